@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.24)
+project(witness-opt VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A toolkit for Swift SIL differentiability witnesses")
+
+option(WITNESS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WITNESS_WERROR "Treat compiler warnings as errors" OFF)
+option(WITNESS_STATIC_TOOL
+       "Link Abseil and the C++ runtime into the tool, so that it starts faster" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(tools/witness-opt)
+
+if(WITNESS_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

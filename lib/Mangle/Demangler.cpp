@@ -1,0 +1,25 @@
+// Joins the parser and the printer behind the public interface.
+
+#include "witness/Mangle/Demangler.h"
+
+#include "Parser.h"
+
+namespace witness {
+
+Demangler::Demangler(SymbolForms forms)
+    : parser(std::make_unique<mangle::Parser>()), forms(forms) {}
+Demangler::Demangler(Demangler &&) noexcept = default;
+Demangler &Demangler::operator=(Demangler &&) noexcept = default;
+Demangler::~Demangler() = default;
+
+const mangle::Node *Demangler::parse(llvm::StringRef symbol) {
+  return parser->parseSymbol(symbol, forms);
+}
+
+bool Demangler::appendSimplified(llvm::StringRef symbol,
+                                 llvm::SmallVectorImpl<char> &out) {
+  const mangle::Node *root = parse(symbol);
+  return root && mangle::appendSimplified(*root, out);
+}
+
+} // namespace witness

@@ -1,14 +1,19 @@
 witness_add_layer(Mangle SOURCES
   Choices.cpp
   Demangler.cpp
+  Describer.cpp
   Filter.cpp
   Identifiers.cpp
   Immediates.cpp
   LoweredFunctions.cpp
+  Mangler.cpp
   Operands.cpp
   Parser.cpp
   Printer.cpp
   Punycode.cpp
+  Queries.cpp
   Rules.cpp
+  SignatureWriter.cpp
   StandardTypes.cpp
+  SymbolKey.cpp
 )

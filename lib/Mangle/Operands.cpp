@@ -48,10 +48,9 @@ const Node *Parser::popOperand(Operand operand, const Node *following) {
     return popContext();
   case Operand::Entity:
     return require(popIf(&Node::isEntity));
-  case Operand::Specialized:
-    // The name of a derivative starts with its original's specializations.
-    if (stack.empty() ||
-        (stack.back()->kind == K::Specialization && !stack.back()->child(0)))
+  case Operand::Varied:
+    // Absent where the variant comes first: see `popOriginal`.
+    if (stack.empty() || (stack.back()->isVariant() && !stack.back()->child(0)))
       return nullptr;
     [[fallthrough]];
   case Operand::Symbol:
@@ -176,14 +175,14 @@ const Node *Parser::popProtocol() {
   return make(K::Protocol, "%1", {popContext(), name});
 }
 
-/// original ::= specialization* (entity | global)
+/// original ::= variant* (entity | global)
 ///
-/// The compiler moves the specializations to the front, outermost first.
+/// The compiler moves thunks and specializations to the front, outermost first.
 const Node *Parser::popOriginal() {
   const Node *original = popIf(&Node::isGlobal);
   if (!original && !(original = popIf(&Node::isEntity)))
     return fail();
-  while (const Node *leading = popIf(K::Specialization)) {
+  while (const Node *leading = popIf(&Node::isVariant)) {
     if (leading->child(0) || failed)
       return fail();
     NodeVector children(leading->children);

@@ -136,6 +136,9 @@ void Printer::print(const Node *node) {
   case K::Initializer:
   case K::Deinitializer:
     return printDeclaration(*node);
+  case K::Thunk:
+    failed |= !node->child(0);
+    return printPhrase(node->text, *node);
   case K::Specialization:
     failed |= !node->child(0);
     if (!std::exchange(saidSpecialized, true))

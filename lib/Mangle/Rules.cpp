@@ -20,7 +20,7 @@ constexpr Rule global(std::string_view spelling,
 /// A variant of the function whose symbol precedes it.
 constexpr Rule thunk(std::string_view spelling, std::string_view phrase,
                      Operand immediate = None, Operand another = None) {
-  return {spelling, K::Thunk, {Symbol, immediate, another}, phrase};
+  return {spelling, K::Thunk, {Varied, immediate, another}, phrase};
 }
 
 /// A type that is only words and operands.

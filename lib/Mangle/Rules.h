@@ -26,7 +26,7 @@ enum class Operand : uint8_t {
   Symbol,
   Original,
   OptionalOriginal,
-  Specialized,
+  Varied,
   OptionalFile,
   Labels, // Of the function type that is the next operand.
   Type,

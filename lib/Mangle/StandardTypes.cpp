@@ -121,9 +121,15 @@ const Node *getStandardType(char letter, bool isConcurrency) {
   return position ? &nodes.types[position - 1] : nullptr;
 }
 
-llvm::StringRef getStandardSpelling(llvm::StringRef name) {
+llvm::StringRef getStandardSpelling(llvm::StringRef module,
+                                    llvm::StringRef name) {
+  // Symbols place the types of _Concurrency in Swift, but callers may not.
+  bool isConcurrency = module == "_Concurrency";
+  if (module != "Swift" && !isConcurrency)
+    return {};
   for (const StandardType &type : standardTypes)
-    if (name == llvm::StringRef(type.name))
+    if (name == llvm::StringRef(type.name) &&
+        (!isConcurrency || type.spelling.size() == 2))
       return type.spelling;
   return {};
 }

@@ -10,9 +10,10 @@ namespace witness::mangle {
 /// The type spelled `S<letter>`, or `Sc<letter>` for concurrency; or null.
 const Node *getStandardType(char letter, bool isConcurrency = false);
 
-/// What follows the `S` for a type of module Swift. Empty if it has no short
+/// What follows the `S` for a top-level type. Empty if it has no short
 /// spelling.
-llvm::StringRef getStandardSpelling(llvm::StringRef name);
+llvm::StringRef getStandardSpelling(llvm::StringRef module,
+                                    llvm::StringRef name);
 
 } // namespace witness::mangle
 

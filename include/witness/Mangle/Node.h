@@ -37,7 +37,7 @@ enum class NodeKind : uint8_t {
   SameTypeRequirement,    // type, subject
   SameShapeRequirement,   // type, subject
   LayoutRequirement,      // subject, layout
-  InverseRequirement,     // subject, protocol's bit
+  InverseRequirement,     // subject and protocol's bit, in either order
   PackMarker,             // parameter
   ValueMarker,            // type, parameter
 
@@ -71,8 +71,8 @@ enum class NodeKind : uint8_t {
   // Other entities. The first child of each is its context.
   Function,    // context, name, labels?, type, signature?
   Variable,    // context, name, labels?, type, accessor?
-  Subscript,   // context, file?, labels?, type, accessor?
-  Initializer, // context, file?, labels?, type, is allocating
+  Subscript,   // context, null, labels?, type, accessor?
+  Initializer, // context, null, labels?, type, is allocating
   Deinitializer,
   Anonymous, // A closure, default argument, initial value or macro expansion.
   Static,    // entity
@@ -121,6 +121,10 @@ struct Node {
   bool isNominal() const { return isIn(NodeKind::Class, NodeKind::TypeAlias); }
   bool isEntity() const { return isIn(NodeKind::Class, NodeKind::Static); }
   bool isGlobal() const { return kind >= NodeKind::Global; }
+  /// Whether this wraps the symbol of a function that it is a variant of.
+  bool isVariant() const {
+    return isIn(NodeKind::Thunk, NodeKind::Specialization);
+  }
   bool isAutoDiff() const { return kind >= NodeKind::Derivative; }
 
   /// The position of a generic parameter.

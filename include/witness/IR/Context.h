@@ -1,0 +1,138 @@
+// The owner of everything that is interned: names, types, shapes and index
+// subsets. Modules in one context compare these by id.
+
+#ifndef WITNESS_IR_CONTEXT_H
+#define WITNESS_IR_CONTEXT_H
+
+#include "witness/IR/Body.h"
+#include "witness/IR/Ids.h"
+#include "witness/IR/InternTable.h"
+#include "witness/IR/Phrase.h"
+#include "witness/IR/SourceManager.h"
+#include "witness/IR/Type.h"
+#include "llvm/Support/Allocator.h"
+
+namespace witness {
+
+/// Every context starts with the same names: the mnemonics, the modifiers, and
+/// those of Names.def.
+namespace names {
+namespace detail {
+enum : uint32_t {
+  lastModifier = numKnownOpcodes + uint32_t(Modifier::Other) - 1,
+#define NAME(id, spelling) id,
+#include "witness/IR/Names.def"
+};
+} // namespace detail
+
+#define NAME(id, spelling) inline constexpr NameId id{detail::id};
+#include "witness/IR/Names.def"
+
+constexpr NameId of(Opcode opcode) { return NameId(uint32_t(opcode)); }
+constexpr NameId of(Modifier modifier) {
+  return NameId(numKnownOpcodes + uint32_t(modifier));
+}
+constexpr Opcode toOpcode(NameId mnemonic) {
+  return Opcode(std::min(mnemonic.index, numKnownOpcodes));
+}
+} // namespace names
+
+/// Const members may be called from several threads at once. What they return
+/// stays valid for as long as the context lives.
+class Context {
+public:
+  Context();
+  ~Context();
+  Context(const Context &) = delete;
+  Context &operator=(const Context &) = delete;
+
+  StringRef operator[](NameId id) const { return spellings[id.index]; }
+  TypeNode operator[](TypeId id) const { return types[id.index]; }
+  Shape operator[](ShapeId id) const { return shapes[id.index]; }
+  /// The indices of a subset, ascending.
+  ArrayRef<uint32_t> operator[](IndexSubsetId id) const {
+    return subsets[id.index];
+  }
+
+  PhraseView view(Phrase phrase) const {
+    return {(*this)[phrase.shape], phrase.operands};
+  }
+  PhraseView view(const Body &body, const Instruction &instruction) const {
+    return view(
+        {instruction.shape, body.operands.data() + instruction.firstOperand});
+  }
+
+  NameId getName(StringRef spelling);
+  ShapeId getShape(StringRef text);
+  Phrase getPhrase(const PhraseBuilder &builder);
+  /// The indices may repeat, and come in any order.
+  IndexSubsetId getIndexSubset(ArrayRef<uint32_t> indices);
+
+  /// The children must be those that `kind` documents; see isWellFormed.
+  TypeId getType(TypeKind kind, uint32_t payload, ArrayRef<TypeId> children);
+  TypeId getType(TypeKind kind, ArrayRef<TypeId> children) {
+    return getType(kind, 0, children);
+  }
+  TypeId getType(TypeKind kind, NameId name, ArrayRef<TypeId> children) {
+    return getType(kind, name.index, children);
+  }
+  TypeId getNamed(NameId name, ArrayRef<TypeId> arguments = {}) {
+    return getType(TypeKind::Named, name, arguments);
+  }
+  TypeId getMember(TypeId base, NameId name) {
+    return getType(TypeKind::Member, name, base);
+  }
+  TypeId getTuple(ArrayRef<TypeId> elements) {
+    return getType(TypeKind::Tuple, elements);
+  }
+  TypeId getList(ArrayRef<TypeId> elements) {
+    return getType(TypeKind::List, elements);
+  }
+  TypeId getAddress(TypeId pointee) {
+    return getType(TypeKind::Address, pointee);
+  }
+  TypeId getParameter(GenericParameter parameter) {
+    return getType(
+        TypeKind::Parameter,
+        parameter.depth << GenericParameter::indexBits | parameter.index, {});
+  }
+  /// Modifier::None leaves the type as it is.
+  TypeId getModified(Modifier modifier, TypeId type) {
+    return modifier == Modifier::None
+               ? type
+               : getType(TypeKind::Modified, names::of(modifier), type);
+  }
+
+  /// The form in which types that differ only in spelling are equal: no sugar,
+  /// modifiers and requirements in a fixed order, and generic parameters named
+  /// by position. `scope` is the signature, as written, that declares the names
+  /// which the type does not declare itself.
+  TypeId canonical(TypeId type, TypeId scope = {});
+
+  template <typename T>
+  ArrayRef<T> copy(ArrayRef<T> elements) {
+    return elements.empty() ? ArrayRef<T>() : elements.copy(arena);
+  }
+
+  SourceManager sources;
+
+private:
+  class Canonicalizer;
+
+  llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16, 1 << 16, 16> arena;
+  std::vector<StringRef> spellings;
+  std::vector<TypeNode> types;
+  std::vector<Shape> shapes;
+  std::vector<ArrayRef<uint32_t>> subsets;
+  InternTable nameIndex, typeIndex, shapeIndex, subsetIndex;
+  std::unique_ptr<Canonicalizer> canonicalizer;
+};
+
+/// Whether a node with these children may be made. Nodes that come from outside
+/// the library are checked, so that no walk needs to.
+bool isWellFormed(const Context &context, TypeKind kind,
+                  ArrayRef<TypeId> children);
+
+} // namespace witness
+
+#endif // WITNESS_IR_CONTEXT_H

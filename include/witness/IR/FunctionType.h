@@ -1,0 +1,65 @@
+// SIL function types, taken apart.
+
+#ifndef WITNESS_IR_FUNCTIONTYPE_H
+#define WITNESS_IR_FUNCTIONTYPE_H
+
+#include "witness/IR/Context.h"
+
+namespace witness {
+
+/// A parameter, result, yield or error of a SIL function type.
+struct Slot {
+  enum class Role : uint8_t { Value, Yield, Error };
+
+  static Slot decode(const Context &context, TypeId entry);
+
+  bool isInout() const {
+    return convention == Modifier::Inout ||
+           convention == Modifier::InoutAliasable;
+  }
+  /// Whether the value is passed by its address.
+  bool isIndirect() const;
+
+  /// The type without the modifiers that belong to the slot.
+  TypeId type;
+  Modifier convention = Modifier::None;
+  Role role = Role::Value;
+  bool isNoDerivative = false;
+};
+
+/// Gives a slot's entry another type, and keeps its modifiers.
+TypeId replaceSlotType(Context &context, TypeId entry, TypeId type);
+
+/// `attributes signature @substituted pattern (parameters) -> (results) for
+/// <substitutions>`. Parameters and results keep their modifiers; see Slot.
+struct FunctionType {
+  /// Fails on anything but a function type.
+  static std::optional<FunctionType> decode(const Context &context,
+                                            TypeId type);
+  TypeId encode(Context &context) const;
+
+  /// The spelling of an attribute, with its arguments, if it is present.
+  NameId findAttribute(const Context &context, Modifier modifier) const;
+  void removeAttribute(const Context &context, Modifier modifier);
+
+  /// Applies the `for` list to the pattern, and drops both. The type must be
+  /// canonical.
+  [[nodiscard]] bool applySubstitutions(Context &context);
+
+  SmallVector<NameId, 4> attributes;
+  TypeId signature;
+  TypeId pattern;
+  TypeId substitutions;
+  SmallVector<TypeId, 8> parameters;
+  /// Results, yields and the error, as they are written.
+  SmallVector<TypeId, 4> results;
+  /// A `@lifetime` that stands before the results as a whole.
+  NameId resultLifetime;
+};
+
+/// The generic signature of a function type, if it is one and has one.
+TypeId signatureOf(const Context &context, TypeId functionType);
+
+} // namespace witness
+
+#endif // WITNESS_IR_FUNCTIONTYPE_H

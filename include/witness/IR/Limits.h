@@ -1,0 +1,25 @@
+// The sizes past which input is refused. docs/limits.md lists them for users.
+
+#ifndef WITNESS_IR_LIMITS_H
+#define WITNESS_IR_LIMITS_H
+
+#include <cstdint>
+
+namespace witness::limits {
+
+/// Bounds every recursion over a type.
+inline constexpr uint32_t typeDepth = 512;
+/// The nodes of a type when it is written out. Stored and computed types share
+/// subtrees, so depth alone would allow an exponential size.
+inline constexpr uint32_t typeSize = 1U << 22;
+inline constexpr uint32_t declarationDepth = 128;
+inline constexpr uint32_t instructionResults = UINT16_MAX;
+/// Applies to text and binary alike: FlatBuffers offsets are 31 bits wide.
+inline constexpr uint64_t fileSize = (1U << 31) - 1;
+/// Work stops at `errorsCollected`; the first `errorsShown` are printed.
+inline constexpr uint32_t errorsCollected = 1000;
+inline constexpr uint32_t errorsShown = 100;
+
+} // namespace witness::limits
+
+#endif // WITNESS_IR_LIMITS_H

@@ -1,0 +1,123 @@
+// Decoding and encoding SIL function types.
+
+#include "witness/IR/FunctionType.h"
+#include "witness/IR/Signature.h"
+
+using namespace witness;
+
+static bool belongsToSlot(TypeNode node) {
+  return roleOf(node.modifier) <= ModifierRole::Convention;
+}
+
+Slot Slot::decode(const Context &context, TypeId entry) {
+  Slot slot{entry};
+  for (TypeNode node; belongsToSlot(node = context[slot.type]);
+       slot.type = node[0]) {
+    if (roleOf(node.modifier) == ModifierRole::Convention)
+      slot.convention = node.modifier;
+    else if (node.is(Modifier::NoDerivative))
+      slot.isNoDerivative = true;
+    else if (node.is(Modifier::Yields))
+      slot.role = Role::Yield;
+    else if (node.is(Modifier::Error) || node.is(Modifier::ErrorUnowned) ||
+             node.is(Modifier::ErrorIndirect))
+      slot.role = Role::Error;
+    if (node.is(Modifier::ErrorIndirect))
+      slot.convention = Modifier::Out;
+  }
+  return slot;
+}
+
+bool Slot::isIndirect() const {
+  return convention >= Modifier::In &&
+         convention <= Modifier::GuaranteedAddress;
+}
+
+TypeId witness::replaceSlotType(Context &context, TypeId entry, TypeId type) {
+  TypeNode node = context[entry];
+  if (!belongsToSlot(node))
+    return type;
+  return context.getType(node.kind, node.name(),
+                         replaceSlotType(context, node[0], type));
+}
+
+std::optional<FunctionType> FunctionType::decode(const Context &context,
+                                                 TypeId type) {
+  std::optional<FunctionType> result(std::in_place);
+  TypeNode node = context[type];
+  for (; node.is(TypeKind::Modified); node = context[node[0]])
+    result->attributes.push_back(node.name());
+  if (node.is(TypeKind::Generic)) {
+    result->signature = node[0];
+    node = context[node[1]];
+  }
+  if (node.is(TypeKind::Substituted)) {
+    result->pattern = node[0];
+    result->substitutions = node[2];
+    node = context[node[1]];
+  }
+  if (!node.is(TypeKind::Function)) {
+    result.reset();
+    return result;
+  }
+
+  llvm::append_range(result->parameters, node.children().drop_front(2));
+  TypeId results = node[0];
+  if (context[results].is(Modifier::Lifetime)) {
+    result->resultLifetime = context[results].name();
+    results = context[results][0];
+  }
+  if (context[results].is(TypeKind::Tuple))
+    llvm::append_range(result->results, context[results].children());
+  else
+    result->results.push_back(results);
+  return result;
+}
+
+TypeId FunctionType::encode(Context &context) const {
+  TypeId result = results.size() == 1 ? results[0] : context.getTuple(results);
+  if (resultLifetime)
+    result = context.getType(TypeKind::Modified, resultLifetime, result);
+  SmallVector<TypeId, 10> children = {result, TypeId()};
+  children.append(parameters);
+  TypeId type = context.getType(TypeKind::Function, children);
+  if (pattern)
+    type =
+        context.getType(TypeKind::Substituted, {pattern, type, substitutions});
+  if (signature)
+    type = context.getType(TypeKind::Generic, {signature, type});
+  for (NameId attribute : llvm::reverse(attributes))
+    type = context.getType(TypeKind::Modified, attribute, type);
+  return type;
+}
+
+NameId FunctionType::findAttribute(const Context &context,
+                                   Modifier modifier) const {
+  for (NameId attribute : attributes)
+    if (classifyModifier(context[attribute]) == modifier)
+      return attribute;
+  return {};
+}
+
+void FunctionType::removeAttribute(const Context &context, Modifier modifier) {
+  llvm::erase(attributes, findAttribute(context, modifier));
+}
+
+bool FunctionType::applySubstitutions(Context &context) {
+  if (!pattern)
+    return true;
+  Signature declared = Signature::decode(context, pattern);
+  for (TypeId &entry : llvm::concat<TypeId>(parameters, results))
+    if (!(entry = substitute(context, entry, declared,
+                             context[substitutions].children())))
+      return false;
+  pattern = substitutions = {};
+  return true;
+}
+
+TypeId witness::signatureOf(const Context &context, TypeId functionType) {
+  TypeNode node = context[functionType];
+  while (node.is(TypeKind::Modified))
+    node = context[node[0]];
+  return node.is(TypeKind::Generic) ? node[0] : TypeId();
+}

@@ -1,0 +1,85 @@
+// Adding items to a module, and finding them.
+
+#include "witness/IR/Module.h"
+
+using namespace witness;
+
+StringRef witness::spell(Stage stage) {
+  static constexpr StringRef spellings[] = {"", "raw", "canonical", "lowered"};
+  return spellings[size_t(stage)];
+}
+
+StringRef witness::spell(TableKind kind) {
+  static constexpr StringRef keywords[] = {"sil_vtable",
+                                           "sil_witness_table",
+                                           "sil_default_witness_table",
+                                           "sil_default_override_table",
+                                           "sil_moveonlydeinit",
+                                           "sil_coverage_map",
+                                           "sil_property",
+                                           "sil_scope"};
+  static_assert(std::size(keywords) == size_t(lastTableKind) + 1);
+  return keywords[size_t(kind)];
+}
+
+template <typename IdT, typename T>
+IdT Module::append(ItemKind kind, std::vector<T> &store, const T &item) {
+  allItems.push_back({kind, uint32_t(store.size())});
+  store.push_back(item);
+  return IdT(allItems.back().index);
+}
+
+DeclarationId Module::add(const Declaration &declaration) {
+  return append<DeclarationId>(ItemKind::Declaration, allDeclarations,
+                               declaration);
+}
+
+GlobalId Module::add(const Global &global) {
+  globalsByName.try_emplace(global.name, allGlobals.size());
+  return append<GlobalId>(ItemKind::Global, allGlobals, global);
+}
+
+FunctionId Module::add(const Function &function) {
+  functionsByName.try_emplace(function.name, allFunctions.size());
+  return append<FunctionId>(ItemKind::Function, allFunctions, function);
+}
+
+WitnessId Module::add(const Witness &witness) {
+  witnessesByKey.try_emplace(canonicalKey(context, witness.key()),
+                             allWitnesses.size());
+  return append<WitnessId>(ItemKind::Witness, allWitnesses, witness);
+}
+
+TableId Module::add(const Table &table) {
+  return append<TableId>(ItemKind::Table, allTables, table);
+}
+
+void Module::replace(FunctionId id, const Function &function) {
+  assert(function.name == (*this)[id].name && "the name must stay");
+  allFunctions[id.index] = function;
+}
+
+void Module::replace(WitnessId id, const Witness &witness) {
+  assert(canonicalKey(context, witness.key()) ==
+             canonicalKey(context, (*this)[id].key()) &&
+         "the key must stay");
+  allWitnesses[id.index] = witness;
+}
+
+template <typename Map, typename Key>
+static typename Map::mapped_type lookup(const Map &map, const Key &key) {
+  auto found = map.find(key);
+  return found == map.end() ? typename Map::mapped_type() : found->second;
+}
+
+FunctionId Module::findFunction(NameId symbol) const {
+  return lookup(functionsByName, symbol);
+}
+
+GlobalId Module::findGlobal(NameId symbol) const {
+  return lookup(globalsByName, symbol);
+}
+
+WitnessId Module::findWitness(const WitnessKey &key) const {
+  return lookup(witnessesByKey, canonicalKey(context, key));
+}

@@ -1,0 +1,41 @@
+// Facts about modifiers and type nodes.
+
+#include "witness/IR/Type.h"
+#include "witness/IR/Limits.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace witness;
+
+Modifier witness::classifyModifier(StringRef spelling) {
+  return llvm::StringSwitch<Modifier>(spelling.split('(').first)
+#define MODIFIER(Id, text, role) .Case(text, Modifier::Id)
+#include "witness/IR/Modifiers.def"
+      .Default(Modifier::Other);
+}
+
+ModifierRole witness::roleOf(Modifier modifier) {
+  static constexpr ModifierRole roles[] = {
+#define MODIFIER(Id, text, role) ModifierRole::role,
+#include "witness/IR/Modifiers.def"
+      /*Other=*/ModifierRole::Type, /*None=*/ModifierRole::Type};
+  return roles[size_t(modifier)];
+}
+
+bool TypeNode::exceedsLimits() const {
+  return depth > limits::typeDepth || size > limits::typeSize;
+}
+
+bool witness::hasName(TypeKind kind) {
+  switch (kind) {
+  case TypeKind::Named:
+  case TypeKind::Member:
+  case TypeKind::Labeled:
+  case TypeKind::Modified:
+  case TypeKind::Metatype:
+  case TypeKind::Opened:
+  case TypeKind::Integer:
+    return true;
+  default:
+    return false;
+  }
+}

@@ -1,0 +1,159 @@
+// Spells types as the compiler does.
+
+#include "witness/IR/TypePrinter.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace witness;
+
+namespace {
+class TypePrinter {
+public:
+  TypePrinter(const Context &context, SmallVectorImpl<char> &out)
+      : context(context), out(out) {}
+
+  void print(TypeId type);
+
+private:
+  /// A type that a suffix follows, in parentheses if it needs them.
+  struct Base {
+    TypeId type;
+  };
+
+  void put(StringRef text) { out.append(text.begin(), text.end()); }
+  void put(NameId name) { put(context[name]); }
+  void put(TypeId type) { print(type); }
+  void put(ArrayRef<TypeId> types) { join(types, ", "); }
+  void put(Base base);
+  template <typename... Parts>
+  void write(const Parts &...parts) {
+    (put(parts), ...);
+  }
+
+  void join(ArrayRef<TypeId> types, StringRef separator) {
+    llvm::interleave(
+        types, [&](TypeId type) { print(type); }, [&] { put(separator); });
+  }
+  void printArguments(ArrayRef<TypeId> arguments) {
+    if (!arguments.empty())
+      write("<", arguments, ">");
+  }
+  void printFunction(TypeNode node);
+  void printBox(TypeNode node);
+
+  const Context &context;
+  SmallVectorImpl<char> &out;
+};
+} // namespace
+
+void TypePrinter::put(Base base) {
+  using enum TypeKind;
+  if (llvm::is_contained(
+          {Modified, Function, Generic, Substituted, Composition, Opened},
+          context[base.type].kind))
+    write("(", base.type, ")");
+  else
+    print(base.type);
+}
+
+void TypePrinter::printFunction(TypeNode node) {
+  write("(", node.children().drop_front(2), ")");
+  if (node.payload & IsAsync)
+    put(" async");
+  if (node.payload & Throws)
+    put(" throws");
+  if (node.payload & Rethrows)
+    put(" rethrows");
+  if (node[1])
+    write("(", node[1], ")");
+  write(" -> ", node[0]);
+}
+
+void TypePrinter::printBox(TypeNode node) {
+  if (node[0])
+    write(node[0], " ");
+  write("{ ", node[1], " }");
+  if (node[2])
+    write(" <", node[2], ">");
+}
+
+void TypePrinter::print(TypeId type) {
+  TypeNode node = context[type];
+  switch (node.kind) {
+  case TypeKind::Named:
+  case TypeKind::Integer:
+    put(node.name());
+    return printArguments(node.children());
+  case TypeKind::Member:
+  case TypeKind::Metatype:
+    write(Base{node[0]}, ".", node.name());
+    return printArguments(node.children().drop_front());
+  case TypeKind::Parameter:
+    return write("τ_", llvm::utostr(node.parameter().depth), "_",
+                 llvm::utostr(node.parameter().index));
+  case TypeKind::Tuple:
+    return write("(", node.children(), ")");
+  case TypeKind::Labeled:
+    return write(node.name(), ": ", node[0]);
+  case TypeKind::Function:
+    return printFunction(node);
+  case TypeKind::Generic:
+    return write(node[0], " ", node[1]);
+  case TypeKind::Substituted:
+    return write("@substituted ", node[0], " ", node[1], " for <", node[2],
+                 ">");
+  case TypeKind::Modified:
+    return write(node.name(), " ", node[0]);
+  case TypeKind::Address:
+    return write("*", node[0]);
+  case TypeKind::Composition:
+    return join(node.children(), " & ");
+  case TypeKind::Inverse:
+    return write("~", node[0]);
+  case TypeKind::Opened:
+    write("@opened(", node.name());
+    if (node[0])
+      write(", ", node[0]);
+    return write(") ", node[1]);
+  case TypeKind::Box:
+    return printBox(node);
+  case TypeKind::Pack:
+    return write("Pack{", node.children(), "}");
+  case TypeKind::Optional:
+    return write(Base{node[0]}, "?");
+  case TypeKind::Unwrapped:
+    return write(Base{node[0]}, "!");
+  case TypeKind::Variadic:
+    return write(node[0], "...");
+  case TypeKind::Array:
+    return write("[", node[0], "]");
+  case TypeKind::Dictionary:
+    return write("[", node[0], " : ", node[1], "]");
+  case TypeKind::InlineArray:
+    return write("[", node[0], " of ", node[1], "]");
+  case TypeKind::List:
+    return put(node.children());
+  case TypeKind::Signature:
+    return join(node.children(), "");
+  case TypeKind::Clause:
+    write("<", node[0]);
+    if (context[node[1]].numChildren)
+      write(" where ", node[1]);
+    return put(">");
+  case TypeKind::Conformance:
+    return write(node[0], " : ", node[1]);
+  case TypeKind::SameType:
+    return write(node[0], " == ", node[1]);
+  }
+}
+
+void witness::appendType(const Context &context, TypeId type,
+                         SmallVectorImpl<char> &out) {
+  TypePrinter(context, out).print(type);
+}
+
+std::string witness::spell(const Context &context, TypeId type) {
+  llvm::SmallString<128> text;
+  appendType(context, type, text);
+  return std::string(text);
+}

@@ -1,0 +1,12 @@
+witness_add_layer(Text USES IR Mangle SOURCES
+  BodyParser.cpp
+  DeclarationParser.cpp
+  InputKind.cpp
+  Lexer.cpp
+  Parser.cpp
+  PhraseParser.cpp
+  Printer.cpp
+  SwiftLiterals.cpp
+  TableParser.cpp
+  TypeParser.cpp
+)

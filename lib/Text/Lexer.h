@@ -1,0 +1,227 @@
+// A cursor over SIL text.
+//
+// What a character means in SIL depends on where it stands: `$` is a sigil and
+// a letter, `>>` closes two lists, and a line break ends an instruction but not
+// a parameter list. So there is no token stream: each grammar rule asks for the
+// token that it expects.
+
+#ifndef WITNESS_LIB_TEXT_LEXER_H
+#define WITNESS_LIB_TEXT_LEXER_H
+
+#include "witness/IR/Diagnostics.h"
+
+#include <array>
+#include <cstring>
+#include <optional>
+
+namespace witness {
+
+/// Whether a rule matched. If not, the error has been reported.
+class [[nodiscard]] ParseResult {
+public:
+  ParseResult(bool succeeded) : succeeded(succeeded) {}
+  template <typename Tag>
+  ParseResult(Id<Tag> parsed) : succeeded(parsed) {}
+  explicit operator bool() const { return succeeded; }
+
+private:
+  bool succeeded;
+};
+
+/// What reporting an error returns: it converts to each rule's way of failing.
+struct Failure {
+  operator ParseResult() const { return false; }
+  template <typename Tag>
+  operator Id<Tag>() const {
+    return {};
+  }
+};
+
+inline bool isIdentifierCharacter(char c) {
+  static constexpr auto table = [] {
+    std::array<bool, 256> result{};
+    for (unsigned c = 0; c < 256; ++c)
+      result[c] = (c >= '0' && c <= '9') ||
+                  ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' ||
+                  c == '$' || c >= 0x80;
+    return result;
+  }();
+  return table[uint8_t(c)];
+}
+
+inline char closerOf(char opener) {
+  return opener == '(' ? ')' : opener == '[' ? ']' : '}';
+}
+
+/// The cursor rests on a token or a line break: taking a token also skips the
+/// blanks and comments after it.
+class Lexer {
+public:
+  /// `text` is followed by a null byte, and its first byte is at `start`.
+  Lexer(StringRef text, Location start, Diagnostics &diagnostics);
+
+  /// Makes line breaks count as blanks while it lives.
+  class IgnoreLineBreaks {
+  public:
+    explicit IgnoreLineBreaks(Lexer &lexer) : lexer(lexer) {
+      ++lexer.lineBreaksIgnored;
+      lexer.skipBlanks();
+    }
+    ~IgnoreLineBreaks() { --lexer.lineBreaksIgnored; }
+
+  private:
+    Lexer &lexer;
+  };
+
+  char peek() const { return *cursor; }
+  /// The character after the next, which must not be the end.
+  char peekSecond() const { return cursor[1]; }
+  const char *position() const { return cursor; }
+  /// Where the last token ended.
+  const char *previousEnd() const { return tokenEnd; }
+  StringRef rest() const { return {cursor, size_t(end - cursor)}; }
+  Location location() const { return locationOf(cursor); }
+  Location locationOf(const char *at) const {
+    return Location(start.index + (at - begin));
+  }
+
+  bool atEnd() const { return cursor == end; }
+  bool atLineEnd() const { return *cursor == '\n' || atEnd(); }
+  /// Whether the next token touches the last.
+  bool isAdjacent() const { return cursor == tokenEnd; }
+  bool atAdjacent(char c) const { return *cursor == c && isAdjacent(); }
+
+  /// Goes on at `at`, as if a token had just ended there.
+  void seek(const char *at) {
+    cursor = tokenEnd = at;
+    skipBlanks();
+  }
+  StringRef take(size_t length) {
+    StringRef token(cursor, length);
+    seek(cursor + length);
+    return token;
+  }
+
+  /// Skips line breaks, if the cursor is on one.
+  void skipLineBreaks() {
+    if (*cursor == '\n')
+      IgnoreLineBreaks skip(*this);
+  }
+  /// The text from the next token on, looking past line breaks.
+  StringRef peekPastLineBreaks() const;
+  /// Moves to the line break that ends the line of `at`.
+  void skipRestOfLine(const char *at);
+
+  bool consume(char c) {
+    if (*cursor != c)
+      return false;
+    take(1);
+    return true;
+  }
+  bool consume(StringRef punctuation) {
+    if (!rest().starts_with(punctuation))
+      return false;
+    take(punctuation.size());
+    return true;
+  }
+  bool atKeyword(StringRef keyword) const {
+    return rest().starts_with(keyword) &&
+           !isIdentifierCharacter(cursor[keyword.size()]);
+  }
+  bool consumeKeyword(StringRef keyword) {
+    if (!atKeyword(keyword))
+      return false;
+    take(keyword.size());
+    return true;
+  }
+
+  /// The identifier or number at `at`, with its backticks if it has them.
+  static StringRef wordAt(const char *at) {
+    if (*at == '`')
+      return backtickedAt(at);
+    const char *wordEnd = at;
+    while (isIdentifierCharacter(*wordEnd))
+      ++wordEnd;
+    return {at, size_t(wordEnd - at)};
+  }
+  /// Empty if the next token is something else.
+  StringRef peekWord() const { return wordAt(cursor); }
+  StringRef takeWord() {
+    StringRef word = peekWord();
+    return word.empty() ? word : take(word.size());
+  }
+
+  /// Takes a one-line string with its quotes, or reports that it is unclosed
+  /// and gives an empty token.
+  StringRef takeString();
+
+  /// The symbol after the `@` at the cursor. Empty if there is none.
+  StringRef peekSymbol() const;
+
+  ParseResult expect(char c) {
+    return consume(c) ? ParseResult(true) : expectedToken(StringRef(&c, 1));
+  }
+  ParseResult expect(StringRef punctuation) {
+    return consume(punctuation) ? ParseResult(true)
+                                : expectedToken(punctuation);
+  }
+  ParseResult expectKeyword(StringRef keyword) {
+    return consumeKeyword(keyword) ? ParseResult(true) : expectedToken(keyword);
+  }
+
+  /// Reports "expected `what`, found ...".
+  Failure expected(StringRef what);
+
+  Failure unclosedBracket(const char *opener) {
+    return error(Diag::Unclosed, opener, std::string{'\'', *opener, '\''});
+  }
+
+  template <typename... Arguments>
+  Failure error(Diag kind, const char *at, const Arguments &...arguments) {
+    if (!isSpeculating)
+      diagnostics.report(kind, locationOf(at), arguments...);
+    return {};
+  }
+
+  Diagnostics &diagnostics;
+  /// While this is set, errors make a rule fail but are not reported.
+  bool isSpeculating = false;
+
+private:
+  void skipBlanks() {
+    while (*cursor == ' ')
+      ++cursor;
+    if (uint8_t(*cursor) < ' ' ? *cursor != '\n' || lineBreaksIgnored
+                               : *cursor == '/')
+      skipRareBlanks();
+  }
+  void skipRareBlanks();
+  void skipBlockComment();
+  Failure expectedToken(StringRef token);
+  static StringRef backtickedAt(const char *at);
+
+  const char *begin, *end, *cursor, *tokenEnd;
+  Location start;
+  unsigned lineBreaksIgnored = 0;
+  /// Backtracking can meet the one unclosed comment several times.
+  const char *unclosedComment = nullptr;
+};
+
+/// Reads a decimal number that has no sign, no leading zero and at most nine
+/// digits, and so prints back as it was written.
+inline std::optional<uint32_t> parsePlainNumber(StringRef digits) {
+  if (digits.empty() || digits.size() > 9 ||
+      (digits[0] == '0' && digits.size() > 1))
+    return std::nullopt;
+  uint32_t number = 0;
+  for (char c : digits) {
+    if (c < '0' || c > '9')
+      return std::nullopt;
+    number = number * 10 + (c - '0');
+  }
+  return number;
+}
+
+} // namespace witness
+
+#endif // WITNESS_LIB_TEXT_LEXER_H

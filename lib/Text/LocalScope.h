@@ -1,0 +1,70 @@
+// Resolves the names of one body's values, or those of its blocks.
+
+#ifndef WITNESS_LIB_TEXT_LOCALSCOPE_H
+#define WITNESS_LIB_TEXT_LOCALSCOPE_H
+
+#include "absl/container/flat_hash_map.h"
+#include "witness/IR/Body.h"
+
+namespace witness {
+
+class LocalScope {
+public:
+  struct Definition {
+    uint32_t index;
+    Location location;
+  };
+
+  /// A use that came before its definition.
+  struct ForwardUse {
+    LocalName name;
+    uint32_t operand;
+    Location location;
+  };
+
+  const Definition *find(LocalName name) const {
+    if (isDense(name))
+      return name.number() < numbered.size() && numbered[name.number()].location
+                 ? &numbered[name.number()]
+                 : nullptr;
+    auto found = others.find(name.key());
+    return found == others.end() ? nullptr : &found->second;
+  }
+
+  /// The name must not be defined yet.
+  void define(LocalName name, Definition definition) {
+    if (!isDense(name)) {
+      others.emplace(name.key(), definition);
+      return;
+    }
+    if (name.number() >= numbered.size())
+      numbered.resize(name.number() + 1);
+    numbered[name.number()] = definition;
+    definedNumbers.push_back(name.number());
+  }
+
+  void clear() {
+    for (uint32_t number : definedNumbers)
+      numbered[number] = {};
+    definedNumbers.clear();
+    forwardUses.clear();
+    if (!others.empty())
+      others = {};
+  }
+
+  SmallVector<ForwardUse, 0> forwardUses;
+
+private:
+  /// The compiler counts from zero, so its names index a vector.
+  static bool isDense(LocalName name) {
+    return name.isNumber() && name.number() < (1U << 20);
+  }
+
+  std::vector<Definition> numbered;
+  std::vector<uint32_t> definedNumbers;
+  absl::flat_hash_map<uint32_t, Definition> others;
+};
+
+} // namespace witness
+
+#endif // WITNESS_LIB_TEXT_LOCALSCOPE_H

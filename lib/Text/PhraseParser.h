@@ -1,0 +1,81 @@
+// Reads operands and the keywords and punctuation between them.
+
+#ifndef WITNESS_LIB_TEXT_PHRASEPARSER_H
+#define WITNESS_LIB_TEXT_PHRASEPARSER_H
+
+#include "LocalScope.h"
+#include "TypeParser.h"
+
+namespace witness {
+
+/// Most operands announce their kind by a sigil, so one loop reads every
+/// instruction, attribute list and table entry.
+class PhraseParser {
+public:
+  enum class Until {
+    LineEnd,
+    /// The `{` that opens a table's entries, or the line's end.
+    Entries,
+    /// The bracket that closes the one at the cursor.
+    Closer,
+  };
+
+  /// What the names in an instruction refer to.
+  struct Locals {
+    LocalScope values, blocks;
+    /// Where the phrase's operands will stand among those of the body.
+    uint32_t firstOperand = 0;
+  };
+
+  PhraseParser(Context &context, Lexer &lexer, TypeParser &types)
+      : context(context), lexer(lexer), types(types) {}
+
+  /// Each of these adds to `phrase`.
+  ParseResult parse(Until until);
+  ParseResult parseOperandsOf(Opcode opcode, Locals &locals);
+  /// flags ::= ('[' phrase ']')*
+  ParseResult parseFlags();
+  ParseResult addType(OperandKind kind, TypeId parsed);
+  /// Adds a space if the text has one before the next token.
+  void addSpace();
+
+  /// Returns the phrase and starts the next.
+  Phrase finish();
+
+  /// value-name ::= '%' identifier
+  LocalName parseValueName();
+  LocalName toBlockLabel(StringRef word);
+
+  PhraseBuilder phrase;
+
+private:
+  ParseResult parseToken(Until until);
+  ParseResult parseValue();
+  ParseResult parseAnnotation();
+  ParseResult parseSymbol();
+  ParseResult parseMember(Until until);
+  ParseResult parseWord();
+  ParseResult parseAngleBrackets();
+  ParseResult parseCloser();
+  void parseNumber();
+  void addLocal(OperandKind kind, LocalScope &scope, LocalName name,
+                const char *at);
+  bool atFormalType() const;
+  bool continuesOnNextLine() const;
+  StringRef textSoFar() const { return phrase.shapeText().rtrim(' '); }
+
+  Context &context;
+  Lexer &lexer;
+  TypeParser &types;
+  SmallVector<const char *> openBrackets;
+  /// Set while an instruction is read.
+  Locals *locals = nullptr;
+  bool takesBlocks = false, takesFormals = false;
+};
+
+/// Whether the text starts with a keyword that starts a SIL item.
+bool startsSilItem(StringRef text);
+
+} // namespace witness
+
+#endif // WITNESS_LIB_TEXT_PHRASEPARSER_H

@@ -1,0 +1,324 @@
+// Writes SIL text, laid out as the compiler does it.
+
+#include "witness/Text/Printer.h"
+#include "witness/IR/Diagnostics.h"
+#include "witness/IR/TypePrinter.h"
+#include "witness/Mangle/Demangler.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <charconv>
+
+using namespace witness;
+
+namespace {
+class Printer {
+public:
+  Printer(const Module &module, raw_ostream &os)
+      : module(module), context(module.context), os(os) {}
+
+  void printModule();
+
+private:
+  void print(const Declaration &declaration, unsigned depth = 0);
+  void print(const Global &global);
+  void print(const Function &function);
+  void print(const Witness &witness);
+  void print(const Table &table);
+  void printHeadline(StringRef prefix, NameId symbol);
+  void printHeader(StringRef keyword, const Symbol &symbol);
+  void printBody(const Body &body);
+  void printBlockHeader(const Body &body, const Block &block);
+  void printInstruction(const Body &body, const Instruction &instruction);
+  void printPhrase(const PhraseView &phrase, const Body *body = nullptr);
+  void printOperand(OperandKind kind, uint32_t operand, const Body *body);
+  void printValue(const Body &body, ValueId value);
+  void printLabel(LocalName label);
+  void printIndices(StringRef keyword, IndexSubsetId subset);
+  void flushIfLarge();
+
+  void put(char c) { out.push_back(c); }
+  void put(StringRef text) { out.append(text); }
+  void put(NameId name) { put(context[name]); }
+  void put(const FunctionRef &reference) {
+    write('@', reference.name, " : $", reference.type);
+  }
+  void put(uint32_t number);
+  void put(TypeId type);
+  template <typename... Parts>
+  void write(const Parts &...parts) {
+    (put(parts), ...);
+  }
+
+  const Module &module;
+  const Context &context;
+  raw_ostream &os;
+  llvm::SmallString<0> out;
+  Demangler demangler;
+  /// Types are spelled once, and copied after that.
+  SideTable<TypeId, StringRef> spellings;
+  llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16> spellingArena;
+};
+} // namespace
+
+void Printer::put(uint32_t number) {
+  char digits[10];
+  out.append(digits, std::to_chars(digits, std::end(digits), number).ptr);
+}
+
+void Printer::put(TypeId type) {
+  if (StringRef known = spellings.lookup(type); !known.empty())
+    return put(known);
+  size_t start = out.size();
+  appendType(context, type, out);
+  spellings.set(type, out.substr(start).copy(spellingArena));
+}
+
+void Printer::flushIfLarge() {
+  if (out.size() < (1 << 17))
+    return;
+  os << out;
+  out.clear();
+}
+
+void Printer::printModule() {
+  if (module.stage != Stage::Unspecified)
+    write("sil_stage ", spell(module.stage), "\n\n");
+
+  // Runs of imports, scopes and properties go without blank lines.
+  auto isOneLine = [&](Item item) {
+    if (item.kind == ItemKind::Declaration)
+      return module[DeclarationId(item.index)].kind == DeclarationKind::Import;
+    return item.kind == ItemKind::Table &&
+           module[TableId(item.index)].kind >= TableKind::Property;
+  };
+  ArrayRef<Item> items = module.items();
+  for (auto [position, item] : llvm::enumerate(items)) {
+    if (position && !(isOneLine(item) && isOneLine(items[position - 1])))
+      put('\n');
+    module.visit(item, [&](const auto &entity) { print(entity); });
+    flushIfLarge();
+  }
+  os << out;
+}
+
+void Printer::print(const Declaration &declaration, unsigned depth) {
+  out.append(2 * depth, ' ');
+  put(declaration.text);
+  if (declaration.hasMembers()) {
+    put(" {\n");
+    for (const Declaration &member : declaration.members)
+      print(member, depth + 1);
+    out.append(2 * depth, ' ');
+    put('}');
+  }
+  put('\n');
+}
+
+void Printer::printHeadline(StringRef prefix, NameId symbol) {
+  write("// ", prefix);
+  if (!demangler.appendSimplified(context[symbol], out))
+    put(makePrintable(context[symbol]));
+  put('\n');
+}
+
+void Printer::printHeader(StringRef keyword, const Symbol &symbol) {
+  printHeadline("", symbol.name);
+  put(keyword);
+  if (symbol.linkage != Linkage::Default)
+    write(spell(symbol.linkage), ' ');
+  if (PhraseView attributes = context.view(symbol.attributes);
+      !attributes.shape.text.empty()) {
+    printPhrase(attributes);
+    put(' ');
+  }
+  put(FunctionRef{symbol.name, symbol.type});
+}
+
+void Printer::print(const Global &global) {
+  printHeader("sil_global ", global);
+  if (global.body) {
+    put(" = {\n");
+    printBody(*global.body);
+    put('}');
+  }
+  put('\n');
+}
+
+void Printer::print(const Function &function) {
+  printHeader("sil ", function);
+  if (function.body || !function.effects.empty()) {
+    put(" {\n");
+    for (NameId line : function.effects)
+      write(line, '\n');
+    if (function.body)
+      printBody(*function.body);
+    write("} // end sil function '", function.name, '\'');
+  }
+  put('\n');
+}
+
+void Printer::printIndices(StringRef keyword, IndexSubsetId subset) {
+  write('[', keyword);
+  for (uint32_t index : context[subset])
+    write(' ', index);
+  put("] ");
+}
+
+void Printer::print(const Witness &witness) {
+  const Configuration &configuration = witness.configuration;
+  printHeadline("differentiability witness for ", witness.original.name);
+  put("sil_differentiability_witness ");
+  if (witness.linkage != Linkage::Default)
+    write(spell(witness.linkage), ' ');
+  if (witness.isSerialized)
+    put("[serialized] ");
+  if (witness.isDefault)
+    put("[default] ");
+  if (!witness.uses2019Spelling)
+    write('[', spell(configuration.kind), "] ");
+  printIndices("parameters", configuration.parameters);
+  printIndices("results", configuration.results);
+  if (witness.whereClause)
+    write("[where ", witness.whereClause, "] ");
+  else if (configuration.signature)
+    write(configuration.signature, ' ');
+  put(witness.original);
+  if (witness.isDefinition) {
+    put(" {\n");
+    for (DerivativeKind kind : derivativeKinds)
+      if (const FunctionRef &derivative = witness.derivative(kind))
+        write("  ", spell(kind), ": ", derivative, '\n');
+    put('}');
+  }
+  put('\n');
+}
+
+void Printer::print(const Table &table) {
+  write(spell(table.kind), ' ');
+  printPhrase(context.view(table.header));
+  if (table.isDefinition) {
+    put(" {\n");
+    for (const Table::Entry &entry : table.entries) {
+      put("  ");
+      printPhrase(context.view(entry.phrase));
+      put('\n');
+    }
+    put('}');
+  }
+  put('\n');
+}
+
+void Printer::printBody(const Body &body) {
+  for (const Block &block : body.blocks) {
+    if (&block != body.blocks.begin())
+      put('\n');
+    if (block.label)
+      printBlockHeader(body, block);
+    for (const Instruction &instruction : body.instructionsOf(block)) {
+      printInstruction(body, instruction);
+      flushIfLarge();
+    }
+  }
+}
+
+void Printer::printBlockHeader(const Body &body, const Block &block) {
+  printLabel(block.label);
+  for (auto [index, argument] : llvm::enumerate(body.argumentsOf(block))) {
+    put(index ? ", " : "(");
+    printValue(body, block.argument(index));
+    put(" : ");
+    if (argument.attributes)
+      write(argument.attributes, ' ');
+    write('$', argument.type);
+  }
+  put(block.numArguments ? "):\n" : ":\n");
+}
+
+void Printer::printInstruction(const Body &body,
+                               const Instruction &instruction) {
+  put("  ");
+  bool isList = instruction.numResults > 1;
+  for (unsigned index = 0; index < instruction.numResults; ++index) {
+    if (isList)
+      put(index ? ", " : "(");
+    printValue(body, instruction.result(index));
+  }
+  if (instruction.numResults)
+    put(isList ? StringRef(") = ") : StringRef(" = "));
+
+  PhraseView operands = context.view(body, instruction);
+  if (instruction.opcode != Opcode::Unknown) {
+    put(names::of(instruction.opcode));
+    if (!operands.shape.text.empty() && operands.shape.text.front() != ',')
+      put(' ');
+  }
+  printPhrase(operands, &body);
+  put('\n');
+}
+
+void Printer::printPhrase(const PhraseView &phrase, const Body *body) {
+  for (size_t position = 0; position < phrase.operands.size(); ++position) {
+    put(phrase.shape.pieces[position]);
+    printOperand(phrase.shape.kinds[position], phrase.operands[position], body);
+  }
+  put(phrase.shape.pieces.back());
+}
+
+void Printer::printOperand(OperandKind kind, uint32_t operand,
+                           const Body *body) {
+  switch (kind) {
+  case OperandKind::Value:
+    return printValue(*body, ValueId(operand));
+  case OperandKind::Block:
+    return printLabel(body->blocks[operand].label);
+  case OperandKind::Annotation:
+    return write(" : $", TypeId(operand));
+  case OperandKind::Type:
+    return write('$', TypeId(operand));
+  case OperandKind::Substitutions:
+    return write('<', TypeId(operand), '>');
+  case OperandKind::FormalType:
+  case OperandKind::Signature:
+  case OperandKind::Requirements:
+    return put(TypeId(operand));
+  case OperandKind::Symbol:
+    return write('@', NameId(operand));
+  case OperandKind::Member:
+    return write('#', NameId(operand));
+  case OperandKind::String:
+    return write('"', NameId(operand), '"');
+  case OperandKind::Literal:
+    return put(NameId(operand));
+  case OperandKind::Number:
+    return put(operand);
+  }
+}
+
+void Printer::printValue(const Body &body, ValueId value) {
+  if (!value)
+    return put("undef");
+  LocalName name = body.values[value.index].name;
+  if (name.isNumber())
+    write('%', name.number());
+  else
+    write('%', name.name());
+}
+
+void Printer::printLabel(LocalName label) {
+  if (label.isNumber())
+    write("bb", label.number());
+  else if (label)
+    put(label.name());
+}
+
+void witness::printModule(const Module &module, raw_ostream &os) {
+  Printer(module, os).printModule();
+}
+
+std::string witness::printToString(const Module &module) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  printModule(module, os);
+  return text;
+}

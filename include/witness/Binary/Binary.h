@@ -1,0 +1,58 @@
+// Stores modules in the keyed binary format, and reads them back whole or in
+// part. docs/binary-format.md specifies the format.
+
+#ifndef WITNESS_BINARY_BINARY_H
+#define WITNESS_BINARY_BINARY_H
+
+#include "absl/status/statusor.h"
+#include "witness/IR/Module.h"
+
+namespace witness {
+
+/// The format that is written, and the oldest that is read.
+inline constexpr uint32_t binaryVersion = 1;
+inline constexpr uint32_t oldestBinaryVersion = 1;
+
+/// Whether the bytes start like a stored module, even a cut one.
+bool isBinaryModule(StringRef bytes);
+
+/// Equal modules give equal bytes. Fails, with nothing written, only if the
+/// module is too large for the format.
+absl::Status writeBinary(const Module &module, raw_ostream &os);
+
+/// A stored module. Opening it takes constant time, and each read checks and
+/// decodes only what it touches. Damage gives a DataLoss status, then and on
+/// every later read.
+class StoredModule {
+public:
+  static absl::StatusOr<StoredModule>
+  open(Context &context, std::unique_ptr<llvm::MemoryBuffer> buffer);
+
+  StoredModule(StoredModule &&) noexcept;
+  StoredModule &operator=(StoredModule &&) noexcept;
+  ~StoredModule();
+
+  /// Checks every byte of the file.
+  absl::StatusOr<std::unique_ptr<Module>> readModule();
+
+  /// Only the declarations and tables: what other modules' types depend on.
+  absl::StatusOr<std::unique_ptr<Module>> readTypeInformation();
+
+  /// Keys compare as in Module::findWitness.
+  absl::StatusOr<std::optional<Witness>> findWitness(const WitnessKey &key);
+
+  /// All witnesses of an original, in the module's order.
+  absl::StatusOr<std::vector<Witness>> findWitnesses(NameId original);
+
+  absl::StatusOr<std::optional<Function>> findFunction(NameId name);
+
+private:
+  class Reader;
+  explicit StoredModule(std::unique_ptr<Reader> reader);
+
+  std::unique_ptr<Reader> reader;
+};
+
+} // namespace witness
+
+#endif // WITNESS_BINARY_BINARY_H

@@ -1,0 +1,96 @@
+// The bytes of a stored module, and the only way to read them.
+
+#ifndef WITNESS_LIB_BINARY_CHECKEDFILE_H
+#define WITNESS_LIB_BINARY_CHECKEDFILE_H
+
+#include "Format.h"
+#include "absl/status/status.h"
+#include "llvm/ADT/BitVector.h"
+
+namespace witness::stored {
+
+/// Checks bounds and checksums on each access. The first fault is remembered,
+/// and reads give zeros from then on, so callers test `status` once at the end.
+class CheckedFile {
+public:
+  explicit CheckedFile(std::unique_ptr<llvm::MemoryBuffer> buffer);
+
+  /// Valid only if `status` was OK after construction.
+  const Module &root() const { return *module; }
+  StringRef name() const { return buffer->getBufferIdentifier(); }
+
+  bool failed() const { return !status.ok(); }
+  /// Records a fault unless `condition` holds, and returns whether all is well.
+  bool require(bool condition, const char *fault) {
+    if (!condition)
+      fail(fault);
+    return !failed();
+  }
+
+  void checkAllPages() { check(covered.data(), covered.size()); }
+
+  template <typename T>
+  T record(const flatbuffers::Vector<const T *> *vector, uint32_t index) {
+    return checkElement(vector, index, sizeof(T)) ? *vector->Get(index) : T();
+  }
+  template <typename T>
+  T record(const flatbuffers::Vector<T> *vector, uint32_t index) {
+    return checkElement(vector, index, sizeof(T)) ? vector->Get(index) : T();
+  }
+
+  StringRef nameBytes(uint32_t begin, uint32_t end);
+
+  /// Records may overlap in a crafted file, and so decode to far more than its
+  /// size. One read may take each byte twice, and no more.
+  void startRead() { budget = 2 * covered.size(); }
+
+  /// Reads numbers from `Module.lists`.
+  class Cursor {
+  public:
+    Cursor(CheckedFile &file, uint32_t offset);
+
+    uint32_t next() {
+      if (at < checkedEnd && *at < 0x80 && file.budget) {
+        --file.budget;
+        return *at++;
+      }
+      return nextSlowly();
+    }
+    /// A count of things that each take at least a byte of the list.
+    uint32_t nextCount() {
+      uint32_t count = next();
+      return file.require(count <= end - at, "a list is longer than its data")
+                 ? count
+                 : 0;
+    }
+
+  private:
+    uint32_t nextSlowly();
+
+    CheckedFile &file;
+    const uint8_t *at, *checkedEnd, *end;
+  };
+
+  absl::Status status;
+
+private:
+  void fail(const char *fault);
+  absl::Status readHeader();
+  bool check(const void *start, size_t size);
+  bool spend(size_t bytes);
+  bool checkElement(const auto *vector, uint32_t index, size_t size) {
+    return require(index < vector->size(), "a reference is out of range") &&
+           check(vector->Data() + index * size, size);
+  }
+
+  std::unique_ptr<llvm::MemoryBuffer> buffer;
+  /// The header and the payload.
+  StringRef covered;
+  const Module *module = nullptr;
+  llvm::BitVector checkedPages;
+  size_t budget = 0;
+};
+
+} // namespace witness::stored
+
+#endif // WITNESS_LIB_BINARY_CHECKEDFILE_H

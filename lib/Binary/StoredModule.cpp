@@ -1,0 +1,176 @@
+// Reading a stored module whole, and finding things in it by key.
+
+#include "Decoder.h"
+#include "witness/Binary/Binary.h"
+#include "llvm/ADT/Sequence.h"
+
+using namespace witness;
+
+class StoredModule::Reader {
+public:
+  Reader(Context &context, stored::CheckedFile checked)
+      : context(context), file(std::move(checked)), root(file.root()),
+        decoder(context, file) {}
+
+  /// Runs `read`, and gives its result unless the file turns out damaged.
+  template <typename Read>
+  auto run(Read read) -> absl::StatusOr<decltype(read())> {
+    if (file.failed())
+      return file.status;
+    file.startRead();
+    auto result = read();
+    if (file.failed())
+      return file.status;
+    return result;
+  }
+
+  std::unique_ptr<Module> readModule() {
+    file.checkAllPages();
+    std::unique_ptr<Module> module = makeModule();
+    uint32_t next[size_t(ItemKind::Table) + 1] = {};
+    for (uint32_t item = 0; item < root.items()->size() && !file.failed();
+         ++item) {
+      auto kind = decoder.readEnum<ItemKind>(file.record(root.items(), item));
+      readItem(kind, next[size_t(kind)], *module);
+    }
+    return module;
+  }
+
+  std::unique_ptr<Module> readTypeInformation() {
+    std::unique_ptr<Module> module = makeModule();
+    for (uint32_t next = 0;
+         next < root.declarations()->size() && !file.failed();)
+      readItem(ItemKind::Declaration, next, *module);
+    for (uint32_t next = 0; next < root.tables()->size() && !file.failed();)
+      readItem(ItemKind::Table, next, *module);
+    return module;
+  }
+
+  /// The witnesses of `original`; with a configuration, only those whose kind
+  /// and indices may be the same.
+  std::vector<Witness> readWitnesses(NameId original,
+                                     const Configuration *configuration) {
+    auto keyOf = [&](const stored::WitnessIndexEntry &entry) {
+      return std::pair(entry.original_hash(),
+                       configuration ? entry.configuration_hash() : 0);
+    };
+    std::pair key(stored::hashOf(context[original]),
+                  configuration ? stored::hashOf(context, *configuration) : 0);
+    SmallVector<uint32_t> positions;
+    for (const stored::WitnessIndexEntry &entry :
+         findAll(root.witness_index(), key, keyOf))
+      positions.push_back(entry.witness());
+    llvm::sort(positions);
+
+    std::vector<Witness> witnesses;
+    for (uint32_t position : positions)
+      if (Witness witness = decoder.readWitness(position);
+          witness.original.name == original)
+        witnesses.push_back(witness);
+    return witnesses;
+  }
+
+  std::optional<Witness> readWitness(const WitnessKey &key) {
+    for (const Witness &witness :
+         readWitnesses(key.original, &key.configuration))
+      if (canonicalKey(context, witness.key()) == canonicalKey(context, key))
+        return witness;
+    return std::nullopt;
+  }
+
+  std::optional<Function> readFunction(NameId name) {
+    auto keyOf = [](const stored::FunctionIndexEntry &entry) {
+      return entry.name_hash();
+    };
+    for (const stored::FunctionIndexEntry &entry :
+         findAll(root.function_index(), stored::hashOf(context[name]), keyOf))
+      if (decoder.readName(
+              file.record(root.functions(), entry.function()).name()) == name)
+        return decoder.readFunction(entry.function());
+    return std::nullopt;
+  }
+
+private:
+  std::unique_ptr<Module> makeModule() {
+    auto module = std::make_unique<Module>(context);
+    module->stage = decoder.readEnum<Stage>(root.stage());
+    module->name = decoder.readOptionalName(root.name());
+    return module;
+  }
+
+  void readItem(ItemKind kind, uint32_t &next, Module &module) {
+    auto add = [&](const auto &entity) {
+      if (!file.failed())
+        module.add(entity);
+    };
+    switch (kind) {
+    case ItemKind::Declaration:
+      return add(decoder.readDeclaration(next));
+    case ItemKind::Global:
+      return add(decoder.readGlobal(next++));
+    case ItemKind::Function:
+      return add(decoder.readFunction(next++));
+    case ItemKind::Witness:
+      return add(decoder.readWitness(next++));
+    case ItemKind::Table:
+      return add(decoder.readTable(next++));
+    }
+  }
+
+  /// The entries of a sorted index that have `key`.
+  template <typename Entry, typename Key, typename KeyOf>
+  SmallVector<Entry> findAll(const flatbuffers::Vector<const Entry *> *index,
+                             Key key, KeyOf keyOf) {
+    auto positions = llvm::seq<uint32_t>(0, index->size());
+    auto at = llvm::partition_point(positions, [&](uint32_t position) {
+      return keyOf(file.record(index, position)) < key;
+    });
+    SmallVector<Entry> found;
+    for (; at != positions.end() && keyOf(file.record(index, *at)) == key; ++at)
+      found.push_back(file.record(index, *at));
+    return found;
+  }
+
+  Context &context;
+  stored::CheckedFile file;
+  const stored::Module &root;
+  Decoder decoder;
+};
+
+StoredModule::StoredModule(std::unique_ptr<Reader> reader)
+    : reader(std::move(reader)) {}
+StoredModule::StoredModule(StoredModule &&) noexcept = default;
+StoredModule &StoredModule::operator=(StoredModule &&) noexcept = default;
+StoredModule::~StoredModule() = default;
+
+absl::StatusOr<StoredModule>
+StoredModule::open(Context &context,
+                   std::unique_ptr<llvm::MemoryBuffer> buffer) {
+  stored::CheckedFile file(std::move(buffer));
+  if (file.failed())
+    return file.status;
+  return StoredModule(std::make_unique<Reader>(context, std::move(file)));
+}
+
+absl::StatusOr<std::unique_ptr<Module>> StoredModule::readModule() {
+  return reader->run([&] { return reader->readModule(); });
+}
+
+absl::StatusOr<std::unique_ptr<Module>> StoredModule::readTypeInformation() {
+  return reader->run([&] { return reader->readTypeInformation(); });
+}
+
+absl::StatusOr<std::optional<Witness>>
+StoredModule::findWitness(const WitnessKey &key) {
+  return reader->run([&] { return reader->readWitness(key); });
+}
+
+absl::StatusOr<std::vector<Witness>>
+StoredModule::findWitnesses(NameId original) {
+  return reader->run([&] { return reader->readWitnesses(original, nullptr); });
+}
+
+absl::StatusOr<std::optional<Function>>
+StoredModule::findFunction(NameId name) {
+  return reader->run([&] { return reader->readFunction(name); });
+}

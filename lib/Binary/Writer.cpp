@@ -1,0 +1,334 @@
+// Stores a module. Names and types are numbered as they are first met, so the
+// bytes do not depend on what else the context holds.
+
+#include "Format.h"
+#include "witness/Binary/Binary.h"
+#include "witness/IR/Limits.h"
+#include "llvm/Support/LEB128.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace witness;
+
+namespace {
+
+/// Numbers of variable length.
+struct List {
+  void add(uint32_t number) {
+    if (number < 0x80)
+      return bytes.push_back(number);
+    uint8_t encoded[5];
+    bytes.append(encoded, encoded + llvm::encodeULEB128(number, encoded));
+  }
+
+  SmallVector<uint8_t, 32> bytes;
+};
+
+class Writer {
+public:
+  explicit Writer(const Module &module)
+      : module(module), context(module.context) {}
+
+  absl::Status write(raw_ostream &os);
+
+private:
+  void add(const Declaration &declaration);
+  void add(const Global &global) { globals.push_back(encode(global, {})); }
+  void add(const Function &function);
+  void add(const Witness &witness);
+  void add(const Table &table);
+
+  stored::Symbol encode(const Symbol &symbol, ArrayRef<NameId> effects);
+  stored::FunctionRef encode(const FunctionRef &reference);
+  void addBody(const Body &body);
+  void addPhrase(Phrase phrase);
+  void addOperands(const PhraseView &phrase);
+  void addLocalName(LocalName name);
+  uint32_t addToLists(List &list);
+
+  // Each gives the stored reference, and stores the thing on first sight.
+  uint32_t refer(NameId name);
+  uint32_t refer(TypeId type);
+  uint32_t refer(IndexSubsetId subset);
+  uint32_t refer(const Instruction &instruction);
+  uint32_t addName(StringRef spelling);
+
+  size_t estimateSize() const;
+  void build(flatbuffers::FlatBufferBuilder &builder, uint32_t moduleName);
+
+  const Module &module;
+  Context &context;
+  SideTable<NameId, uint32_t> nameReferences;
+  SideTable<TypeId, uint32_t> typeReferences;
+  SideTable<IndexSubsetId, uint32_t> subsetReferences;
+  absl::flat_hash_map<uint64_t, uint32_t> formReferences;
+  /// The latest symbol that later names may extend.
+  StringRef prefix;
+  uint32_t prefixReference = 0;
+  /// The lists of the item that is being stored.
+  List contents;
+
+  std::vector<stored::Name> names;
+  std::vector<stored::Type> types;
+  std::vector<stored::Form> forms;
+  std::vector<stored::Declaration> declarations;
+  std::vector<stored::Symbol> globals, functions;
+  std::vector<stored::Witness> witnesses;
+  std::vector<stored::Table> tables;
+  std::vector<stored::WitnessIndexEntry> witnessIndex;
+  std::vector<stored::FunctionIndexEntry> functionIndex;
+  std::vector<stored::TypeKind> typeKinds;
+  std::vector<stored::ItemKind> items;
+  std::vector<uint32_t> subsets;
+  std::vector<uint8_t> nameBytes, lists = {0};
+};
+
+} // namespace
+
+/// Moves `list` to the shared lists, where offset 0 is the empty list.
+uint32_t Writer::addToLists(List &list) {
+  uint32_t offset = lists.size();
+  llvm::append_range(lists, list.bytes);
+  list.bytes.clear();
+  return offset;
+}
+
+uint32_t Writer::addName(StringRef spelling) {
+  bool extendsPrefix = prefixReference && spelling.starts_with(prefix);
+  StringRef own = spelling.drop_front(extendsPrefix ? prefix.size() : 0);
+  nameBytes.insert(nameBytes.end(), own.bytes_begin(), own.bytes_end());
+  names.emplace_back(nameBytes.size(), extendsPrefix ? prefixReference : 0);
+  if (!extendsPrefix && spelling.starts_with("$") && spelling.size() > 8 &&
+      spelling.size() <= stored::maxPrefixSize) {
+    prefix = spelling;
+    prefixReference = names.size();
+  }
+  return names.size();
+}
+
+uint32_t Writer::refer(NameId name) {
+  uint32_t reference = name ? nameReferences.lookup(name) : 0;
+  if (name && !reference)
+    nameReferences.set(name, reference = addName(context[name]));
+  return reference;
+}
+
+uint32_t Writer::refer(TypeId type) {
+  if (!type)
+    return 0;
+  if (uint32_t reference = typeReferences.lookup(type))
+    return reference;
+
+  TypeNode node = context[type];
+  List children;
+  children.add(node.numChildren);
+  for (TypeId child : node.children())
+    children.add(refer(child));
+  uint32_t payload = hasName(node.kind) ? refer(node.name()) : node.payload;
+  types.emplace_back(payload, node.numChildren ? addToLists(children) : 0);
+  typeKinds.push_back(stored::TypeKind(node.kind));
+  typeReferences.set(type, types.size());
+  return types.size();
+}
+
+uint32_t Writer::refer(IndexSubsetId subset) {
+  if (uint32_t reference = subsetReferences.lookup(subset))
+    return reference;
+  List indices;
+  indices.add(context[subset].size());
+  for (uint32_t index : context[subset])
+    indices.add(index);
+  subsets.push_back(addToLists(indices));
+  subsetReferences.set(subset, subsets.size());
+  return subsets.size();
+}
+
+uint32_t Writer::refer(const Instruction &instruction) {
+  uint64_t key = uint64_t(instruction.shape.index) << 32 |
+                 uint32_t(instruction.opcode) << 16 | instruction.numResults;
+  auto [entry, isNew] = formReferences.try_emplace(key, forms.size());
+  if (isNew) {
+    StringRef mnemonic = infoOf(instruction.opcode).mnemonic,
+              shape = context[instruction.shape].text;
+    if (instruction.opcode == Opcode::Unknown)
+      std::tie(mnemonic, shape) = splitMnemonic(shape);
+    uint32_t mnemonicReference = refer(context.getName(mnemonic));
+    forms.emplace_back(mnemonicReference, refer(context.getName(shape)),
+                       instruction.numResults);
+  }
+  return entry->second;
+}
+
+void Writer::addOperands(const PhraseView &phrase) {
+  for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands)) {
+    if (kind == OperandKind::Value)
+      contents.add(operand + 1); // `undef` wraps around to 0.
+    else if (holdsType(kind))
+      contents.add(refer(TypeId(operand)));
+    else
+      contents.add(holdsName(kind) ? refer(NameId(operand)) : operand);
+  }
+}
+
+void Writer::addPhrase(Phrase phrase) {
+  PhraseView view = context.view(phrase);
+  contents.add(
+      view.shape.text.empty() ? 0 : refer(context.getName(view.shape.text)));
+  addOperands(view);
+}
+
+void Writer::addLocalName(LocalName name) {
+  contents.add(!name             ? 0
+               : name.isNumber() ? name.number() * 2 + 1
+                                 : refer(name.name()) * 2);
+}
+
+void Writer::addBody(const Body &body) {
+  contents.add(body.blocks.size());
+  contents.add(body.values.size());
+  for (const Block &block : body.blocks) {
+    addLocalName(block.label);
+    contents.add(block.numArguments);
+    for (const Value &argument : body.argumentsOf(block)) {
+      addLocalName(argument.name);
+      contents.add(refer(argument.type));
+      contents.add(refer(argument.attributes));
+    }
+    contents.add(block.numInstructions);
+    for (const Instruction &instruction : body.instructionsOf(block)) {
+      contents.add(refer(instruction));
+      for (const Value &result :
+           body.values.slice(instruction.firstResult, instruction.numResults))
+        addLocalName(result.name);
+      addOperands(context.view(body, instruction));
+    }
+  }
+}
+
+stored::Symbol Writer::encode(const Symbol &symbol, ArrayRef<NameId> effects) {
+  stored::FunctionRef reference = encode(FunctionRef{symbol.name, symbol.type});
+  addPhrase(symbol.attributes);
+  contents.add(effects.size());
+  for (NameId line : effects)
+    contents.add(refer(line));
+  if (symbol.body)
+    addBody(*symbol.body);
+  else
+    contents.add(0);
+  return {reference.name(), reference.type(), addToLists(contents),
+          stored::Linkage(symbol.linkage)};
+}
+
+// References are taken in separate statements, or in braces, because the order
+// of a call's arguments is up to the compiler.
+
+stored::FunctionRef Writer::encode(const FunctionRef &reference) {
+  return {refer(reference.name), refer(reference.type)};
+}
+
+void Writer::add(const Function &function) {
+  functionIndex.emplace_back(stored::hashOf(context[function.name]),
+                             functions.size());
+  functions.push_back(encode(function, function.effects));
+}
+
+void Writer::add(const Witness &witness) {
+  using Flags = stored::WitnessFlags;
+  const Configuration &configuration = witness.configuration;
+  Flags flags =
+      (witness.isDefinition ? Flags::IsDefinition : Flags::NONE) |
+      (witness.isSerialized ? Flags::IsSerialized : Flags::NONE) |
+      (witness.isDefault ? Flags::IsDefault : Flags::NONE) |
+      (witness.uses2019Spelling ? Flags::Uses2019Spelling : Flags::NONE);
+  witnessIndex.emplace_back(stored::hashOf(context[witness.original.name]),
+                            stored::hashOf(context, configuration),
+                            witnesses.size());
+  witnesses.push_back(
+      {encode(witness.original), encode(witness.jvp), encode(witness.vjp),
+       refer(configuration.parameters), refer(configuration.results),
+       refer(configuration.signature), refer(witness.whereClause),
+       stored::DifferentiabilityKind(configuration.kind),
+       stored::Linkage(witness.linkage), flags});
+}
+
+void Writer::add(const Table &table) {
+  addPhrase(table.header);
+  contents.add(table.entries.size());
+  for (const Table::Entry &entry : table.entries)
+    addPhrase(entry.phrase);
+  tables.emplace_back(addToLists(contents), stored::TableKind(table.kind),
+                      table.isDefinition);
+}
+
+void Writer::add(const Declaration &declaration) {
+  declarations.push_back(
+      {refer(declaration.text), refer(declaration.name),
+       refer(declaration.type), refer(declaration.parameters),
+       refer(declaration.inherited), refer(declaration.requirements),
+       uint32_t(declaration.members.size()),
+       stored::DeclarationKind(declaration.kind),
+       stored::DeclarationFlags(declaration.flags)});
+  for (const Declaration &member : declaration.members)
+    add(member);
+}
+
+size_t Writer::estimateSize() const {
+  auto total = [](const auto &...vectors) {
+    return ((vectors.size() * sizeof(vectors[0]) + 16) + ...);
+  };
+  return 256 + total(names, types, forms, declarations, globals, functions,
+                     witnesses, tables, witnessIndex, functionIndex, typeKinds,
+                     items, subsets, nameBytes, lists);
+}
+
+void Writer::build(flatbuffers::FlatBufferBuilder &builder,
+                   uint32_t moduleName) {
+  llvm::sort(witnessIndex, [](const auto &a, const auto &b) {
+    return std::tuple(a.original_hash(), a.configuration_hash(), a.witness()) <
+           std::tuple(b.original_hash(), b.configuration_hash(), b.witness());
+  });
+  llvm::sort(functionIndex, [](const auto &a, const auto &b) {
+    return std::tuple(a.name_hash(), a.function()) <
+           std::tuple(b.name_hash(), b.function());
+  });
+  builder.Finish(stored::CreateModuleDirect(
+      builder, stored::Stage(module.stage), moduleName, &names, &nameBytes,
+      &types, &typeKinds, &subsets, &forms, &lists, &items, &declarations,
+      &globals, &functions, &witnesses, &tables, &witnessIndex,
+      &functionIndex));
+}
+
+absl::Status Writer::write(raw_ostream &os) {
+  uint32_t moduleName = refer(module.name);
+  for (Item item : module.items()) {
+    items.push_back(stored::ItemKind(item.kind));
+    module.visit(item, [&](const auto &entity) { add(entity); });
+  }
+
+  // FlatBuffers only asserts its limit.
+  size_t estimate = estimateSize();
+  if (estimate + estimate / 256 > limits::fileSize)
+    return absl::ResourceExhaustedError(
+        "the module exceeds the binary format's limit of 2 GiB");
+  flatbuffers::FlatBufferBuilder builder(estimate);
+  build(builder, moduleName);
+
+  stored::Header header;
+  llvm::copy(stored::magic, header.magic);
+  header.version = binaryVersion;
+  header.payloadSize = builder.GetSize();
+  builder.PushBytes(reinterpret_cast<const uint8_t *>(&header), sizeof(header));
+  StringRef covered(reinterpret_cast<const char *>(builder.GetBufferPointer()),
+                    builder.GetSize());
+
+  std::vector<stored::Checksum> checksums;
+  for (size_t page = 0; page < stored::pageCount(covered.size()); ++page)
+    checksums.emplace_back(stored::checksumOf(covered, page));
+  os << covered;
+  os.write(reinterpret_cast<const char *>(checksums.data()),
+           checksums.size() * sizeof(stored::Checksum));
+  return absl::OkStatus();
+}
+
+absl::Status witness::writeBinary(const Module &module, raw_ostream &os) {
+  return Writer(module).write(os);
+}

@@ -104,7 +104,7 @@ bool Describer::describeRequirement(const Node &node,
     requirement.kind = kind;
     return describeType(*subject, requirement.subject, depth) &&
            (!constraint ||
-            describeType(*constraint, requirement.constraint.emplace(), depth));
+            describeType(*constraint, requirement.constraint, depth));
   };
   const Node *first = node.child(0), *second = node.child(1);
   switch (node.kind) {

@@ -128,7 +128,7 @@ const Node *Parser::readOperatorName() {
   constexpr llvm::StringLiteral characters = "& @/= >    <*!|+?%-~   ^ .";
   const Node *fixity = readChoice(getChoices(Operand::Fixity));
   const Node *letters = popIf(NodeKind::Identifier);
-  if (!letters || !spend(letters->text.size()))
+  if (!fixity || !letters || !spend(letters->text.size()))
     return fail();
   llvm::SmallString<16> name(letters->text);
   for (char &c : name) {

@@ -70,7 +70,10 @@ const Node *Parser::popOperand(Operand operand, const Node *following) {
   case Operand::Labels:
     return popLabels(following);
   case Operand::TypeAndFile:
-    popIf(K::FileDiscriminator);
+    if (popIf(K::FileDiscriminator))
+      if (const Node *type = popType())
+        return make(type->kind, type->text, type->children,
+                    type->traits | FilePrivate);
     [[fallthrough]];
   case Operand::Type:
     return popType();
@@ -162,9 +165,11 @@ const Node *Parser::popModule() {
 const Node *Parser::popContext() {
   if (const Node *module = popModule())
     return module;
-  if (stack.empty() || stack.back()->kind < K::Class)
-    return fail();
-  return stack.pop_back_val();
+  if (const Node *entity = popIf(&Node::isEntity))
+    return entity;
+  if (const Node *extension = popIf(K::Extension))
+    return extension;
+  return require(popIf(K::Derivative));
 }
 
 /// protocol ::= context name | type

@@ -3,6 +3,7 @@
 
 #include "Rules.h"
 #include "witness/Mangle/Demangler.h"
+#include "witness/Mangle/Queries.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -30,7 +31,8 @@ private:
   void printNumber(uint32_t value);
   void printMask(StringRef mask);
 
-  void printDeclaration(const Node &entity, const Node *arguments = nullptr);
+  void printDeclaration(const Node &entity, const Node *bound = nullptr,
+                        bool asStorage = false);
   const Node *printQualifier(const Node &context);
   void printName(const Node &entity);
 
@@ -137,7 +139,8 @@ void Printer::print(const Node *node) {
   case K::Deinitializer:
     return printDeclaration(*node);
   case K::Thunk:
-    failed |= !node->child(0);
+    // Only the forwarder of a closure without a name stands alone.
+    failed |= !node->child(0) && !node->text.contains("%?0");
     return printPhrase(node->text, *node);
   case K::Specialization:
     failed |= !node->child(0);
@@ -239,13 +242,15 @@ void Printer::printMask(StringRef mask) {
 //===----------------------------------------------------------------------===//
 
 /// Types qualify a name from the left, as in `Outer.Inner.f()`. Code around it
-/// follows instead, as in `Inner.f() in g()`.
-void Printer::printDeclaration(const Node &entity, const Node *arguments) {
+/// follows instead, as in `Inner.f() in g()`. `bound` has the generic arguments
+/// of a function.
+void Printer::printDeclaration(const Node &entity, const Node *bound,
+                               bool asStorage) {
   bool isLocal = hasLocalName(entity);
   const Node *outer =
       isLocal ? entity.child(0) : printQualifier(*entity.child(0));
 
-  StringRef accessor = getAccessor(entity);
+  StringRef accessor = asStorage ? "" : getAccessor(entity);
   if (isLocal && !accessor.empty()) {
     write(accessor);
     write(" of ");
@@ -267,18 +272,21 @@ void Printer::printDeclaration(const Node &entity, const Node *arguments) {
     }
     if (isLocal)
       write(' ');
-    if (arguments)
-      printPhrase("<%,1>", *arguments);
+    if (bound)
+      printPhrase("<%,1>", *bound);
     else
       print(signature);
-    if (type->kind == K::FunctionType)
+    failed |= type->kind != K::FunctionType;
+    if (!failed)
       printFunctionType(*type, entity.child(2));
   }
 
-  if (outer) {
-    write(" in ");
-    print(outer);
-  }
+  if (!outer)
+    return;
+  write(" in ");
+  if (!isLocal && !getAccessor(*outer).empty())
+    return printDeclaration(*outer, nullptr, /*asStorage=*/true);
+  print(outer);
 }
 
 /// Prints what goes before a name in `context`. Returns what must follow it.
@@ -302,8 +310,15 @@ const Node *Printer::printQualifier(const Node &context) {
 void Printer::printName(const Node &entity) {
   // Only classes tell allocating and deallocating entry points from the rest.
   bool isInClass = entity.child(0)->kind == K::Class;
-  if (entity.kind == K::Initializer && isInClass)
-    print(entity.child(4));
+  if (entity.kind == K::Initializer) {
+    if (isInClass)
+      print(entity.child(4));
+    // The compiler takes the type of `private init()` for its name.
+    const Node &type = *entity.child(3);
+    if (type.traits & FilePrivate && entity.child(4)->number == 'c' &&
+        getArgumentLabels(entity).empty())
+      printPhrase("%3.", entity);
+  }
   if (entity.kind == K::Deinitializer && !isInClass &&
       entity.text.ends_with("deinit"))
     return write("deinit");

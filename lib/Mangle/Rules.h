@@ -113,6 +113,8 @@ enum Trait : uint8_t {
   Forwarding = 1 << 4,
   /// A function type whose parameters an entity can give labels to.
   Labelled = 1 << 5,
+  /// The type of a member that has no name to carry its file's discriminator.
+  FilePrivate = 1 << 6,
 };
 
 inline constexpr size_t maxOperands = 5;

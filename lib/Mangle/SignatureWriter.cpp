@@ -121,15 +121,11 @@ static bool isWellFormed(const SymbolType &type, size_t depth) {
 static bool isWellFormed(const SymbolSignature &signature, size_t depth) {
   return llvm::all_of(signature.requirements, [&](const auto &requirement) {
     const auto &[kind, subject, constraint] = requirement;
-    bool needsConstraint = kind <= RequirementKind::SameType ||
-                           kind == RequirementKind::SameShape ||
-                           kind == RequirementKind::Value;
     return isWellFormed(subject, depth) && isDependent(subject) &&
            (kind <= RequirementKind::AnyObject ||
             subject.kind == Kind::GenericParameter) &&
-           needsConstraint == constraint.has_value() &&
-           (!constraint || isWellFormed(*constraint, depth)) &&
-           (kind != RequirementKind::Conformance || isProtocol(*constraint));
+           isWellFormed(constraint, depth) &&
+           (kind != RequirementKind::Conformance || isProtocol(constraint));
   });
 }
 
@@ -156,10 +152,12 @@ void SignatureWriter::writeRequirement(const SymbolRequirement &requirement) {
   const auto &[kind, subject, constraint] = requirement;
   // The protocol of a conformance is not a type, and cannot be referred to.
   if (kind == RequirementKind::Conformance) {
-    if (!writeStandard(*constraint))
-      writeContextAndName(*constraint);
-  } else if (constraint) {
-    writeType(*constraint);
+    if (!writeStandard(constraint))
+      writeContextAndName(constraint);
+  } else if (kind <= RequirementKind::SameType ||
+             kind == RequirementKind::SameShape ||
+             kind == RequirementKind::Value) {
+    writeType(constraint);
   }
 
   switch (kind) {

@@ -8,17 +8,26 @@ SymbolType SymbolType::getParameter(unsigned depth, unsigned index) {
   return {.kind = Kind::GenericParameter, .depth = depth, .index = index};
 }
 
-SymbolType SymbolType::getMember(SymbolType base, std::string name,
-                                 std::optional<SymbolType> protocol) {
+SymbolType SymbolType::getMember(SymbolType base, std::string name) {
   SymbolType member{.kind = Kind::Member, .name = std::move(name)};
   member.parent.push_back(std::move(base));
-  if (protocol)
-    member.protocol.push_back(std::move(*protocol));
+  return member;
+}
+
+SymbolType SymbolType::getMember(SymbolType base, std::string name,
+                                 SymbolType protocol) {
+  SymbolType member = getMember(std::move(base), std::move(name));
+  member.protocol.push_back(std::move(protocol));
   return member;
 }
 
 SymbolType SymbolType::getTuple(std::vector<SymbolType> elements) {
   return {.kind = Kind::Tuple, .arguments = std::move(elements)};
+}
+
+SymbolType SymbolType::getNominal(Kind kind, std::string module,
+                                  std::string name) {
+  return getNominal(kind, std::move(module), std::move(name), {});
 }
 
 SymbolType SymbolType::getNominal(Kind kind, std::string module,

@@ -32,13 +32,15 @@ struct SymbolType {
   /// swiftc names the protocol that declares the member only if `base` conforms
   /// to several. Implied conformances count, but not a protocol that another of
   /// them refines, nor Copyable and Escapable.
+  static SymbolType getMember(SymbolType base, std::string name);
   static SymbolType getMember(SymbolType base, std::string name,
-                              std::optional<SymbolType> protocol = {});
+                              SymbolType protocol);
 
   static SymbolType getTuple(std::vector<SymbolType> elements);
 
+  static SymbolType getNominal(Kind kind, std::string module, std::string name);
   static SymbolType getNominal(Kind kind, std::string module, std::string name,
-                               std::vector<SymbolType> arguments = {});
+                               std::vector<SymbolType> arguments);
 
   bool isNominal() const { return kind >= Kind::Class; }
   bool operator==(const SymbolType &other) const;
@@ -87,8 +89,9 @@ struct SymbolRequirement {
 
   Kind kind = Kind::Conformance;
   SymbolType subject;
-  /// The right side, which `SameShape` and `Value` have too.
-  std::optional<SymbolType> constraint;
+  /// The right side, which `SameShape` and `Value` have too. Other kinds ignore
+  /// it.
+  SymbolType constraint;
 };
 
 struct SymbolSignature {

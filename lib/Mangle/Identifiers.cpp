@@ -134,7 +134,8 @@ const Node *Parser::readOperatorName() {
   for (char &c : name) {
     if (!llvm::isASCII(c))
       continue;
-    if (!llvm::isLower(c) || (c = characters[c - 'a']) == ' ')
+    c = llvm::isLower(c) ? characters[c - 'a'] : ' ';
+    if (c == ' ')
       return fail();
   }
   return make(NodeKind::OperatorName, "%0 %1",

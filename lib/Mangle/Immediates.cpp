@@ -89,11 +89,12 @@ const Node *Parser::readChoice(llvm::ArrayRef<Choice> choices) {
 
 uint32_t Parser::readNatural() {
   constexpr uint64_t maxValue = INT32_MAX;
-  failed |= !llvm::isDigit(peek());
   uint64_t value = 0;
-  while (llvm::isDigit(peek()) && value <= maxValue)
-    value = value * 10 + (*cursor++ - '0');
-  failed |= value > maxValue;
+  const char *digit = cursor;
+  for (; digit != end && llvm::isDigit(*digit) && value <= maxValue; ++digit)
+    value = value * 10 + (*digit - '0');
+  failed |= digit == cursor || value > maxValue;
+  cursor = digit;
   return failed ? 0 : value;
 }
 

@@ -185,8 +185,8 @@ const Node *Parser::popProtocol() {
 /// The compiler moves thunks and specializations to the front, outermost first.
 const Node *Parser::popOriginal() {
   const Node *original = popIf(&Node::isGlobal);
-  if (!original && !(original = popIf(&Node::isEntity)))
-    return fail();
+  if (!original)
+    original = require(popIf(&Node::isEntity));
   while (const Node *leading = popIf(&Node::isVariant)) {
     if (leading->child(0) || failed)
       return fail();
@@ -338,7 +338,7 @@ const Node *Parser::bind(const Node *declaration, Nodes levels,
                          const Node *conformances) {
   if (levels.empty())
     return declaration;
-  if (!(declaration->isEntity() || declaration->kind == K::Extension) ||
+  if ((!declaration->isEntity() && declaration->kind != K::Extension) ||
       !spend(1))
     return fail();
 

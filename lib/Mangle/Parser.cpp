@@ -57,43 +57,48 @@ const Node *Parser::run() {
       readIdentifier();
     else if (*cursor == 'A')
       readBackReferences();
-    else if (*cursor != 'S' || !readStandardType())
-      applyRule();
+    else if (*cursor == 'S' && readStandardType())
+      continue;
+    else if (const Rule *rule = findRule(rest()))
+      applyRule(*rule);
+    else
+      fail();
   }
   return !failed && stack.size() == 1 ? stack.back() : nullptr;
 }
 
-void Parser::applyRule() {
-  const Rule *rule = findRule(rest());
-  if (!rule) {
-    fail();
+void Parser::applyRule(const Rule &rule) {
+  cursor += rule.spelling.size();
+  // Marks such as `_` are common enough to have a short path.
+  if (rule.operands[0] == Operand::None) {
+    Node *leaf = makeLeaf(rule.kind, rule.phrase);
+    leaf->traits = rule.traits;
+    stack.push_back(leaf);
     return;
   }
-  cursor += rule->spelling.size();
 
   // Immediates are read forwards, and then the stack is unwound backwards.
   const Node *operands[maxOperands + 1] = {};
   size_t count = 0, stackedCount = 0;
-  for (; count < maxOperands && rule->operands[count] != Operand::None;
+  for (; count < maxOperands && rule.operands[count] != Operand::None;
        ++count) {
-    if (rule->operands[count] < Operand::FirstImmediate)
+    if (rule.operands[count] < Operand::FirstImmediate)
       ++stackedCount;
     else
-      operands[count] = readImmediate(rule->operands[count]);
+      operands[count] = readImmediate(rule.operands[count]);
   }
   for (size_t i = stackedCount; i-- > 0 && !failed;)
-    operands[i] = popOperand(rule->operands[i], operands[i + 1]);
+    operands[i] = popOperand(rule.operands[i], operands[i + 1]);
   if (failed)
     return;
 
   const Node *result = operands[0];
-  if (!(rule->traits & Forwarding)) {
-    Node *node =
-        make(rule->kind, rule->phrase, {operands, count}, rule->traits);
+  if (!(rule.traits & Forwarding)) {
+    Node *node = make(rule.kind, rule.phrase, {operands, count}, rule.traits);
     node->number = cursor - start;
     result = node;
   }
-  if (rule->traits & Substitutable)
+  if (rule.traits & Substitutable)
     substitutions.push_back(result);
   stack.push_back(result);
 }

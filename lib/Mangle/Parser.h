@@ -45,7 +45,7 @@ private:
   // Parser.cpp
   void reset(llvm::StringRef body);
   const Node *run();
-  void applyRule();
+  void applyRule(const Rule &rule);
   const Node *parseUnprefixed(llvm::StringRef symbol);
   const Node *parseForeign(llvm::StringRef symbol, size_t operatorOffset);
 
@@ -143,13 +143,18 @@ private:
   }
   Node *make(NodeKind kind, llvm::StringRef phrase, Nodes children,
              uint8_t traits = 0) {
-    const Node **copy = arena.Allocate<const Node *>(children.size());
+    // The children follow the node, so that one allocation serves both.
+    auto *node = static_cast<Node *>(arena.Allocate(
+        sizeof(Node) + children.size() * sizeof(void *), alignof(Node)));
+    auto *copy = reinterpret_cast<const Node **>(node + 1);
     uint16_t height = 0;
-    for (size_t i = 0; i < children.size(); ++i)
-      if ((copy[i] = children[i]))
+    for (size_t i = 0; i < children.size(); ++i) {
+      copy[i] = children[i];
+      if (children[i])
         height = std::max<uint16_t>(height, children[i]->height + 1);
+    }
     failed |= height > maxTreeHeight;
-    return new (arena.Allocate<Node>())
+    return new (node)
         Node{kind, traits, height, 0, phrase, {copy, children.size()}};
   }
   const Node *makeList(Nodes elements) {

@@ -299,7 +299,7 @@ const Node *Printer::printQualifier(const Node &context) {
     return nullptr;
   }
   if (hasLocalName(context) ||
-      !(context.isNominal() || context.kind == K::Deinitializer))
+      (!context.isNominal() && context.kind != K::Deinitializer))
     return &context;
   const Node *outer = printQualifier(*context.child(0));
   printName(context);
@@ -393,13 +393,15 @@ void Printer::printSignature(const Node &signature) {
   auto markers = signature.child(0)->children.take_while([](const Node *node) {
     return node->kind == K::PackMarker || node->kind == K::ValueMarker;
   });
+  visits += markers.size();
   write('<');
   for (auto [depth, count] : llvm::enumerate(signature.child(1)->children)) {
     if (depth > 0)
       write("><");
     for (unsigned index = 0; index < count->number; ++index) {
       visits += markers.size() + 1;
-      if ((failed |= visits > maxWork))
+      failed |= visits > maxWork;
+      if (failed)
         return;
       if (index > 0)
         write(", ");

@@ -56,9 +56,8 @@ StringRef getBaseName(const Node &node) {
 
 llvm::SmallVector<StringRef> getArgumentLabels(const Node &node) {
   const Node *entity = getEntity(node);
-  if (!entity ||
-      !(entity->kind == K::Function || entity->kind == K::Initializer ||
-        entity->kind == K::Subscript))
+  if (!entity || !llvm::is_contained(
+                     {K::Function, K::Initializer, K::Subscript}, entity->kind))
     return {};
   const Node *type = entity->child(3);
   if (type->kind == K::GenericType)

@@ -69,14 +69,14 @@ struct RuleIndex {
   }
 
   constexpr void prepend(std::string_view spelling, uint16_t position) {
-    auto &row = first[size_t(spelling[0])];
+    auto &row = first[uint8_t(spelling[0])];
     if (spelling.size() == 1) {
       for (uint16_t &head : row)
         head = position;
       return;
     }
-    next[position] = row[size_t(spelling[1])];
-    row[size_t(spelling[1])] = position;
+    next[position] = row[uint8_t(spelling[1])];
+    row[uint8_t(spelling[1])] = position;
   }
 };
 

@@ -105,7 +105,7 @@ struct StandardNodes {
       children[i][0] = &module;
       children[i][1] = &names[i];
       types[i] = {kind, 0, 1, 0, std::string_view("%1"), children[i]};
-      positions[spelling.size() - 1][size_t(spelling.back())] = i + 1;
+      positions[spelling.size() - 1][uint8_t(spelling.back())] = i + 1;
     }
   }
 };

@@ -9,6 +9,18 @@ static GenericParameter positional(size_t depth, size_t index) {
   return {uint32_t(depth), uint32_t(index)};
 }
 
+/// Whether a child means a protocol or an opened type's `Self`, even if a
+/// generic parameter has the same name.
+static bool isNeverParameter(const Context &context, TypeNode parent,
+                             size_t position) {
+  if (parent.is(TypeKind::Opened))
+    return position == 1;
+  bool isConstraint = parent.is(Modifier::Any) ||
+                      parent.is(TypeKind::Composition) ||
+                      (parent.is(TypeKind::Conformance) && position == 1);
+  return isConstraint && context[parent[position]].numChildren == 0;
+}
+
 TypeId Context::Canonicalizer::enterScope(TypeId signature) {
   if (!signature)
     return {};
@@ -55,8 +67,8 @@ TypeId Context::Canonicalizer::compute(TypeId type, TypeId scope) {
   for (auto [position, child] : llvm::enumerate(children)) {
     if (isUnderOwnSignature(node.kind, node.children(), position))
       child = visit(child, position == 0 ? TypeId() : enterScope(node[0]));
-    else if (node.is(TypeKind::Opened) && position == 1)
-      child = visit(child, {}); // Its `Self` is not the function's.
+    else if (scope && child && isNeverParameter(context, node, position))
+      child = visit(child, {});
     else
       child = visit(child, scope);
   }

@@ -83,6 +83,8 @@ static uint8_t ownProperties(TypeKind kind, Modifier modifier) {
     return HasParameter;
   if (kind == TypeKind::Substituted)
     return HasSubstituted;
+  if (kind == TypeKind::Function || kind == TypeKind::Metatype)
+    return HasLowering;
   if (modifier == Modifier::OpaqueResult || modifier == Modifier::Some)
     return HasOpaque;
   if (kind == TypeKind::Opened || modifier == Modifier::PackElement)

@@ -47,12 +47,17 @@ std::string witness::joinMnemonic(StringRef mnemonic, StringRef shapeText) {
 
 StringRef witness::suggestMnemonic(StringRef misspelled) {
   StringRef best;
-  unsigned bestDistance = std::min<size_t>(misspelled.size() / 2 + 1, 8);
+  int bestScore = std::min<size_t>(misspelled.size(), 12);
+  misspelled = misspelled.take_front(64);
   for (const OpcodeInfo &info : ArrayRef(opcodeTable).drop_back()) {
-    unsigned distance = info.mnemonic.edit_distance(misspelled.take_front(64));
-    if (distance < bestDistance) {
+    // Related instructions start alike, so a shared start counts for more.
+    int sharedStart = std::ranges::mismatch(misspelled, info.mnemonic).in1 -
+                      misspelled.begin();
+    if (int score =
+            2 * int(info.mnemonic.edit_distance(misspelled)) - sharedStart;
+        score < bestScore) {
       best = info.mnemonic;
-      bestDistance = distance;
+      bestScore = score;
     }
   }
   return best;

@@ -79,6 +79,8 @@ enum TypeProperties : uint8_t {
   /// A pack or a pack expansion.
   HasPack = 8,
   HasSubstituted = 16,
+  /// A function or a metatype, which SIL spells differently from Swift.
+  HasLowering = 32,
 };
 
 struct GenericParameter {

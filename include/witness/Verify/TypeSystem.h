@@ -1,0 +1,61 @@
+// Answers questions about types from what a set of modules declares.
+
+#ifndef WITNESS_VERIFY_TYPESYSTEM_H
+#define WITNESS_VERIFY_TYPESYSTEM_H
+
+#include "absl/status/statusor.h"
+#include "witness/IR/Module.h"
+
+#include <functional>
+
+namespace witness {
+
+class TangentSpaces;
+
+/// How a value is held, which decides how its tangent is passed.
+enum class Layout : uint8_t { Trivial, Loadable, AddressOnly };
+
+/// What a frontend says about a type that has no Swift declaration.
+struct CustomType {
+  /// None if the type is not differentiable.
+  TypeId tangent;
+  /// That of the type itself.
+  Layout layout = Layout::Trivial;
+};
+
+/// Is given a canonical type, and answers for those that it knows.
+using TangentHook = std::function<std::optional<CustomType>(TypeId)>;
+
+/// The modules must outlive it, and their declarations and tables must not
+/// change. Failures are InvalidArgument where the answer is that there is none,
+/// and FailedPrecondition where the modules do not decide it.
+class TypeSystem {
+public:
+  TypeSystem(Context &context, ArrayRef<const Module *> modules,
+             TangentHook hook = {});
+  ~TypeSystem();
+
+  /// `signature` declares the generic parameters that `type` mentions.
+  absl::StatusOr<TypeId> tangentOf(TypeId type, TypeId signature = {});
+
+  /// The type that a JVP or a VJP must have. Generic parameters that the
+  /// selected types need to be differentiable are required to be.
+  absl::StatusOr<TypeId> derivativeType(TypeId original,
+                                        const Configuration &configuration,
+                                        DerivativeKind kind);
+
+  /// A key that is equal for all ways to spell it, given the original's type:
+  /// its signature has the original's requirements, and none that is implied.
+  WitnessKey minimalKey(WitnessKey key, TypeId original);
+
+  /// For the layers above.
+  TangentSpaces &spaces() { return *impl; }
+
+private:
+  std::unique_ptr<TangentSpaces> impl;
+  absl::flat_hash_map<std::pair<TypeId, TypeId>, TypeId> minimalSignatures;
+};
+
+} // namespace witness
+
+#endif // WITNESS_VERIFY_TYPESYSTEM_H

@@ -1,0 +1,40 @@
+// Checks a module, however it was made. In a module that passes:
+//
+//  - every function, global and witness key is there once;
+//  - every symbol that is referred to is declared, with the type that is given;
+//  - every witness selects differentiable parameters and results, under a
+//    signature that fits its original, and its derivatives have the right
+//    types;
+//  - every block ends in its only terminator, and every value dominates its
+//  uses;
+//  - operands, calls, branches and returns agree with their types, where those
+//    are written or can be inferred.
+//
+// What the text does not decide about a derivative's type is one warning.
+
+#ifndef WITNESS_VERIFY_VERIFIER_H
+#define WITNESS_VERIFY_VERIFIER_H
+
+#include "witness/IR/Diagnostics.h"
+#include "witness/Verify/TypeSystem.h"
+
+namespace witness {
+
+struct VerifyOptions {
+  /// Modules that declare the types which this one uses.
+  ArrayRef<const Module *> imports;
+  /// Makes it an error that something could not be checked.
+  bool strict = false;
+  /// False after the parser skipped items, so that what is missing because of
+  /// that is not reported too.
+  bool hasAllItems = true;
+  TangentHook tangentHook;
+};
+
+/// Returns whether no error was found.
+bool verify(const Module &module, Diagnostics &diagnostics,
+            const VerifyOptions &options = {});
+
+} // namespace witness
+
+#endif // WITNESS_VERIFY_VERIFIER_H

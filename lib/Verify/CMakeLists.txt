@@ -1,0 +1,20 @@
+witness_add_layer(Verify USES IR SOURCES
+  BodyChecks.cpp
+  CallTypes.cpp
+  Derivation.cpp
+  DerivativeCheck.cpp
+  DifferentiationTypes.cpp
+  Dominators.cpp
+  GenericEnvironment.cpp
+  InstructionTypes.cpp
+  Layouts.cpp
+  ModuleChecks.cpp
+  StandardLibrary.cpp
+  Tangents.cpp
+  TypeCatalog.cpp
+  TypeComparison.cpp
+  TypeResolver.cpp
+  TypeSystem.cpp
+  Verifier.cpp
+  WitnessChecks.cpp
+)

@@ -1,0 +1,166 @@
+// The types that calls, closures and a function's own exits take and give.
+
+#include "BodyChecks.h"
+
+using namespace witness;
+
+BodyChecks::CallTypes
+BodyChecks::computeCallTypes(const FunctionType &function) {
+  auto valueTypeOf = [&](const Slot &slot) {
+    return slot.isIndirect() ? addressOf(slot.type) : slot.type;
+  };
+  CallTypes call;
+  SmallVector<TypeId, 4> direct;
+  for (TypeId entry : function.results) {
+    Slot slot = Slot::decode(context, entry);
+    if (slot.role == Slot::Role::Yield) {
+      call.yields.push_back(valueTypeOf(slot));
+    } else if (slot.convention == Modifier::Out ||
+               slot.convention == Modifier::PackOut) {
+      call.arguments.push_back(valueTypeOf(slot));
+      call.hasIndirectError |= slot.role == Slot::Role::Error;
+    } else if (slot.role == Slot::Role::Error) {
+      call.error = slot.type;
+    } else {
+      direct.push_back(valueTypeOf(slot));
+    }
+  }
+  for (TypeId entry : function.parameters)
+    call.arguments.push_back(valueTypeOf(Slot::decode(context, entry)));
+  call.result = direct.size() == 1 ? direct[0] : context.getTuple(direct);
+  return call;
+}
+
+/// Without substitutions, a generic function is seen from inside.
+const BodyChecks::CallTypes *BodyChecks::callTypesOf(TypeId callee,
+                                                     TypeId substitutions) {
+  auto [entry, isNew] = calls.try_emplace({callee, substitutions});
+  std::optional<FunctionType> function =
+      isNew ? FunctionType::decode(context, callee) : std::nullopt;
+  if (!function)
+    return entry->second ? &*entry->second : nullptr;
+
+  auto apply = [&](TypeId signature, TypeId list) {
+    // Neither packs nor the lowering of a function or metatype are modelled.
+    SmallVector<TypeId, 4> arguments;
+    for (TypeId argument : context[list].children())
+      arguments.push_back(context[argument].has(HasLowering | HasPack)
+                              ? types.unknown(argument)
+                              : argument);
+    Signature declared = Signature::decode(context, signature);
+    for (TypeId &slot :
+         llvm::concat<TypeId>(function->parameters, function->results)) {
+      TypeId type = Slot::decode(context, slot).type;
+      slot =
+          replaceSlotType(context, slot,
+                          context[type].has(HasPack)
+                              ? types.unknown(type)
+                              : types.instantiate(type, declared, arguments));
+    }
+  };
+  if (function->pattern)
+    apply(std::exchange(function->pattern, {}), function->substitutions);
+  if (function->signature && substitutions)
+    apply(std::exchange(function->signature, {}), substitutions);
+  entry->second = computeCallTypes(*function);
+  entry->second->callee = function->encode(context);
+  return &*entry->second;
+}
+
+const BodyChecks::CallTypes *BodyChecks::checkCall(const PhraseView &phrase) {
+  TypeId callee = written(phrase.type()),
+         substitutions = written(phrase.substitutions());
+  if (!callee || operands.empty())
+    return nullptr;
+  expectType(operand(0), callee, "the call is written with");
+  const CallTypes *call = callTypesOf(callee, substitutions);
+  if (!call) {
+    reportKind("a function", callee);
+    return nullptr;
+  }
+
+  TypeId signature = signatureOf(context, callee);
+  size_t numWanted =
+      signature ? types.environmentOf(signature).signature.numParameters() : 0;
+  if (size_t numGiven = substitutions ? context[substitutions].numChildren : 0;
+      numGiven != numWanted) {
+    checks.report(Diag::CountMismatch, location, "the call",
+                  counted(numGiven, "generic argument"), "the callee takes",
+                  numWanted);
+    return nullptr;
+  }
+
+  ArrayRef<Operand> arguments = ArrayRef(operands).drop_front();
+  ArrayRef<TypeId> expected = call->arguments;
+  if (instruction->opcode == Opcode::PartialApply)
+    expected = expected.take_back(arguments.size());
+  expectTypes("the call", arguments, expected, "argument", "the callee takes");
+  return call;
+}
+
+TypeId BodyChecks::inferPartialApply(const PhraseView &phrase) {
+  const CallTypes *call = checkCall(phrase);
+  std::optional<FunctionType> closure =
+      call ? FunctionType::decode(context, call->callee) : std::nullopt;
+  size_t numCaptured = operands.size() - 1;
+  // What isolation adds to the type differs between compilers.
+  if (!closure || numCaptured > closure->parameters.size() ||
+      phrase.hasFlag("isolated_any"))
+    return {};
+
+  closure->parameters.pop_back_n(numCaptured);
+  for (Modifier modifier :
+       {Modifier::Convention, Modifier::CalleeGuaranteed, Modifier::CalleeOwned,
+        Modifier::NoEscape, Modifier::Pseudogeneric})
+    closure->removeAttribute(context, modifier);
+  if (phrase.hasFlag("on_stack"))
+    closure->attributes.push_back(names::of(Modifier::NoEscape));
+  closure->attributes.push_back(names::of(phrase.hasFlag("callee_guaranteed")
+                                              ? Modifier::CalleeGuaranteed
+                                              : Modifier::CalleeOwned));
+  // A closure owns what it returns.
+  for (TypeId entry : closure->results)
+    if (Modifier convention = Slot::decode(context, entry).convention;
+        convention == Modifier::Autoreleased ||
+        convention == Modifier::UnownedInnerPointer)
+      return {};
+  TypeId type = closure->encode(context);
+  return context[type].exceedsLimits() ? TypeId() : context.canonical(type);
+}
+
+void BodyChecks::checkTryApply(const PhraseView &phrase) {
+  const CallTypes *call = checkCall(phrase);
+  if (!call)
+    return;
+  auto checkSuccessor = [&](StringRef name, BlockId id,
+                            ArrayRef<TypeId> passed) {
+    const Block &block = body->blocks[id.index];
+    if (block.numArguments > 1)
+      return; // That is wrong for any terminator, and reported as such.
+    Operand argument{block.argument(0), block.numArguments
+                                            ? valueTypes[block.firstArgument]
+                                            : TypeId()};
+    expectTypes(name, ArrayRef(argument).take_front(block.numArguments), passed,
+                "argument", "the call gives");
+  };
+  if (!phrase.block(1))
+    return;
+  checkSuccessor("the normal block", phrase.block(0), call->result);
+  if (call->error || call->hasIndirectError)
+    checkSuccessor("the error block", phrase.block(1),
+                   ArrayRef(call->error).drop_front(call->hasIndirectError));
+}
+
+void BodyChecks::checkExit() {
+  if (!own)
+    return;
+  if (instruction->opcode == Opcode::Return)
+    expectType(operand(0), own->result, "the function returns");
+  else if (instruction->opcode == Opcode::Yield)
+    expectTypes("the yield", operands, own->yields, "value",
+                "the function yields");
+  else
+    expectTypes("the throw", operands,
+                ArrayRef(own->error).drop_front(!own->error), "error",
+                "the function throws");
+}

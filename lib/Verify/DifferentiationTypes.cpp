@@ -1,0 +1,220 @@
+// The types that the differentiability instructions take and give.
+
+#include "BodyChecks.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace witness;
+
+Configuration BodyChecks::configurationOf(const PhraseView &phrase) {
+  using enum DifferentiabilityKind;
+  Configuration configuration{
+      Reverse, context.getIndexSubset(phrase.flagNumbers("parameters")),
+      context.getIndexSubset(phrase.flagNumbers("results")),
+      phrase.signature()};
+  for (DifferentiabilityKind kind : {Forward, Normal, Linear})
+    if (phrase.hasFlag(witness::spell(kind)))
+      configuration.kind = kind;
+  // Before 2020 there was only ever one result.
+  if (!phrase.hasFlag("results"))
+    configuration.results = context.getIndexSubset(0);
+  return configuration;
+}
+
+static std::optional<DerivativeKind>
+derivativeKindOf(const PhraseView &phrase) {
+  for (DerivativeKind kind : derivativeKinds)
+    if (phrase.hasFlag(spell(kind)))
+      return kind;
+  return std::nullopt;
+}
+
+std::optional<FunctionType> BodyChecks::decodeFunction(TypeId type) {
+  std::optional<FunctionType> function =
+      type ? FunctionType::decode(context, type) : std::nullopt;
+  if (type && !function && !context[type].is(Modifier::Some))
+    reportKind("a function", type);
+  return function;
+}
+
+TypeId BodyChecks::inferWitnessFunction(const PhraseView &phrase) {
+  WitnessKey key{phrase.symbol(), configurationOf(phrase)};
+  TypeId original = phrase.annotationOf(phrase.find(OperandKind::Symbol));
+  std::optional<FunctionType> function =
+      decodeFunction(context.canonical(original));
+  if (!function || !checks.checkIndices(*function, key.configuration, location))
+    return {};
+
+  WitnessId id = checks.findWitness(key, original);
+  if (!id) {
+    const Configuration &c = key.configuration;
+    std::string description = llvm::formatv(
+        "[{0}] [parameters {1:$[ ]}] [results {2:$[ ]}]",
+        witness::spell(c.kind), llvm::iterator_range(context[c.parameters]),
+        llvm::iterator_range(context[c.results]));
+    if (checks.options.hasAllItems)
+      checks.report(Diag::UndefinedWitness, location, context[key.original],
+                    description +
+                        (c.signature ? " " + checks.spell(c.signature) : ""));
+    return {};
+  }
+
+  std::optional<DerivativeKind> kind = derivativeKindOf(phrase);
+  if (!kind && !phrase.hasFlag("transpose"))
+    checks.report(Diag::MalformedInstruction, location,
+                  "differentiability_witness_function",
+                  "[jvp], [vjp] or [transpose] first");
+  if (!kind || phrase.type())
+    return written(phrase.type());
+  // The witness's own check says what is wrong with it, or unknown.
+  if (const FunctionRef &derivative = checks.module[id].derivative(*kind))
+    return context.canonical(derivative.type);
+  return checks.typeSystem.derivativeType(original, key.configuration, *kind)
+      .value_or(TypeId());
+}
+
+/// A function value is differentiated under its pattern's signature if it has
+/// one, and else in the generic context of the body.
+std::optional<Derivation>
+BodyChecks::deriveValue(const FunctionType &function,
+                        const Configuration &configuration) {
+  TypeId signature = environment->signatureType;
+  if (function.signature || function.pattern)
+    signature = requireDifferentiable(types, function, configuration,
+                                      combineSignatures(types, function, {}));
+  std::optional<Derivation> derivation(std::in_place, types, function,
+                                       configuration, signature);
+  if (!checks.checkDifferentiable(*derivation, location,
+                                  checks.isCompilerOutput))
+    derivation.reset();
+  return derivation;
+}
+
+/// Whether a value is a generic specialization, or a closure made from one.
+bool BodyChecks::isSpecializedFunction(ValueId value) const {
+  constexpr int maxConversions = 4;
+  for (int step = 0; value && step < maxConversions; ++step) {
+    const Instruction *definition = definitionOf(value);
+    if (!definition)
+      return false;
+    PhraseView phrase = context.view(*body, *definition);
+    if (definition->opcode == Opcode::FunctionRef)
+      return context[phrase.symbol()].contains("_Tg");
+    value = phrase.value();
+  }
+  return false;
+}
+
+/// The type of the function that `derivative` is a JVP or VJP of.
+static std::optional<FunctionType> withoutLinearMap(const Context &context,
+                                                    TypeId derivative) {
+  std::optional<FunctionType> function =
+      derivative ? FunctionType::decode(context, derivative) : std::nullopt;
+  if (!function || function->results.empty() ||
+      linearMapPosition(context, *function) == 0)
+    return std::nullopt;
+  function->results.erase(function->results.begin() +
+                          linearMapPosition(context, *function) - 1);
+  return function;
+}
+
+TypeId BodyChecks::inferDifferentiableFunction(const PhraseView &phrase) {
+  Configuration configuration = configurationOf(phrase);
+  // The compiler swaps in a specialization, which passes directly what its
+  // derivatives still pass by address, and goes on with the type from before.
+  std::optional<FunctionType> function =
+      operands.size() == 3 && isSpecializedFunction(operand(0).value)
+          ? withoutLinearMap(context, operand(2).type)
+          : decodeFunction(operand(0).type);
+  if (!function || !checks.checkIndices(*function, configuration, location))
+    return {};
+
+  if (std::optional<Derivation> derivation =
+          deriveValue(*function, configuration);
+      derivation && operands.size() == 3) {
+    DerivativeCheck check(*derivation,
+                          {Strictness::Inferred, /*anyAbstraction=*/true,
+                           checks.module.stage == Stage::Lowered});
+    for (DerivativeKind kind : derivativeKinds) {
+      TypeId actual = operand(1 + size_t(kind)).type;
+      if (!mayBeSame(actual, derivation->derivativeType(kind)) &&
+          (!function->pattern || !derivation->findDoubt()))
+        checks.checkDerivative(
+            check, *derivation, kind,
+            function->pattern ? actual : flatten(types, actual), location);
+    }
+    if (TypeId doubt = derivation->findDoubt())
+      checks.leaveUnchecked(location, doubt);
+  }
+
+  auto markUnselected = [&](SmallVectorImpl<TypeId> &entries,
+                            IndexSubsetId selected) {
+    uint32_t index = 0;
+    for (TypeId &entry : entries)
+      if (Slot::decode(context, entry).role == Slot::Role::Value &&
+          !llvm::binary_search(context[selected], index++))
+        entry = context.getModified(Modifier::NoDerivative, entry);
+  };
+  markUnselected(function->parameters, configuration.parameters);
+  markUnselected(function->results, configuration.results);
+  function->attributes.push_back(names::differentiableReverse);
+  TypeId type = function->encode(context);
+  return context[type].exceedsLimits() ? TypeId() : context.canonical(type);
+}
+
+static TypeId withoutNoDerivative(Context &context, TypeId entry) {
+  TypeNode node = context[entry];
+  if (roleOf(node.modifier) != ModifierRole::Slot)
+    return entry;
+  TypeId rest = withoutNoDerivative(context, node[0]);
+  return node.is(Modifier::NoDerivative)
+             ? rest
+             : context.getType(node.kind, node.name(), rest);
+}
+
+TypeId BodyChecks::inferExtract(const PhraseView &phrase) {
+  std::optional<DerivativeKind> kind = derivativeKindOf(phrase);
+  if (!kind && !phrase.hasFlag("original")) {
+    checks.report(Diag::MalformedInstruction, location,
+                  "differentiable_function_extract",
+                  "[original], [jvp] or [vjp] first");
+    return {};
+  }
+  TypeId stated = written(phrase.type());
+  std::optional<FunctionType> function = decodeFunction(operand(0).type);
+  if (!function)
+    return stated;
+  if (!function->findAttribute(context, Modifier::Differentiable)) {
+    reportKind("a '@differentiable' function", operand(0).type);
+    return stated;
+  }
+
+  auto unmarked = [&](ArrayRef<TypeId> entries) {
+    SmallVector<uint32_t> indices;
+    for (auto [index, entry] : llvm::enumerate(entries))
+      if (!Slot::decode(context, entry).isNoDerivative)
+        indices.push_back(index);
+    return context.getIndexSubset(indices);
+  };
+  Configuration configuration{
+      .parameters = unmarked(function->parameters),
+      .results = unmarked(semanticResults(context, *function))};
+  function->removeAttribute(context, Modifier::Differentiable);
+  for (TypeId &entry :
+       llvm::concat<TypeId>(function->parameters, function->results))
+    entry = withoutNoDerivative(context, entry);
+
+  TypeId inferred;
+  if (!kind) {
+    inferred = function->encode(context);
+  } else if (std::optional<Derivation> derivation =
+                 deriveValue(*function, configuration)) {
+    if (!derivation->findDoubt())
+      inferred = derivation->derivativeType(*kind);
+  }
+  if (!stated)
+    return inferred;
+  if (checks.module.stage != Stage::Lowered && instruction->numResults)
+    expectType({instruction->result(), inferred}, stated,
+               "it is written here with");
+  return stated;
+}

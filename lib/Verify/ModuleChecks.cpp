@@ -1,0 +1,225 @@
+// What the checks of witnesses and of bodies share.
+
+#include "ModuleChecks.h"
+#include "witness/IR/TypePrinter.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace witness;
+
+static SmallVector<const Module *>
+withImports(const Module &module, ArrayRef<const Module *> imports) {
+  SmallVector<const Module *> all(imports);
+  all.push_back(&module);
+  return all;
+}
+
+ModuleChecks::ModuleChecks(const Module &module, Diagnostics &diagnostics,
+                           const VerifyOptions &options)
+    : module(module), context(module.context), diagnostics(diagnostics),
+      options(options),
+      typeSystem(context, withImports(module, options.imports),
+                 options.tangentHook),
+      types(typeSystem.spaces()),
+      isCompilerOutput(
+          llvm::any_of(module.functions(), [&](const Function &function) {
+            return function.body && context[function.name].starts_with("$");
+          })) {
+  for (auto [index, witness] : llvm::enumerate(module.witnesses()))
+    if (witness.configuration.signature)
+      genericWitnesses.try_emplace(
+          typeSystem.minimalKey(witness.key(), witness.original.type), index);
+}
+
+WitnessId ModuleChecks::findWitness(const WitnessKey &key, TypeId original) {
+  if (!key.configuration.signature)
+    return module.findWitness(key);
+  auto found = genericWitnesses.find(typeSystem.minimalKey(key, original));
+  return found == genericWitnesses.end() ? WitnessId() : found->second;
+}
+
+std::string ModuleChecks::spell(TypeId type) const {
+  return witness::spell(context, type);
+}
+
+std::string ModuleChecks::spellInScope(TypeId type) const {
+  Signature scope =
+      Signature::decode(context, signatureOf(context, currentType));
+  SmallVector<TypeId> parameters;
+  for (TypeId list : scope.parameterLists)
+    for (TypeId entry : context[list].children())
+      parameters.push_back(declaredParameter(context, entry));
+  TypeId named = substitute(context, type, scope, parameters);
+  return spell(named ? named : type);
+}
+
+void ModuleChecks::noteAt(Diagnostic &diagnostic, Location location,
+                          const char *message) const {
+  if (context.sources.hasText(location))
+    diagnostic.note(location, message);
+}
+
+bool ModuleChecks::checkReference(const FunctionRef &reference,
+                                  const Symbol *declaration, StringRef kind,
+                                  TypeId written) {
+  if (!declaration) {
+    if (options.hasAllItems)
+      report(Diag::UndefinedSymbol, reference.location, kind,
+             context[reference.name]);
+    return false;
+  }
+  if (!written || written == declaration->type ||
+      mayBeSame(types, context.canonical(written),
+                context.canonical(declaration->type), types.environmentOf({}),
+                Strictness::Exact))
+    return true;
+  Diagnostic &error =
+      report(Diag::ReferenceType, reference.location, context[reference.name])
+          .note({}, "declared: {0}", spell(declaration->type))
+          .note({}, "written:  {0}", spell(written));
+  noteAt(error, declaration->location, "the declaration is here");
+  return false;
+}
+
+bool ModuleChecks::checkFunctionRef(const FunctionRef &reference,
+                                    bool mayBeUndeclared) {
+  FunctionId id = module.findFunction(reference.name);
+  return (!id && mayBeUndeclared) ||
+         checkReference(reference, id ? &module[id] : nullptr, "function",
+                        reference.type);
+}
+
+bool ModuleChecks::checkGlobalRef(const FunctionRef &reference,
+                                  bool isAddress) {
+  GlobalId id = module.findGlobal(reference.name);
+  TypeId written = reference.type;
+  if (isAddress && written && context[written].is(TypeKind::Address))
+    written = context[written][0];
+  return checkReference(reference, id ? &module[id] : nullptr, "global",
+                        written);
+}
+
+bool ModuleChecks::checkIndices(const FunctionType &original,
+                                const Configuration &configuration,
+                                Location location) {
+  auto check = [&](StringRef noun, ArrayRef<uint32_t> indices, size_t count,
+                   const char *counting) {
+    if (indices.empty())
+      report(Diag::EmptyIndices, location, noun);
+    else if (indices.back() >= count)
+      report(Diag::IndexOutOfRange, location, noun, indices.back(),
+             counted(count, noun))
+          .note({}, counting);
+    return !indices.empty() && indices.back() < count;
+  };
+  bool areParametersValid =
+      check("parameter", context[configuration.parameters],
+            original.parameters.size(),
+            "parameters count from 0, and '@out' results are not among them");
+  return check("result", context[configuration.results],
+               semanticResults(context, original).size(),
+               "results count from 0: formal results, then inout parameters, "
+               "then yields") &&
+         areParametersValid;
+}
+
+bool ModuleChecks::checkDifferentiable(Derivation &derivation,
+                                       Location location, bool isTrusted) {
+  bool isValid = true;
+  for (Selected &selected :
+       llvm::concat<Selected>(derivation.parameters, derivation.results)) {
+    TypeId type = selected.slot.type, extensible = selected.tangent.extensible;
+    if (selected.tangent.type)
+      continue;
+    if (extensible && (isTrusted || !options.hasAllItems)) {
+      selected.tangent = {
+          types.unknown(context.getMember(type, names::tangentVector)),
+          extensible};
+      selected.layout = {Layout::Trivial, extensible};
+      continue;
+    }
+    // An inout parameter is a result too, and one error is enough.
+    if (selected.isSelectedInout || diagnostics.isFull())
+      continue;
+    isValid = false;
+    Diagnostic &error = report(Diag::NotDifferentiable, location,
+                               selected.isParameter ? "parameter" : "result",
+                               selected.index, spellInScope(type));
+    if (isTypeParameter(context, type))
+      error.note({}, "the signature does not require '{0} : Differentiable'",
+                 spellInScope(type));
+    else if (extensible)
+      error.note({},
+                 "if another file makes '{0}' conform to 'Differentiable', "
+                 "give its SIL with -I",
+                 spell(extensible));
+  }
+  return isValid && !derivation.findNonDifferentiable();
+}
+
+void ModuleChecks::checkDerivative(DerivativeCheck &check,
+                                   const Derivation &derivation,
+                                   DerivativeKind kind, TypeId actual,
+                                   Location location) {
+  std::string difference = check.findDifference(kind, actual);
+  if (!difference.empty())
+    report(Diag::DerivativeType, location, witness::spell(kind).upper(),
+           difference)
+        .note({}, "expected: {0}", spell(derivation.derivativeType(kind)))
+        .note({}, "actual:   {0}", spell(actual));
+}
+
+void ModuleChecks::leaveUnchecked(Location location, TypeId doubt) {
+  if (numUnchecked++ == 0)
+    firstUnchecked = location;
+  // Name the type, and not its tangent or its arguments.
+  if (TypeId inner = types.findUnknown(doubt))
+    doubt = inner;
+  while (context[doubt].is(TypeKind::Member) &&
+         context[doubt].name() == names::tangentVector)
+    doubt = context[doubt][0];
+  const Nominal *nominal = types.catalog.find(doubt);
+  doubts.insert((nominal ? nominal->path : doubt).index);
+}
+
+void ModuleChecks::reportUnchecked() {
+  if (numUnchecked == 0 || !options.hasAllItems)
+    return;
+  enum Cause : uint8_t { Undeclared, Ambiguous, Opaque, Declared };
+  static constexpr const char *explanations[] = {
+      "no declaration was seen of {0}; give the SIL or .wmod that has it with "
+      "-I, unless it is inside a function",
+      "{0} can mean more than one type, since SIL does not print modules",
+      "SIL does not say which type {0} is",
+      "the conformance or a member of {0} may be in a file that -I could give, "
+      "or library evolution may hide its layout"};
+
+  SmallVector<std::string> all, byCause[std::size(explanations)];
+  for (uint32_t index : doubts) {
+    const Nominal *nominal = types.catalog.find(TypeId(index));
+    Cause cause = !nominal               ? Opaque
+                  : nominal->isAmbiguous ? Ambiguous
+                  : nominal->isKnown()   ? Declared
+                                         : Undeclared;
+    all.push_back("'" + spell(TypeId(index)) + "'");
+    byCause[cause].push_back(all.back());
+  }
+  auto list = [](ArrayRef<std::string> names) {
+    constexpr size_t shown = 6;
+    return llvm::join(names.take_front(shown), ", ") +
+           (names.size() > shown
+                ? " and " + llvm::utostr(names.size() - shown) + " more"
+                : "");
+  };
+
+  Diagnostics one;
+  Diagnostic &diagnostic =
+      one.report(Diag::Unchecked, firstUnchecked,
+                 "the types of " + counted(numUnchecked, "derivative pair"),
+                 "too little is known about " + list(all));
+  for (auto [names, explanation] : llvm::zip(byCause, explanations))
+    if (!names.empty())
+      diagnostic.note({}, explanation, list(names));
+  if (options.strict)
+    diagnostic.severity = Severity::Error;
+  diagnostics.add(std::move(diagnostic));
+}

@@ -1,0 +1,91 @@
+// What the checks of witnesses and of bodies share.
+
+#ifndef WITNESS_LIB_VERIFY_MODULECHECKS_H
+#define WITNESS_LIB_VERIFY_MODULECHECKS_H
+
+#include "DerivativeCheck.h"
+#include "witness/Verify/Verifier.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace witness {
+
+class ModuleChecks {
+public:
+  ModuleChecks(const Module &module, Diagnostics &diagnostics,
+               const VerifyOptions &options);
+
+  /// Says which item is being checked, for locations that show no text, and the
+  /// type whose signature names the generic parameters in messages.
+  void enter(StringRef kind, NameId name, TypeId type) {
+    current = {kind, name};
+    currentType = type;
+  }
+
+  template <typename... Arguments>
+  Diagnostic &report(Diag kind, Location location,
+                     const Arguments &...arguments) {
+    Diagnostic &diagnostic = diagnostics.report(kind, location, arguments...);
+    if (!context.sources.hasText(location) && current.second)
+      diagnostic.note({}, "in {0} '@{1}'", current.first,
+                      context[current.second]);
+    return diagnostic;
+  }
+  /// Points at a second place, if there is text to show.
+  void noteAt(Diagnostic &diagnostic, Location location,
+              const char *message) const;
+  std::string spell(TypeId type) const;
+  /// The same for a canonical type, with the current item's parameter names.
+  std::string spellInScope(TypeId type) const;
+
+  /// Checks `@name : $type` against the declaration. Either type is as written,
+  /// and `type` may be missing.
+  bool checkFunctionRef(const FunctionRef &reference,
+                        bool mayBeUndeclared = false);
+  bool checkGlobalRef(const FunctionRef &reference, bool isAddress);
+
+  /// Reports an index list that is empty or out of range.
+  bool checkIndices(const FunctionType &original,
+                    const Configuration &configuration, Location location);
+
+  /// Reports what is selected but has no tangent. With `isTrusted`, a type that
+  /// another file could make differentiable is taken to be.
+  bool checkDifferentiable(Derivation &derivation, Location location,
+                           bool isTrusted);
+
+  void checkDerivative(DerivativeCheck &check, const Derivation &derivation,
+                       DerivativeKind kind, TypeId actual, Location location);
+
+  /// Notes that the text does not decide something, because of `doubt`.
+  void leaveUnchecked(Location location, TypeId doubt);
+  void reportUnchecked();
+
+  /// The first witness with the key, however that is spelled.
+  WitnessId findWitness(const WitnessKey &key, TypeId original);
+
+  const Module &module;
+  Context &context;
+  Diagnostics &diagnostics;
+  const VerifyOptions &options;
+  TypeSystem typeSystem;
+  TangentSpaces &types;
+  /// Whether some function has a body and a mangled name.
+  bool isCompilerOutput;
+
+private:
+  bool checkReference(const FunctionRef &reference, const Symbol *declaration,
+                      StringRef kind, TypeId written);
+
+  std::pair<StringRef, NameId> current;
+  TypeId currentType;
+  /// Only those with a signature: the module finds the others by itself.
+  absl::flat_hash_map<WitnessKey, WitnessId> genericWitnesses;
+  size_t numUnchecked = 0;
+  Location firstUnchecked;
+  llvm::SmallSetVector<uint32_t, 4> doubts;
+};
+
+void checkWitness(ModuleChecks &checks, const Witness &witness);
+
+} // namespace witness
+
+#endif // WITNESS_LIB_VERIFY_MODULECHECKS_H

@@ -1,0 +1,100 @@
+// Finds what modules and the standard library say about a named type.
+
+#ifndef WITNESS_LIB_VERIFY_TYPECATALOG_H
+#define WITNESS_LIB_VERIFY_TYPECATALOG_H
+
+#include "StandardLibrary.h"
+#include "absl/container/node_hash_map.h"
+#include "witness/IR/Module.h"
+
+namespace witness {
+
+/// All that is said about one struct, enum, class, protocol or type alias.
+struct Nominal {
+  bool isKnown() const {
+    return !isAmbiguous && (declaration || standard || standardProtocol);
+  }
+  DeclarationKind kind() const;
+
+  /// The qualified name: the type without generic arguments.
+  TypeId path;
+  const Declaration *declaration = nullptr;
+  const Module *declaringModule = nullptr;
+  const StandardType *standard = nullptr;
+  const StandardProtocol *standardProtocol = nullptr;
+  SmallVector<const Declaration *, 1> extensions;
+  /// Its witness tables, and the module that holds each.
+  SmallVector<std::pair<const Table *, const Module *>, 2> conformances;
+  /// SIL does not print modules or local contexts, so one name can be two
+  /// types.
+  bool isAmbiguous = false;
+};
+
+/// A witness table's header.
+struct ConformanceHeader {
+  static ConformanceHeader decode(Context &context, const Table &table);
+
+  /// As written, for the names in the entries.
+  TypeId scope;
+  /// Both canonical.
+  TypeId type, protocol;
+  NameId module;
+};
+
+struct Protocol {
+  SmallVector<NameId, 2> associatedTypes;
+  /// Canonical, with τ_0_0 for `Self`.
+  SmallVector<TypeId, 4> requirements;
+};
+
+class TypeCatalog {
+public:
+  TypeCatalog(Context &context, ArrayRef<const Module *> modules);
+
+  /// `type` is canonical. Gives null unless it is a name or a member of one.
+  const Nominal *find(TypeId type);
+  /// The entry for `name` within `parent`, if anything is said about it.
+  const Nominal *findNested(const Nominal &parent, NameId name);
+  const Nominal *parentOf(const Nominal &nominal);
+
+  /// Gives null for a protocol whose declaration has not been seen.
+  const Protocol *findProtocol(TypeId type);
+
+  /// The signature, as written, that declares the generic parameters of a type
+  /// and of its parents.
+  TypeId scopeOf(const Nominal &nominal);
+
+  /// The generic arguments of a type and of its parents, outermost first.
+  SmallVector<TypeId, 4> argumentsOf(TypeId type) const;
+
+  /// The type itself, with generic parameters as its arguments.
+  TypeId declaredTypeOf(const Nominal &nominal);
+
+  /// The requirements that a declaration states for `subject`, by inheritance
+  /// and in its `where` clause.
+  SmallVector<TypeId, 4> requirementsOf(const Declaration &declaration,
+                                        TypeId subject);
+
+  Context &context;
+
+private:
+  void add(const Declaration &declaration, TypeId parentPath,
+           const Module &module);
+  void add(const Table &table, const Module &module);
+  Nominal &entryFor(TypeId path);
+  TypeId pathOf(TypeId type);
+  TypeId parametersOf(const Nominal &nominal);
+  Protocol readProtocol(const Declaration &declaration);
+  Protocol readProtocol(const StandardProtocol &standard);
+
+  absl::node_hash_map<TypeId, Nominal> nominals;
+  absl::node_hash_map<TypeId, Protocol> protocols;
+  absl::flat_hash_map<TypeId, TypeId> scopes;
+};
+
+/// A name without its backticks.
+StringRef unquoted(StringRef name);
+
+} // namespace witness
+
+#endif // WITNESS_LIB_VERIFY_TYPECATALOG_H

@@ -1,0 +1,96 @@
+// The library's face of tangents, derivative types and keys.
+
+#include "witness/Verify/TypeSystem.h"
+#include "Derivation.h"
+#include "witness/IR/TypePrinter.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace witness;
+
+TypeSystem::TypeSystem(Context &context, ArrayRef<const Module *> modules,
+                       TangentHook hook)
+    : impl(std::make_unique<TangentSpaces>(context, modules, std::move(hook))) {
+}
+
+TypeSystem::~TypeSystem() = default;
+
+static absl::Status notDifferentiable(const Context &context, TypeId type) {
+  return absl::InvalidArgumentError("'" + spell(context, type) +
+                                    "' is not differentiable");
+}
+
+static absl::Status undecided(const Context &context, TypeId doubt) {
+  return absl::FailedPreconditionError("too little is known about '" +
+                                       spell(context, doubt) + "'");
+}
+
+absl::StatusOr<TypeId> TypeSystem::tangentOf(TypeId type, TypeId signature) {
+  Context &context = impl->context;
+  GenericEnvironment &environment =
+      impl->environmentOf(context.canonical(signature));
+  Tangent tangent = impl->tangentOf(
+      impl->reduce(context.canonical(type, signature), environment),
+      environment);
+  if (!tangent.type)
+    return notDifferentiable(context, type);
+  if (tangent.doubt)
+    return undecided(context, tangent.doubt);
+  return tangent.type;
+}
+
+absl::StatusOr<TypeId>
+TypeSystem::derivativeType(TypeId original, const Configuration &configuration,
+                           DerivativeKind kind) {
+  Context &context = impl->context;
+  std::optional<FunctionType> function =
+      FunctionType::decode(context, context.canonical(original));
+  if (!function)
+    return absl::InvalidArgumentError("'" + spell(context, original) +
+                                      "' is not a function type");
+  for (auto [noun, subset, count] :
+       {std::tuple("parameter", configuration.parameters,
+                   function->parameters.size()),
+        std::tuple("result", configuration.results,
+                   semanticResults(context, *function).size())}) {
+    if (context[subset].empty())
+      return absl::InvalidArgumentError(
+          llvm::formatv("no {0} is selected", noun).str());
+    if (context[subset].back() >= count)
+      return absl::InvalidArgumentError(
+          llvm::formatv("{0} index {1} is out of range", noun,
+                        context[subset].back())
+              .str());
+  }
+
+  TypeId signature = combineSignatures(
+      *impl, *function, context.canonical(configuration.signature));
+  Derivation derivation(
+      *impl, *function, configuration,
+      requireDifferentiable(*impl, *function, configuration, signature));
+  if (const Selected *selected = derivation.findNonDifferentiable())
+    return notDifferentiable(context, selected->slot.type);
+  if (TypeId doubt = derivation.findDoubt())
+    return undecided(context, doubt);
+  TypeId type = derivation.derivativeType(kind);
+  if (context[type].exceedsLimits())
+    return absl::InvalidArgumentError(
+        "the derivative's type would be nested too deeply");
+  return type;
+}
+
+WitnessKey TypeSystem::minimalKey(WitnessKey key, TypeId original) {
+  Context &context = impl->context;
+  TypeId &signature = key.configuration.signature;
+  if (!signature)
+    return key;
+  FunctionType function;
+  function.signature = context.canonical(signatureOf(context, original));
+  signature = context.canonical(signature);
+  auto [entry, isNew] =
+      minimalSignatures.try_emplace({signature, function.signature}, signature);
+  if (isNew && function.signature)
+    entry->second =
+        minimize(*impl, combineSignatures(*impl, function, signature));
+  signature = entry->second;
+  return key;
+}

@@ -1,0 +1,178 @@
+// Checks one differentiability witness.
+
+#include "ModuleChecks.h"
+
+using namespace witness;
+
+/// Whether `type` is written with a generic parameter that `signature` lacks.
+static TypeId findUndeclared(const Context &context, TypeId type,
+                             const Signature &signature) {
+  TypeNode node = context[type];
+  if (node.is(TypeKind::Parameter))
+    return signature.positionOf(node.parameter()) ? TypeId() : type;
+  if (node.has(HasParameter))
+    for (auto [position, child] : llvm::enumerate(node.children()))
+      if (child && !isUnderOwnSignature(node.kind, node.children(), position))
+        if (TypeId found = findUndeclared(context, child, signature))
+          return found;
+  return {};
+}
+
+/// The compiler leaves the parameters that come from `some P` out of a
+/// witness's signature. It names all others there, and only those in the
+/// original's.
+static bool hasSameParameters(const Context &context, TypeId witnessSignature,
+                              TypeId originalSignature) {
+  Signature given = Signature::decode(context, witnessSignature),
+            wanted = Signature::decode(context, originalSignature);
+  if (given.parameterCounts == wanted.parameterCounts)
+    return true;
+  auto isNamed = [&](TypeId entry) {
+    return !context[declaredParameter(context, entry)].is(TypeKind::Parameter);
+  };
+  SmallVector<uint32_t, 2> namedCounts;
+  for (TypeId list : wanted.parameterLists)
+    if (size_t count = llvm::count_if(context[list].children(), isNamed))
+      namedCounts.push_back(count);
+  return !namedCounts.empty() && given.parameterCounts == namedCounts;
+}
+
+static bool checkSignature(ModuleChecks &checks, const Witness &witness) {
+  Context &context = checks.context;
+  TypeId written = witness.configuration.signature,
+         original = signatureOf(context, witness.original.type);
+  auto refuse = [&](const std::string &reason) {
+    checks.report(Diag::SignatureMismatch, witness.location, reason);
+    return false;
+  };
+  if (!written)
+    return true;
+  if (!original)
+    return refuse("the original is not generic");
+  if (!hasSameParameters(context, written, original))
+    return refuse("its parameters differ from those of '" +
+                  checks.spell(original) + "'");
+
+  GenericEnvironment &environment =
+      checks.types.environmentOf(context.canonical(written));
+  Signature declared = Signature::decode(context, original);
+  for (TypeId requirement : environment.signature.requirements) {
+    TypeId subject = context[requirement][0],
+           undeclared = findUndeclared(context, requirement, declared);
+    if (undeclared || !context[subject].has(HasParameter))
+      return refuse("'" + checks.spell(undeclared ? undeclared : subject) +
+                    "' is not one of its parameters");
+  }
+  auto [first, second] = environment.conflict;
+  if (first && !context[first].has(HasParameter) &&
+      !context[second].has(HasParameter) &&
+      !mayBeSame(checks.types, first, second, environment, Strictness::Exact))
+    return refuse("a type cannot be both '" + checks.spell(first) + "' and '" +
+                  checks.spell(second) + "'");
+  return true;
+}
+
+/// Whether a derivative's symbol ends in the indices of its witness.
+static bool isNamedForIndices(const Context &context, const Witness &witness,
+                              const FunctionRef &derivative) {
+  StringRef symbol = context[derivative.name];
+  for (auto [letter, subset] :
+       {std::pair("r", witness.configuration.results),
+        std::pair("p", witness.configuration.parameters)}) {
+    if (!symbol.consume_back(letter))
+      return false;
+    StringRef mask = symbol.drop_front(symbol.rtrim("SU").size());
+    symbol = symbol.drop_back(mask.size());
+    if (mask.count('S') != context[subset].size() ||
+        !llvm::all_of(context[subset], [&](uint32_t index) {
+          return mask.substr(index).starts_with("S");
+        }))
+      return false;
+  }
+  return true;
+}
+
+/// Whether the compiler has accepted this very witness, and so has seen
+/// conformances that this file does not show.
+static bool isFromCompiler(ModuleChecks &checks, const Witness &witness) {
+  return checks.isCompilerOutput &&
+         llvm::all_of(derivativeKinds, [&](DerivativeKind kind) {
+           return !witness.derivative(kind) ||
+                  isNamedForIndices(checks.context, witness,
+                                    witness.derivative(kind));
+         });
+}
+
+static void checkDerivatives(ModuleChecks &checks, const Witness &witness,
+                             const FunctionType &original) {
+  Context &context = checks.context;
+  TypeId signature =
+      combineSignatures(checks.types, original,
+                        context.canonical(witness.configuration.signature));
+  // The signature of a pattern is not the witness's to state.
+  if (!original.signature)
+    signature = requireDifferentiable(checks.types, original,
+                                      witness.configuration, signature);
+  Derivation derivation(checks.types, original, witness.configuration,
+                        signature);
+  if (!checks.checkDifferentiable(derivation, witness.location,
+                                  isFromCompiler(checks, witness)))
+    return;
+
+  DerivativeCheck check(
+      derivation, {.anyAbstraction = witness.uses2019Spelling,
+                   .anyConvention = checks.module.stage == Stage::Lowered});
+  for (DerivativeKind kind : derivativeKinds)
+    if (const FunctionRef &derivative = witness.derivative(kind))
+      checks.checkDerivative(check, derivation, kind,
+                             context.canonical(derivative.type),
+                             derivative.location);
+
+  if (witness.jvp || witness.vjp) {
+    if (TypeId doubt = derivation.findDoubt())
+      checks.leaveUnchecked(witness.location, doubt);
+    return;
+  }
+  // With no derivative to check, layouts do not matter.
+  for (const Selected &selected :
+       llvm::concat<Selected>(derivation.parameters, derivation.results))
+    if (selected.tangent.doubt)
+      return checks.leaveUnchecked(witness.location, selected.tangent.doubt);
+}
+
+void witness::checkWitness(ModuleChecks &checks, const Witness &witness) {
+  Context &context = checks.context;
+  checks.enter("the witness for", witness.original.name, witness.original.type);
+  if (witness.isSerialized && !witness.isDefinition)
+    checks.report(Diag::SerializedDeclaration, witness.location);
+  if (const Witness &first =
+          checks
+              .module[checks.findWitness(witness.key(), witness.original.type)];
+      &first != &witness)
+    checks.noteAt(checks.report(Diag::DuplicateWitness, witness.location,
+                                context[witness.original.name]),
+                  first.location, "the first is here");
+
+  bool isOriginalRight =
+      checks.checkFunctionRef(witness.original, witness.uses2019Spelling);
+  for (DerivativeKind kind : derivativeKinds)
+    if (witness.derivative(kind))
+      checks.checkFunctionRef(witness.derivative(kind),
+                              witness.uses2019Spelling);
+
+  std::optional<FunctionType> original =
+      FunctionType::decode(context, context.canonical(witness.original.type));
+  if (!original) {
+    checks.report(Diag::NotAFunctionType, witness.original.location,
+                  checks.spell(witness.original.type));
+    return;
+  }
+  // An original whose type is in dispute gives nothing to hold the rest
+  // against.
+  if (!isOriginalRight && checks.module.findFunction(witness.original.name))
+    return;
+  bool areIndicesValid =
+      checks.checkIndices(*original, witness.configuration, witness.location);
+  if (checkSignature(checks, witness) && areIndicesValid)
+    checkDerivatives(checks, witness, *original);
+}

@@ -1,0 +1,7 @@
+add_subdirectory(IR)
+add_subdirectory(Mangle)
+add_subdirectory(Text)
+add_subdirectory(Verify)
+add_subdirectory(Binary)
+add_subdirectory(Harness)
+add_subdirectory(Driver)

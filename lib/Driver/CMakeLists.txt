@@ -1,0 +1,9 @@
+witness_add_layer(Driver USES Mangle Text Verify Binary Harness SOURCES
+  Command.cpp
+  Demangle.cpp
+  Driver.cpp
+  Files.cpp
+  Process.cpp
+  Session.cpp
+)
+target_compile_definitions(WitnessDriver PRIVATE WITNESS_VERSION="${PROJECT_VERSION}")

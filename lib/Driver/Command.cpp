@@ -1,0 +1,34 @@
+// The options that several commands share.
+
+#include "Command.h"
+
+using namespace witness;
+
+InputFlags::InputFlags(Command &command)
+    : searchPath(
+          "I", cl::desc("Use the module in this file, or those in this folder"),
+          cl::value_desc("path"), cl::Prefix, cl::sub(command.subcommand),
+          cl::cat(command.category)),
+      moduleName("module-name",
+                 cl::desc("The Swift module that the input belongs to"),
+                 cl::value_desc("name"), cl::sub(command.subcommand),
+                 cl::cat(command.category)),
+      strict("strict", cl::desc("Fail if something cannot be checked"),
+             cl::sub(command.subcommand), cl::cat(command.category)),
+      noVerify("no-verify", cl::desc("Check only the syntax"),
+               cl::sub(command.subcommand), cl::cat(command.category)),
+      allowUnknownInstructions(
+          "allow-unknown-instructions",
+          cl::desc("Read instructions that this release does not know"),
+          cl::sub(command.subcommand), cl::cat(command.category)) {}
+
+SessionOptions InputFlags::get(ArrayRef<std::string> inputs) const {
+  return {inputs,     {searchPath.begin(), searchPath.end()},
+          moduleName, strict,
+          noVerify,   allowUnknownInstructions};
+}
+
+OutputFlag::OutputFlag(Command &command)
+    : opt("o", cl::desc("Write to this file, and only on success"),
+          cl::value_desc("file"), cl::init("-"), cl::sub(command.subcommand),
+          cl::cat(command.category)) {}

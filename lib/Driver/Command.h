@@ -1,0 +1,57 @@
+// A subcommand, and the options that several of them share.
+
+#ifndef WITNESS_LIB_DRIVER_COMMAND_H
+#define WITNESS_LIB_DRIVER_COMMAND_H
+
+#include "Session.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace witness {
+namespace cl = llvm::cl;
+
+/// A command declares its options as members, with `cl::sub(subcommand)` and
+/// `cl::cat(category)`.
+class Command {
+public:
+  Command(cl::OptionCategory &category, StringRef name, StringRef summary)
+      : category(category),
+        subcommand(name.empty() ? cl::SubCommand::getTopLevel()
+                                : named.emplace(name, summary)) {}
+  virtual ~Command() = default;
+
+  virtual ExitStatus run() = 0;
+
+  cl::OptionCategory &category;
+
+private:
+  std::optional<cl::SubCommand> named;
+
+public:
+  cl::SubCommand &subcommand;
+};
+
+/// The options of every command that reads modules.
+class InputFlags {
+public:
+  explicit InputFlags(Command &command);
+
+  /// `inputs` are the files that the command reads, which `-I` then leaves out.
+  SessionOptions get(ArrayRef<std::string> inputs) const;
+
+private:
+  cl::list<std::string> searchPath;
+  cl::opt<std::string> moduleName;
+  cl::opt<bool> strict, noVerify, allowUnknownInstructions;
+};
+
+/// `-o`.
+struct OutputFlag : cl::opt<std::string> {
+  explicit OutputFlag(Command &command);
+};
+
+std::unique_ptr<Command> makeProcessCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeDemangleCommand(cl::OptionCategory &category);
+
+} // namespace witness
+
+#endif // WITNESS_LIB_DRIVER_COMMAND_H

@@ -1,0 +1,35 @@
+// Parses the command line, and runs the command that it names.
+
+#include "witness/Driver/Driver.h"
+#include "Command.h"
+#include "witness/Binary/Binary.h"
+
+using namespace witness;
+
+static constexpr char overview[] =
+    R"(reads, verifies, prints and stores Swift SIL
+
+  swiftc -emit-sil model.swift | witness-opt
+  witness-opt model.sil --emit=binary -o model.wmod
+
+  Exit status: 0 all is well, 1 the input has faults, 2 wrong usage or a failed
+  read or write.
+)";
+
+int witness::runTool(int argc, const char *const *argv) {
+  cl::OptionCategory category("Options");
+  std::unique_ptr<Command> commands[] = {
+      makeProcessCommand(category),
+      makeDemangleCommand(category),
+  };
+  cl::HideUnrelatedOptions(category);
+  cl::SetVersionPrinter([](raw_ostream &os) {
+    os << "witness-opt " WITNESS_VERSION " (binary format " << binaryVersion
+       << ")\n";
+  });
+  if (cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
+    for (const std::unique_ptr<Command> &command : commands)
+      if (command->subcommand)
+        return int(command->run());
+  return int(ExitStatus::Failure);
+}

@@ -1,0 +1,182 @@
+// The command without a name: read, verify and write one module.
+
+#include "llvm/Support/Process.h"
+#include "Command.h"
+#include "witness/Binary/Binary.h"
+#include "witness/Harness/Expectations.h"
+#include "witness/Harness/RoundTrip.h"
+#include "witness/IR/Status.h"
+#include "witness/Text/Printer.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace witness;
+
+static constexpr StringRef splitMarker = "// -----";
+
+namespace {
+enum class Emit : uint8_t { Sil, Binary, None };
+
+class ProcessCommand final : public Command {
+public:
+  explicit ProcessCommand(cl::OptionCategory &category)
+      : Command(category, "", "") {}
+
+  ExitStatus run() override;
+
+private:
+  absl::Status checkUsage(const SessionOptions &options) const;
+  std::unique_ptr<Module>
+  processModule(Session &session, std::unique_ptr<llvm::MemoryBuffer> buffer,
+                uint32_t firstLine);
+  std::vector<std::unique_ptr<Module>>
+  processTestFile(Session &session, const llvm::MemoryBuffer &file);
+
+  cl::opt<std::string> input{cl::Positional, cl::desc("[INPUT]"), cl::init("-"),
+                             cl::cat(category)};
+  InputFlags inputFlags{*this};
+  OutputFlag output{*this};
+  cl::opt<Emit> format{
+      "emit", cl::desc("What to write"), cl::init(Emit::Sil), cl::cat(category),
+      cl::values(clEnumValN(Emit::Sil, "sil", "SIL text (the default)"),
+                 clEnumValN(Emit::Binary, "binary", "A stored module (.wmod)"),
+                 clEnumValN(Emit::None, "none", "Nothing: only check"))};
+  cl::opt<bool> verifyDiagnostics{
+      "verify-diagnostics",
+      cl::desc("Match diagnostics against expected-* comments"),
+      cl::cat(category)};
+  cl::opt<bool> verifyRoundTrip{
+      "verify-roundtrip",
+      cl::desc("Check that the module survives text and binary"),
+      cl::cat(category)};
+  cl::opt<bool> splitInputFile{
+      "split-input-file",
+      cl::desc("Treat the parts between '// -----' lines as modules"),
+      cl::cat(category)};
+};
+} // namespace
+
+/// Gives the module unless it has errors.
+std::unique_ptr<Module>
+ProcessCommand::processModule(Session &session,
+                              std::unique_ptr<llvm::MemoryBuffer> buffer,
+                              uint32_t firstLine) {
+  Diagnostics &diagnostics = session.diagnostics;
+  Location file =
+      session.context.sources.addBinary(buffer->getBufferIdentifier());
+  // Most likely the compiler before us in the pipe has failed.
+  if (buffer->getBufferSize() == 0 && !splitInputFile)
+    diagnostics.report(Diag::EmptyInput, file);
+
+  ParsedModule parsed = session.load(std::move(buffer), firstLine);
+  session.check(parsed);
+  if (verifyRoundTrip && !diagnostics.hasErrors()) {
+    if (absl::Status status = checkRoundTrip(*parsed.module); !status.ok()) {
+      auto [summary, details] = messageOf(status).split('\n');
+      Diagnostic &error = diagnostics.report(Diag::RoundTrip, file, summary);
+      for (; !details.empty(); details = details.split('\n').second)
+        error.note({}, "{0}", details.split('\n').first);
+    }
+  }
+  return diagnostics.hasErrors() ? nullptr : std::move(parsed.module);
+}
+
+/// The parts of `text` between marker lines.
+static SmallVector<StringRef> splitAtMarkers(StringRef text) {
+  SmallVector<StringRef> parts;
+  const char *start = text.begin();
+  for (StringRef rest = text; !rest.empty();) {
+    auto [line, next] = rest.split('\n');
+    if (line.trim() == splitMarker) {
+      parts.emplace_back(start, line.begin() - start);
+      start = next.empty() ? text.end() : next.begin();
+    }
+    rest = next;
+  }
+  parts.emplace_back(start, text.end() - start);
+  return parts;
+}
+
+/// Processes a test file part by part, each with its own diagnostics.
+std::vector<std::unique_ptr<Module>>
+ProcessCommand::processTestFile(Session &session,
+                                const llvm::MemoryBuffer &file) {
+  StringRef text = file.getBuffer(), name = file.getBufferIdentifier();
+  SourceManager &sources = session.context.sources;
+  std::vector<std::unique_ptr<Module>> modules;
+  Diagnostics all = std::exchange(session.diagnostics, {});
+  uint32_t firstLine = 1;
+  for (StringRef part :
+       splitInputFile ? splitAtMarkers(text) : SmallVector<StringRef>{text}) {
+    modules.push_back(processModule(
+        session, llvm::MemoryBuffer::getMemBufferCopy(part, name), firstLine));
+    std::vector<Diagnostic> found = session.diagnostics.take();
+    if (verifyDiagnostics)
+      checkExpectations(
+          part,
+          sources.addText(llvm::MemoryBuffer::getMemBufferCopy(part, name),
+                          firstLine),
+          found, sources, all);
+    else
+      for (Diagnostic &diagnostic : found)
+        all.add(std::move(diagnostic));
+    firstLine += part.count('\n') + 1;
+  }
+  session.diagnostics = std::move(all);
+  return modules;
+}
+
+absl::Status ProcessCommand::checkUsage(const SessionOptions &options) const {
+  if (format == Emit::Binary && splitInputFile)
+    return absl::InvalidArgumentError("--emit=binary stores one module, so it "
+                                      "does not go with --split-input-file");
+  if (format == Emit::Binary && output == "-" &&
+      llvm::sys::Process::StandardOutIsDisplayed())
+    return absl::InvalidArgumentError(
+        "will not write a binary module to the terminal; give -o FILE");
+  if (options.strict && options.noVerify)
+    return absl::InvalidArgumentError("--strict does not go with --no-verify");
+  return absl::OkStatus();
+}
+
+static absl::Status emit(ArrayRef<std::unique_ptr<Module>> modules, Emit format,
+                         raw_ostream &os) {
+  for (const std::unique_ptr<Module> &module : modules) {
+    if (&module != modules.begin())
+      os << '\n' << splitMarker << '\n';
+    if (module && format == Emit::Binary)
+      return writeBinary(*module, os);
+    if (module)
+      printModule(*module, os);
+  }
+  return absl::OkStatus();
+}
+
+ExitStatus ProcessCommand::run() {
+  Session session(inputFlags.get(input.getValue()));
+  if (absl::Status status = checkUsage(session.options); !status.ok())
+    return session.finish(status);
+  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer = readInput(input);
+  if (absl::Status status =
+          buffer.ok() ? session.loadSearchPath() : buffer.status();
+      !status.ok())
+    return session.finish(status);
+
+  std::vector<std::unique_ptr<Module>> modules;
+  if (splitInputFile || verifyDiagnostics)
+    modules = processTestFile(session, **buffer);
+  else
+    modules.push_back(processModule(session, std::move(*buffer), 1));
+
+  // The valid parts of a test file are still shown, but replace no file.
+  bool isWanted =
+      !session.diagnostics.hasErrors() || (splitInputFile && output == "-");
+  if (!isWanted || format == Emit::None)
+    return session.finish();
+  return session.finish(writeOutput(
+      output, [&](raw_ostream &os) { return emit(modules, format, os); }));
+}
+
+std::unique_ptr<Command>
+witness::makeProcessCommand(cl::OptionCategory &category) {
+  return std::make_unique<ProcessCommand>(category);
+}

@@ -1,0 +1,58 @@
+// What every command needs: its options, a context, and a way to report.
+
+#ifndef WITNESS_LIB_DRIVER_SESSION_H
+#define WITNESS_LIB_DRIVER_SESSION_H
+
+#include "Files.h"
+
+#include "witness/Text/Parser.h"
+
+namespace witness {
+
+enum class ExitStatus { Success = 0, Faults = 1, Failure = 2 };
+
+/// Prints a failure of the tool's own, if the status is one.
+ExitStatus reportFailure(const absl::Status &status);
+
+struct SessionOptions {
+  std::vector<std::string> inputs;
+  std::vector<std::string> searchPath;
+  std::string moduleName;
+  bool strict = false;
+  bool noVerify = false;
+  bool allowUnknownInstructions = false;
+};
+
+class Session {
+public:
+  explicit Session(SessionOptions options) : options(std::move(options)) {}
+
+  /// Reads text or binary, whichever the buffer holds.
+  ParsedModule load(std::unique_ptr<llvm::MemoryBuffer> buffer,
+                    uint32_t firstLine = 1);
+
+  /// Reads what the modules on the search path say about types.
+  absl::Status loadSearchPath();
+
+  /// Verifies a module against the search path, unless that is turned off.
+  void check(const ParsedModule &parsed);
+
+  /// Prints the diagnostics, and the status if it is a failure of the tool's
+  /// own, and says what they add up to.
+  ExitStatus finish(const absl::Status &status = absl::OkStatus());
+
+  const SessionOptions options;
+  Context context;
+  Diagnostics diagnostics;
+
+private:
+  enum class Part { Whole, TypeInformation };
+  ParsedModule load(std::unique_ptr<llvm::MemoryBuffer> buffer,
+                    uint32_t firstLine, Part part);
+
+  std::vector<std::unique_ptr<Module>> imports;
+};
+
+} // namespace witness
+
+#endif // WITNESS_LIB_DRIVER_SESSION_H

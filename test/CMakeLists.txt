@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED CONFIG)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+foreach(layer Mangle)
+  add_subdirectory(unit/${layer})
+endforeach()
+
+# Distributions put lit in three different places.
+find_program(WITNESS_LIT NAMES lit lit.py llvm-lit REQUIRED
+             HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/build/utils/lit)
+add_test(NAME lit COMMAND Python3::Interpreter ${WITNESS_LIT} --succinct --verbose --show-unsupported
+         --param tool=$<TARGET_FILE:witness-opt> --param llvm=${LLVM_TOOLS_BINARY_DIR}
+         --param output=${CMAKE_CURRENT_BINARY_DIR}/lit ${CMAKE_CURRENT_SOURCE_DIR}/lit)

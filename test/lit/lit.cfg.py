@@ -1,0 +1,38 @@
+# Tests of the tool as a whole. `%samples` is the folder of compiler output, and `%root` the
+# checkout. A test that needs the Swift compiler says `REQUIRES: swift`.
+# ruff: noqa: F821
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+here = Path(__file__).resolve().parent
+config.name = "witness-opt"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".sil", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(here)
+config.test_exec_root = lit_config.params["output"]
+
+tool = Path(lit_config.params["tool"]).resolve()
+config.environment["PATH"] = os.pathsep.join(
+    [str(tool.parent), lit_config.params["llvm"], os.environ["PATH"]]
+)
+config.environment["HOME"] = os.environ.get("HOME", "/")
+config.substitutions += [
+    ("%samples", str(here.parent / "samples")),
+    ("%root", str(here.parent.parent)),
+    ("%python", sys.executable),
+    # `%exits 2 COMMAND` passes if the command has that exit status.
+    ("%exits", str(here / "Inputs" / "exits")),
+]
+
+if shutil.which("swiftc"):
+    config.available_features.add("swift")
+else:
+    lit_config.note("no swiftc on PATH: the tests that need Swift are skipped")
+if Path("/dev/full").exists():
+    config.available_features.add("dev-full")

@@ -1,0 +1,63 @@
+// The builtin integers and floating-point numbers.
+
+#ifndef WITNESS_EVAL_SCALAR_H
+#define WITNESS_EVAL_SCALAR_H
+
+#include "witness/IR/Context.h"
+#include "llvm/ADT/bit.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace witness {
+
+struct ScalarType {
+  static constexpr ScalarType integer(uint8_t width) { return {false, width}; }
+  static constexpr ScalarType real(uint8_t width) { return {true, width}; }
+
+  /// Reads `Int1` to `Int64`, `Word`, `IntLiteral`, and `FPIEEE16` to
+  /// `FPIEEE80`. Words and literals have 64 bits.
+  static std::optional<ScalarType> parse(StringRef name);
+  /// The same for a type such as `Builtin.Int64`.
+  static std::optional<ScalarType> of(const Context &context, TypeId type);
+
+  /// Such as `FPIEEE32`.
+  std::string spell() const;
+
+  friend bool operator==(ScalarType, ScalarType) = default;
+
+  bool isFloat = false;
+  uint8_t width = 0;
+};
+
+/// How floating-point results are rounded.
+enum class Precision : uint8_t {
+  /// To their type. `Float80` has no more precision than `Double`.
+  Native,
+  /// To `Double`, whatever their type, so that differences of them are exact
+  /// enough to tell a slope.
+  Wide,
+};
+
+struct Scalar {
+  /// Drops the bits that do not fit.
+  static Scalar integer(ScalarType type, uint64_t value) {
+    return {type, value & llvm::maskTrailingOnes<uint64_t>(type.width)};
+  }
+  static Scalar boolean(bool value) { return {ScalarType::integer(1), value}; }
+  static Scalar real(ScalarType type, double value,
+                     Precision precision = Precision::Native);
+
+  /// The value of an `integer_literal` or a `float_literal`, if it fits.
+  static std::optional<Scalar> ofLiteral(const Context &context,
+                                         const PhraseView &literal);
+
+  int64_t asSigned() const { return llvm::SignExtend64(bits, type.width); }
+  double asReal() const { return llvm::bit_cast<double>(bits); }
+
+  ScalarType type;
+  /// An integer, zero-extended, or a `double`.
+  uint64_t bits = 0;
+};
+
+} // namespace witness
+
+#endif // WITNESS_EVAL_SCALAR_H

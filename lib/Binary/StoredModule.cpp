@@ -24,6 +24,8 @@ public:
     return result;
   }
 
+  NameId readName() { return decoder.readOptionalName(root.name()); }
+
   std::unique_ptr<Module> readModule() {
     file.checkAllPages();
     std::unique_ptr<Module> module = makeModule();
@@ -94,7 +96,7 @@ private:
   std::unique_ptr<Module> makeModule() {
     auto module = std::make_unique<Module>(context);
     module->stage = decoder.readEnum<Stage>(root.stage());
-    module->name = decoder.readOptionalName(root.name());
+    module->name = readName();
     return module;
   }
 
@@ -150,6 +152,10 @@ StoredModule::open(Context &context,
   if (file.failed())
     return file.status;
   return StoredModule(std::make_unique<Reader>(context, std::move(file)));
+}
+
+absl::StatusOr<NameId> StoredModule::readName() {
+  return reader->run([&] { return reader->readName(); });
 }
 
 absl::StatusOr<std::unique_ptr<Module>> StoredModule::readModule() {

@@ -32,6 +32,9 @@ public:
   StoredModule &operator=(StoredModule &&) noexcept;
   ~StoredModule();
 
+  /// `Module::name`.
+  absl::StatusOr<NameId> readName();
+
   /// Checks every byte of the file.
   absl::StatusOr<std::unique_ptr<Module>> readModule();
 

@@ -1,4 +1,4 @@
-witness_add_layer(Driver USES Mangle Text Verify Binary Harness SOURCES
+witness_add_layer(Driver USES Mangle Text Verify Binary Link Harness SOURCES
   Command.cpp
   Demangle.cpp
   Driver.cpp

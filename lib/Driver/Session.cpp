@@ -1,73 +1,37 @@
 // Loading, checking and reporting, for all commands.
 
 #include "Session.h"
-#include "witness/Binary/Binary.h"
 #include "witness/IR/Status.h"
 #include "witness/Verify/Verifier.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace witness;
 
 ParsedModule Session::load(std::unique_ptr<llvm::MemoryBuffer> buffer,
-                           uint32_t firstLine, Part part) {
-  if (!isBinaryModule(buffer->getBuffer()))
-    return parseModule(context, std::move(buffer), diagnostics,
-                       {options.allowUnknownInstructions, firstLine});
-
-  Location location = context.sources.addBinary(buffer->getBufferIdentifier());
-  absl::StatusOr<StoredModule> stored =
-      StoredModule::open(context, std::move(buffer));
-  absl::StatusOr<std::unique_ptr<Module>> module =
-      !stored.ok()          ? stored.status()
-      : part == Part::Whole ? stored->readModule()
-                            : stored->readTypeInformation();
-  if (module.ok())
-    return {std::move(*module)};
-  diagnostics.report(Diag::UnreadableBinary, location,
-                     messageOf(module.status()));
-  return {std::make_unique<Module>(context), /*hasAllItems=*/false};
-}
-
-ParsedModule Session::load(std::unique_ptr<llvm::MemoryBuffer> buffer,
                            uint32_t firstLine) {
-  ParsedModule parsed = load(std::move(buffer), firstLine, Part::Whole);
+  ParsedModule parsed =
+      loadModule(context, std::move(buffer), diagnostics,
+                 {options.allowUnknownInstructions, firstLine});
   if (!options.moduleName.empty())
     parsed.module->name = context.getName(options.moduleName);
   return parsed;
 }
 
 absl::Status Session::loadSearchPath() {
-  for (const std::string &path : options.searchPath) {
-    absl::StatusOr<std::vector<std::string>> files = listModuleFiles(path);
-    if (!files.ok())
-      return files.status();
-    for (const std::string &file : *files) {
-      // `-I .` often takes in the input itself.
-      if (llvm::any_of(options.inputs, [&](const std::string &input) {
-            return llvm::sys::fs::equivalent(input, file);
-          }))
-        continue;
-      absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer =
-          readInput(file);
-      if (!buffer.ok())
-        return buffer.status();
-      imports.push_back(
-          load(std::move(*buffer), 1, Part::TypeInformation).module);
-    }
-  }
+  // `-I .` often takes in the input itself.
+  for (const std::string &path : options.searchPath)
+    if (absl::Status status = searchPath.addPath(path, options.inputs);
+        !status.ok())
+      return status;
   return absl::OkStatus();
 }
 
 void Session::check(const ParsedModule &parsed) {
   if (options.noVerify)
     return;
-  SmallVector<const Module *> modules;
-  for (const std::unique_ptr<Module> &module : imports)
-    modules.push_back(module.get());
   verify(*parsed.module, diagnostics,
-         {modules, options.strict, parsed.hasAllItems});
+         {searchPath.typeInformation(), options.strict, parsed.hasAllItems});
 }
 
 ExitStatus Session::finish(const absl::Status &status) {

@@ -5,7 +5,7 @@
 
 #include "Files.h"
 
-#include "witness/Text/Parser.h"
+#include "witness/Link/SearchPath.h"
 
 namespace witness {
 
@@ -31,7 +31,7 @@ public:
   ParsedModule load(std::unique_ptr<llvm::MemoryBuffer> buffer,
                     uint32_t firstLine = 1);
 
-  /// Reads what the modules on the search path say about types.
+  /// Adds the `-I` paths to `searchPath`.
   absl::Status loadSearchPath();
 
   /// Verifies a module against the search path, unless that is turned off.
@@ -44,13 +44,8 @@ public:
   const SessionOptions options;
   Context context;
   Diagnostics diagnostics;
-
-private:
-  enum class Part { Whole, TypeInformation };
-  ParsedModule load(std::unique_ptr<llvm::MemoryBuffer> buffer,
-                    uint32_t firstLine, Part part);
-
-  std::vector<std::unique_ptr<Module>> imports;
+  SearchPath searchPath{
+      context, diagnostics, {options.allowUnknownInstructions}};
 };
 
 } // namespace witness

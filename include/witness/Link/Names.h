@@ -1,0 +1,38 @@
+// The names that people use for functions and their parameters.
+
+#ifndef WITNESS_LINK_NAMES_H
+#define WITNESS_LINK_NAMES_H
+
+#include "witness/IR/Module.h"
+
+#include <string>
+
+namespace witness {
+
+/// The symbols that `name` means, each once and in their order. It is a symbol,
+/// with or without `@`; a symbol's demangled text; or the end of a qualified
+/// name, with or without labels or an accessor: `cube`, `cube(_:)`,
+/// `Point.norm()`, `Shapes.cube`, `Point.x.getter`. Only the best matches are
+/// given, so `norm` means `Point.norm()` only if no top-level function is
+/// called that.
+SmallVector<NameId> matchSymbols(const Context &context,
+                                 ArrayRef<NameId> symbols, StringRef name);
+
+/// The functions that `name` means; more than one if it is overloaded.
+SmallVector<FunctionId> findFunctions(const Module &module, StringRef name);
+
+/// The originals of the module's witnesses that `name` means.
+SmallVector<NameId> findOriginals(const Module &module, StringRef name);
+
+/// Such as `Point.norm()`. A symbol that is not mangled stays as it is.
+std::string demangledName(StringRef symbol);
+
+/// A name for each parameter of the function's SIL type, such as `x` or `self`,
+/// from the debug names in its body or else the labels in its symbol. It is
+/// empty where neither tells. `@out` results are not parameters.
+SmallVector<std::string> parameterNames(const Context &context,
+                                        const Function &function);
+
+} // namespace witness
+
+#endif // WITNESS_LINK_NAMES_H

@@ -1,0 +1,6 @@
+witness_add_layer(Link USES Mangle Text Verify Binary SOURCES
+  Loading.cpp
+  Names.cpp
+  Provider.cpp
+  SearchPath.cpp
+)

@@ -1,0 +1,169 @@
+// Matches names against symbols, and recovers the names of parameters.
+
+#include "witness/Link/Names.h"
+#include "witness/IR/FunctionType.h"
+#include "witness/Mangle/Demangler.h"
+#include "witness/Mangle/Queries.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallString.h"
+
+using namespace witness;
+using mangle::Node;
+using mangle::NodeKind;
+
+namespace {
+/// From worst to best.
+enum class Match : uint8_t { None, Suffix, Whole, Symbol };
+} // namespace
+
+/// Appends `Module.Type.member`.
+static void appendPath(const Node &node, std::string &path) {
+  if (node.kind == NodeKind::Module) {
+    path += node.text;
+  } else if (node.kind == NodeKind::Extension) {
+    appendPath(*node.child(0), path);
+  } else if (const Node *parent = getContext(node)) {
+    appendPath(*parent, path);
+    path += '.';
+    path += getBaseName(node);
+  }
+}
+
+static Match matchDeclaration(const Node &root, StringRef text,
+                              StringRef name) {
+  // A C function is a thunk in name only. Other variants go by their full text.
+  const Node *entity = getEntity(root);
+  StringRef module = getModuleName(root);
+  if (!entity || entity->kind == NodeKind::Anonymous ||
+      !(root.isEntity() || (root.isVariant() && module == "__C")))
+    return Match::None;
+
+  name.consume_front("static ");
+  if (entity->kind == NodeKind::Variable || entity->kind == NodeKind::Subscript)
+    name.consume_back(text.substr(text.rfind('.')));
+  if (size_t open = name.rfind('('); open != StringRef::npos) {
+    std::string labels = "(";
+    for (StringRef label : getArgumentLabels(root))
+      labels += (label.empty() ? "_" : label.str()) + ':';
+    if (!name.consume_back(labels + ')'))
+      return Match::None;
+  }
+
+  std::string path;
+  appendPath(root, path);
+  // The member of an extension may go by the extension's module too.
+  StringRef local = StringRef(path).split('.').second;
+  if (name == path || name == local || name == (module + "." + local).str())
+    return Match::Whole;
+  return local.consume_back(name) && local.ends_with(".") ? Match::Suffix
+                                                          : Match::None;
+}
+
+SmallVector<NameId> witness::matchSymbols(const Context &context,
+                                          ArrayRef<NameId> symbols,
+                                          StringRef name) {
+  name.consume_front("@");
+  Demangler demangler(SymbolForms::Linker);
+  llvm::SmallString<128> text;
+  Match best = Match::Suffix;
+  auto match = [&](StringRef symbol) {
+    if (symbol == name)
+      return Match::Symbol;
+    const Node *root = best < Match::Symbol ? demangler.parse(symbol) : nullptr;
+    text.clear();
+    if (!root || !mangle::appendSimplified(*root, text))
+      return Match::None;
+    return text == name ? Match::Whole : matchDeclaration(*root, text, name);
+  };
+
+  llvm::SetVector<uint32_t> found;
+  for (NameId symbol : symbols) {
+    Match quality = match(context[symbol]);
+    if (quality > best)
+      found.clear();
+    if (quality >= best)
+      found.insert(symbol.index);
+    best = std::max(best, quality);
+  }
+  return llvm::to_vector_of<NameId>(found);
+}
+
+SmallVector<FunctionId> witness::findFunctions(const Module &module,
+                                               StringRef name) {
+  SmallVector<NameId> symbols;
+  for (const Function &function : module.functions())
+    symbols.push_back(function.name);
+  SmallVector<FunctionId> functions;
+  for (NameId symbol : matchSymbols(module.context, symbols, name))
+    functions.push_back(module.findFunction(symbol));
+  return functions;
+}
+
+SmallVector<NameId> witness::findOriginals(const Module &module,
+                                           StringRef name) {
+  SmallVector<NameId> symbols;
+  for (const Witness &witness : module.witnesses())
+    symbols.push_back(witness.original.name);
+  return matchSymbols(module.context, symbols, name);
+}
+
+std::string witness::demangledName(StringRef symbol) {
+  llvm::SmallString<128> text;
+  return Demangler(SymbolForms::Linker).appendSimplified(symbol, text)
+             ? std::string(text)
+             : symbol.str();
+}
+
+/// Labels line up with parameters only if no tuple was flattened.
+static void nameByLabels(StringRef symbol, bool hasSelf,
+                         llvm::MutableArrayRef<std::string> names) {
+  if (hasSelf && !names.empty()) {
+    names.back() = "self";
+    names = names.drop_back();
+  }
+  Demangler demangler;
+  const Node *root = demangler.parse(symbol);
+  if (!root || !root->isEntity())
+    return;
+  SmallVector<StringRef> labels = getArgumentLabels(*root);
+  if (labels.size() == names.size())
+    for (auto [name, label] : llvm::zip(names, labels))
+      name = label;
+}
+
+static void nameByDebugValues(const Context &context, const Body &body,
+                              llvm::MutableArrayRef<std::string> names) {
+  // Indirect results come first among the entry block's arguments.
+  const Block &entry = body.blocks.front();
+  if (entry.numArguments < names.size())
+    return;
+  uint32_t first = entry.firstArgument + entry.numArguments - names.size();
+  // Backwards, so that the first name wins over those of later copies.
+  for (const Instruction &instruction :
+       llvm::reverse(body.instructionsOf(entry))) {
+    if (instruction.opcode != Opcode::DebugValue &&
+        instruction.opcode != Opcode::DebugValueAddr)
+      continue;
+    PhraseView phrase = context.view(body, instruction);
+    uint32_t position = phrase.value().index - first;
+    size_t string = phrase.find(OperandKind::String);
+    if (position < names.size() && string < phrase.operands.size() &&
+        phrase.shape.pieces[string].ends_with("name "))
+      names[position] = context[phrase.string()];
+  }
+}
+
+SmallVector<std::string> witness::parameterNames(const Context &context,
+                                                 const Function &function) {
+  std::optional<FunctionType> type =
+      FunctionType::decode(context, function.type);
+  if (!type)
+    return {};
+  SmallVector<std::string> names(type->parameters.size());
+  NameId convention = type->findAttribute(context, Modifier::Convention);
+  nameByLabels(context[function.name],
+               convention && context[convention].contains("method"), names);
+  if (function.body && !function.body->blocks.empty())
+    nameByDebugValues(context, *function.body, names);
+  return names;
+}

@@ -44,8 +44,9 @@ TypeId Context::Canonicalizer::enterScope(TypeId signature) {
 }
 
 TypeId Context::Canonicalizer::visit(TypeId type, TypeId scope) {
-  if (!type)
-    return {};
+  if (!type ||
+      !context[type].has(scope ? NeedsRewriting | HasName : NeedsRewriting))
+    return type;
   if (!scope) {
     TypeId result = unscoped.lookup(type);
     if (!result)
@@ -77,61 +78,83 @@ TypeId Context::Canonicalizer::compute(TypeId type, TypeId scope) {
   return desugar(type);
 }
 
+/// The name of the type that a kind of node is sugar for.
+static NameId nameOfSugar(TypeKind kind) {
+  switch (kind) {
+  case TypeKind::Optional:
+  case TypeKind::Unwrapped:
+    return names::optional;
+  case TypeKind::Array:
+    return names::array;
+  case TypeKind::Dictionary:
+    return names::dictionary;
+  case TypeKind::InlineArray:
+    return names::inlineArray;
+  default:
+    return {};
+  }
+}
+
+/// The name that a standard type alias stands for.
+static NameId targetOfAlias(NameId name) {
+  return name == names::float32             ? names::floatType
+         : name == names::float64           ? names::doubleType
+         : name == names::oldDifferentiable ? names::differentiable
+                                            : NameId();
+}
+
+bool Context::Canonicalizer::mayRewrite(const Context &context, TypeNode node) {
+  switch (node.kind) {
+  case TypeKind::Signature:
+    return true;
+  case TypeKind::Tuple:
+    return node.numChildren == 1 && !context[node[0]].is(TypeKind::Labeled) &&
+           !context[node[0]].is(Modifier::Repeat);
+  case TypeKind::Member:
+    return context[node[0]].isNamed(names::swiftModule) ||
+           context[node[0]].isNamed(names::differentiationModule);
+  case TypeKind::Named:
+    return node.name() == names::voidType || targetOfAlias(node.name());
+  case TypeKind::Modified: {
+    Modifier inner = context[node[0]].modifier;
+    ModifierRole outerRole = roleOf(node.modifier), innerRole = roleOf(inner);
+    bool commute = outerRole != ModifierRole::Type &&
+                   innerRole != ModifierRole::Type &&
+                   (outerRole == ModifierRole::Function) ==
+                       (innerRole == ModifierRole::Function);
+    return commute && node.modifier > inner;
+  }
+  default:
+    return bool(nameOfSugar(node.kind));
+  }
+}
+
 /// Rewrites a node whose children are canonical.
 TypeId Context::Canonicalizer::desugar(TypeId type) {
   TypeNode node = context[type];
+  if (!mayRewrite(context, node))
+    return type;
   switch (node.kind) {
-  case TypeKind::Optional:
-  case TypeKind::Unwrapped:
-    return context.getNamed(names::optional, node.children());
-  case TypeKind::Array:
-    return context.getNamed(names::array, node.children());
-  case TypeKind::Dictionary:
-    return context.getNamed(names::dictionary, node.children());
-  case TypeKind::InlineArray:
-    return context.getNamed(names::inlineArray, node.children());
-  case TypeKind::Tuple: {
-    bool isParenthesis = node.numChildren == 1 &&
-                         !context[node[0]].is(TypeKind::Labeled) &&
-                         !context[node[0]].is(Modifier::Repeat);
-    return isParenthesis ? node[0] : type;
-  }
+  case TypeKind::Tuple:
+    return node[0];
   case TypeKind::Member:
-    if (context[node[0]].isNamed(names::swiftModule) ||
-        context[node[0]].isNamed(names::differentiationModule))
-      return desugar(
-          context.getNamed(node.name(), node.children().drop_front()));
-    return type;
+    return desugar(context.getNamed(node.name(), node.children().drop_front()));
   case TypeKind::Named:
-    if (node.name() == names::voidType)
-      return context.getTuple({});
-    if (node.name() == names::float32)
-      return context.getNamed(names::floatType);
-    if (node.name() == names::float64)
-      return context.getNamed(names::doubleType);
-    if (node.name() == names::oldDifferentiable)
-      return context.getNamed(names::differentiable);
-    return type;
+    return node.name() == names::voidType
+               ? context.getTuple({})
+               : context.getNamed(targetOfAlias(node.name()));
   case TypeKind::Modified:
-    return orderModifiers(type);
+    return swapModifiers(node);
   default:
-    return type;
+    return context.getNamed(nameOfSugar(node.kind), node.children());
   }
 }
 
 /// Moves the outermost modifier inwards, past those that belong before it.
-TypeId Context::Canonicalizer::orderModifiers(TypeId type) {
-  TypeNode outer = context[type], inner = context[outer[0]];
-  ModifierRole outerRole = roleOf(outer.modifier),
-               innerRole = roleOf(inner.modifier);
-  bool commute = outerRole != ModifierRole::Type &&
-                 innerRole != ModifierRole::Type &&
-                 (outerRole == ModifierRole::Function) ==
-                     (innerRole == ModifierRole::Function);
-  if (!commute || outer.modifier <= inner.modifier)
-    return type;
-  TypeId moved = orderModifiers(
-      context.getType(TypeKind::Modified, outer.name(), inner[0]));
+TypeId Context::Canonicalizer::swapModifiers(TypeNode outer) {
+  TypeNode inner = context[outer[0]];
+  TypeId moved =
+      desugar(context.getType(TypeKind::Modified, outer.name(), inner[0]));
   return context.getType(TypeKind::Modified, inner.name(), moved);
 }
 

@@ -17,6 +17,9 @@ public:
     return visit(type, enterScope(signature));
   }
 
+  /// Whether a node may have to change even if its children do not.
+  static bool mayRewrite(const Context &context, TypeNode node);
+
 private:
   /// Returns the signature, or none if it declares no names.
   TypeId enterScope(TypeId signature);
@@ -24,7 +27,7 @@ private:
   TypeId compute(TypeId type, TypeId scope);
   TypeId computeSignature(TypeId signature);
   TypeId desugar(TypeId type);
-  TypeId orderModifiers(TypeId type);
+  TypeId swapModifiers(TypeNode outer);
   void addRequirement(TypeId requirement, SmallVectorImpl<TypeId> &all);
 
   Context &context;

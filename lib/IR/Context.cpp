@@ -3,6 +3,7 @@
 #include "witness/IR/Context.h"
 #include "Canonicalizer.h"
 #include "witness/IR/Limits.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -103,15 +104,24 @@ TypeId Context::getType(TypeKind kind, uint32_t payload,
       typeIndex.findOrInsert(hash, types.size(), [&](uint32_t other) {
         const TypeNode &node = types[other];
         return node.kind == kind && node.payload == payload &&
-               node.children() == children;
+               node.numChildren == children.size() &&
+               llvm::all_of(llvm::seq(node.numChildren), [&](uint32_t at) {
+                 return node.firstChild[at] == children[at];
+               });
       });
   if (index < types.size())
     return TypeId(index);
 
   Modifier modifier = Modifier::None;
   if (kind == TypeKind::Modified)
-    modifier = classifyModifier(spellings[payload]);
+    modifier = payload - numKnownOpcodes < uint32_t(Modifier::Other)
+                   ? Modifier(payload - numKnownOpcodes)
+                   : classifyModifier(spellings[payload]);
   uint8_t properties = ownProperties(kind, modifier);
+  if (kind == TypeKind::Named && children.empty()) {
+    properties |= HasName;
+    plainTypes.set(NameId(payload), TypeId(index));
+  }
   uint64_t size = 1;
   uint32_t depth = 0;
   for (auto [position, child] : llvm::enumerate(children)) {
@@ -127,10 +137,12 @@ TypeId Context::getType(TypeKind kind, uint32_t payload,
                    uint32_t(std::min<uint64_t>(size, UINT32_MAX)),
                    uint16_t(std::min<uint32_t>(depth + 1, UINT16_MAX)), kind,
                    modifier, properties});
+  if (Canonicalizer::mayRewrite(*this, types.back()))
+    types.back().properties |= NeedsRewriting;
   return TypeId(index);
 }
 
-TypeId Context::canonical(TypeId type, TypeId scope) {
+TypeId Context::computeCanonical(TypeId type, TypeId scope) {
   return canonicalizer->run(type, scope);
 }
 

@@ -13,14 +13,6 @@ Modifier witness::classifyModifier(StringRef spelling) {
       .Default(Modifier::Other);
 }
 
-ModifierRole witness::roleOf(Modifier modifier) {
-  static constexpr ModifierRole roles[] = {
-#define MODIFIER(Id, text, role) ModifierRole::role,
-#include "witness/IR/Modifiers.def"
-      /*Other=*/ModifierRole::Type, /*None=*/ModifierRole::Type};
-  return roles[size_t(modifier)];
-}
-
 bool TypeNode::exceedsLimits() const {
   return depth > limits::typeDepth || size > limits::typeSize;
 }

@@ -111,9 +111,9 @@ bool BodyParser::atBlockHeader() const {
   StringRef word = lexer.peekWord();
   if (word.empty())
     return false;
-  StringRef after = lexer.rest().drop_front(word.size()).ltrim(" \t");
-  return after.starts_with(":") ||
-         (after.starts_with("(") &&
+  char next = *skipBlanksAt(word.end());
+  return next == ':' ||
+         (next == '(' &&
           names::toOpcode(context.getName(word)) == Opcode::Unknown);
 }
 
@@ -163,6 +163,8 @@ ParseResult BodyParser::parseInstruction() {
   const char *start = lexer.position();
   if (!builder.numBlocks())
     builder.addBlock({}, lexer.location());
+  if (addRememberedInstruction())
+    return true;
   if (!parseResults()) {
     lostNames = true;
     return false;
@@ -170,6 +172,35 @@ ParseResult BodyParser::parseInstruction() {
   ParseResult result = parseOperation(start);
   phrases.phrase.clear();
   return result;
+}
+
+bool BodyParser::addRememberedInstruction() {
+  const char *start = lexer.position();
+  const LineCache::Entry *entry = lines.find(start);
+  if (!entry)
+    return false;
+  lexer.seek(lines.end);
+  if (!lexer.atLineEnd() || continuesLine(lexer.peekPastLineBreaks())) {
+    lexer.seek(start);
+    return false;
+  }
+
+  results.clear();
+  for (const LineCache::NumberedValue &result :
+       ArrayRef(lines.values).take_front(entry->numResults)) {
+    define(locals.values, result.name, builder.numValues() + results.size(),
+           result.at);
+    results.push_back(result.name);
+  }
+  operands.assign(entry->operands.begin(), entry->operands.end());
+  for (auto [position, value] :
+       llvm::zip(entry->valuePositions,
+                 ArrayRef(lines.values).drop_front(entry->numResults)))
+    operands[position] = phrases.resolve(
+        locals.values, value.name, builder.numOperands() + position, value.at);
+  builder.addInstruction(entry->opcode, entry->shape, operands, results,
+                         lexer.locationOf(start));
+  return true;
 }
 
 /// results ::= (value-name | '(' (value-name (',' value-name)*)? ')') '='
@@ -220,6 +251,8 @@ ParseResult BodyParser::parseOperation(const char *start) {
                       : context.getShape(text);
   if (!checkSyntax(opcode, shape, mnemonicStart))
     return false;
+  lines.remember(opcode, results.size(), context[shape], shape,
+                 phrases.phrase.operands, lexer.previousEnd());
   builder.addInstruction(opcode, shape, phrases.phrase.operands, results,
                          lexer.locationOf(start));
   return true;

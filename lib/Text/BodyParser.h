@@ -3,6 +3,7 @@
 #ifndef WITNESS_LIB_TEXT_BODYPARSER_H
 #define WITNESS_LIB_TEXT_BODYPARSER_H
 
+#include "LineCache.h"
 #include "PhraseParser.h"
 #include "absl/container/flat_hash_set.h"
 #include "witness/Text/Parser.h"
@@ -28,6 +29,7 @@ private:
   ParseResult parseBlockHeader();
   ParseResult parseBlockArgument();
   ParseResult parseInstruction();
+  bool addRememberedInstruction();
   ParseResult parseResults();
   ParseResult parseOperation(const char *start);
   ParseResult checkSyntax(Opcode opcode, ShapeId shape, const char *at);
@@ -46,6 +48,8 @@ private:
   PhraseParser::Locals locals;
   SmallVector<NameId> effectLines;
   SmallVector<LocalName> results;
+  SmallVector<uint32_t, 16> operands;
+  LineCache lines;
   /// Whether an error may have swallowed a definition.
   bool lostNames = false;
   absl::flat_hash_set<std::pair<Opcode, ShapeId>> validForms;

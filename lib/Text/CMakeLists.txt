@@ -3,6 +3,7 @@ witness_add_layer(Text USES IR Mangle SOURCES
   DeclarationParser.cpp
   InputKind.cpp
   Lexer.cpp
+  LineCache.cpp
   Parser.cpp
   PhraseParser.cpp
   Printer.cpp

@@ -40,8 +40,6 @@ void Lexer::skipBlockComment() {
   cursor = end;
 }
 
-StringRef Lexer::peekPastLineBreaks() const { return rest().ltrim(); }
-
 void Lexer::skipRestOfLine(const char *at) {
   cursor = at;
   cursor += std::min(rest().find('\n'), rest().size());
@@ -76,12 +74,10 @@ StringRef Lexer::peekSymbol() const {
     const char *stringEnd = findStringEnd(at);
     return {first, stringEnd ? size_t(stringEnd - first) : 0};
   }
-  // `@_silgen_name` and C++ put almost anything into a symbol.
-  auto isRareCharacter = [](const char *c) {
-    return *c == '/' ? c[1] != '/' && c[1] != '*'
-                     : *c && StringRef("@.-+?#%&*=!~^|\\'\x01").contains(*c);
-  };
-  while (isIdentifierCharacter(*at) || (*at != ' ' && isRareCharacter(at)))
+  // `@_silgen_name` and C++ put almost anything into a symbol, so only what may
+  // follow one ends it. The C library scans for up to 16 such bytes at once.
+  while (*(at += std::strcspn(at, " \t\r\n,:;()[]{}<\"/")) == '/' &&
+         at[1] != '/' && at[1] != '*')
     ++at;
   return {first, size_t(at - first)};
 }

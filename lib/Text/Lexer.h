@@ -49,6 +49,21 @@ inline bool isIdentifierCharacter(char c) {
   return table[uint8_t(c)];
 }
 
+// StringRef's own trimming builds a character set on each call.
+inline bool isBlank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+
+inline const char *skipBlanksAt(const char *at) {
+  while (isBlank(*at))
+    ++at;
+  return at;
+}
+
+inline StringRef trimTrailingBlanks(StringRef text) {
+  while (!text.empty() && isBlank(text.back()))
+    text = text.drop_back();
+  return text;
+}
+
 inline char closerOf(char opener) {
   return opener == '(' ? ')' : opener == '[' ? ']' : '}';
 }
@@ -104,11 +119,18 @@ public:
 
   /// Skips line breaks, if the cursor is on one.
   void skipLineBreaks() {
-    if (*cursor == '\n')
-      IgnoreLineBreaks skip(*this);
+    while (*cursor == '\n') {
+      ++cursor;
+      skipBlanks();
+    }
   }
   /// The text from the next token on, looking past line breaks.
-  StringRef peekPastLineBreaks() const;
+  StringRef peekPastLineBreaks() const { return pastLineBreaks(cursor); }
+  StringRef pastLineBreaks(const char *at) const {
+    while (*at == '\n' || isBlank(*at))
+      ++at;
+    return {at, size_t(end - at)};
+  }
   /// Moves to the line break that ends the line of `at`.
   void skipRestOfLine(const char *at);
 

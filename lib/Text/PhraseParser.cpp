@@ -46,8 +46,7 @@ ParseResult PhraseParser::parseOperandsOf(Opcode opcode, Locals &bodyLocals) {
 /// The compiler never breaks a line, but people do.
 bool PhraseParser::continuesOnNextLine() const {
   StringRef next = lexer.peekPastLineBreaks();
-  if (next.starts_with(":") || next.starts_with(",") ||
-      next.starts_with("with_"))
+  if (continuesLine(next))
     return true;
   if (openBrackets.empty() && !textSoFar().ends_with(",") &&
       !textSoFar().ends_with(":"))
@@ -174,12 +173,8 @@ bool PhraseParser::atFormalType() const {
 
 void PhraseParser::addLocal(OperandKind kind, LocalScope &scope, LocalName name,
                             const char *at) {
-  const LocalScope::Definition *definition = scope.find(name);
-  if (!definition)
-    scope.forwardUses.push_back(
-        {name, uint32_t(locals->firstOperand + phrase.operands.size()),
-         lexer.locationOf(at)});
-  phrase.add(kind, definition ? definition->index : 0);
+  phrase.add(kind, resolve(scope, name,
+                           locals->firstOperand + phrase.operands.size(), at));
 }
 
 LocalName PhraseParser::parseValueName() {

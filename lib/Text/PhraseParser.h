@@ -46,6 +46,15 @@ public:
   LocalName parseValueName();
   LocalName toBlockLabel(StringRef word);
 
+  /// Gives the index of a value or a block, or else notes the forward use.
+  uint32_t resolve(LocalScope &scope, LocalName name, uint32_t operand,
+                   const char *at) const {
+    if (const LocalScope::Definition *definition = scope.find(name))
+      return definition->index;
+    scope.forwardUses.push_back({name, operand, lexer.locationOf(at)});
+    return 0;
+  }
+
   PhraseBuilder phrase;
 
 private:
@@ -62,7 +71,7 @@ private:
                 const char *at);
   bool atFormalType() const;
   bool continuesOnNextLine() const;
-  StringRef textSoFar() const { return phrase.shapeText().rtrim(' '); }
+  StringRef textSoFar() const { return trimTrailingBlanks(phrase.shapeText()); }
 
   Context &context;
   Lexer &lexer;
@@ -72,6 +81,12 @@ private:
   Locals *locals = nullptr;
   bool takesBlocks = false, takesFormals = false;
 };
+
+/// Whether a line that starts with this text goes on with the one before it.
+inline bool continuesLine(StringRef text) {
+  return text.starts_with(":") || text.starts_with(",") ||
+         text.starts_with("with_") || text.starts_with("->");
+}
 
 /// Whether the text starts with a keyword that starts a SIL item.
 bool startsSilItem(StringRef text);

@@ -56,43 +56,24 @@ TypeId TypeParser::parseList(Rule rule) {
 
 /// The text from `at` up to a token that no type can go on over. It may hold
 /// more than the type. Empty if the line gives no such guarantee.
-static StringRef textAroundType(const char *at, const char *fileEnd) {
-  static constexpr auto isOrdinary = [] {
-    std::array<bool, 256> table{};
-    table.fill(true);
-    for (char c : std::string_view("()<>[]{},%;/\n\0", 14))
-      table[uint8_t(c)] = false;
-    return table;
-  }();
-
-  const char *start = at;
-  for (int nesting = 0;; ++at) {
-    while (isOrdinary[uint8_t(*at)])
-      ++at;
-    char c = *at;
-    if (c == '(' || c == '<' || c == '[' || c == '{') {
-      ++nesting;
-    } else if (c == ')' || c == '>' || c == ']' || c == '}') {
-      if (!(c == '>' && at[-1] == '-') && --nesting < 0)
-        break;
-    } else if (c != ',' || nesting == 0) {
-      break;
-    }
-  }
+static StringRef textAroundType(const Lexer &lexer, const char *start) {
+  const char *at = start;
+  while (*(at += std::strcspn(at, "%$\";/\n")) == '$' && at[-1] != ' ')
+    ++at;
   if (*at == '/' && at[1] != '/')
     return {};
-  if (*at == '\n' && StringRef(at, fileEnd - at).ltrim().starts_with("->"))
+  if (*at == '\n' && lexer.pastLineBreaks(at).starts_with("->"))
     return {};
-  while (at[-1] == ' ')
-    --at;
-  return {start, size_t(at - start)};
+  StringRef text = trimTrailingBlanks({start, size_t(at - start)});
+  text.consume_back(" {");
+  return text;
 }
 
 TypeId TypeParser::parseSilType() {
   if (lexer.peek() != '$')
     return lexer.expected("a type that starts with '$'");
   const char *start = lexer.position() + 1;
-  StringRef text = textAroundType(start, lexer.rest().end());
+  StringRef text = textAroundType(lexer, start);
   uint32_t index = seenIndex.findOrInsert(
       llvm::xxh3_64bits(text), seen.size(),
       [&](uint32_t other) { return seen[other].text == text; });
@@ -150,9 +131,8 @@ bool TypeParser::atKeywordModifier() {
   Modifier modifier = classifyModifier(word);
   if (modifier == Modifier::Other)
     return false;
-  StringRef after = lexer.rest().drop_front(word.size()).ltrim(" \t");
-  return !after.empty() && (isIdentifierCharacter(after[0]) ||
-                            StringRef("([{<@~`").contains(after[0]));
+  char next = *skipBlanksAt(word.end());
+  return isIdentifierCharacter(next) || StringRef("([{<@~`").contains(next);
 }
 
 static bool takesArguments(Modifier modifier) {
@@ -166,6 +146,11 @@ static bool takesArguments(Modifier modifier) {
 ///
 /// The arguments become part of the name, spaced as the compiler spaces them.
 NameId TypeParser::parseModifier(size_t length) {
+  // Nearly every function type starts with one of these.
+  for (NameId common : {names::conventionThin, names::conventionMethod})
+    if (lexer.consume(context[common]))
+      return common;
+
   StringRef name = lexer.take(length);
   NameId bare = context.getName(name);
   bool hasArguments =
@@ -368,6 +353,9 @@ TypeId TypeParser::parseNamed(TypeId base) {
     suffix = 2;
   if (suffix && suffix <= lexer.rest().size())
     name = StringRef(name.data(), name.size() + lexer.take(suffix).size());
+
+  if (!base && !lexer.atAdjacent('<'))
+    return context.getNamed(context.getName(name));
 
   size_t mark = pending.size();
   if (base)

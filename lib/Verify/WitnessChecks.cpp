@@ -115,7 +115,8 @@ static void checkDerivatives(ModuleChecks &checks, const Witness &witness,
                                       witness.configuration, signature);
   Derivation derivation(checks.types, original, witness.configuration,
                         signature);
-  if (!checks.checkDifferentiable(derivation, witness.location,
+  if (derivation.findNonDifferentiable() &&
+      !checks.checkDifferentiable(derivation, witness.location,
                                   isFromCompiler(checks, witness)))
     return;
 

@@ -77,7 +77,8 @@ public:
     return getType(kind, name.index, children);
   }
   TypeId getNamed(NameId name, ArrayRef<TypeId> arguments = {}) {
-    return getType(TypeKind::Named, name, arguments);
+    TypeId known = arguments.empty() ? plainTypes.lookup(name) : TypeId();
+    return known ? known : getType(TypeKind::Named, name, arguments);
   }
   TypeId getMember(TypeId base, NameId name) {
     return getType(TypeKind::Member, name, base);
@@ -107,7 +108,12 @@ public:
   /// modifiers and requirements in a fixed order, and generic parameters named
   /// by position. `scope` is the signature, as written, that declares the names
   /// which the type does not declare itself.
-  TypeId canonical(TypeId type, TypeId scope = {});
+  TypeId canonical(TypeId type, TypeId scope = {}) {
+    bool isCanonical =
+        !type || !(types[type.index].properties &
+                   (scope ? NeedsRewriting | HasName : NeedsRewriting));
+    return isCanonical ? type : computeCanonical(type, scope);
+  }
 
   template <typename T>
   ArrayRef<T> copy(ArrayRef<T> elements) {
@@ -119,9 +125,13 @@ public:
 private:
   class Canonicalizer;
 
+  TypeId computeCanonical(TypeId type, TypeId scope);
+
   llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16, 1 << 16, 16> arena;
   std::vector<StringRef> spellings;
   std::vector<TypeNode> types;
+  /// The types that are only a name: two thirds of all that are asked for.
+  SideTable<NameId, TypeId> plainTypes;
   std::vector<Shape> shapes;
   std::vector<ArrayRef<uint32_t>> subsets;
   InternTable nameIndex, typeIndex, shapeIndex, subsetIndex;

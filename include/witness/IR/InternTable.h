@@ -6,6 +6,8 @@
 #include "witness/IR/LLVM.h"
 #include "llvm/ADT/DenseSet.h"
 
+#include <optional>
+
 namespace witness {
 
 /// Maps contents to indices in a store that the caller owns. Entries are eight
@@ -18,6 +20,12 @@ public:
   uint32_t findOrInsert(uint64_t hash, uint32_t fresh, const IsEqual &isEqual) {
     Probe<IsEqual> probe{uint32_t(hash), isEqual};
     return entries.insert_as(Entry{probe.hash, fresh}, probe).first->index;
+  }
+
+  template <typename IsEqual>
+  std::optional<uint32_t> find(uint64_t hash, const IsEqual &isEqual) const {
+    auto found = entries.find_as(Probe<IsEqual>{uint32_t(hash), isEqual});
+    return found == entries.end() ? std::nullopt : std::optional(found->index);
   }
 
 private:

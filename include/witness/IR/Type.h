@@ -62,7 +62,13 @@ enum class ModifierRole : uint8_t {
 
 /// Classifies a modifier that is spelled with or without its arguments.
 Modifier classifyModifier(StringRef spelling);
-ModifierRole roleOf(Modifier modifier);
+inline ModifierRole roleOf(Modifier modifier) {
+  static constexpr ModifierRole roles[] = {
+#define MODIFIER(Id, text, role) ModifierRole::role,
+#include "witness/IR/Modifiers.def"
+      /*Other=*/ModifierRole::Type, /*None=*/ModifierRole::Type};
+  return roles[size_t(modifier)];
+}
 
 /// The payload of a Function node. Only formal types have these; SIL types use
 /// attributes and an error result.
@@ -81,6 +87,10 @@ enum TypeProperties : uint8_t {
   HasSubstituted = 16,
   /// A function or a metatype, which SIL spells differently from Swift.
   HasLowering = 32,
+  /// A bare name, which a signature may declare as a generic parameter.
+  HasName = 64,
+  /// Sugar, a signature, or modifiers out of order: it may not be canonical.
+  NeedsRewriting = 128,
 };
 
 struct GenericParameter {

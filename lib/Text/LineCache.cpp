@@ -1,0 +1,69 @@
+// Remembers instructions by their text, apart from the numbers of their values.
+
+#include "LineCache.h"
+#include "Lexer.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace witness;
+
+const LineCache::Entry *LineCache::find(const char *start) {
+  key.clear();
+  values.clear();
+  const char *at = start;
+  while (true) {
+    size_t length = std::strcspn(at, "%/\n");
+    key.append(at, at + length + (at[length] == '%'));
+    at += length;
+    if (*at != '%')
+      break;
+    StringRef digits = Lexer::wordAt(at + 1);
+    std::optional<uint32_t> number = parsePlainNumber(digits);
+    if (!number) {
+      key.clear();
+      return nullptr;
+    }
+    values.push_back({LocalName::numbered(*number), at});
+    at = digits.end();
+  }
+  if (*at == '/' && at[1] != '/') {
+    key.clear();
+    return nullptr;
+  }
+
+  size_t blanks = key.size() - trimTrailingBlanks(key).size();
+  key.truncate(key.size() - blanks);
+  end = at - blanks;
+  hash = llvm::xxh3_64bits(key);
+  std::optional<uint32_t> found = index.find(
+      hash, [&](uint32_t other) { return entries[other].key == key; });
+  return found ? &entries[*found] : nullptr;
+}
+
+void LineCache::remember(Opcode opcode, size_t numResults, Shape shape,
+                         ShapeId shapeId, ArrayRef<uint32_t> operands,
+                         const char *parsedEnd) {
+  if (key.empty() || parsedEnd != end ||
+      llvm::is_contained(shape.kinds, OperandKind::Block))
+    return;
+  SmallVector<uint32_t, 16> valuePositions;
+  for (auto [position, kind] : llvm::enumerate(shape.kinds))
+    if (kind == OperandKind::Value && ValueId(operands[position]))
+      valuePositions.push_back(position);
+  // A `%1` may also have been part of a string or a symbol.
+  if (numResults + valuePositions.size() != values.size())
+    return;
+
+  // With debug locations few lines repeat, and the cache would only grow.
+  constexpr size_t maxBytes = 4 << 20;
+  if (arena.getBytesAllocated() > maxBytes) {
+    entries.clear();
+    index = {};
+    arena.Reset();
+  }
+  if (index.findOrInsert(hash, entries.size(), [&](uint32_t other) {
+        return entries[other].key == key;
+      }) == entries.size())
+    entries.push_back({key.str().copy(arena), opcode, uint16_t(numResults),
+                       shapeId, operands.copy(arena),
+                       ArrayRef(valuePositions).copy(arena)});
+}

@@ -20,12 +20,18 @@ InputFlags::InputFlags(Command &command)
       allowUnknownInstructions(
           "allow-unknown-instructions",
           cl::desc("Read instructions that this release does not know"),
-          cl::sub(command.subcommand), cl::cat(command.category)) {}
+          cl::sub(command.subcommand), cl::cat(command.category)),
+      threads("threads",
+              cl::desc(
+                  "Use at most this many threads (default: one for each core)"),
+              cl::value_desc("count"), cl::sub(command.subcommand),
+              cl::cat(command.category)) {}
 
 SessionOptions InputFlags::get(ArrayRef<std::string> inputs) const {
   return {inputs,     {searchPath.begin(), searchPath.end()},
           moduleName, strict,
-          noVerify,   allowUnknownInstructions};
+          noVerify,   allowUnknownInstructions,
+          threads};
 }
 
 OutputFlag::OutputFlag(Command &command)

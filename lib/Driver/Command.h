@@ -42,6 +42,7 @@ private:
   cl::list<std::string> searchPath;
   cl::opt<std::string> moduleName;
   cl::opt<bool> strict, noVerify, allowUnknownInstructions;
+  cl::opt<unsigned> threads;
 };
 
 /// `-o`.

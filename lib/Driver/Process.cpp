@@ -139,14 +139,14 @@ absl::Status ProcessCommand::checkUsage(const SessionOptions &options) const {
 }
 
 static absl::Status emit(ArrayRef<std::unique_ptr<Module>> modules, Emit format,
-                         raw_ostream &os) {
+                         unsigned threads, raw_ostream &os) {
   for (const std::unique_ptr<Module> &module : modules) {
     if (&module != modules.begin())
       os << '\n' << splitMarker << '\n';
     if (module && format == Emit::Binary)
       return writeBinary(*module, os);
     if (module)
-      printModule(*module, os);
+      printModule(*module, os, threads);
   }
   return absl::OkStatus();
 }
@@ -172,8 +172,9 @@ ExitStatus ProcessCommand::run() {
       !session.diagnostics.hasErrors() || (splitInputFile && output == "-");
   if (!isWanted || format == Emit::None)
     return session.finish();
-  return session.finish(writeOutput(
-      output, [&](raw_ostream &os) { return emit(modules, format, os); }));
+  return session.finish(writeOutput(output, [&](raw_ostream &os) {
+    return emit(modules, format, session.options.threads, os);
+  }));
 }
 
 std::unique_ptr<Command>

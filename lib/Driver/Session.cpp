@@ -10,9 +10,9 @@ using namespace witness;
 
 ParsedModule Session::load(std::unique_ptr<llvm::MemoryBuffer> buffer,
                            uint32_t firstLine) {
-  ParsedModule parsed =
-      loadModule(context, std::move(buffer), diagnostics,
-                 {options.allowUnknownInstructions, firstLine});
+  ParsedModule parsed = loadModule(
+      context, std::move(buffer), diagnostics,
+      {options.allowUnknownInstructions, firstLine, options.threads});
   if (!options.moduleName.empty())
     parsed.module->name = context.getName(options.moduleName);
   return parsed;

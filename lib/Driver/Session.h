@@ -21,6 +21,7 @@ struct SessionOptions {
   bool strict = false;
   bool noVerify = false;
   bool allowUnknownInstructions = false;
+  unsigned threads = 0;
 };
 
 class Session {
@@ -44,8 +45,9 @@ public:
   const SessionOptions options;
   Context context;
   Diagnostics diagnostics;
-  SearchPath searchPath{
-      context, diagnostics, {options.allowUnknownInstructions}};
+  SearchPath searchPath{context,
+                        diagnostics,
+                        {options.allowUnknownInstructions, 1, options.threads}};
 };
 
 } // namespace witness

@@ -8,10 +8,15 @@ witness_add_layer(IR SOURCES
   Linkage.cpp
   Module.cpp
   Opcode.cpp
+  Parallel.cpp
   Phrase.cpp
   Signature.cpp
   SourceManager.cpp
+  Transfer.cpp
   Type.cpp
   TypePrinter.cpp
   Witness.cpp
 )
+
+find_package(Threads REQUIRED)
+target_link_libraries(WitnessIR PRIVATE Threads::Threads)

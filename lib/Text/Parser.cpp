@@ -1,313 +1,70 @@
-// Reads a module item by item: functions, globals and witnesses here, the rest
-// through the parsers beside this file.
+// Checks what kind of input there is, and reads it, a large one on several
+// threads.
 
 #include "witness/Text/Parser.h"
-#include "BodyParser.h"
-#include "DeclarationParser.h"
 #include "InputKind.h"
-#include "TableParser.h"
-#include "witness/IR/FunctionType.h"
-#include "witness/IR/Signature.h"
-#include "llvm/ADT/StringExtras.h"
+#include "ModuleParser.h"
+#include "witness/IR/Parallel.h"
+#include "witness/IR/Transfer.h"
 
 using namespace witness;
 
 namespace {
-class ModuleParser {
-public:
-  ModuleParser(Module &module, Lexer &lexer, const ParseOptions &options)
-      : module(module), context(module.context), lexer(lexer),
-        types(context, lexer), phrases(context, lexer, types),
-        bodies(context, lexer, types, phrases, options),
-        tables(context, lexer, types, phrases),
-        declarations(context, lexer, types) {}
+/// A part of the text that is read ahead, into a context of its own. It starts
+/// at a line that looks like a function, but that may be inside a comment or a
+/// string; so it counts only if the reading before it stops at that very byte.
+/// It is also dropped if it has diagnostics, which thus never depend on
+/// threads.
+struct Lookahead {
+  void parse(StringRef text, Location start, const ParseOptions &options) {
+    Diagnostics diagnostics;
+    Lexer lexer(text, start, diagnostics);
+    lexer.seek(begin);
+    ModuleParser(module, lexer, options).parseUntil(limit);
+    if (diagnostics.take().empty() && module.stage == Stage::Unspecified)
+      end = lexer.position();
+  }
 
-  /// Returns whether every item could be read.
-  bool parse();
-
-private:
-  ParseResult parseItem();
-  ParseResult parseStage(const char *start);
-  ParseResult parseFunction(Location location);
-  ParseResult parseGlobal(Location location);
-  ParseResult parseSymbolHeader(Symbol &symbol);
-  ParseResult parseLinkage(Linkage &linkage);
-  ParseResult parseFunctionRef(FunctionRef &reference);
-  ParseResult parseWitness(Location location);
-  ParseResult parseConfiguration(Witness &witness);
-  ParseResult parseDerivatives(Witness &witness);
-  IndexSubsetId parseIndices(StringRef keyword);
-  bool consumeFlag(StringRef flag);
-  bool atOpeningBrace();
-  void skipToNextItem(const char *failedItem);
-
-  Module &module;
-  Context &context;
-  Lexer &lexer;
-  TypeParser types;
-  PhraseParser phrases;
-  BodyParser bodies;
-  TableParser tables;
-  DeclarationParser declarations;
+  const char *begin = nullptr, *limit = nullptr;
+  /// Where the reading stopped, if it went well.
+  const char *end = nullptr;
+  Context context;
+  Module module{context};
 };
 } // namespace
 
-/// module ::= item*
-bool ModuleParser::parse() {
-  bool hasAllItems = true;
-  for (lexer.skipLineBreaks(); !lexer.atEnd(); lexer.skipLineBreaks()) {
-    if (lexer.diagnostics.isFull())
-      return false;
-    const char *start = lexer.position();
-    if (!parseItem()) {
-      hasAllItems = false;
-      phrases.phrase.clear();
-      skipToNextItem(start);
-    }
+/// Returns whether every item could be read.
+static bool parseItems(Module &module, StringRef text, Location start,
+                       Diagnostics &diagnostics, const ParseOptions &options) {
+  constexpr size_t minimumPartSize = 1 << 20;
+  unsigned numParts = threadsFor(text.size(), minimumPartSize, options.threads);
+  std::deque<Lookahead> parts(numParts - 1);
+  const char *limit = text.end();
+  for (unsigned part = numParts - 1; part > 0; --part) {
+    size_t lineBreak = text.find("\nsil ", text.size() / numParts * part);
+    parts[part - 1].limit = limit;
+    parts[part - 1].begin = limit = lineBreak == StringRef::npos
+                                        ? text.end()
+                                        : text.begin() + lineBreak + 1;
   }
-  return hasAllItems;
-}
 
-/// Nothing but a `sil` keyword at the start of a line is sure to start an item.
-void ModuleParser::skipToNextItem(const char *failedItem) {
-  if (lexer.position() != failedItem && startsSilItem(lexer.rest()))
-    return;
-  do {
-    lexer.skipRestOfLine(lexer.position());
-    if (!lexer.atEnd())
-      lexer.take(1);
-  } while (!lexer.atEnd() && !startsSilItem(lexer.rest()));
-}
-
-/// item ::= stage | function | global | witness | table | declaration
-ParseResult ModuleParser::parseItem() {
-  const char *start = lexer.position();
-  Location location = lexer.location();
-  if (lexer.consumeKeyword("sil"))
-    return parseFunction(location);
-  if (lexer.consumeKeyword("sil_differentiability_witness"))
-    return parseWitness(location);
-  if (lexer.consumeKeyword("sil_global"))
-    return parseGlobal(location);
-  if (lexer.consumeKeyword("sil_stage"))
-    return parseStage(start);
-  for (uint8_t kind = 0; kind <= uint8_t(lastTableKind); ++kind) {
-    if (!lexer.consumeKeyword(spell(TableKind(kind))))
-      continue;
-    Table table{.kind = TableKind(kind), .location = location};
-    if (!tables.parse(table))
-      return false;
-    module.add(table);
-    return true;
-  }
-  if (lexer.consume(';'))
-    return true;
-
-  Declaration declaration;
-  if (!declarations.parse(declaration))
-    return false;
-  module.add(declaration);
-  return true;
-}
-
-/// stage ::= 'sil_stage' ('raw' | 'canonical' | 'lowered')
-ParseResult ModuleParser::parseStage(const char *start) {
-  for (Stage stage : {Stage::Raw, Stage::Canonical, Stage::Lowered}) {
-    if (!lexer.consumeKeyword(spell(stage)))
-      continue;
-    if (std::exchange(module.stage, stage) != Stage::Unspecified)
-      lexer.diagnostics.report(Diag::RepeatedStage, lexer.locationOf(start))
-          .note({}, "swiftc prints one module for each source file, unless it "
-                    "is given -wmo");
-    return true;
-  }
-  return lexer.expected("'raw', 'canonical' or 'lowered'");
-}
-
-ParseResult ModuleParser::parseLinkage(Linkage &linkage) {
-  StringRef word = lexer.peekWord();
-  std::optional<Linkage> parsed = witness::parseLinkage(word);
-  if (!parsed)
-    return lexer.error(Diag::UnknownLinkage, word.data(), word);
-  linkage = *parsed;
-  lexer.takeWord();
-  return true;
-}
-
-/// function-ref ::= '@' symbol-name ':' sil-type
-ParseResult ModuleParser::parseFunctionRef(FunctionRef &reference) {
-  lexer.skipLineBreaks();
-  StringRef name = lexer.peek() == '@' ? lexer.peekSymbol() : StringRef();
-  if (name.empty())
-    return lexer.expected("a symbol such as '@name'");
-  reference.location = lexer.location();
-  reference.name = context.getName(name);
-  lexer.take(1 + name.size());
-  lexer.skipLineBreaks();
-  if (!lexer.expect(':'))
-    return false;
-  lexer.skipLineBreaks();
-  return reference.type = types.parseSilType();
-}
-
-/// symbol-header ::= linkage? flags function-ref
-ParseResult ModuleParser::parseSymbolHeader(Symbol &symbol) {
-  FunctionRef reference;
-  if (!parseLinkage(symbol.linkage) || !phrases.parseFlags() ||
-      !parseFunctionRef(reference))
-    return false;
-  symbol.attributes = phrases.finish();
-  symbol.name = reference.name;
-  symbol.type = reference.type;
-  return true;
-}
-
-bool ModuleParser::atOpeningBrace() {
-  lexer.skipLineBreaks();
-  return lexer.peek() == '{';
-}
-
-/// function ::= 'sil' symbol-header body?
-ParseResult ModuleParser::parseFunction(Location location) {
-  Function function;
-  function.location = location;
-  if (!parseSymbolHeader(function))
-    return false;
-  // After an error the rest of the module can still refer to the function.
-  if (atOpeningBrace() && !bodies.parse(function.body, function.effects))
-    function.linkage = Linkage::Default;
-  module.add(function);
-  return true;
-}
-
-/// global ::= 'sil_global' symbol-header ('=' body)?
-ParseResult ModuleParser::parseGlobal(Location location) {
-  Global global;
-  global.location = location;
-  if (!parseSymbolHeader(global))
-    return false;
-  if (lexer.consume('=')) {
-    if (!atOpeningBrace())
-      return lexer.expect('{');
-    ArrayRef<NameId> effects;
-    if (bodies.parse(global.body, effects) && !effects.empty())
-      lexer.diagnostics.report(Diag::Expected, location,
-                               "the instructions of an initializer", "effects");
-  }
-  module.add(global);
-  return true;
-}
-
-/// Consumes `[flag`, if that comes next.
-bool ModuleParser::consumeFlag(StringRef flag) {
-  lexer.skipLineBreaks();
-  const char *start = lexer.previousEnd();
-  if (!lexer.consume('['))
-    return false;
-  if (lexer.consumeKeyword(flag))
-    return true;
-  lexer.seek(start);
-  lexer.skipLineBreaks();
-  return false;
-}
-
-/// indices ::= '[' keyword number* ']'
-IndexSubsetId ModuleParser::parseIndices(StringRef keyword) {
-  if (!consumeFlag(keyword)) {
-    lexer.consume('[');
-    return lexer.expected(("'[" + keyword + " ...]'").str());
-  }
-  const char *start = lexer.position();
-  SmallVector<uint32_t> indices;
-  while (!lexer.consume(']')) {
-    if (lexer.peekWord().getAsInteger(10, indices.emplace_back()))
-      return lexer.expected("an index or ']'");
-    lexer.takeWord();
-    lexer.consume(',');
-  }
-  IndexSubsetId subset = context.getIndexSubset(indices);
-  if (context[subset].size() != indices.size()) {
-    llvm::sort(indices);
-    lexer.error(Diag::RepeatedIndex, start,
-                *std::adjacent_find(indices.begin(), indices.end()));
-  }
-  return subset;
-}
-
-/// configuration ::= ('[' kind ']')? indices indices
-///                   (signature | '[' 'where' requirements ']')?
-ParseResult ModuleParser::parseConfiguration(Witness &witness) {
-  Configuration &configuration = witness.configuration;
-  using enum DifferentiabilityKind;
-  witness.uses2019Spelling =
-      llvm::none_of(std::array{Reverse, Forward, Normal, Linear},
-                    [&](DifferentiabilityKind kind) {
-                      configuration.kind = kind;
-                      return consumeFlag(spell(kind));
-                    });
-  if (witness.uses2019Spelling)
-    configuration.kind = Reverse;
-  else if (!lexer.expect(']'))
-    return false;
-
-  if (!(configuration.parameters = parseIndices("parameters")) ||
-      !(configuration.results = parseIndices("results")))
-    return false;
-  if (consumeFlag("where"))
-    return (witness.whereClause = types.parseRequirements()) &&
-           lexer.expect(']');
-  return lexer.peek() != '<' ||
-         (configuration.signature = types.parseSignature());
-}
-
-/// derivatives ::= '{' ('jvp' ':' function-ref)? ('vjp' ':' function-ref)? '}'
-ParseResult ModuleParser::parseDerivatives(Witness &witness) {
-  return parseBracedLines(lexer, [&]() -> ParseResult {
-    bool isJvp = lexer.atKeyword("jvp") && !witness.jvp && !witness.vjp;
-    if (!isJvp && (!lexer.atKeyword("vjp") || witness.vjp))
-      return lexer.expected(witness.vjp   ? "'}'"
-                            : witness.jvp ? "'vjp:' or '}'"
-                                          : "'jvp:', 'vjp:' or '}'");
-    lexer.takeWord();
-    FunctionRef derivative;
-    if (!lexer.expect(':') || !parseFunctionRef(derivative))
-      return false;
-    (isJvp ? witness.jvp : witness.vjp) = derivative;
-    return true;
+  Lexer lexer(text, start, diagnostics);
+  ModuleParser parser(module, lexer, options);
+  runOnThreads(numParts, [&](unsigned part) {
+    if (part == 0)
+      parser.parseUntil(limit);
+    else
+      parts[part - 1].parse(text, start, options);
   });
-}
-
-/// witness ::= 'sil_differentiability_witness' linkage? '[serialized]'?
-///             '[default]'? configuration function-ref derivatives?
-ParseResult ModuleParser::parseWitness(Location location) {
-  Witness witness;
-  witness.location = location;
-  if (!parseLinkage(witness.linkage))
-    return false;
-  if ((witness.isSerialized = consumeFlag("serialized")) && !lexer.expect(']'))
-    return false;
-  if ((witness.isDefault = consumeFlag("default")) && !lexer.expect(']'))
-    return false;
-  if (!parseConfiguration(witness) || !parseFunctionRef(witness.original))
-    return false;
-
-  if (witness.whereClause) {
-    Signature signature =
-        Signature::decode(context, signatureOf(context, witness.original.type));
-    if (signature.parameterLists.empty())
-      signature.parameterLists.push_back(context.getList({}));
-    llvm::append_range(signature.requirements,
-                       context[witness.whereClause].children());
-    witness.configuration.signature = signature.encode(context);
-    if (context[witness.configuration.signature].exceedsLimits())
-      return lexer.error(Diag::LimitExceeded, lexer.previousEnd(),
-                         "the nesting of this type", limits::typeDepth);
+  for (; !parts.empty(); parts.pop_front()) {
+    const Lookahead &part = parts.front();
+    if (part.end && lexer.position() == part.begin && !diagnostics.isFull()) {
+      appendCopy(module, part.module);
+      lexer.seek(part.end);
+    }
+    parser.parseUntil(part.limit);
   }
-  // A witness whose derivatives have errors still has its key.
-  if ((witness.isDefinition = atOpeningBrace()))
-    (void)parseDerivatives(witness);
-  module.add(witness);
-  return true;
+  return parser.hasAllItems;
 }
 
 ParsedModule witness::parseModule(Context &context,
@@ -332,8 +89,8 @@ ParsedModule witness::parseModule(Context &context,
       diagnoseSwiftSource(text, start, fileName, diagnostics))
     return result;
 
-  Lexer lexer(text, start, diagnostics);
-  result.hasAllItems = ModuleParser(*result.module, lexer, options).parse();
+  result.hasAllItems =
+      parseItems(*result.module, text, start, diagnostics, options);
   return result;
 }
 

@@ -2,22 +2,79 @@
 
 #include "witness/Text/Printer.h"
 #include "witness/IR/Diagnostics.h"
+#include "witness/IR/Parallel.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Mangle/Demangler.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <charconv>
+#include <condition_variable>
+#include <mutex>
 
 using namespace witness;
 
 namespace {
+
+/// Hands out runs of items to the printing threads, and makes them write in
+/// that order.
+class Schedule {
+public:
+  struct Run {
+    size_t begin, end;
+  };
+
+  Schedule(const Module &module, raw_ostream &os) : module(module), os(os) {}
+
+  /// The run is empty once all items are taken.
+  Run take() {
+    std::lock_guard lock(mutex);
+    Run run{numTaken, numTaken};
+    for (size_t lines = 0;
+         lines < linesPerRun && run.end < module.items().size(); ++run.end)
+      lines += estimateLines(module, module.items()[run.end]);
+    numTaken = run.end;
+    return run;
+  }
+
+  /// Waits until all before the run is written.
+  void write(Run run, StringRef text, bool isWhole) {
+    std::unique_lock lock(mutex);
+    turnChanged.wait(lock, [&] { return numWritten == run.begin; });
+    lock.unlock();
+    os << text;
+    if (!isWhole)
+      return;
+    lock.lock();
+    numWritten = run.end;
+    turnChanged.notify_all();
+  }
+
+  static size_t estimateLines(const Module &module, Item item) {
+    const Body *body = item.kind == ItemKind::Function
+                           ? module[FunctionId(item.index)].body
+                           : nullptr;
+    return 4 + (body ? body->instructions.size() : 0);
+  }
+
+  /// About 300 KB, which stays in a core's cache until it is written.
+  static constexpr size_t linesPerRun = 4096;
+
+private:
+  const Module &module;
+  raw_ostream &os;
+  std::mutex mutex;
+  std::condition_variable turnChanged;
+  size_t numTaken = 0, numWritten = 0;
+};
+
 class Printer {
 public:
-  Printer(const Module &module, raw_ostream &os)
-      : module(module), context(module.context), os(os) {}
+  Printer(const Module &module, Schedule &schedule)
+      : module(module), context(module.context), schedule(schedule) {}
 
-  void printModule();
+  /// Prints runs of items until none is left.
+  void printRuns();
 
 private:
   void print(const Declaration &declaration, unsigned depth = 0);
@@ -52,7 +109,8 @@ private:
 
   const Module &module;
   const Context &context;
-  raw_ostream &os;
+  Schedule &schedule;
+  Schedule::Run run{};
   llvm::SmallString<0> out;
   Demangler demangler;
   /// Types are spelled once, and copied after that.
@@ -75,15 +133,13 @@ void Printer::put(TypeId type) {
 }
 
 void Printer::flushIfLarge() {
-  if (out.size() < (1 << 17))
+  if (out.size() < (1 << 21))
     return;
-  os << out;
+  schedule.write(run, out, /*isWhole=*/false);
   out.clear();
 }
 
-void Printer::printModule() {
-  if (module.stage != Stage::Unspecified)
-    write("sil_stage ", spell(module.stage), "\n\n");
+void Printer::printRuns() {
 
   // Runs of imports, scopes and properties go without blank lines.
   auto isOneLine = [&](Item item) {
@@ -93,13 +149,17 @@ void Printer::printModule() {
            module[TableId(item.index)].kind >= TableKind::Property;
   };
   ArrayRef<Item> items = module.items();
-  for (auto [position, item] : llvm::enumerate(items)) {
-    if (position && !(isOneLine(item) && isOneLine(items[position - 1])))
-      put('\n');
-    module.visit(item, [&](const auto &entity) { print(entity); });
-    flushIfLarge();
+  for (run = schedule.take(); run.begin != run.end; run = schedule.take()) {
+    for (size_t position = run.begin; position < run.end; ++position) {
+      if (position &&
+          !(isOneLine(items[position]) && isOneLine(items[position - 1])))
+        put('\n');
+      module.visit(items[position], [&](const auto &entity) { print(entity); });
+      flushIfLarge();
+    }
+    schedule.write(run, out, /*isWhole=*/true);
+    out.clear();
   }
-  os << out;
 }
 
 void Printer::print(const Declaration &declaration, unsigned depth) {
@@ -312,8 +372,16 @@ void Printer::printLabel(LocalName label) {
     put(label.name());
 }
 
-void witness::printModule(const Module &module, raw_ostream &os) {
-  Printer(module, os).printModule();
+void witness::printModule(const Module &module, raw_ostream &os,
+                          unsigned threads) {
+  if (module.stage != Stage::Unspecified)
+    os << "sil_stage " << spell(module.stage) << "\n\n";
+  size_t lines = 0;
+  for (Item item : module.items())
+    lines += Schedule::estimateLines(module, item);
+  Schedule schedule(module, os);
+  runOnThreads(threadsFor(lines, 2 * Schedule::linesPerRun, threads),
+               [&](unsigned) { Printer(module, schedule).printRuns(); });
 }
 
 std::string witness::printToString(const Module &module) {

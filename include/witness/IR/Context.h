@@ -116,8 +116,8 @@ public:
   }
 
   template <typename T>
-  ArrayRef<T> copy(ArrayRef<T> elements) {
-    return elements.empty() ? ArrayRef<T>() : elements.copy(arena);
+  llvm::MutableArrayRef<T> copy(ArrayRef<T> elements) {
+    return elements.empty() ? llvm::MutableArrayRef<T>() : elements.copy(arena);
   }
 
   SourceManager sources;

@@ -13,6 +13,9 @@ struct ParseOptions {
   bool allowUnknownInstructions = false;
   /// The number of the buffer's first line, if it is part of a larger file.
   uint32_t firstLine = 1;
+  /// The most threads to use, or 0 for as many as there are cores. The result
+  /// does not depend on it.
+  unsigned threads = 1;
 };
 
 struct ParsedModule {

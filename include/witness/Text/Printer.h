@@ -7,7 +7,9 @@
 
 namespace witness {
 
-void printModule(const Module &module, raw_ostream &os);
+/// `threads` is the most to use, or 0 for as many as there are cores. The text
+/// does not depend on it.
+void printModule(const Module &module, raw_ostream &os, unsigned threads = 1);
 
 std::string printToString(const Module &module);
 

@@ -1,0 +1,141 @@
+"""Measures whole processes, and reports ratios against their targets."""
+
+import html
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    peak_bytes: int
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def megabytes(count: float) -> str:
+    return f"{count / 1e6:.1f} MB"
+
+
+class Bench:
+    """What suites measure and report with. Its `scratch` folder lasts for the run."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.tool = ROOT / "build/bin/witness-opt"
+        self.scratch = Path(tempfile.mkdtemp(prefix="witness-bench-"))
+        self.missed: list[str] = []
+        self.speedups: list[tuple[str, float]] = []
+        swiftc = shutil.which("swiftc")
+        self.swift_binaries = Path(swiftc).resolve().parent if swiftc else None
+
+    def __enter__(self) -> "Bench":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.scratch)
+
+    def module(self, witnesses: int) -> Path:
+        """A generated module with this many witnesses."""
+        path = self.scratch / f"generated-{witnesses}.sil"
+        if not path.exists():
+            with path.open("wb") as file:
+                command: Command = [ROOT / "tools/make-module", str(witnesses)]
+                subprocess.run([*command, f"--seed={self.seed}"], stdout=file, check=True)
+        return path
+
+    def run_once(self, command: Command, stdin: Path | None = None, status: int = 0) -> Measurement:
+        """Discards the output. A command named `sil-opt` runs the one inside the toolchain."""
+        executable = None
+        if command[0] == "sil-opt" and self.swift_binaries:
+            executable = self.swift_binaries / "swift-frontend"
+            command = [self.swift_binaries / "sil-opt", *command[1:]]
+        with open(stdin or os.devnull, "rb") as source, tempfile.TemporaryFile() as errors:
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                command,
+                executable=executable,
+                stdin=source,
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+            )
+            _, result, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(result)
+            if process.returncode != status:
+                errors.seek(0)
+                sys.exit(f"{command} gave status {process.returncode}:\n{errors.read(2000)!r}")
+        return Measurement(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+
+    def measure(
+        self, *commands: Command, rounds: int = 3, stdin: Path | None = None, status: int = 0
+    ) -> list[Measurement]:
+        """Median times. The commands take turns, so that a slow spell hits them alike."""
+        samples: list[list[Measurement]] = [[] for _ in commands]
+        for _ in range(rounds):
+            for command, taken in zip(commands, samples, strict=True):
+                end = time.perf_counter() + 0.5
+                while True:
+                    taken.append(self.run_once(command, stdin, status))
+                    if time.perf_counter() > end:
+                        break
+        return [
+            Measurement(
+                statistics.median(m.seconds for m in taken), max(m.peak_bytes for m in taken)
+            )
+            for taken in samples
+        ]
+
+    def heading(self, title: str, ours: str = "witness-opt", peer: str = "Peer") -> None:
+        print(f"\n### {title}\n\n| | {ours} | {peer} | Ratio | Target |\n|---|--:|--:|--:|--:|")
+
+    def row(
+        self,
+        name: str,
+        ours: str,
+        peer: str = "",
+        ratio: float | None = None,
+        *,
+        at_least: float | None = None,
+        at_most: float | None = None,
+    ) -> None:
+        target = f"≥ {at_least:g}" if at_least else f"≤ {at_most:g}" if at_most else ""
+        if ratio is not None and not (at_least or 0) <= ratio <= (at_most or ratio):
+            self.missed.append(name)
+            target += " (missed)"
+        shown = "" if ratio is None else f"{ratio:.3g}"
+        print(f"| {name} | {ours} | {peer} | {shown} | {target} |", flush=True)
+
+    def speedup(self, name: str, ours: float, peer: float, at_least: float | None = None) -> None:
+        """A row of two times, whose ratio also goes into the chart."""
+        self.speedups.append((name, peer / ours))
+        self.row(name, duration(ours), duration(peer), peer / ours, at_least=at_least)
+
+    def chart(self) -> str:
+        longest = max((ratio for _, ratio in self.speedups), default=1)
+        parts = ['<text x="10" y="22" font-weight="bold">Times as fast as the peer</text>']
+        for row, (name, ratio) in enumerate(self.speedups):
+            y, width = 36 + 24 * row, 340 * ratio / longest
+            parts += [
+                f'<text x="300" y="{y + 14}" text-anchor="end">{html.escape(name)}</text>',
+                f'<rect x="310" y="{y}" width="{width:.0f}" height="18" fill="#2a6fb0"/>',
+                f'<text x="{316 + width:.0f}" y="{y + 14}">{ratio:.3g}</text>',
+            ]
+        return (
+            '<svg xmlns="http://www.w3.org/2000/svg" width="700" '
+            f'height="{46 + 24 * len(self.speedups)}" font-family="sans-serif" font-size="13">\n'
+            '<rect width="100%" height="100%" fill="white"/>\n' + "\n".join(parts) + "\n</svg>\n"
+        )

@@ -218,31 +218,13 @@ BodyChecks::membersOf(TypeId type) {
                                            builtin(nominal->standard->storage));
     return entry->second;
   }
-  if (!nominal->declaration || nominal->kind() > DeclarationKind::Class ||
-      !nominal->declaration->hasMembers())
+  std::optional<StoredMembers> stored = types.storedMembersOf(*nominal, type);
+  if (!stored)
     return entry->second;
-
-  auto resolve = [&](TypeId declared) {
-    TypeId resolved = types.resolveWritten(declared, *nominal, type);
-    return context[resolved].has(HasLowering | HasPack) ? TypeId() : resolved;
-  };
-  for (const Declaration &member : nominal->declaration->members) {
-    bool isField = member.kind == DeclarationKind::Variable &&
-                   member.has(IsStored) && !member.has(IsStatic);
-    if (!isField && member.kind != DeclarationKind::Case)
-      continue;
-    if (!member.type || (isField && !member.name))
-      return entry->second;
-    if (isField) {
-      found.emplace_back(unquoted(context[member.name]), resolve(member.type));
-      continue;
-    }
-    bool isBoxed =
-        member.has(IsIndirect) || nominal->declaration->has(IsIndirect);
-    for (TypeId id : context[member.type].children())
-      if (TypeNode labeled = context[id]; labeled.is(TypeKind::Labeled))
-        found.emplace_back(unquoted(context[labeled.name()]),
-                           isBoxed ? TypeId() : resolve(labeled[0]));
+  for (const StoredMember &member : *stored) {
+    bool isLowered =
+        member.isBoxed || context[member.type].has(HasLowering | HasPack);
+    found.emplace_back(member.name, isLowered ? TypeId() : member.type);
   }
   return entry->second = std::move(found);
 }

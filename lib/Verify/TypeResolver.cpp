@@ -238,3 +238,33 @@ TypeId TypeResolver::superclassOf(const Nominal &nominal, TypeId type) {
   const Nominal *base = first ? catalog.find(first) : nullptr;
   return base && base->kind() == DeclarationKind::Class ? first : TypeId();
 }
+
+std::optional<StoredMembers>
+TypeResolver::storedMembersOf(const Nominal &nominal, TypeId type) {
+  if (!nominal.declaration || nominal.kind() > DeclarationKind::Class ||
+      !nominal.declaration->hasMembers())
+    return std::nullopt;
+  StoredMembers found;
+  for (const Declaration &member : nominal.declaration->members) {
+    bool isField = member.kind == DeclarationKind::Variable &&
+                   member.has(IsStored) && !member.has(IsStatic);
+    if (!isField && member.kind != DeclarationKind::Case)
+      continue;
+    if (!member.type || (isField && !member.name))
+      return std::nullopt;
+    if (isField) {
+      found.push_back({unquoted(context[member.name]),
+                       resolveWritten(member.type, nominal, type),
+                       member.has(IsNoDerivative)});
+      continue;
+    }
+    bool isBoxed =
+        member.has(IsIndirect) || nominal.declaration->has(IsIndirect);
+    for (TypeId id : context[member.type].children())
+      if (TypeNode labeled = context[id]; labeled.is(TypeKind::Labeled))
+        found.push_back({unquoted(context[labeled.name()]),
+                         resolveWritten(labeled[0], nominal, type), false,
+                         isBoxed});
+  }
+  return found;
+}

@@ -4,6 +4,7 @@
 #define WITNESS_LIB_VERIFY_TYPERESOLVER_H
 
 #include "GenericEnvironment.h"
+#include "witness/Verify/TypeSystem.h"
 
 namespace witness {
 
@@ -38,6 +39,10 @@ public:
 
   /// The superclass of a class, if it is known to have one.
   TypeId superclassOf(const Nominal &nominal, TypeId type);
+
+  /// Nothing unless a declaration gives them all.
+  std::optional<StoredMembers> storedMembersOf(const Nominal &nominal,
+                                               TypeId type);
 
   TypeId unknown(TypeId description);
   /// The first name in `type` that stands for an unknown type.

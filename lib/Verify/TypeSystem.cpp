@@ -94,3 +94,25 @@ WitnessKey TypeSystem::minimalKey(WitnessKey key, TypeId original) {
   signature = entry->second;
   return key;
 }
+
+NominalInstance TypeSystem::describe(TypeId type) {
+  const Nominal *nominal = impl->catalog.find(type);
+  if (!nominal || nominal->isAmbiguous)
+    return {};
+  NominalInstance instance{.arguments = impl->catalog.argumentsOf(type),
+                           .conformances = nominal->conformances};
+  if (!nominal->standard) {
+    instance.declaration = nominal->declaration;
+    instance.members = impl->storedMembersOf(*nominal, type);
+    instance.superclass = impl->superclassOf(*nominal, type);
+  }
+  return instance;
+}
+
+TypeId TypeSystem::expandAliases(TypeId type) {
+  return impl->expandAliases(type);
+}
+
+TypeId TypeSystem::memberType(TypeId base, NameId name) {
+  return impl->project(base, name);
+}

@@ -26,6 +26,29 @@ struct CustomType {
 /// Is given a canonical type, and answers for those that it knows.
 using TangentHook = std::function<std::optional<CustomType>(TypeId)>;
 
+/// A stored property, or an enum's case with its payload.
+struct StoredMember {
+  StringRef name;
+  TypeId type;
+  bool isNoDerivative = false;
+  /// Whether the case is `indirect`.
+  bool isBoxed = false;
+};
+using StoredMembers = SmallVector<StoredMember, 4>;
+
+/// What the modules say about one instance of a struct, an enum or a class.
+struct NominalInstance {
+  /// Null for a type of the standard library, and for one that is not known.
+  const Declaration *declaration = nullptr;
+  /// In order, and without those of a superclass.
+  std::optional<StoredMembers> members;
+  TypeId superclass;
+  /// The generic arguments of the type and of its parents, outermost first.
+  SmallVector<TypeId, 4> arguments;
+  /// Its witness tables, and the module that holds each.
+  ArrayRef<std::pair<const Table *, const Module *>> conformances;
+};
+
 /// The modules must outlive it, and their declarations and tables must not
 /// change. Failures are InvalidArgument where the answer is that there is none,
 /// and FailedPrecondition where the modules do not decide it.
@@ -47,6 +70,13 @@ public:
   /// A key that is equal for all ways to spell it, given the original's type:
   /// its signature has the original's requirements, and none that is implied.
   WitnessKey minimalKey(WitnessKey key, TypeId original);
+
+  // These three take and give canonical types without generic parameters. What
+  // the modules do not decide is a `some` type.
+  NominalInstance describe(TypeId type);
+  TypeId expandAliases(TypeId type);
+  /// A nested type, or the witness of an associated type.
+  TypeId memberType(TypeId base, NameId name);
 
   /// For the layers above.
   TangentSpaces &spaces() { return *impl; }

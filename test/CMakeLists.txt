@@ -10,4 +10,7 @@ find_program(WITNESS_LIT NAMES lit lit.py llvm-lit REQUIRED
              HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/build/utils/lit)
 add_test(NAME lit COMMAND Python3::Interpreter ${WITNESS_LIT} --succinct --verbose --show-unsupported
          --param tool=$<TARGET_FILE:witness-opt> --param llvm=${LLVM_TOOLS_BINARY_DIR}
+         --param flatc=$<TARGET_FILE:flatbuffers::flatc>
          --param output=${CMAKE_CURRENT_BINARY_DIR}/lit ${CMAKE_CURRENT_SOURCE_DIR}/lit)
+
+add_subdirectory(fuzz)

@@ -75,12 +75,8 @@ TypeId TypeResolver::computeReduced(TypeId type,
   const Nominal *nominal = type ? catalog.find(type) : nullptr;
   if (!nominal)
     return type;
-  if (nominal->kind() == DeclarationKind::TypeAlias) {
-    TypeId target = nominal->declaration->type;
-    return target && !context[target].has(HasLowering)
-               ? reduce(resolveWritten(target, *nominal, type), environment)
-               : TypeId();
-  }
+  if (nominal->kind() == DeclarationKind::TypeAlias)
+    return followAliases(type, environment);
   // People write `Float.TangentVector`.
   node = context[type];
   if (node.is(TypeKind::Member) && node.name() == names::tangentVector &&
@@ -91,11 +87,31 @@ TypeId TypeResolver::computeReduced(TypeId type,
   return type;
 }
 
-TypeId TypeResolver::instantiate(TypeId type, const Signature &signature,
-                                 ArrayRef<TypeId> arguments) {
+/// A loop, so that a chain of any length takes no stack.
+TypeId TypeResolver::followAliases(TypeId type, GenericEnvironment &environment) {
+  SmallVector<TypeId> chain;
+  for (const Nominal *alias = catalog.find(type);; alias = catalog.find(type)) {
+    // A generic alias could grow its arguments without end.
+    bool isPlain = alias && alias->kind() == DeclarationKind::TypeAlias && (chain.empty() || alias->path == type);
+    if (!isPlain || (!chain.empty() && !environment.reduced.try_emplace(type).second))
+      break;
+    chain.push_back(type);
+    TypeId target = alias->declaration->type;
+    type = target && !context[target].has(HasLowering) ? substituteWritten(target, *alias, type) : unknown(type);
+  }
+  type = reduce(type, environment);
+  for (TypeId link : chain)
+    environment.reduced[link] = type;
+  return type;
+}
+
+TypeId TypeResolver::instantiate(TypeId type, const Signature &signature, ArrayRef<TypeId> arguments) {
   TypeNode node = context[type];
   if (!node.has(HasParameter))
     return type;
+  Descent descent(*this);
+  if (descent.isTooDeep())
+    return orUnknown({});
   if (node.is(TypeKind::Parameter))
     return orUnknown(substitute(context, type, signature, arguments));
   if (node.is(TypeKind::Member) && isTypeParameter(context, type))
@@ -182,7 +198,8 @@ TypeId TypeResolver::qualify(TypeId type, const Nominal &owner) {
     return type;
   if (node.is(TypeKind::Member) && context[node[0]].isNamed(names::builtin))
     return type;
-  if (!(type = rewriteChildren(context, type, [&](TypeId child) {
+  Descent descent(*this);
+  if (descent.isTooDeep() || !(type = rewriteChildren(context, type, [&](TypeId child) {
           return qualify(child, owner);
         })))
     return {};
@@ -214,7 +231,7 @@ TypeId TypeResolver::qualify(TypeId type, const Nominal &owner) {
   return catalog.find(type)->isKnown() ? type : unknown(type);
 }
 
-TypeId TypeResolver::resolveWritten(TypeId written, const Nominal &owner,
+TypeId TypeResolver::substituteWritten(TypeId written, const Nominal &owner,
                                     TypeId type) {
   TypeId scope = catalog.scopeOf(owner);
   TypeId qualified =
@@ -223,7 +240,7 @@ TypeId TypeResolver::resolveWritten(TypeId written, const Nominal &owner,
   SmallVector<TypeId, 4> arguments = catalog.argumentsOf(type);
   if (signature.numParameters() != arguments.size())
     return unknown(type);
-  return expandAliases(instantiate(qualified, signature, arguments));
+  return instantiate(qualified, signature, arguments);
 }
 
 TypeId TypeResolver::superclassOf(const Nominal &nominal, TypeId type) {

@@ -32,7 +32,9 @@ public:
 
   /// A type as it is written in the declaration of `owner`, for the instance
   /// `type` of that declaration.
-  TypeId resolveWritten(TypeId written, const Nominal &owner, TypeId type);
+  TypeId resolveWritten(TypeId written, const Nominal &owner, TypeId type) {
+    return expandAliases(substituteWritten(written, owner, type));
+  }
 
   /// What a witness table of `type` gives for an associated type.
   TypeId findTypeWitness(const Nominal &nominal, TypeId type, NameId name);
@@ -73,6 +75,8 @@ protected:
 
 private:
   TypeId computeReduced(TypeId type, GenericEnvironment &environment);
+  TypeId followAliases(TypeId type, GenericEnvironment &environment);
+  TypeId substituteWritten(TypeId written, const Nominal &owner, TypeId type);
   TypeId computeProjection(TypeId base, NameId name);
   TypeId qualify(TypeId type, const Nominal &owner);
   TypeId orUnknown(TypeId type) {

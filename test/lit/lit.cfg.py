@@ -26,6 +26,8 @@ config.substitutions += [
     ("%samples", str(here.parent / "samples")),
     ("%root", str(here.parent.parent)),
     ("%python", sys.executable),
+    ("%tool", str(tool)),
+    ("%flatc", lit_config.params["flatc"]),
     # `%exits 2 COMMAND` passes if the command has that exit status.
     ("%exits", str(here / "Inputs" / "exits")),
 ]

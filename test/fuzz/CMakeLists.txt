@@ -1,0 +1,20 @@
+add_library(FuzzTargets STATIC Targets.cpp)
+witness_configure_target(FuzzTargets)
+target_include_directories(FuzzTargets PRIVATE ../unit)
+target_link_libraries(FuzzTargets PUBLIC Witness::Harness)
+
+add_executable(FuzzRegressions Replay.cpp)
+witness_configure_target(FuzzRegressions)
+target_compile_definitions(FuzzRegressions PRIVATE WITNESS_TEST_DIR="${PROJECT_SOURCE_DIR}/test")
+target_link_libraries(FuzzRegressions PRIVATE FuzzTargets GTest::gtest_main)
+add_test(NAME FuzzRegressions COMMAND FuzzRegressions --gtest_brief=1)
+
+# The `fuzz` preset instruments the library for these.
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  foreach(target text binary demangle roundTrip)
+    add_executable(fuzz-${target} Main.cpp)
+    witness_configure_target(fuzz-${target})
+    target_compile_definitions(fuzz-${target} PRIVATE WITNESS_FUZZ_TARGET=${target})
+    target_link_libraries(fuzz-${target} PRIVATE FuzzTargets -fsanitize=fuzzer)
+  endforeach()
+endif()

@@ -1,0 +1,9 @@
+// The entry point of the libFuzzer program for WITNESS_FUZZ_TARGET.
+
+#include "Targets.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+  witness::fuzz::WITNESS_FUZZ_TARGET({data, size});
+  return 0;
+}

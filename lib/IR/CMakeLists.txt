@@ -1,5 +1,6 @@
 witness_add_layer(IR SOURCES
   Body.cpp
+  CallTypes.cpp
   Canonicalizer.cpp
   Context.cpp
   DiagnosticPrinter.cpp

@@ -1,7 +1,7 @@
 // The opcode table, and the matcher for its syntax column.
 
 #include "witness/IR/Opcode.h"
-#include "llvm/ADT/StringExtras.h"
+#include "SyntaxNotation.h"
 
 using namespace witness;
 
@@ -69,30 +69,6 @@ constexpr StringRef tailKeywords[] = {"loc",  "scope", "forwarding", "let",
                                       "var",  "name",  "argno",      "implicit",
                                       "type", "expr",  "("};
 
-bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_'; }
-
-/// Splits the next word or punctuation mark off `text`.
-StringRef takeToken(StringRef &text) {
-  text = text.ltrim(' ');
-  StringRef word = text.take_while(isWordCharacter);
-  StringRef token = word.empty() ? text.take_front() : word;
-  text = text.drop_front(token.size());
-  return token;
-}
-
-/// Splits `text`, which starts after a `[`, at the bracket that closes it.
-StringRef takeGroup(StringRef &text) {
-  size_t end = 0;
-  for (int depth = 1; end < text.size(); ++end) {
-    depth += (text[end] == '[') - (text[end] == ']');
-    if (depth == 0)
-      break;
-  }
-  StringRef group = text.take_front(end);
-  text = text.substr(end + 1);
-  return group;
-}
-
 /// Consumes a shape as far as a pattern describes it.
 class SyntaxMatcher {
 public:
@@ -128,41 +104,21 @@ private:
       return true;
     }
     StringRef token = takeToken(pattern);
-    if (llvm::isUpper(token[0]))
-      return accept(OperandKind::FormalType);
-    if (llvm::isDigit(token[0]))
-      return accept(OperandKind::Number) || accept(OperandKind::Literal);
-    if (!StringRef("%$@#^\"<?").contains(token[0]))
-      return next() == token;
-
-    StringRef label = takeToken(pattern);
-    switch (token[0]) {
-    case '%':
-      if (pattern.consume_front("..."))
-        return match("[%value [, %value]*]");
-      if (!accept(OperandKind::Value))
-        return false;
-      accept(OperandKind::Annotation);
+    std::optional<OperandKind> kind = takeOperandKind(token, pattern);
+    if (kind == OperandKind::Value && pattern.consume_front("..."))
+      return match("[%value [, %value]*]");
+    if (kind) {
+      if (!accept(*kind))
+        return kind == OperandKind::Number && accept(OperandKind::Literal);
+      if (kind == OperandKind::Value)
+        accept(OperandKind::Annotation);
       return true;
-    case '@':
-      return accept(OperandKind::Symbol);
-    case '$':
-      return accept(OperandKind::Type);
-    case '#':
-      return accept(OperandKind::Member);
-    case '^':
-      return accept(OperandKind::Block);
-    case '"':
-      takeToken(pattern);
-      return accept(OperandKind::String);
-    case '<':
-      takeToken(pattern);
-      return accept(label == "Signature" ? OperandKind::Signature
-                                         : OperandKind::Substitutions);
-    default:
-      StringRef word = next();
-      return !word.empty() && isWordCharacter(word[0]);
     }
+    StringRef word = next();
+    if (token != "?")
+      return word == token;
+    takeToken(pattern);
+    return !word.empty() && isWordCharacter(word[0]);
   }
 
   bool tryMatch(StringRef pattern) {

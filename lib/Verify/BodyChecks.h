@@ -21,15 +21,9 @@ public:
   void check(const Global &global);
 
 private:
-  /// What a call passes and gets back.
-  struct CallTypes {
-    /// Indirect results first.
-    SmallVector<TypeId, 4> arguments;
-    TypeId result, error;
-    SmallVector<TypeId, 1> yields;
+  struct Call : CallTypes {
     /// With its generic arguments applied.
     TypeId callee;
-    bool hasIndirectError = false;
   };
 
   struct Operand {
@@ -66,9 +60,8 @@ private:
   TypeId builtin(StringRef name);
 
   // Calls.
-  const CallTypes *callTypesOf(TypeId callee, TypeId substitutions);
-  CallTypes computeCallTypes(const FunctionType &function);
-  const CallTypes *checkCall(const PhraseView &phrase);
+  const Call *callTypesOf(TypeId callee, TypeId substitutions);
+  const Call *checkCall(const PhraseView &phrase);
   TypeId inferPartialApply(const PhraseView &phrase);
   void checkTryApply(const PhraseView &phrase);
   void checkExit();
@@ -113,8 +106,7 @@ private:
   Context &context;
   TangentSpaces &types;
   Dominators dominators;
-  absl::node_hash_map<std::pair<TypeId, TypeId>, std::optional<CallTypes>>
-      calls;
+  absl::node_hash_map<std::pair<TypeId, TypeId>, std::optional<Call>> calls;
   absl::node_hash_map<
       TypeId, std::optional<SmallVector<std::pair<StringRef, TypeId>, 4>>>
       members;
@@ -126,7 +118,7 @@ private:
   bool hasShadowing = false;
   GenericEnvironment *environment = nullptr;
   /// The function's own type; null in a static initializer.
-  const CallTypes *own = nullptr;
+  const Call *own = nullptr;
   std::vector<TypeId> valueTypes;
   std::vector<uint32_t> valueBlocks;
 

@@ -4,36 +4,9 @@
 
 using namespace witness;
 
-BodyChecks::CallTypes
-BodyChecks::computeCallTypes(const FunctionType &function) {
-  auto valueTypeOf = [&](const Slot &slot) {
-    return slot.isIndirect() ? addressOf(slot.type) : slot.type;
-  };
-  CallTypes call;
-  SmallVector<TypeId, 4> direct;
-  for (TypeId entry : function.results) {
-    Slot slot = Slot::decode(context, entry);
-    if (slot.role == Slot::Role::Yield) {
-      call.yields.push_back(valueTypeOf(slot));
-    } else if (slot.convention == Modifier::Out ||
-               slot.convention == Modifier::PackOut) {
-      call.arguments.push_back(valueTypeOf(slot));
-      call.hasIndirectError |= slot.role == Slot::Role::Error;
-    } else if (slot.role == Slot::Role::Error) {
-      call.error = slot.type;
-    } else {
-      direct.push_back(valueTypeOf(slot));
-    }
-  }
-  for (TypeId entry : function.parameters)
-    call.arguments.push_back(valueTypeOf(Slot::decode(context, entry)));
-  call.result = direct.size() == 1 ? direct[0] : context.getTuple(direct);
-  return call;
-}
-
 /// Without substitutions, a generic function is seen from inside.
-const BodyChecks::CallTypes *BodyChecks::callTypesOf(TypeId callee,
-                                                     TypeId substitutions) {
+const BodyChecks::Call *BodyChecks::callTypesOf(TypeId callee,
+                                                TypeId substitutions) {
   auto [entry, isNew] = calls.try_emplace({callee, substitutions});
   std::optional<FunctionType> function =
       isNew ? FunctionType::decode(context, callee) : std::nullopt;
@@ -62,18 +35,18 @@ const BodyChecks::CallTypes *BodyChecks::callTypesOf(TypeId callee,
     apply(std::exchange(function->pattern, {}), function->substitutions);
   if (function->signature && substitutions)
     apply(std::exchange(function->signature, {}), substitutions);
-  entry->second = computeCallTypes(*function);
-  entry->second->callee = function->encode(context);
+  entry->second = {CallTypes::of(context, *function),
+                   function->encode(context)};
   return &*entry->second;
 }
 
-const BodyChecks::CallTypes *BodyChecks::checkCall(const PhraseView &phrase) {
+const BodyChecks::Call *BodyChecks::checkCall(const PhraseView &phrase) {
   TypeId callee = written(phrase.type()),
          substitutions = written(phrase.substitutions());
   if (!callee || operands.empty())
     return nullptr;
   expectType(operand(0), callee, "the call is written with");
-  const CallTypes *call = callTypesOf(callee, substitutions);
+  const Call *call = callTypesOf(callee, substitutions);
   if (!call) {
     reportKind("a function", callee);
     return nullptr;
@@ -99,7 +72,7 @@ const BodyChecks::CallTypes *BodyChecks::checkCall(const PhraseView &phrase) {
 }
 
 TypeId BodyChecks::inferPartialApply(const PhraseView &phrase) {
-  const CallTypes *call = checkCall(phrase);
+  const Call *call = checkCall(phrase);
   std::optional<FunctionType> closure =
       call ? FunctionType::decode(context, call->callee) : std::nullopt;
   size_t numCaptured = operands.size() - 1;
@@ -108,16 +81,12 @@ TypeId BodyChecks::inferPartialApply(const PhraseView &phrase) {
       phrase.hasFlag("isolated_any"))
     return {};
 
-  closure->parameters.pop_back_n(numCaptured);
-  for (Modifier modifier :
-       {Modifier::Convention, Modifier::CalleeGuaranteed, Modifier::CalleeOwned,
-        Modifier::NoEscape, Modifier::Pseudogeneric})
-    closure->removeAttribute(context, modifier);
+  captureParameters(context, *closure, numCaptured,
+                    phrase.hasFlag("callee_guaranteed")
+                        ? Modifier::CalleeGuaranteed
+                        : Modifier::CalleeOwned);
   if (phrase.hasFlag("on_stack"))
     closure->attributes.push_back(names::of(Modifier::NoEscape));
-  closure->attributes.push_back(names::of(phrase.hasFlag("callee_guaranteed")
-                                              ? Modifier::CalleeGuaranteed
-                                              : Modifier::CalleeOwned));
   // A closure owns what it returns.
   for (TypeId entry : closure->results)
     if (Modifier convention = Slot::decode(context, entry).convention;
@@ -129,7 +98,7 @@ TypeId BodyChecks::inferPartialApply(const PhraseView &phrase) {
 }
 
 void BodyChecks::checkTryApply(const PhraseView &phrase) {
-  const CallTypes *call = checkCall(phrase);
+  const Call *call = checkCall(phrase);
   if (!call)
     return;
   auto checkSuccessor = [&](StringRef name, BlockId id,

@@ -9,22 +9,6 @@ std::string Selected::describe() const {
   return (isParameter ? "parameter " : "result ") + llvm::utostr(index);
 }
 
-SmallVector<TypeId, 4> witness::semanticResults(const Context &context,
-                                                const FunctionType &function) {
-  SmallVector<TypeId, 4> results;
-  auto add = [&](ArrayRef<TypeId> entries, auto isWanted) {
-    llvm::copy_if(entries, std::back_inserter(results), [&](TypeId entry) {
-      return isWanted(Slot::decode(context, entry));
-    });
-  };
-  add(function.results,
-      [](Slot slot) { return slot.role == Slot::Role::Value; });
-  add(function.parameters, [](Slot slot) { return slot.isInout(); });
-  add(function.results,
-      [](Slot slot) { return slot.role == Slot::Role::Yield; });
-  return results;
-}
-
 TypeId witness::combineSignatures(TangentSpaces &types,
                                   const FunctionType &original,
                                   TypeId witnessSignature) {

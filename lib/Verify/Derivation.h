@@ -4,6 +4,7 @@
 #define WITNESS_LIB_VERIFY_DERIVATION_H
 
 #include "TypeComparison.h"
+#include "witness/IR/CallTypes.h"
 #include "witness/IR/FunctionType.h"
 
 namespace witness {
@@ -72,11 +73,6 @@ public:
 private:
   Selected select(bool isParameter, uint32_t index, TypeId entry);
 };
-
-/// The entries that result indices count: formal results, then inout
-/// parameters, then yields.
-SmallVector<TypeId, 4> semanticResults(const Context &context,
-                                       const FunctionType &function);
 
 /// Where a derivative has its linear map: after all results but the error.
 size_t linearMapPosition(const Context &context, const FunctionType &original);

@@ -146,29 +146,9 @@ TypeId BodyChecks::inferDifferentiableFunction(const PhraseView &phrase) {
       checks.leaveUnchecked(location, doubt);
   }
 
-  auto markUnselected = [&](SmallVectorImpl<TypeId> &entries,
-                            IndexSubsetId selected) {
-    uint32_t index = 0;
-    for (TypeId &entry : entries)
-      if (Slot::decode(context, entry).role == Slot::Role::Value &&
-          !llvm::binary_search(context[selected], index++))
-        entry = context.getModified(Modifier::NoDerivative, entry);
-  };
-  markUnselected(function->parameters, configuration.parameters);
-  markUnselected(function->results, configuration.results);
-  function->attributes.push_back(names::differentiableReverse);
+  markDifferentiable(context, *function, configuration);
   TypeId type = function->encode(context);
   return context[type].exceedsLimits() ? TypeId() : context.canonical(type);
-}
-
-static TypeId withoutNoDerivative(Context &context, TypeId entry) {
-  TypeNode node = context[entry];
-  if (roleOf(node.modifier) != ModifierRole::Slot)
-    return entry;
-  TypeId rest = withoutNoDerivative(context, node[0]);
-  return node.is(Modifier::NoDerivative)
-             ? rest
-             : context.getType(node.kind, node.name(), rest);
 }
 
 TypeId BodyChecks::inferExtract(const PhraseView &phrase) {
@@ -188,21 +168,7 @@ TypeId BodyChecks::inferExtract(const PhraseView &phrase) {
     return stated;
   }
 
-  auto unmarked = [&](ArrayRef<TypeId> entries) {
-    SmallVector<uint32_t> indices;
-    for (auto [index, entry] : llvm::enumerate(entries))
-      if (!Slot::decode(context, entry).isNoDerivative)
-        indices.push_back(index);
-    return context.getIndexSubset(indices);
-  };
-  Configuration configuration{
-      .parameters = unmarked(function->parameters),
-      .results = unmarked(semanticResults(context, *function))};
-  function->removeAttribute(context, Modifier::Differentiable);
-  for (TypeId &entry :
-       llvm::concat<TypeId>(function->parameters, function->results))
-    entry = withoutNoDerivative(context, entry);
-
+  Configuration configuration = unmarkDifferentiable(context, *function);
   TypeId inferred;
   if (!kind) {
     inferred = function->encode(context);

@@ -54,7 +54,7 @@ TypeId BodyChecks::inferParticular(const PhraseView &phrase) {
   switch (instruction->opcode) {
   case Opcode::Apply:
   case Opcode::BeginApply: {
-    const CallTypes *call = checkCall(phrase);
+    const Call *call = checkCall(phrase);
     if (!call || instruction->opcode == Opcode::Apply)
       return call ? call->result : TypeId();
     for (auto [index, yielded] : llvm::enumerate(

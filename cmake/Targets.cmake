@@ -1,6 +1,6 @@
 # The options that every target of the project is compiled with.
 function(witness_configure_target target)
-  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_features(${target} PRIVATE cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers
@@ -12,28 +12,66 @@ function(witness_configure_target target)
   endif()
 endfunction()
 
-# witness_add_layer(<layer> SOURCES <file>... [USES <layer>...])
+# witness_add_layer(<layer> [SHARED] SOURCES <file>... [USES <layer>...])
 #
-# Defines the library Witness<layer>, also known as Witness::<layer>.
+# Defines the library Witness<layer>, also known as Witness::<layer>, and installs it with its
+# headers as the package's component <layer>. A shared layer keeps what it uses to itself.
 function(witness_add_layer layer)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED" "" "SOURCES;USES")
+  foreach(used IN LISTS arg_USES)
+    if(NOT TARGET Witness::${used})
+      message(FATAL_ERROR "${layer} uses ${used}, which WITNESS_LAYERS lacks")
+    endif()
+  endforeach()
+
   set(target Witness${layer})
-  add_library(${target} STATIC ${arg_SOURCES})
+  if(arg_SHARED)
+    add_library(${target} SHARED ${arg_SOURCES})
+    set(scope PRIVATE)
+    set(export WitnessSharedTargets)
+  else()
+    add_library(${target} STATIC ${arg_SOURCES})
+    set(scope PUBLIC)
+    set(export WitnessTargets)
+    target_compile_features(${target} PUBLIC cxx_std_20)
+  endif()
   add_library(Witness::${layer} ALIAS ${target})
+  set_property(GLOBAL APPEND PROPERTY WITNESS_BUILT_LAYERS ${layer})
   witness_configure_target(${target})
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_include_directories(${target} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+  # With hidden symbols, code for a shared library is as direct as that for the tool.
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${layer} POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(${target} SYSTEM ${scope} "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
   list(TRANSFORM arg_USES PREPEND Witness::)
-  target_link_libraries(${target} PUBLIC ${arg_USES} LLVMSupport WitnessAbseil)
+  target_link_libraries(${target} ${scope} ${arg_USES} LLVMSupport
+    $<BUILD_INTERFACE:WitnessAbseil> "$<INSTALL_INTERFACE:${absl_shared}>")
+
+  if(WITNESS_INSTALL)
+    install(TARGETS ${target} EXPORT ${export})
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/witness/${layer} OPTIONAL
+            DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/witness)
+  endif()
 endfunction()
 
-# witness_add_unit_test(<layer> SOURCES <file>... [USES <layer>...])
+# witness_add_unit_test(<layer> [NAME <name>] SOURCES <file>... [USES <layer>...])
 #
-# Defines the GoogleTest program <layer>Tests, which links that layer and only
-# the others that are named.
+# Defines the GoogleTest program <name>Tests, which links that layer and only
+# the others that are named. The name is the layer's unless it is given.
 function(witness_add_unit_test layer)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-  set(target ${layer}Tests)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME" "SOURCES;USES")
+  if(NOT arg_NAME)
+    set(arg_NAME ${layer})
+  endif()
+  foreach(used IN LISTS layer arg_USES)
+    if(NOT TARGET Witness::${used})
+      return()
+    endif()
+  endforeach()
+  set(target ${arg_NAME}Tests)
   add_executable(${target} ${arg_SOURCES})
   witness_configure_target(${target})
   # Tests spend their time in the library, and their build time in templates.
@@ -44,5 +82,5 @@ function(witness_add_unit_test layer)
   list(TRANSFORM arg_USES PREPEND Witness::)
   target_link_libraries(${target} PRIVATE
     Witness::${layer} ${arg_USES} GTest::gmock GTest::gtest_main)
-  add_test(NAME ${layer} COMMAND ${target} --gtest_brief=1)
+  add_test(NAME ${arg_NAME} COMMAND ${target} --gtest_brief=1)
 endfunction()

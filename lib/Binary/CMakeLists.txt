@@ -13,4 +13,4 @@ witness_add_layer(Binary USES IR SOURCES
   generated/module_generated.h
 )
 target_include_directories(WitnessBinary SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(WitnessBinary PRIVATE flatbuffers::flatbuffers)
+target_link_libraries(WitnessBinary PRIVATE $<BUILD_INTERFACE:flatbuffers::flatbuffers>)

@@ -1,20 +1,26 @@
 witness_add_layer(IR SOURCES
   Body.cpp
+  Builder.cpp
   CallTypes.cpp
   Canonicalizer.cpp
   Context.cpp
+  DeclarationBuilder.cpp
   DiagnosticPrinter.cpp
   Diagnostics.cpp
+  FunctionBuilder.cpp
   FunctionType.cpp
+  InstructionHelpers.cpp
   Linkage.cpp
   Module.cpp
   Opcode.cpp
+  OperandLayout.cpp
   Parallel.cpp
   Phrase.cpp
   Signature.cpp
   SourceManager.cpp
   Transfer.cpp
   Type.cpp
+  TypeBuilder.cpp
   TypePrinter.cpp
   Witness.cpp
 )

@@ -66,6 +66,41 @@ void Module::replace(WitnessId id, const Witness &witness) {
   allWitnesses[id.index] = witness;
 }
 
+template <typename IdT, typename T>
+void Module::erase(ItemKind kind, std::vector<T> &store, ArrayRef<IdT> ids) {
+  std::vector<bool> isRemoved(store.size());
+  for (IdT id : ids)
+    isRemoved[id.index] = true;
+  llvm::erase_if(allItems, [&](Item item) {
+    return item.kind == kind && isRemoved[item.index];
+  });
+  uint32_t numKept = 0;
+  for (Item &item : allItems) {
+    if (item.kind != kind)
+      continue;
+    store[numKept] = store[item.index];
+    item.index = numKept++;
+  }
+  store.resize(numKept);
+}
+
+// The indices are made afresh, since a removal may uncover a second item of the
+// same name or key.
+
+void Module::remove(ArrayRef<FunctionId> ids) {
+  erase(ItemKind::Function, allFunctions, ids);
+  functionsByName.clear();
+  for (auto [index, function] : llvm::enumerate(allFunctions))
+    functionsByName.try_emplace(function.name, index);
+}
+
+void Module::remove(ArrayRef<WitnessId> ids) {
+  erase(ItemKind::Witness, allWitnesses, ids);
+  witnessesByKey.clear();
+  for (auto [index, witness] : llvm::enumerate(allWitnesses))
+    witnessesByKey.try_emplace(canonicalKey(context, witness.key()), index);
+}
+
 template <typename Map, typename Key>
 static typename Map::mapped_type lookup(const Map &map, const Key &key) {
   auto found = map.find(key);

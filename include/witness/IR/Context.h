@@ -54,6 +54,11 @@ public:
     return subsets[id.index];
   }
 
+  /// Whether an id names anything here.
+  bool contains(NameId id) const { return id.index < spellings.size(); }
+  bool contains(TypeId id) const { return id.index < types.size(); }
+  bool contains(IndexSubsetId id) const { return id.index < subsets.size(); }
+
   PhraseView view(Phrase phrase) const {
     return {(*this)[phrase.shape], phrase.operands};
   }

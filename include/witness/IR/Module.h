@@ -95,6 +95,12 @@ public:
   void replace(FunctionId id, const Function &function);
   void replace(WitnessId id, const Witness &witness);
 
+  /// Takes items out, in time linear in the module, so give them all at once.
+  /// Later items move up, and their ids change. What refers to a removed item
+  /// stays, for the verifier to object to.
+  void remove(ArrayRef<FunctionId> ids);
+  void remove(ArrayRef<WitnessId> ids);
+
   const Declaration &operator[](DeclarationId id) const {
     return allDeclarations[id.index];
   }
@@ -145,6 +151,8 @@ public:
 private:
   template <typename IdT, typename T>
   IdT append(ItemKind kind, std::vector<T> &store, const T &item);
+  template <typename IdT, typename T>
+  void erase(ItemKind kind, std::vector<T> &store, ArrayRef<IdT> ids);
 
   std::vector<Item> allItems;
   std::vector<Declaration> allDeclarations;

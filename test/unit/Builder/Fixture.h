@@ -1,0 +1,63 @@
+// A module to build in, which must be sound at the end of every test.
+
+#ifndef WITNESS_TEST_BUILDER_FIXTURE_H
+#define WITNESS_TEST_BUILDER_FIXTURE_H
+
+#include "Support.h"
+#include "witness/Harness/RoundTrip.h"
+#include "witness/IR/FunctionBuilder.h"
+#include "witness/IR/TypePrinter.h"
+#include "witness/Text/Printer.h"
+#include "witness/Verify/Verifier.h"
+
+#define EXPECT_OK(status) EXPECT_EQ((status), absl::OkStatus())
+
+namespace witness::test {
+
+MATCHER_P(FailsWith, words, "") {
+  return !arg.ok() &&
+         std::string(arg.message()).find(words) != std::string::npos;
+}
+
+class BuilderTest : public ParsingTest {
+protected:
+  void SetUp() override {
+    module.stage = Stage::Canonical;
+    for (StringRef name : {"Builtin", "Swift", "_Differentiation"})
+      EXPECT_OK(b.addImport(name));
+    b.derivativeTyper = [this](TypeId original,
+                               const Configuration &configuration,
+                               DerivativeKind kind) {
+      return TypeSystem(context, &module)
+          .derivativeType(original, configuration, kind);
+    };
+  }
+
+  void TearDown() override {
+    verify(module, diagnostics, {.strict = true});
+    EXPECT_EQ(takeDiagnostics(), "") << text();
+    EXPECT_OK(checkRoundTrip(module));
+  }
+
+  std::string text() { return printToString(module); }
+
+  /// Declares a function and its VJP, which is called `name_vjp`.
+  void declareWithVjp(const std::string &name, TypeId type,
+                      const Configuration &configuration) {
+    EXPECT_OK(b.declareFunction(name, type));
+    EXPECT_OK(
+        b.declareFunction(name + "_vjp", b.derivativeTyper(type, configuration,
+                                                           DerivativeKind::VJP)
+                                             .value_or(TypeId())));
+  }
+
+  Module module{context};
+  Builder b{module};
+  TypeId real = b.named("Float");
+  TypeId unary = b.function(real, real);
+  Configuration first = b.configuration(0, 0);
+};
+
+} // namespace witness::test
+
+#endif // WITNESS_TEST_BUILDER_FIXTURE_H

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED CONFIG)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-foreach(layer Mangle)
+foreach(layer IR Text Verify Binary Harness Mangle)
   add_subdirectory(unit/${layer})
 endforeach()
 

@@ -11,15 +11,14 @@ ParseResult witness::parseBracedLines(Lexer &lexer,
   const char *opening = lexer.position();
   lexer.take(1);
   bool succeeded = true;
-  for (lexer.skipLineBreaks(); !lexer.consume('}'); lexer.skipLineBreaks()) {
+  for (lexer.skipToStatement(); !lexer.consume('}'); lexer.skipToStatement()) {
     if (lexer.atEnd() || startsSilItem(lexer.rest()))
       return lexer.unclosedBracket(opening);
     if (lexer.diagnostics.isFull())
       return false;
-    const char *start = lexer.position();
     if (!parseLine()) {
       succeeded = false;
-      lexer.skipRestOfLine(std::max(start, lexer.previousEnd()));
+      lexer.skipRestOfLine(lexer.previousEnd());
     }
   }
   return succeeded;

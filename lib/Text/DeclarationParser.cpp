@@ -84,10 +84,8 @@ ParseResult DeclarationParser::parseKeyword(Declaration &declaration) {
     StringRef next = lexer.peekWord();
     bool isModifier =
         word == "class" &&
-        (classifyKeyword(next) ||
-         (!next.empty() && llvm::isLower(next[0]) &&
-          llvm::isLower(
-              *lexer.rest().drop_front(next.size()).ltrim(' ').data())));
+        (classifyKeyword(next) || (!next.empty() && llvm::isLower(next[0]) &&
+                                   llvm::isLower(*skipBlanksAt(next.end()))));
     if (std::optional<DeclarationKind> kind = classifyKeyword(word);
         kind && !isModifier) {
       declaration.kind = *kind;

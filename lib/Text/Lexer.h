@@ -124,6 +124,11 @@ public:
       skipBlanks();
     }
   }
+  /// The same where a new line is due, so that an error there is that line's.
+  void skipToStatement() {
+    skipLineBreaks();
+    tokenEnd = cursor;
+  }
   /// The text from the next token on, looking past line breaks.
   StringRef peekPastLineBreaks() const { return pastLineBreaks(cursor); }
   StringRef pastLineBreaks(const char *at) const {

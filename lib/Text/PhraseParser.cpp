@@ -53,9 +53,7 @@ bool PhraseParser::continuesOnNextLine() const {
     return false;
   // Something is missing, unless the next line is indented and is no statement.
   StringRef word = Lexer::wordAt(next.data() + next.starts_with("%"));
-  bool isDefinition =
-      next.starts_with("%") &&
-      next.drop_front(1 + word.size()).ltrim(' ').starts_with("=");
+  bool isDefinition = next.starts_with("%") && *skipBlanksAt(word.end()) == '=';
   bool isMnemonic = !next.starts_with("%") &&
                     names::toOpcode(context.getName(word)) != Opcode::Unknown;
   bool closes = !openBrackets.empty() && !next.empty() &&
@@ -285,10 +283,8 @@ static bool atMethodType(const Lexer &lexer) {
   if (lexer.peek() != '@')
     return lexer.peek() == '(' || lexer.peek() == '<' ||
            lexer.atKeyword("nonisolated");
-  StringRef after =
-      lexer.rest().drop_front(1 + lexer.peekSymbol().size()).ltrim(' ');
-  return after.starts_with("(") || after.starts_with("@") ||
-         after.starts_with("<");
+  char next = *skipBlanksAt(lexer.peekSymbol().end());
+  return next == '(' || next == '@' || next == '<';
 }
 
 /// member ::= '#' member-name (signature | substitutions)? (':' type)?

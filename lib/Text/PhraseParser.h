@@ -71,7 +71,11 @@ private:
                 const char *at);
   bool atFormalType() const;
   bool continuesOnNextLine() const;
-  StringRef textSoFar() const { return trimTrailingBlanks(phrase.shapeText()); }
+  StringRef textSoFar() const { // Not all blanks: a tab or a carriage return
+                                // stands for an operand here.
+    StringRef text = phrase.shapeText();
+    return text.drop_back(text.ends_with(" "));
+  }
 
   Context &context;
   Lexer &lexer;

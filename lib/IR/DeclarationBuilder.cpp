@@ -74,7 +74,7 @@ bool Builder::encodeStruct(const StructSpec &spec, unsigned nesting,
       return false;
   if (hasFailed())
     return false;
-  llvm::SmallDenseSet<uint32_t, 16> seen;
+  llvm::DenseSet<uint32_t> seen;
   for (const Declaration &member : members)
     if (!seen.insert(member.name.index).second)
       return fail("'" + spec.name + "' has two members called '" +

@@ -24,11 +24,15 @@ Diagnostic &Diagnostics::add(Diagnostic diagnostic) {
 }
 
 std::vector<Diagnostic> Diagnostics::take() {
-  std::vector<Diagnostic> sorted(std::make_move_iterator(all.begin()),
-                                 std::make_move_iterator(all.end()));
-  llvm::stable_sort(sorted, [](const Diagnostic &a, const Diagnostic &b) {
-    return a.location < b.location;
-  });
+  // Those at one location stay in the order in which they were reported.
+  std::vector<std::pair<Location, size_t>> order;
+  for (auto [position, diagnostic] : llvm::enumerate(all))
+    order.emplace_back(diagnostic.location, position);
+  llvm::sort(order);
+  std::vector<Diagnostic> sorted;
+  sorted.reserve(all.size());
+  for (auto [location, position] : order)
+    sorted.push_back(std::move(all[position]));
   all.clear();
   errorCount = 0;
   return sorted;

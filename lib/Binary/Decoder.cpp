@@ -199,13 +199,17 @@ const Body *Decoder::readBody(Cursor &cursor) {
   return builder.finish();
 }
 
-/// Returns the effects.
-ArrayRef<NameId> Decoder::readSymbol(const stored::Symbol &record,
-                                     Symbol &symbol) {
+void Decoder::readHeader(const stored::Symbol &record, Symbol &symbol) {
   symbol.name = readName(record.name());
   symbol.type = readType(record.type());
   symbol.linkage = readEnum<Linkage>(record.linkage());
   symbol.location = location;
+}
+
+/// Returns the effects.
+ArrayRef<NameId> Decoder::readSymbol(const stored::Symbol &record,
+                                     Symbol &symbol) {
+  readHeader(record, symbol);
   Cursor cursor(file, record.contents());
   symbol.attributes = readPhrase(cursor);
   SmallVector<NameId> effects(cursor.nextCount());
@@ -218,6 +222,12 @@ ArrayRef<NameId> Decoder::readSymbol(const stored::Symbol &record,
 Function Decoder::readFunction(uint32_t index) {
   Function function;
   function.effects = readSymbol(file.record(root.functions(), index), function);
+  return function;
+}
+
+Function Decoder::readFunctionHeader(uint32_t index) {
+  Function function;
+  readHeader(file.record(root.functions(), index), function);
   return function;
 }
 

@@ -14,6 +14,8 @@ public:
   Decoder(Context &context, stored::CheckedFile &file);
 
   Function readFunction(uint32_t index);
+  /// Only the name, type and linkage.
+  Function readFunctionHeader(uint32_t index);
   Global readGlobal(uint32_t index);
   Witness readWitness(uint32_t index);
   Table readTable(uint32_t index);
@@ -82,6 +84,7 @@ private:
   IndexSubsetId readSubset(uint32_t reference);
   Form readForm(uint32_t index);
   FunctionRef readFunctionRef(const stored::FunctionRef &record);
+  void readHeader(const stored::Symbol &record, Symbol &symbol);
   ArrayRef<NameId> readSymbol(const stored::Symbol &record, Symbol &symbol);
   const Body *readBody(Cursor &cursor);
   LocalName readLocalName(Cursor &cursor);

@@ -45,6 +45,10 @@ public:
       readItem(ItemKind::Declaration, next, *module);
     for (uint32_t next = 0; next < root.tables()->size() && !file.failed();)
       readItem(ItemKind::Table, next, *module);
+    // How functions pass a type tells whether its layout is fixed.
+    for (uint32_t next = 0; next < root.functions()->size() && !file.failed();
+         ++next)
+      module->add(decoder.readFunctionHeader(next));
     return module;
   }
 

@@ -38,7 +38,8 @@ public:
   /// Checks every byte of the file.
   absl::StatusOr<std::unique_ptr<Module>> readModule();
 
-  /// Only the declarations and tables: what other modules' types depend on.
+  /// What other modules' types depend on: the declarations, the tables, and the
+  /// functions without their bodies.
   absl::StatusOr<std::unique_ptr<Module>> readTypeInformation();
 
   /// Keys compare as in Module::findWitness.

@@ -28,3 +28,19 @@ WitnessKey witness::canonicalKey(Context &context, WitnessKey key) {
   key.configuration.signature = context.canonical(key.configuration.signature);
   return key;
 }
+
+Configuration witness::configurationOf(Context &context,
+                                       const PhraseView &phrase) {
+  using enum DifferentiabilityKind;
+  Configuration configuration{
+      Reverse, context.getIndexSubset(phrase.flagNumbers("parameters")),
+      context.getIndexSubset(phrase.flagNumbers("results")),
+      phrase.signature()};
+  for (DifferentiabilityKind kind : {Forward, Normal, Linear})
+    if (phrase.hasFlag(spell(kind)))
+      configuration.kind = kind;
+  // Before 2020 there was only ever one result.
+  if (!phrase.hasFlag("results"))
+    configuration.results = context.getIndexSubset(0);
+  return configuration;
+}

@@ -71,7 +71,6 @@ private:
   TypeId inferDifferentiableFunction(const PhraseView &phrase);
   TypeId inferExtract(const PhraseView &phrase);
   bool isSpecializedFunction(ValueId value) const;
-  Configuration configurationOf(const PhraseView &phrase);
   std::optional<Derivation> deriveValue(const FunctionType &function,
                                         const Configuration &configuration);
   std::optional<FunctionType> decodeFunction(TypeId type);

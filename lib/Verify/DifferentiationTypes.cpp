@@ -5,21 +5,6 @@
 
 using namespace witness;
 
-Configuration BodyChecks::configurationOf(const PhraseView &phrase) {
-  using enum DifferentiabilityKind;
-  Configuration configuration{
-      Reverse, context.getIndexSubset(phrase.flagNumbers("parameters")),
-      context.getIndexSubset(phrase.flagNumbers("results")),
-      phrase.signature()};
-  for (DifferentiabilityKind kind : {Forward, Normal, Linear})
-    if (phrase.hasFlag(witness::spell(kind)))
-      configuration.kind = kind;
-  // Before 2020 there was only ever one result.
-  if (!phrase.hasFlag("results"))
-    configuration.results = context.getIndexSubset(0);
-  return configuration;
-}
-
 static std::optional<DerivativeKind>
 derivativeKindOf(const PhraseView &phrase) {
   for (DerivativeKind kind : derivativeKinds)
@@ -37,7 +22,7 @@ std::optional<FunctionType> BodyChecks::decodeFunction(TypeId type) {
 }
 
 TypeId BodyChecks::inferWitnessFunction(const PhraseView &phrase) {
-  WitnessKey key{phrase.symbol(), configurationOf(phrase)};
+  WitnessKey key{phrase.symbol(), configurationOf(context, phrase)};
   TypeId original = phrase.annotationOf(phrase.find(OperandKind::Symbol));
   std::optional<FunctionType> function =
       decodeFunction(context.canonical(original));
@@ -118,7 +103,7 @@ static std::optional<FunctionType> withoutLinearMap(const Context &context,
 }
 
 TypeId BodyChecks::inferDifferentiableFunction(const PhraseView &phrase) {
-  Configuration configuration = configurationOf(phrase);
+  Configuration configuration = configurationOf(context, phrase);
   // The compiler swaps in a specialization, which passes directly what its
   // derivatives still pass by address, and goes on with the type from before.
   std::optional<FunctionType> function =

@@ -116,3 +116,32 @@ TypeId TypeSystem::expandAliases(TypeId type) {
 TypeId TypeSystem::memberType(TypeId base, NameId name) {
   return impl->project(base, name);
 }
+
+std::optional<NominalFacts> TypeSystem::factsOf(TypeId type) {
+  const Nominal *nominal = impl->catalog.find(type);
+  if (!nominal || !nominal->isKnown())
+    return std::nullopt;
+  NominalFacts facts{nominal->kind()};
+  if (nominal->standard)
+    facts.standardModule = nominal->standard->module;
+  else if (nominal->standardProtocol)
+    facts.standardModule = nominal->standardProtocol->module;
+  else
+    facts = {facts.kind, {}, nominal->declaration, nominal->declaringModule};
+  if (const Protocol *protocol = impl->catalog.findProtocol(type))
+    facts.associatedTypes = protocol->associatedTypes;
+  return facts;
+}
+
+absl::StatusOr<SmallVector<TypeId>> TypeSystem::protocolsOf(TypeId term,
+                                                            TypeId signature) {
+  const GenericEnvironment::Class &found =
+      impl->environmentOf(signature).classOf(term);
+  if (found.unknownBound)
+    return undecided(impl->context, found.unknownBound);
+  SmallVector<TypeId> protocols;
+  for (uint32_t bound : found.bounds)
+    if (impl->catalog.findProtocol(TypeId(bound)))
+      protocols.emplace_back(bound);
+  return protocols;
+}

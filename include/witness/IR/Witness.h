@@ -9,6 +9,7 @@
 namespace witness {
 
 class Context;
+class PhraseView;
 
 /// Stored modules hold these numbers: only ever append.
 enum class DifferentiabilityKind : uint8_t { Reverse, Forward, Normal, Linear };
@@ -35,6 +36,9 @@ struct Configuration {
   /// Having none differs from having the original's.
   TypeId signature;
 };
+
+/// What the operands of a differentiability instruction select.
+Configuration configurationOf(Context &context, const PhraseView &phrase);
 
 struct WitnessKey {
   friend bool operator==(const WitnessKey &, const WitnessKey &) = default;

@@ -49,6 +49,18 @@ struct NominalInstance {
   ArrayRef<std::pair<const Table *, const Module *>> conformances;
 };
 
+/// What is known of a struct, enum, class, protocol or type alias.
+struct NominalFacts {
+  DeclarationKind kind;
+  /// Only for the standard library, and only if all platforms agree.
+  StringRef standardModule;
+  /// Null for the standard library.
+  const Declaration *declaration;
+  const Module *declaringModule;
+  /// Those that a protocol declares itself.
+  ArrayRef<NameId> associatedTypes;
+};
+
 /// The modules must outlive it, and their declarations and tables must not
 /// change. Failures are InvalidArgument where the answer is that there is none,
 /// and FailedPrecondition where the modules do not decide it.
@@ -77,6 +89,14 @@ public:
   TypeId expandAliases(TypeId type);
   /// A nested type, or the witness of an associated type.
   TypeId memberType(TypeId base, NameId name);
+
+  /// `type` is canonical. Gives none if its name is unknown or ambiguous.
+  std::optional<NominalFacts> factsOf(TypeId type);
+
+  /// All protocols that a generic parameter, or a member of one, conforms to,
+  /// be it by implication. Both arguments are canonical.
+  absl::StatusOr<SmallVector<TypeId>> protocolsOf(TypeId term,
+                                                  TypeId signature);
 
   /// For the layers above.
   TangentSpaces &spaces() { return *impl; }

@@ -24,11 +24,16 @@ public:
     return result;
   }
 
-  NameId readName() { return decoder.readOptionalName(root.name()); }
+  std::unique_ptr<Module> readHeader() {
+    auto module = std::make_unique<Module>(context);
+    module->stage = decoder.readEnum<Stage>(root.stage());
+    module->name = decoder.readOptionalName(root.name());
+    return module;
+  }
 
   std::unique_ptr<Module> readModule() {
     file.checkAllPages();
-    std::unique_ptr<Module> module = makeModule();
+    std::unique_ptr<Module> module = readHeader();
     uint32_t next[size_t(ItemKind::Table) + 1] = {};
     for (uint32_t item = 0; item < root.items()->size() && !file.failed();
          ++item) {
@@ -39,7 +44,7 @@ public:
   }
 
   std::unique_ptr<Module> readTypeInformation() {
-    std::unique_ptr<Module> module = makeModule();
+    std::unique_ptr<Module> module = readHeader();
     for (uint32_t next = 0;
          next < root.declarations()->size() && !file.failed();)
       readItem(ItemKind::Declaration, next, *module);
@@ -97,13 +102,6 @@ public:
   }
 
 private:
-  std::unique_ptr<Module> makeModule() {
-    auto module = std::make_unique<Module>(context);
-    module->stage = decoder.readEnum<Stage>(root.stage());
-    module->name = readName();
-    return module;
-  }
-
   void readItem(ItemKind kind, uint32_t &next, Module &module) {
     auto add = [&](const auto &entity) {
       if (!file.failed())
@@ -158,8 +156,8 @@ StoredModule::open(Context &context,
   return StoredModule(std::make_unique<Reader>(context, std::move(file)));
 }
 
-absl::StatusOr<NameId> StoredModule::readName() {
-  return reader->run([&] { return reader->readName(); });
+absl::StatusOr<std::unique_ptr<Module>> StoredModule::readHeader() {
+  return reader->run([&] { return reader->readHeader(); });
 }
 
 absl::StatusOr<std::unique_ptr<Module>> StoredModule::readModule() {

@@ -1,8 +1,15 @@
 witness_add_layer(Driver USES Mangle Text Verify Binary Link Harness SOURCES
   Command.cpp
   Demangle.cpp
+  Diff.cpp
   Driver.cpp
+  Emit.cpp
+  Explain.cpp
   Files.cpp
+  Json.cpp
+  Link.cpp
+  List.cpp
+  Lookup.cpp
   Process.cpp
   Session.cpp
 )

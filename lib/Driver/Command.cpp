@@ -38,3 +38,7 @@ OutputFlag::OutputFlag(Command &command)
     : opt("o", cl::desc("Write to this file, and only on success"),
           cl::value_desc("file"), cl::init("-"), cl::sub(command.subcommand),
           cl::cat(command.category)) {}
+
+JsonFlag::JsonFlag(Command &command)
+    : opt("json", cl::desc("Write JSON"), cl::sub(command.subcommand),
+          cl::cat(command.category)) {}

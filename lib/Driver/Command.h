@@ -50,7 +50,17 @@ struct OutputFlag : cl::opt<std::string> {
   explicit OutputFlag(Command &command);
 };
 
+/// `--json`.
+struct JsonFlag : cl::opt<bool> {
+  explicit JsonFlag(Command &command);
+};
+
 std::unique_ptr<Command> makeProcessCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeListCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeLookupCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeLinkCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeExplainCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeDiffCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeDemangleCommand(cl::OptionCategory &category);
 
 } // namespace witness

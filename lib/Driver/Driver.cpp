@@ -19,7 +19,9 @@ static constexpr char overview[] =
 int witness::runTool(int argc, const char *const *argv) {
   cl::OptionCategory category("Options");
   std::unique_ptr<Command> commands[] = {
-      makeProcessCommand(category),
+      makeProcessCommand(category),  makeListCommand(category),
+      makeLookupCommand(category),   makeLinkCommand(category),
+      makeExplainCommand(category),  makeDiffCommand(category),
       makeDemangleCommand(category),
   };
   cl::HideUnrelatedOptions(category);

@@ -1,12 +1,9 @@
 // The command without a name: read, verify and write one module.
 
-#include "llvm/Support/Process.h"
-#include "Command.h"
-#include "witness/Binary/Binary.h"
+#include "Emit.h"
 #include "witness/Harness/Expectations.h"
 #include "witness/Harness/RoundTrip.h"
 #include "witness/IR/Status.h"
-#include "witness/Text/Printer.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace witness;
@@ -14,8 +11,6 @@ using namespace witness;
 static constexpr StringRef splitMarker = "// -----";
 
 namespace {
-enum class Emit : uint8_t { Sil, Binary, None };
-
 class ProcessCommand final : public Command {
 public:
   explicit ProcessCommand(cl::OptionCategory &category)
@@ -34,12 +29,7 @@ private:
   cl::opt<std::string> input{cl::Positional, cl::desc("[INPUT]"), cl::init("-"),
                              cl::cat(category)};
   InputFlags inputFlags{*this};
-  OutputFlag output{*this};
-  cl::opt<Emit> format{
-      "emit", cl::desc("What to write"), cl::init(Emit::Sil), cl::cat(category),
-      cl::values(clEnumValN(Emit::Sil, "sil", "SIL text (the default)"),
-                 clEnumValN(Emit::Binary, "binary", "A stored module (.wmod)"),
-                 clEnumValN(Emit::None, "none", "Nothing: only check"))};
+  EmitFlags emitFlags{*this};
   cl::opt<bool> verifyDiagnostics{
       "verify-diagnostics",
       cl::desc("Match diagnostics against expected-* comments"),
@@ -69,6 +59,8 @@ ProcessCommand::processModule(Session &session,
 
   ParsedModule parsed = session.load(std::move(buffer), firstLine);
   session.check(parsed);
+  if (!diagnostics.hasErrors())
+    emitFlags.reduce(parsed.module, session, file);
   if (verifyRoundTrip && !diagnostics.hasErrors()) {
     if (absl::Status status = checkRoundTrip(*parsed.module); !status.ok()) {
       auto [summary, details] = messageOf(status).split('\n');
@@ -126,29 +118,15 @@ ProcessCommand::processTestFile(Session &session,
 }
 
 absl::Status ProcessCommand::checkUsage(const SessionOptions &options) const {
-  if (format == Emit::Binary && splitInputFile)
-    return absl::InvalidArgumentError("--emit=binary stores one module, so it "
-                                      "does not go with --split-input-file");
-  if (format == Emit::Binary && output == "-" &&
-      llvm::sys::Process::StandardOutIsDisplayed())
+  if (emitFlags.format == Emit::Dot)
     return absl::InvalidArgumentError(
-        "will not write a binary module to the terminal; give -o FILE");
-  if (options.strict && options.noVerify)
-    return absl::InvalidArgumentError("--strict does not go with --no-verify");
-  return absl::OkStatus();
-}
-
-static absl::Status emit(ArrayRef<std::unique_ptr<Module>> modules, Emit format,
-                         unsigned threads, raw_ostream &os) {
-  for (const std::unique_ptr<Module> &module : modules) {
-    if (&module != modules.begin())
-      os << '\n' << splitMarker << '\n';
-    if (module && format == Emit::Binary)
-      return writeBinary(*module, os);
-    if (module)
-      printModule(*module, os, threads);
-  }
-  return absl::OkStatus();
+        "--emit=dot draws several modules; use 'witness-opt link'");
+  if (splitInputFile &&
+      (emitFlags.format == Emit::Binary || emitFlags.format == Emit::Json))
+    return absl::InvalidArgumentError(
+        "--emit=binary and --emit=json write one module, so they do not go "
+        "with --split-input-file");
+  return emitFlags.checkUsage(options);
 }
 
 ExitStatus ProcessCommand::run() {
@@ -168,12 +146,19 @@ ExitStatus ProcessCommand::run() {
     modules.push_back(processModule(session, std::move(*buffer), 1));
 
   // The valid parts of a test file are still shown, but replace no file.
-  bool isWanted =
-      !session.diagnostics.hasErrors() || (splitInputFile && output == "-");
-  if (!isWanted || format == Emit::None)
+  bool isWanted = !session.diagnostics.hasErrors() ||
+                  (splitInputFile && emitFlags.output == "-");
+  if (!isWanted || emitFlags.format == Emit::None)
     return session.finish();
-  return session.finish(writeOutput(output, [&](raw_ostream &os) {
-    return emit(modules, format, session.options.threads, os);
+  return session.finish(writeOutput(emitFlags.output, [&](raw_ostream &os) {
+    absl::Status status;
+    for (const std::unique_ptr<Module> &module : modules) {
+      if (&module != &modules.front())
+        os << '\n' << splitMarker << '\n';
+      if (module)
+        status.Update(emitFlags.emit(*module, session, os));
+    }
+    return status;
   }));
 }
 

@@ -24,14 +24,79 @@ absl::Status Session::loadSearchPath() {
     if (absl::Status status = searchPath.addPath(path, options.inputs);
         !status.ok())
       return status;
+  for (Provider &provider :
+       llvm::drop_begin(searchPath.providers(), inputs.size()))
+    libraries.push_back(&provider);
   return absl::OkStatus();
 }
 
-void Session::check(const ParsedModule &parsed) {
+absl::Status Session::openInputs() {
+  std::vector<std::string> paths = options.inputs;
+  if (paths.empty())
+    paths.emplace_back("-");
+  if (llvm::count(paths, "-") > 1)
+    return absl::InvalidArgumentError("standard input can be read only once");
+  for (const std::string &path : paths) {
+    absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer =
+        readInput(path);
+    if (!buffer.ok())
+      return buffer.status();
+    if ((*buffer)->getBufferSize() == 0)
+      diagnostics.report(
+          Diag::EmptyInput,
+          context.sources.addBinary((*buffer)->getBufferIdentifier()));
+    inputs.push_back(&searchPath.add(std::move(*buffer)));
+    if (!options.moduleName.empty())
+      inputs.back()->setSwiftModule(context.getName(options.moduleName));
+  }
+  return loadSearchPath();
+}
+
+void Session::check(const Module &module, ArrayRef<Provider *> imports,
+                    bool hasAllItems) {
   if (options.noVerify)
     return;
-  verify(*parsed.module, diagnostics,
-         {searchPath.typeInformation(), options.strict, parsed.hasAllItems});
+  SmallVector<const Module *> modules;
+  for (Provider *provider : imports)
+    modules.push_back(&provider->typeInformation());
+  verify(module, diagnostics, {modules, options.strict, hasAllItems});
+}
+
+void Session::check(const ParsedModule &parsed) {
+  check(*parsed.module, libraries, parsed.hasAllItems);
+}
+
+void Session::checkAlone(const Module &module) {
+  if (options.noVerify)
+    return;
+  Diagnostics found;
+  verify(module, found, {.hasAllItems = !diagnostics.hasErrors()});
+  for (Diagnostic &diagnostic : found.take())
+    if (diagnostic.kind != Diag::Unchecked &&
+        diagnostic.kind != Diag::NotDifferentiable)
+      diagnostics.add(std::move(diagnostic));
+}
+
+void Session::checkForReport(const Module &module,
+                             ArrayRef<Provider *> imports) {
+  if (options.strict)
+    check(module, imports, !diagnostics.hasErrors());
+  else
+    checkAlone(module);
+}
+
+void Session::reportNoWitness(StringRef name, Location file) {
+  diagnostics.report(Diag::NoSuchWitness, file, "'" + name + "'")
+      .note({}, "'witness-opt list' shows the functions that have one");
+}
+
+ExitStatus Session::finishWithReport(function_ref<void(raw_ostream &)> write) {
+  if (diagnostics.hasErrors())
+    return finish();
+  return finish(writeOutput("-", [&](raw_ostream &os) {
+    write(os);
+    return absl::OkStatus();
+  }));
 }
 
 ExitStatus Session::finish(const absl::Status &status) {

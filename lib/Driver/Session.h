@@ -32,11 +32,28 @@ public:
   ParsedModule load(std::unique_ptr<llvm::MemoryBuffer> buffer,
                     uint32_t firstLine = 1);
 
-  /// Adds the `-I` paths to `searchPath`.
+  /// Adds the `-I` paths to `searchPath`, as `libraries`.
   absl::Status loadSearchPath();
 
-  /// Verifies a module against the search path, unless that is turned off.
+  /// Adds the inputs to `searchPath`, and then the libraries. Of a stored
+  /// module it reads nothing yet.
+  absl::Status openInputs();
+
+  /// Verifies a module against the libraries, unless that is turned off.
   void check(const ParsedModule &parsed);
+
+  /// Reports only the faults that no other module could remedy. That takes no
+  /// imports, so its time does not grow with their number.
+  void checkAlone(const Module &module);
+
+  /// For a command that only reports on its input, and so has no reason to warn
+  /// of unknown types: `checkAlone`, or with `--strict` a full check.
+  void checkForReport(const Module &module, ArrayRef<Provider *> imports);
+
+  void reportNoWitness(StringRef name, Location file);
+
+  /// Writes to standard output unless there were errors, and finishes.
+  ExitStatus finishWithReport(function_ref<void(raw_ostream &)> write);
 
   /// Prints the diagnostics, and the status if it is a failure of the tool's
   /// own, and says what they add up to.
@@ -48,6 +65,11 @@ public:
   SearchPath searchPath{context,
                         diagnostics,
                         {options.allowUnknownInstructions, 1, options.threads}};
+  std::vector<Provider *> inputs, libraries;
+
+private:
+  void check(const Module &module, ArrayRef<Provider *> imports,
+             bool hasAllItems);
 };
 
 } // namespace witness

@@ -167,3 +167,16 @@ SmallVector<std::string> witness::parameterNames(const Context &context,
     nameByDebugValues(context, *function.body, names);
   return names;
 }
+
+SmallVector<std::string> witness::parameterNames(StringRef symbol,
+                                                 size_t count) {
+  Demangler demangler;
+  const Node *root = demangler.parse(symbol);
+  const Node *parent = root ? getContext(*root) : nullptr;
+  SmallVector<std::string> names(count);
+  nameByLabels(symbol,
+               parent &&
+                   (parent->isNominal() || parent->kind == NodeKind::Extension),
+               names);
+  return names;
+}

@@ -18,8 +18,6 @@ Visibility witness::visibilityOf(Linkage linkage) {
   case Linkage::PackageNonAbi:
   case Linkage::Hidden:
   case Linkage::HiddenExternal:
-  case Linkage::Shared:
-  case Linkage::SharedExternal:
     return Visibility::SwiftModule;
   // `package` is exported like `public`: only the type checker knows packages.
   default:
@@ -98,12 +96,18 @@ ParsedModule Provider::take() && {
 const Module &Provider::typeInformation() {
   if (!whole && !types)
     types = orReport(stored->readTypeInformation());
-  return whole ? *whole : *types;
+  return types ? *types : *whole;
+}
+
+const Module &Provider::header() {
+  if (!whole && !storedHeader)
+    storedHeader = orReport(stored->readHeader());
+  return whole ? *whole : *storedHeader;
 }
 
 NameId Provider::swiftModule() {
   if (!knownName) {
-    NameId given = whole ? whole->name : orReport(stored->readName());
+    NameId given = header().name;
     knownName = given ? given : inferSwiftModule(module());
   }
   return *knownName;

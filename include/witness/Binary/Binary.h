@@ -32,8 +32,8 @@ public:
   StoredModule &operator=(StoredModule &&) noexcept;
   ~StoredModule();
 
-  /// `Module::name`.
-  absl::StatusOr<NameId> readName();
+  /// Only the name and the stage.
+  absl::StatusOr<std::unique_ptr<Module>> readHeader();
 
   /// Checks every byte of the file.
   absl::StatusOr<std::unique_ptr<Module>> readModule();

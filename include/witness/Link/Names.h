@@ -33,6 +33,9 @@ std::string demangledName(StringRef symbol);
 SmallVector<std::string> parameterNames(const Context &context,
                                         const Function &function);
 
+/// The same from the symbol alone, for a function with `count` parameters.
+SmallVector<std::string> parameterNames(StringRef symbol, size_t count);
+
 } // namespace witness
 
 #endif // WITNESS_LINK_NAMES_H

@@ -32,8 +32,15 @@ public:
   /// The name that the module was given, or else the one that it implies.
   NameId swiftModule();
   void setSwiftModule(NameId name) { knownName = name; }
+  /// The Swift module, or else the file.
+  StringRef shortName() {
+    return swiftModule() ? context[swiftModule()] : StringRef(file);
+  }
 
-  /// A module with at least the declarations and tables.
+  Stage stage() { return header().stage; }
+
+  /// A module with at least the declarations, tables and functions' types. It
+  /// is always the same one.
   const Module &typeInformation();
 
   /// Declarations too, in the module's order.
@@ -52,12 +59,12 @@ public:
 private:
   template <typename T>
   T orReport(absl::StatusOr<T> read);
+  const Module &header();
 
   Diagnostics *diagnostics = nullptr;
-  /// Until it is read whole, or turns out damaged.
   std::optional<StoredModule> stored;
   ParsedModule owned;
-  std::unique_ptr<Module> types;
+  std::unique_ptr<Module> types, storedHeader;
   const Module *whole = nullptr;
   std::optional<NameId> knownName;
   absl::flat_hash_map<NameId, SmallVector<WitnessId, 2>> witnessesByOriginal;

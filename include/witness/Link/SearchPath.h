@@ -78,6 +78,10 @@ public:
 
   std::deque<Provider> &providers() { return all; }
 
+  /// The witnesses that Swift's standard library exports. They have keys, but
+  /// no types or derivatives, so the lookups above do not search them.
+  Provider &standardLibrary();
+
   Context &context;
 
 private:
@@ -88,6 +92,8 @@ private:
   std::deque<Provider> all;
   std::set<llvm::sys::fs::UniqueID> files;
   std::optional<TypeSystem> types;
+  std::optional<Module> standardModule;
+  std::optional<Provider> standard;
 };
 
 } // namespace witness

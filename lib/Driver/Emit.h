@@ -1,0 +1,36 @@
+// The options that say what to write of a module, and how.
+
+#ifndef WITNESS_LIB_DRIVER_EMIT_H
+#define WITNESS_LIB_DRIVER_EMIT_H
+
+#include "Command.h"
+
+namespace witness {
+
+enum class Emit : uint8_t { Sil, Binary, Json, Dot, None };
+
+class EmitFlags {
+public:
+  explicit EmitFlags(Command &command);
+
+  absl::Status checkUsage(const SessionOptions &options) const;
+
+  /// Applies `--extract` and `--strip-bodies`.
+  void reduce(std::unique_ptr<Module> &module, Session &session,
+              Location file) const;
+
+  /// Writes any format but Dot, which is not made from a module.
+  absl::Status emit(const Module &module, Session &session,
+                    raw_ostream &os) const;
+
+  OutputFlag output;
+  cl::opt<Emit> format;
+
+private:
+  cl::opt<bool> stripsBodies;
+  cl::list<std::string> extracted;
+};
+
+} // namespace witness
+
+#endif // WITNESS_LIB_DRIVER_EMIT_H

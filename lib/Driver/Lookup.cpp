@@ -1,0 +1,151 @@
+// `witness-opt lookup`.
+
+#include "Command.h"
+#include "Json.h"
+#include "absl/container/flat_hash_set.h"
+#include "witness/Link/Describe.h"
+#include "witness/Link/Names.h"
+#include "witness/Link/Reduce.h"
+#include "witness/Text/Printer.h"
+
+using namespace witness;
+
+namespace {
+class LookupCommand final : public Command {
+public:
+  explicit LookupCommand(cl::OptionCategory &category)
+      : Command(category, "lookup", "Print the witnesses of a function") {}
+
+  ExitStatus run() override;
+
+private:
+  std::vector<WitnessQuery>
+  makeQueries(Session &session, ArrayRef<Found<Witness>> candidates) const;
+  void reportMiss(Session &session, ArrayRef<Found<Witness>> candidates) const;
+
+  cl::opt<std::string> input{cl::Positional, cl::Required, cl::desc("INPUT"),
+                             cl::sub(subcommand), cl::cat(category)};
+  cl::opt<std::string> name{cl::Positional, cl::Required, cl::desc("NAME"),
+                            cl::sub(subcommand), cl::cat(category)};
+  InputFlags inputFlags{*this};
+  cl::list<unsigned> parameters{
+      "parameters",
+      cl::desc("These parameters, or else the fewest more"),
+      cl::value_desc("0,1"),
+      cl::CommaSeparated,
+      cl::sub(subcommand),
+      cl::cat(category)};
+  cl::list<unsigned> results{
+      "results",           cl::desc("Exactly these results"),
+      cl::value_desc("0"), cl::CommaSeparated,
+      cl::sub(subcommand), cl::cat(category)};
+  JsonFlag asJson{*this};
+};
+} // namespace
+
+/// Only a name that is not a symbol makes it read whole modules.
+static std::vector<Found<Witness>> findByName(SearchPath &path,
+                                              StringRef name) {
+  name.consume_front("@");
+  std::vector<Found<Witness>> found =
+      path.findWitnesses(path.context.getName(name));
+  if (!found.empty() || name.starts_with("$"))
+    return found;
+  SmallVector<NameId> symbols;
+  for (Provider &provider : path.providers())
+    for (const Witness &witness : provider.module().witnesses())
+      symbols.push_back(witness.original.name);
+  for (NameId original : matchSymbols(path.context, symbols, name))
+    llvm::append_range(found, path.findWitnesses(original));
+  return found;
+}
+
+/// One query for each way in which the candidates differ that the options leave
+/// open, so that overloads and signatures each get their answer.
+std::vector<WitnessQuery>
+LookupCommand::makeQueries(Session &session,
+                           ArrayRef<Found<Witness>> candidates) const {
+  std::vector<WitnessQuery> queries;
+  absl::flat_hash_set<WitnessKey> seen;
+  for (const Found<Witness> &found : candidates) {
+    WitnessKey key = canonicalKey(session.context, found->key());
+    Configuration &wanted = key.configuration;
+    if (!parameters.empty())
+      wanted.parameters =
+          session.context.getIndexSubset(ArrayRef<unsigned>(parameters));
+    if (!results.empty())
+      wanted.results =
+          session.context.getIndexSubset(ArrayRef<unsigned>(results));
+    if (seen.insert(key).second)
+      queries.push_back({key.original, wanted.kind, wanted.parameters,
+                         wanted.results, wanted.signature});
+  }
+  return queries;
+}
+
+void LookupCommand::reportMiss(Session &session,
+                               ArrayRef<Found<Witness>> candidates) const {
+  Location file =
+      session.context.sources.addBinary(session.inputs.front()->file);
+  if (candidates.empty())
+    return session.reportNoWitness(name, file);
+  Diagnostic &error = session.diagnostics.report(
+      Diag::NoSuchWitness, file, "'" + name + "' with those indices");
+  for (const Found<Witness> &found : candidates.take_front(limits::errorsShown))
+    error.note(
+        {}, "{0} has one with --parameters={1:$[,]} --results={2:$[,]} ({3})",
+        demangledName(session.context[found->original.name]),
+        llvm::iterator_range(session.context[found->configuration.parameters]),
+        llvm::iterator_range(session.context[found->configuration.results]),
+        describe(*found, *found.provider));
+}
+
+ExitStatus LookupCommand::run() {
+  Session session(inputFlags.get(input.getValue()));
+  if (absl::Status status = session.openInputs(); !status.ok())
+    return session.finish(status);
+  std::vector<Found<Witness>> candidates = findByName(session.searchPath, name),
+                              matches;
+  absl::flat_hash_map<NameId, size_t> fewest;
+  absl::flat_hash_set<WitnessKey> seen;
+  for (const WitnessQuery &query : makeQueries(session, candidates))
+    if (std::optional<Found<Witness>> found =
+            session.searchPath.findCovering(query);
+        found && seen.insert((*found)->key()).second)
+      matches.push_back(*found);
+
+  auto sizeOf = [&](const Found<Witness> &found) {
+    return session.context[found->configuration.parameters].size();
+  };
+  for (const Found<Witness> &found : matches) {
+    size_t &size =
+        fewest.try_emplace(found->original.name, SIZE_MAX).first->second;
+    size = std::min(size, sizeOf(found));
+  }
+  if (!parameters.empty())
+    llvm::erase_if(matches, [&](const Found<Witness> &found) {
+      return sizeOf(found) > fewest[found->original.name];
+    });
+  if (matches.empty() && !session.diagnostics.hasErrors())
+    reportMiss(session, candidates);
+
+  std::unique_ptr<Module> isolated = isolate(session.context, matches);
+  session.checkForReport(
+      *isolated, SmallVector<Provider *>(
+                     llvm::make_pointer_range(session.searchPath.providers())));
+  return session.finishWithReport([&](raw_ostream &os) {
+    if (!asJson)
+      return printModule(*isolated, os);
+    writeJsonDocument(os, [&](llvm::json::OStream &json) {
+      json.attributeArray("witnesses", [&] {
+        for (const Found<Witness> &found : matches)
+          writeWitness(json, *found, *found.provider);
+      });
+    });
+  });
+}
+
+std::unique_ptr<Command>
+witness::makeLookupCommand(cl::OptionCategory &category) {
+  return std::make_unique<LookupCommand>(category);
+}

@@ -1,0 +1,166 @@
+// Words witnesses, and the ways in which one misses a key.
+
+#include "witness/Link/Describe.h"
+#include "References.h"
+#include "witness/IR/TypePrinter.h"
+#include "witness/Link/Names.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace witness;
+
+StringRef witness::spell(DerivativeOrigin origin) {
+  static constexpr StringRef spellings[] = {"absent", "registered", "generated",
+                                            "stub", "unknown"};
+  return spellings[size_t(origin)];
+}
+
+DerivativeOrigin witness::originOf(const Witness &witness, DerivativeKind kind,
+                                   Provider &owner) {
+  const FunctionRef &derivative = witness.derivative(kind);
+  if (!derivative)
+    return DerivativeOrigin::Absent;
+  // swiftc reaches a registered derivative through a thunk.
+  std::optional<Function> function = owner.findFunction(derivative.name);
+  if (function && owner.context.view(function->attributes).hasFlag("thunk"))
+    return DerivativeOrigin::Registered;
+  const Body *body = function ? function->body : nullptr;
+  if (body && body->blocks.size() == 1 && !body->instructions.empty() &&
+      body->instructions.back().opcode == Opcode::Unreachable)
+    return DerivativeOrigin::Stub;
+  StringRef name = owner.context[derivative.name];
+  if (!name.starts_with("AD__") &&
+      !name.contains(kind == DerivativeKind::JVP ? "TJf" : "TJr"))
+    return DerivativeOrigin::Registered;
+  return body ? DerivativeOrigin::Generated : DerivativeOrigin::Unknown;
+}
+
+SmallVector<std::string> witness::parameterNames(const Witness &witness,
+                                                 Provider &owner) {
+  Context &context = owner.context;
+  std::optional<Function> original = owner.findFunction(witness.original.name);
+  SmallVector<std::string> names = parameterNames(
+      context, original.value_or(
+                   Function{{witness.original.name, witness.original.type}}));
+  if (original && original->body)
+    return names;
+
+  // A derivative has the original's parameters, and so has what its thunk
+  // calls.
+  auto takeNamesOf = [&](const Function &function) {
+    SmallVector<std::string> more = parameterNames(context, function);
+    if (more.size() == names.size())
+      for (auto [name, other] : llvm::zip(names, more))
+        if (!other.empty())
+          name = other;
+  };
+  for (DerivativeKind kind : derivativeKinds) {
+    NameId symbol = witness.derivative(kind).name;
+    std::optional<Function> derivative =
+        symbol ? owner.findFunction(symbol) : std::nullopt;
+    if (!derivative || !derivative->body)
+      continue;
+    takeNamesOf(*derivative);
+    if (!context.view(derivative->attributes).hasFlag("thunk"))
+      continue;
+    NameId first;
+    forEachPhrase(context, *derivative, [&](const PhraseView &phrase, Opcode) {
+      first = first ? first : phrase.symbol();
+    });
+    if (std::optional<Function> callee =
+            first ? owner.findFunction(first) : std::nullopt)
+      takeNamesOf(*callee);
+  }
+  return names;
+}
+
+std::string witness::describeIndices(ArrayRef<uint32_t> indices,
+                                     ArrayRef<std::string> names) {
+  std::string text;
+  for (uint32_t index : indices)
+    text +=
+        (text.empty() ? "" : ", ") +
+        (index < names.size() && !names[index].empty() ? names[index]
+                                                       : llvm::utostr(index));
+  return text;
+}
+
+std::string witness::describe(const Context &context,
+                              const Configuration &configuration,
+                              ArrayRef<std::string> names) {
+  std::string text =
+      "wrt: " + describeIndices(context[configuration.parameters], names);
+  if (!context[configuration.results].equals(0))
+    text += "; results: " + describeIndices(context[configuration.results]);
+  if (configuration.kind != DifferentiabilityKind::Reverse)
+    text += "; " + spell(configuration.kind).str();
+  if (configuration.signature)
+    text += "; " + spell(context, configuration.signature);
+  return text;
+}
+
+std::string witness::describe(const Witness &witness, Provider &owner) {
+  return describe(owner.context, witness.configuration,
+                  parameterNames(witness, owner));
+}
+
+std::string witness::describe(Provider &provider) {
+  NameId name = provider.swiftModule();
+  return name ? provider.context[name].str() + " (" + provider.file + ")"
+              : provider.file;
+}
+
+static std::string explainInvisible(const Found<Witness> &found) {
+  if (visibilityOf(found->linkage) == Visibility::File)
+    return "it is private to that file";
+  return "it is " + spell(found->linkage).str() +
+         (found.provider->swiftModule()
+              ? ", so other modules cannot see it"
+              : ", and nothing says that the files are of one module; "
+                "--module-name would");
+}
+
+std::vector<NearMiss> witness::findNearMisses(const WitnessKey &key,
+                                              Provider *client,
+                                              SearchPath &path) {
+  Provider &standard = path.standardLibrary();
+  std::vector<Found<Witness>> candidates = path.findWitnesses(key.original);
+  for (const Witness &witness : standard.findWitnesses(key.original))
+    candidates.push_back({witness, &standard});
+
+  std::vector<std::pair<size_t, NearMiss>> misses;
+  for (const Found<Witness> &found : candidates) {
+    if (!found->isDefinition || isExternal(found->linkage))
+      continue;
+    const Configuration &wanted = key.configuration,
+                        &offered = found->configuration;
+    WitnessKey withSignature = found->key();
+    withSignature.configuration.signature = wanted.signature;
+    SmallVector<StringRef> parts;
+    if (offered.parameters != wanted.parameters)
+      parts.push_back("other parameters");
+    if (offered.results != wanted.results)
+      parts.push_back("other results");
+    if (offered.kind != wanted.kind)
+      parts.push_back("another kind");
+    if (!path.hasKey(*found, withSignature))
+      parts.push_back("another generic signature");
+
+    SmallVector<std::string, 2> reasons;
+    if (!parts.empty())
+      reasons.push_back("it has " + llvm::join(parts, " and ") + " (" +
+                        describe(*found, *found.provider) + ")");
+    if (client ? !client->canSee(*found.provider, found->linkage)
+               : visibilityOf(found->linkage) != Visibility::Everyone)
+      reasons.push_back(explainInvisible(found));
+    if (!reasons.empty())
+      misses.push_back({parts.size(),
+                        {found, llvm::join(reasons, ", and "), parts.empty()}});
+  }
+
+  constexpr size_t shown = 8;
+  llvm::stable_sort(misses, llvm::less_first());
+  std::vector<NearMiss> closest;
+  llvm::append_range(
+      closest, llvm::make_second_range(ArrayRef(misses).take_front(shown)));
+  return closest;
+}

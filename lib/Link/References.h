@@ -1,0 +1,50 @@
+// Walks over what bodies and tables refer to.
+
+#ifndef WITNESS_LIB_LINK_REFERENCES_H
+#define WITNESS_LIB_LINK_REFERENCES_H
+
+#include "witness/IR/Module.h"
+
+namespace witness {
+
+/// Visits the instructions of a function or a global, if it has any.
+template <typename Visitor>
+void forEachPhrase(const Context &context, const Symbol &symbol,
+                   Visitor visit) {
+  if (symbol.body)
+    for (const Instruction &instruction : symbol.body->instructions)
+      visit(context.view(*symbol.body, instruction), instruction.opcode);
+}
+
+/// The key that a `differentiability_witness_function` asks for, and the type
+/// that it gives the original.
+inline std::pair<WitnessKey, TypeId>
+referencedWitness(Context &context, const PhraseView &phrase) {
+  return {{phrase.symbol(), configurationOf(context, phrase)},
+          phrase.annotationOf(phrase.find(OperandKind::Symbol))};
+}
+
+/// Whether an operand is the number of a debug scope. In a `sil_scope` line, so
+/// is the first.
+inline bool isScopeNumber(const PhraseView &phrase, size_t position) {
+  StringRef before = phrase.shape.pieces[position];
+  return phrase.shape.kinds[position] == OperandKind::Number &&
+         (before.ends_with("scope ") || before.ends_with("parent ") ||
+          before.ends_with("inlined_at "));
+}
+
+/// The linkage that a table's header starts with.
+inline Linkage linkageOf(const Context &context, const Table &table) {
+  return parseLinkage(context[table.header.shape].text.split(' ').first)
+      .value_or(Linkage::Default);
+}
+
+/// swiftc declares these types for the values that a pullback captures.
+inline bool isLinearMapType(const Context &context,
+                            const Declaration &declaration) {
+  return declaration.name && context[declaration.name].starts_with("_AD__");
+}
+
+} // namespace witness
+
+#endif // WITNESS_LIB_LINK_REFERENCES_H

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED CONFIG)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-foreach(layer IR Text Verify Binary Harness Mangle)
+foreach(layer IR Text Verify Binary Harness Mangle Link)
   add_subdirectory(unit/${layer})
 endforeach()
 

@@ -403,6 +403,17 @@ static TypeId completeSignature(Context &context, const Witness &witness) {
   return all.encode(context);
 }
 
+/// The mask of results stops at the last that is selected, unless swiftc made
+/// the witness on demand. Only the names of its derivatives show that.
+static size_t countTrailingResults(const Context &context,
+                                   const Witness &witness) {
+  StringRef name = witness.vjp ? context[witness.vjp.name] : "";
+  if (witness.linkage != Linkage::Private || !name.contains("TJr") ||
+      !name.consume_back("r"))
+    return 0;
+  return name.size() - name.rtrim('U').size();
+}
+
 absl::StatusOr<SymbolKey> SymbolNamer::keyOf(const Witness &witness,
                                              Provider &owner) {
   Context &context = path.context;
@@ -425,7 +436,8 @@ absl::StatusOr<SymbolKey> SymbolNamer::keyOf(const Witness &witness,
   SymbolKey key{context[witness.original.name].trim('"').str(),
                 witnessKinds[size_t(configuration.kind)],
                 toMask(parameters, type->parameters.size()),
-                toMask(results, results.back() + 1)};
+                toMask(results, results.back() + 1 +
+                                    countTrailingResults(context, witness))};
   if (TypeId signature = completeSignature(context, witness)) {
     SignatureConverter converter(*this, owner, witness.original.name);
     key.signature = converter.convertSignature(signature);

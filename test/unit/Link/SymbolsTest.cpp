@@ -65,7 +65,8 @@ TEST_F(SymbolsTest, SaysWhichFactIsMissing) {
   EXPECT_TRUE(absl::IsFailedPrecondition(status));
   EXPECT_EQ(messageOf(status), "nothing says which module declares 'Curve'");
 
-  std::unique_ptr<Module> library = parse("public protocol Curve {\n}");
+  std::unique_ptr<Module> library =
+      parse("sil_stage raw\npublic protocol Curve {\n}");
   path.add(*library).setSwiftModule(context.getName("Shapes"));
   EXPECT_EQ(namer.witnessSymbol(module->witnesses()[0], owner).value_or(""),
             "1M1fyxxlF6Shapes5CurveRzlWJrSpSr");

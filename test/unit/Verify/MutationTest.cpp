@@ -120,7 +120,9 @@ protected:
       else
         indices.push_back(index);
       mutant.configuration.*subset = context.getIndexSubset(indices);
-      expectErrorAt(mutant, {witness.location, witness.jvp.location});
+      // A selected inout is a result to the pullback alone.
+      expectErrorAt(mutant, {witness.location, witness.jvp.location,
+                             witness.vjp.location});
     }
   }
 

@@ -26,6 +26,13 @@ private:
     TypeId callee;
   };
 
+  /// The stored properties or the cases of a type. One's type is none where SIL
+  /// would spell it differently from the declaration.
+  struct Members {
+    SmallVector<TypeId, 4> inOrder;
+    llvm::SmallDenseMap<StringRef, TypeId, 4> byName;
+  };
+
   struct Operand {
     ValueId value;
     TypeId type;
@@ -51,8 +58,9 @@ private:
   TypeId fieldOf(TypeId type, NameId member);
   TypeId payloadOf(TypeId type, NameId member);
   TypeId boxFieldOf(TypeId box, std::optional<uint32_t> index);
-  const std::optional<SmallVector<std::pair<StringRef, TypeId>, 4>> &
-  membersOf(TypeId type);
+  /// Null unless all are known.
+  const Members *membersOf(TypeId type);
+  std::optional<Members> computeMembers(TypeId type);
   TypeId pointeeOf(const Operand &address);
   TypeId addressOf(TypeId type) {
     return type ? context.getAddress(type) : TypeId();
@@ -106,9 +114,7 @@ private:
   TangentSpaces &types;
   Dominators dominators;
   absl::node_hash_map<std::pair<TypeId, TypeId>, std::optional<Call>> calls;
-  absl::node_hash_map<
-      TypeId, std::optional<SmallVector<std::pair<StringRef, TypeId>, 4>>>
-      members;
+  absl::node_hash_map<TypeId, std::optional<Members>> members;
 
   // The body that is being checked.
   const Body *body = nullptr;

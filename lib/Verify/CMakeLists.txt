@@ -1,4 +1,4 @@
-witness_add_layer(Verify USES IR SOURCES
+witness_add_layer(Verify USES IR Mangle SOURCES
   BodyChecks.cpp
   CallTypes.cpp
   Derivation.cpp
@@ -6,6 +6,7 @@ witness_add_layer(Verify USES IR SOURCES
   DifferentiationTypes.cpp
   Dominators.cpp
   GenericEnvironment.cpp
+  Homonyms.cpp
   InstructionTypes.cpp
   Layouts.cpp
   ModuleChecks.cpp

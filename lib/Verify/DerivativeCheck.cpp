@@ -16,7 +16,7 @@ std::string DerivativeCheck::quote(TypeId type) const {
 }
 
 std::string DerivativeCheck::findDifference(DerivativeKind kind, TypeId type) {
-  if (type == derivation.derivativeType(kind) && !derivation.findDoubt())
+  if (!doubt && type == derivation.derivativeType(kind))
     return {};
   std::optional<FunctionType> actual = FunctionType::decode(context, type);
   if (!actual)

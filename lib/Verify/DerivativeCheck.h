@@ -21,7 +21,7 @@ public:
 
   DerivativeCheck(const Derivation &derivation, Tolerance tolerance)
       : derivation(derivation), types(derivation.types), context(types.context),
-        tolerance(tolerance) {}
+        tolerance(tolerance), doubt(derivation.findDoubt()) {}
 
   /// The first difference, or an empty string. `actual` is canonical.
   std::string findDifference(DerivativeKind kind, TypeId actual);
@@ -50,6 +50,7 @@ private:
   TangentSpaces &types;
   Context &context;
   Tolerance tolerance;
+  TypeId doubt;
   absl::flat_hash_map<const Selected *, Evidence> evidence;
 };
 

@@ -202,31 +202,33 @@ TypeId BodyChecks::elementOf(TypeId tuple, std::optional<uint32_t> index) {
   return {};
 }
 
-/// The stored properties or the cases of a type, in order, if all are known. A
-/// type is none where SIL would spell it differently from the declaration.
-const std::optional<SmallVector<std::pair<StringRef, TypeId>, 4>> &
-BodyChecks::membersOf(TypeId type) {
-  auto [entry, isNew] = members.try_emplace(type);
-  const Nominal *nominal = isNew ? types.catalog.find(type) : nullptr;
+std::optional<BodyChecks::Members> BodyChecks::computeMembers(TypeId type) {
+  const Nominal *nominal = types.catalog.find(type);
   if (!nominal || !nominal->isKnown())
-    return entry->second;
-
-  SmallVector<std::pair<StringRef, TypeId>, 4> found;
-  if (nominal->standard) {
-    if (!nominal->standard->storage.empty())
-      entry->second.emplace().emplace_back("_value",
-                                           builtin(nominal->standard->storage));
-    return entry->second;
-  }
-  std::optional<StoredMembers> stored = types.storedMembersOf(*nominal, type);
+    return std::nullopt;
+  std::optional<StoredMembers> stored;
+  if (!nominal->standard)
+    stored = types.storedMembersOf(*nominal, type);
+  else if (!nominal->standard->storage.empty())
+    stored = StoredMembers{{"_value", builtin(nominal->standard->storage)}};
   if (!stored)
-    return entry->second;
+    return std::nullopt;
+
+  Members found;
   for (const StoredMember &member : *stored) {
     bool isLowered =
         member.isBoxed || context[member.type].has(HasLowering | HasPack);
-    found.emplace_back(member.name, isLowered ? TypeId() : member.type);
+    found.inOrder.push_back(isLowered ? TypeId() : member.type);
+    found.byName[member.name] = found.inOrder.back();
   }
-  return entry->second = std::move(found);
+  return found;
+}
+
+const BodyChecks::Members *BodyChecks::membersOf(TypeId type) {
+  auto [entry, isNew] = members.try_emplace(type);
+  if (isNew)
+    entry->second = computeMembers(type);
+  return entry->second ? &*entry->second : nullptr;
 }
 
 /// The `b` of `A.b!enumelt`.
@@ -236,13 +238,9 @@ static StringRef baseNameOf(StringRef member) {
 }
 
 TypeId BodyChecks::fieldOf(TypeId type, NameId member) {
-  if (!(type = withoutWrappers(context, type)) || !member || !membersOf(type))
-    return {};
-  StringRef name = baseNameOf(context[member]);
-  for (auto [candidate, memberType] : *membersOf(type))
-    if (candidate == name)
-      return memberType;
-  return {};
+  const Members *known =
+      type && member ? membersOf(withoutWrappers(context, type)) : nullptr;
+  return known ? known->byName.lookup(baseNameOf(context[member])) : TypeId();
 }
 
 TypeId BodyChecks::payloadOf(TypeId type, NameId member) {
@@ -254,10 +252,9 @@ TypeId BodyChecks::payloadOf(TypeId type, NameId member) {
 }
 
 void BodyChecks::checkStruct(TypeId type) {
-  if (!type || !membersOf(type))
-    return;
-  SmallVector<TypeId, 8> fields(llvm::make_second_range(*membersOf(type)));
-  expectTypes("the struct", operands, fields, "field", "its declaration has");
+  if (const Members *fields = type ? membersOf(type) : nullptr)
+    expectTypes("the struct", operands, fields->inOrder, "field",
+                "its declaration has");
 }
 
 void BodyChecks::inferDestructured(TypeId aggregate) {
@@ -268,8 +265,8 @@ void BodyChecks::inferDestructured(TypeId aggregate) {
       node.is(TypeKind::Tuple) && !node.has(HasPack)) {
     for (TypeId element : node.children())
       parts.push_back(withoutLabel(context, element));
-  } else if (membersOf(aggregate)) {
-    llvm::append_range(parts, llvm::make_second_range(*membersOf(aggregate)));
+  } else if (const Members *fields = membersOf(aggregate)) {
+    parts.append(fields->inOrder);
   } else {
     return;
   }

@@ -14,7 +14,8 @@ withImports(const Module &module, ArrayRef<const Module *> imports) {
 }
 
 ModuleChecks::ModuleChecks(const Module &module, Diagnostics &diagnostics,
-                           const VerifyOptions &options)
+                           const VerifyOptions &options,
+                           ArrayRef<NameId> homonyms)
     : module(module), context(module.context), diagnostics(diagnostics),
       options(options),
       typeSystem(context, withImports(module, options.imports),
@@ -24,6 +25,7 @@ ModuleChecks::ModuleChecks(const Module &module, Diagnostics &diagnostics,
           llvm::any_of(module.functions(), [&](const Function &function) {
             return function.body && context[function.name].starts_with("$");
           })) {
+  types.catalog.markAmbiguous(homonyms);
   for (auto [index, witness] : llvm::enumerate(module.witnesses()))
     if (witness.configuration.signature)
       genericWitnesses.try_emplace(

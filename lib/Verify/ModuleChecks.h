@@ -12,7 +12,7 @@ namespace witness {
 class ModuleChecks {
 public:
   ModuleChecks(const Module &module, Diagnostics &diagnostics,
-               const VerifyOptions &options);
+               const VerifyOptions &options, ArrayRef<NameId> homonyms);
 
   /// Says which item is being checked, for locations that show no text, and the
   /// type whose signature names the generic parameters in messages.

@@ -137,6 +137,16 @@ void TypeCatalog::add(const Table &table, const Module &module) {
     nominal.conformances.emplace_back(&table, &module);
 }
 
+void TypeCatalog::markAmbiguous(ArrayRef<NameId> names) {
+  for (NameId name : names)
+    entryFor(context.getNamed(name)).isAmbiguous = true;
+  for (auto &[path, nominal] : nominals)
+    for (TypeNode node = context[path]; node.is(TypeKind::Member);
+         node = context[node[0]])
+      if (auto parent = nominals.find(node[0]); parent != nominals.end())
+        nominal.isAmbiguous |= parent->second.isAmbiguous;
+}
+
 const Nominal *TypeCatalog::find(TypeId type) {
   TypeId path = pathOf(type);
   return path ? &entryFor(path) : nullptr;

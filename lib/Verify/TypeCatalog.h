@@ -51,6 +51,9 @@ class TypeCatalog {
 public:
   TypeCatalog(Context &context, ArrayRef<const Module *> modules);
 
+  /// Says that these names mean more than one type. Must come before questions.
+  void markAmbiguous(ArrayRef<NameId> names);
+
   /// `type` is canonical. Gives null unless it is a name or a member of one.
   const Nominal *find(TypeId type);
   /// The entry for `name` within `parent`, if anything is said about it.

@@ -2,6 +2,7 @@
 
 #include "witness/Verify/Verifier.h"
 #include "BodyChecks.h"
+#include "Homonyms.h"
 
 using namespace witness;
 
@@ -9,9 +10,9 @@ namespace {
 class Verifier {
 public:
   Verifier(const Module &module, Diagnostics &diagnostics,
-           const VerifyOptions &options)
-      : checks(module, diagnostics, options), bodies(checks), module(module),
-        context(module.context) {}
+           const VerifyOptions &options, ArrayRef<NameId> homonyms = {})
+      : checks(module, diagnostics, options, homonyms), bodies(checks),
+        module(module), context(module.context) {}
 
   void run() {
     for (Item item : module.items()) {
@@ -84,7 +85,18 @@ void Verifier::check(const Table &table) {
 
 bool witness::verify(const Module &module, Diagnostics &diagnostics,
                      const VerifyOptions &options) {
-  size_t errorsBefore = diagnostics.numErrors();
-  Verifier(module, diagnostics, options).run();
-  return diagnostics.numErrors() == errorsBefore;
+  Diagnostics found;
+  Verifier(module, found, options).run();
+  // An error may come from taking one type for another of the same name. That
+  // is rare and slow to find out, so it is asked only now.
+  if (SmallVector<NameId> homonyms;
+      found.hasErrors() && !(homonyms = findHomonyms(module)).empty()) {
+    found = {};
+    Verifier(module, found, options, homonyms).run();
+  }
+
+  bool isValid = !found.hasErrors();
+  for (Diagnostic &diagnostic : found.take())
+    diagnostics.add(std::move(diagnostic));
+  return isValid;
 }

@@ -55,9 +55,11 @@ ExitStatus ExplainCommand::run() {
   for (const std::string &symbol : symbols)
     complaints.push_back({symbol});
   if (symbols.empty()) {
-    if (!(log = readInput("-")).ok())
+    log = readInput("-");
+    if (!log.ok())
       return session.finish(log.status());
-    if ((complaints = readLinkerLog((*log)->getBuffer())).empty())
+    complaints = readLinkerLog((*log)->getBuffer());
+    if (complaints.empty())
       session.diagnostics.report(
           Diag::UnexplainedSymbol, {},
           "the log complains of no witness or derivative");

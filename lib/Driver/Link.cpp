@@ -73,7 +73,9 @@ private:
 ExitStatus LinkCommand::run() {
   Session session(inputFlags.get(inputs));
   absl::Status status = emitFlags.checkUsage(session.options);
-  if (!status.ok() || !(status = session.openInputs()).ok())
+  if (status.ok())
+    status = session.openInputs();
+  if (!status.ok())
     return session.finish(status);
   for (Provider *input : session.inputs)
     session.checkAlone(input->module());

@@ -2,7 +2,6 @@
 
 #include "Command.h"
 #include "Json.h"
-#include "absl/container/flat_hash_set.h"
 #include "witness/Link/Describe.h"
 #include "witness/Link/Names.h"
 #include "witness/Link/Reduce.h"
@@ -19,8 +18,8 @@ public:
   ExitStatus run() override;
 
 private:
-  std::vector<WitnessQuery>
-  makeQueries(Session &session, ArrayRef<Found<Witness>> candidates) const;
+  std::vector<Found<Witness>> choose(SearchPath &path,
+                                     ArrayRef<Found<Witness>> candidates) const;
   void reportMiss(Session &session, ArrayRef<Found<Witness>> candidates) const;
 
   cl::opt<std::string> input{cl::Positional, cl::Required, cl::desc("INPUT"),
@@ -60,27 +59,51 @@ static std::vector<Found<Witness>> findByName(SearchPath &path,
   return found;
 }
 
-/// One query for each way in which the candidates differ that the options leave
-/// open, so that overloads and signatures each get their answer.
-std::vector<WitnessQuery>
-LookupCommand::makeQueries(Session &session,
-                           ArrayRef<Found<Witness>> candidates) const {
-  std::vector<WitnessQuery> queries;
-  absl::flat_hash_set<WitnessKey> seen;
+/// Candidates compete only if they differ in nothing that the options leave
+/// open, so overloads and signatures each get their answer.
+std::vector<Found<Witness>>
+LookupCommand::choose(SearchPath &path,
+                      ArrayRef<Found<Witness>> candidates) const {
+  Context &context = path.context;
+  std::vector<std::pair<WitnessQuery, SmallVector<Found<Witness>, 1>>> groups;
+  absl::flat_hash_map<WitnessKey, size_t> positions;
   for (const Found<Witness> &found : candidates) {
-    WitnessKey key = canonicalKey(session.context, found->key());
+    // Within one module, keys differ in more than spelling.
+    WitnessKey key =
+        found->configuration.signature && path.providers().size() > 1
+            ? path.typeSystem().minimalKey(found->key(), found->original.type)
+            : canonicalKey(context, found->key());
     Configuration &wanted = key.configuration;
     if (!parameters.empty())
       wanted.parameters =
-          session.context.getIndexSubset(ArrayRef<unsigned>(parameters));
+          context.getIndexSubset(ArrayRef<unsigned>(parameters));
     if (!results.empty())
-      wanted.results =
-          session.context.getIndexSubset(ArrayRef<unsigned>(results));
-    if (seen.insert(key).second)
-      queries.push_back({key.original, wanted.kind, wanted.parameters,
-                         wanted.results, wanted.signature});
+      wanted.results = context.getIndexSubset(ArrayRef<unsigned>(results));
+    auto [position, isNew] = positions.try_emplace(key, groups.size());
+    if (isNew)
+      groups.push_back(
+          {{key.original, wanted.kind, wanted.parameters, wanted.results}, {}});
+    groups[position->second].second.push_back(found);
   }
-  return queries;
+
+  std::vector<Found<Witness>> matches;
+  absl::flat_hash_map<NameId, size_t> fewest;
+  auto sizeOf = [&](const Found<Witness> &found) {
+    return context[found->configuration.parameters].size();
+  };
+  for (const auto &[query, group] : groups) {
+    if (std::optional<Found<Witness>> found =
+            path.chooseCovering(query, group)) {
+      size_t &size = fewest.try_emplace(query.original, SIZE_MAX).first->second;
+      size = std::min(size, sizeOf(*found));
+      matches.push_back(*found);
+    }
+  }
+  if (!parameters.empty())
+    llvm::erase_if(matches, [&](const Found<Witness> &found) {
+      return sizeOf(found) > fewest[found->original.name];
+    });
+  return matches;
 }
 
 void LookupCommand::reportMiss(Session &session,
@@ -105,27 +128,7 @@ ExitStatus LookupCommand::run() {
   if (absl::Status status = session.openInputs(); !status.ok())
     return session.finish(status);
   std::vector<Found<Witness>> candidates = findByName(session.searchPath, name),
-                              matches;
-  absl::flat_hash_map<NameId, size_t> fewest;
-  absl::flat_hash_set<WitnessKey> seen;
-  for (const WitnessQuery &query : makeQueries(session, candidates))
-    if (std::optional<Found<Witness>> found =
-            session.searchPath.findCovering(query);
-        found && seen.insert((*found)->key()).second)
-      matches.push_back(*found);
-
-  auto sizeOf = [&](const Found<Witness> &found) {
-    return session.context[found->configuration.parameters].size();
-  };
-  for (const Found<Witness> &found : matches) {
-    size_t &size =
-        fewest.try_emplace(found->original.name, SIZE_MAX).first->second;
-    size = std::min(size, sizeOf(found));
-  }
-  if (!parameters.empty())
-    llvm::erase_if(matches, [&](const Found<Witness> &found) {
-      return sizeOf(found) > fewest[found->original.name];
-    });
+                              matches = choose(session.searchPath, candidates);
   if (matches.empty() && !session.diagnostics.hasErrors())
     reportMiss(session, candidates);
 

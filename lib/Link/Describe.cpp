@@ -6,6 +6,8 @@
 #include "witness/Link/Names.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <map>
+
 using namespace witness;
 
 StringRef witness::spell(DerivativeOrigin origin) {
@@ -127,7 +129,8 @@ std::vector<NearMiss> witness::findNearMisses(const WitnessKey &key,
   for (const Witness &witness : standard.findWitnesses(key.original))
     candidates.push_back({witness, &standard});
 
-  std::vector<std::pair<size_t, NearMiss>> misses;
+  // Ordered by how many parts differ.
+  std::multimap<size_t, NearMiss> misses;
   for (const Found<Witness> &found : candidates) {
     if (!found->isDefinition || isExternal(found->linkage))
       continue;
@@ -153,14 +156,14 @@ std::vector<NearMiss> witness::findNearMisses(const WitnessKey &key,
                : visibilityOf(found->linkage) != Visibility::Everyone)
       reasons.push_back(explainInvisible(found));
     if (!reasons.empty())
-      misses.push_back({parts.size(),
-                        {found, llvm::join(reasons, ", and "), parts.empty()}});
+      misses.insert({parts.size(),
+                     {found, llvm::join(reasons, ", and "), parts.empty()}});
   }
 
   constexpr size_t shown = 8;
-  llvm::stable_sort(misses, llvm::less_first());
   std::vector<NearMiss> closest;
-  llvm::append_range(
-      closest, llvm::make_second_range(ArrayRef(misses).take_front(shown)));
+  for (NearMiss &miss : llvm::make_second_range(misses))
+    if (closest.size() < shown)
+      closest.push_back(std::move(miss));
   return closest;
 }

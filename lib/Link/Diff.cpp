@@ -167,6 +167,13 @@ void Differ::compare(Change &change) {
 
   for (DerivativeKind kind : derivativeKinds)
     compareDerivatives(change, kind);
+  // Raw SIL has only what the compiler will make the VJP from.
+  if (auto cause = causes.find(now.original.name);
+      cause != causes.end() && !now.vjp && after.stage() == Stage::Raw)
+    note(change, "body",
+         "the VJP will be generated from " +
+             demangledName(context[cause->second]) + ", which changed",
+         false);
 }
 
 std::vector<Change> Differ::run(Diagnostics &diagnostics) {

@@ -31,6 +31,12 @@ struct Entry {
 /// The entries of one key.
 using Group = SmallVector<Entry, 2>;
 
+/// What the code that an input emits takes from elsewhere.
+struct Uses {
+  absl::flat_hash_set<WitnessKey> witnesses;
+  absl::flat_hash_set<NameId> functions;
+};
+
 class Resolver {
 public:
   explicit Resolver(LinkState &state);
@@ -47,6 +53,7 @@ private:
   void resolveInLibraries(const Entry &entry);
   void warnOfRival(const Witness &witness, Provider &owner,
                    const Found<Witness> &rival);
+  const Uses &usesOf(const LinkInput &input);
   bool isNeeded(const Entry &entry);
   void reportUndefined(const Entry &entry);
   std::string quote(const Witness &witness, Provider &owner);
@@ -55,8 +62,7 @@ private:
   LinkState &state;
   Context &context;
   std::vector<Provider *> libraries;
-  /// The keys that the code of each input asks for.
-  absl::flat_hash_map<const LinkInput *, absl::flat_hash_set<WitnessKey>> used;
+  absl::flat_hash_map<const LinkInput *, Uses> usesByInput;
 };
 } // namespace
 
@@ -206,24 +212,46 @@ void Resolver::resolveInLibraries(const Entry &entry) {
   }
 }
 
-/// The optimizer leaves copies behind after it has inlined all their uses.
+const Uses &Resolver::usesOf(const LinkInput &input) {
+  auto [entry, isNew] = usesByInput.try_emplace(&input);
+  Uses &uses = entry->second;
+  auto addUses = [&](const PhraseView &phrase, Opcode opcode) {
+    if (opcode == Opcode::DifferentiabilityWitnessFunction) {
+      auto [key, type] = referencedWitness(context, phrase);
+      uses.witnesses.insert(state.minimalKey(key, type));
+    } else if (FunctionId id = input.module.findFunction(phrase.symbol());
+               id && isExternal(input.module[id].effectiveLinkage())) {
+      uses.functions.insert(phrase.symbol());
+    }
+  };
+  if (isNew)
+    for (const Function &function : input.module.functions())
+      if (!isExternal(function.linkage))
+        forEachPhrase(context, function, addUses);
+  return uses;
+}
+
+/// The optimizer sees through a copy, and calls its derivatives or their linear
+/// maps directly. It leaves the copy behind even if it has inlined all of
+/// those.
 bool Resolver::isNeeded(const Entry &entry) {
   if (entry.strength() == Strength::Declaration)
     return true;
-  auto [keys, isNew] = used.try_emplace(entry.input);
-  absl::flat_hash_set<WitnessKey> &set = keys->second;
-  if (isNew)
-    for (const Function &function : entry.input->module.functions())
-      if (!isExternal(function.linkage))
-        forEachPhrase(context, function,
-                      [&](const PhraseView &phrase, Opcode opcode) {
-                        if (opcode != Opcode::DifferentiabilityWitnessFunction)
-                          return;
-                        auto [key, type] = referencedWitness(context, phrase);
-                        set.insert(state.minimalKey(key, type));
-                      });
-  return set.contains(
-      state.minimalKey(entry.witness->key(), entry.witness->original.type));
+  const Witness &witness = *entry.witness;
+  const Uses &uses = usesOf(*entry.input);
+  auto isCalled = [&](const FunctionRef &derivative, StringRef mark,
+                      StringRef mapMark) {
+    if (!derivative)
+      return false;
+    auto [original, indices] = context[derivative.name].rsplit(mark);
+    return uses.functions.contains(derivative.name) ||
+           uses.functions.contains(
+               context.getName((original + mapMark + indices).str()));
+  };
+  return uses.witnesses.contains(
+             state.minimalKey(witness.key(), witness.original.type)) ||
+         isCalled(witness.jvp, "TJf", "TJd") ||
+         isCalled(witness.vjp, "TJr", "TJp");
 }
 
 void Resolver::reportUndefined(const Entry &entry) {

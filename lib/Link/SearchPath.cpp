@@ -83,6 +83,13 @@ std::vector<Found<Witness>> SearchPath::findWitnesses(NameId original) {
 
 std::optional<Found<Witness>>
 SearchPath::findCovering(const WitnessQuery &query, Provider *client) {
+  return chooseCovering(query, findWitnesses(query.original), client);
+}
+
+std::optional<Found<Witness>>
+SearchPath::chooseCovering(const WitnessQuery &query,
+                           ArrayRef<Found<Witness>> candidates,
+                           Provider *client) {
   auto covers = [&](const Found<Witness> &found) {
     const Configuration &own = found->configuration;
     return query.kind.value_or(own.kind) == own.kind &&
@@ -100,7 +107,7 @@ SearchPath::findCovering(const WitnessQuery &query, Provider *client) {
         rankOf(found->isDefinition, found->linkage, found.provider == client));
   };
   std::optional<Found<Witness>> best;
-  for (const Found<Witness> &found : findWitnesses(query.original))
+  for (const Found<Witness> &found : candidates)
     if ((!best || cost(found) < cost(*best)) && covers(found))
       best = found;
   return best;

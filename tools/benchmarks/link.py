@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from .harness import Bench, duration
+from .harness import Bench, Command, duration
 
 SCALAR = "$@convention(thin) (Float) -> Float"
 VJP = "$@convention(thin) (Float) -> (Float, @owned @callee_guaranteed (Float) -> Float)"
@@ -48,25 +48,20 @@ def module_text(number: int) -> str:
     return "\n".join(lines) + "\n"
 
 
+def compare(bench: Bench, name: str, large: Command, small: Command, at_most: float) -> None:
+    slow, fast = (taken.seconds for taken in bench.measure(large, small))
+    bench.row(name, duration(slow), duration(fast), slow / fast, at_most=at_most)
+
+
 def run(bench: Bench) -> None:
     bench.heading("Across modules", ours="Large", peer="Small")
-    large, small = bench.measure(lookup_command(bench, 100_000), lookup_command(bench, 1))
-    bench.row(
-        "`lookup` among 100,000 stored witnesses, and among 1",
-        duration(large.seconds),
-        duration(small.seconds),
-        large.seconds / small.seconds,
-        at_most=2,
-    )
+    many, one = lookup_command(bench, 100_000), lookup_command(bench, 1)
+    compare(bench, "`lookup` among 100,000 stored witnesses, and among 1", many, one, 2)
 
     files = [bench.scratch / f"link-{number}.sil" for number in range(1000)]
     for number, file in enumerate(files):
         file.write_text(module_text(number), encoding="utf-8")
-    large, small = bench.measure([bench.tool, "link", *files], [bench.tool, "link", *files[:100]])
-    bench.row(
-        "`link` of 1,000 modules, and of 100",
-        duration(large.seconds),
-        duration(small.seconds),
-        large.seconds / small.seconds,
-        at_most=12,
+    link: Command = [bench.tool, "link"]
+    compare(
+        bench, "`link` of 1,000 modules, and of 100", [*link, *files], [*link, *files[:100]], 12
     )

@@ -61,6 +61,10 @@ public:
   /// The witness with those very parameters, or else with the fewest more.
   std::optional<Found<Witness>> findCovering(const WitnessQuery &query,
                                              Provider *client = nullptr);
+  /// The same among `candidates`, which are witnesses of the query's original.
+  std::optional<Found<Witness>>
+  chooseCovering(const WitnessQuery &query, ArrayRef<Found<Witness>> candidates,
+                 Provider *client = nullptr);
   /// Every witness of an original, be it a declaration or private.
   std::vector<Found<Witness>> findWitnesses(NameId original);
 

@@ -14,7 +14,7 @@ bool Builder::checkLinkage(Linkage linkage) {
 
 bool Builder::checkFunction(StringRef name, TypeId type, Linkage linkage) {
   return checkSymbol(name) && checkType(type) && checkLinkage(linkage) &&
-         (FunctionType::decode(context, type) ||
+         (isFunctionType(context, type) ||
           fail("'" + spell(context, type) + "' is not a function type"));
 }
 
@@ -76,6 +76,8 @@ bool Builder::putWitness(const WitnessSpec &spec, Action action) {
     return fail("a witness for '@" + spec.original +
                     "' with this key already exists",
                 Code::kAlreadyExists);
+  if (earlier && action == Action::Define)
+    witness.linkage = inheritLinkage(spec.linkage, module[earlier].linkage);
   if (earlier)
     module.replace(earlier, witness);
   else

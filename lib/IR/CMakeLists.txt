@@ -18,6 +18,7 @@ witness_add_layer(IR SOURCES
   Phrase.cpp
   Signature.cpp
   SourceManager.cpp
+  Status.cpp
   Transfer.cpp
   Type.cpp
   TypeBuilder.cpp

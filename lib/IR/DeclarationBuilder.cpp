@@ -1,8 +1,8 @@
 // The part of Builder that writes Swift declarations, and finds fields in them.
 
-#include "DeclaredType.h"
 #include "witness/IR/Builder.h"
 #include "witness/IR/Limits.h"
+#include "witness/IR/NominalType.h"
 #include "witness/IR/Signature.h"
 #include "witness/IR/TypePrinter.h"
 
@@ -80,6 +80,14 @@ bool Builder::encodeStruct(const StructSpec &spec, unsigned nesting,
       return fail("'" + spec.name + "' has two members called '" +
                       context[member.name] + "'",
                   absl::StatusCode::kAlreadyExists);
+  // Swift's own reader wants the protocol's one method declared.
+  if (seen.contains(names::tangentVector.index) &&
+      llvm::is_contained(spec.conformances,
+                         context.getNamed(names::differentiable)))
+    members.push_back(
+        {.flags = IsExported,
+         .text = context.getName(
+             "public mutating func move(by offset: TangentVector)")});
   declaration.members = context.copy<Declaration>(members);
   return true;
 }
@@ -149,32 +157,37 @@ static std::string storageOf(StringRef name) {
              : "";
 }
 
-TypeId Builder::fieldType(TypeId aggregate, StringRef field) {
-  NameId name = context.getName(field);
-  TypeId &type = fieldTypes[{aggregate, name}];
-  if (type)
-    return type;
+Builder::Field Builder::findField(TypeId aggregate, StringRef name) {
+  std::pair key(aggregate, context.getName(name));
+  if (auto found = fields.find(key); found != fields.end())
+    return found->second;
 
-  SmallVector<TypeId, 4> arguments;
-  TypeId declared = declaredTypeOf(context, aggregate, arguments);
+  TypeId path = pathOf(context, aggregate);
+  auto add = [&](NameId field, TypeId type) {
+    if (type)
+      fields[{aggregate, field}] = {
+          type,
+          context.getName(spell(context, path) + "." + context[field].str())};
+  };
   indexNewStructs();
-  if (auto known = structs.find(declared); known != structs.end()) {
+  if (auto known = structs.find(path); known != structs.end()) {
     auto &[declaration, scope] = known->second;
+    SmallVector<TypeId, 4> arguments = genericArgumentsOf(context, aggregate);
     // One pass serves all fields, so that a wide struct takes linear time.
     for (const Declaration &member : declaration.members)
       if (member.kind == DeclarationKind::Variable && member.has(IsStored) &&
-          member.type)
-        fieldTypes[{aggregate, member.name}] =
+          member.name && member.type)
+        add(member.name,
             substitute(context, context.canonical(member.type, scope),
-                       Signature::decode(context, scope), arguments);
-    if (TypeId found = fieldTypes[{aggregate, name}])
-      return found;
-  } else if (field == "_value" && context[aggregate].is(TypeKind::Named)) {
+                       Signature::decode(context, scope), arguments));
+  } else if (name == "_value" && context[aggregate].is(TypeKind::Named)) {
     if (std::string storage = storageOf(context[context[aggregate].name()]);
         !storage.empty())
-      return type = builtin(storage);
+      add(key.second, builtin(storage));
   }
-  fail("'" + spell(context, aggregate) + "' has no known field '" + field + "'",
+  if (auto found = fields.find(key); found != fields.end())
+    return found->second;
+  fail("'" + spell(context, aggregate) + "' has no known field '" + name + "'",
        absl::StatusCode::kNotFound);
   return {};
 }

@@ -24,17 +24,21 @@ FunctionBuilder::FunctionBuilder(Builder &builder, StringRef name, TypeId type,
           .add(']');
   if (!isHealthy())
     return;
-  function = {{context.getName(name),
-               type,
-               options.linkage,
-               {},
-               context.getPhrase(attributes)}};
+  function = {{context.getName(name), type, options.linkage}};
+  if (!options.attributes.empty())
+    function.attributes = context.getPhrase(attributes);
+  ArrayRef<TypeId> &arguments = builder.entryArguments[{type, hasOwnership}];
+  if (arguments.empty())
+    arguments = computeEntryArguments();
+  addBlock(arguments);
+}
 
+ArrayRef<TypeId> FunctionBuilder::computeEntryArguments() {
   FunctionType decoded =
-      *FunctionType::decode(context, context.canonical(type));
+      *FunctionType::decode(context, context.canonical(function.type));
   if (!decoded.applySubstitutions(context)) {
     fail("the substitutions in the function's type do not fit its pattern");
-    return;
+    return {};
   }
   SmallVector<TypeId, 4> arguments = CallTypes::of(context, decoded).arguments;
   for (auto [argument, entry] :
@@ -42,13 +46,7 @@ FunctionBuilder::FunctionBuilder(Builder &builder, StringRef name, TypeId type,
     if (Slot slot = Slot::decode(context, entry);
         hasOwnership && !slot.isIndirect())
       argument = context.getModified(slot.convention, argument);
-  addBlock(arguments);
-}
-
-bool FunctionBuilder::isHealthy() {
-  if (builder.hasFailed())
-    error.Update(builder.takeStatus());
-  return error.ok();
+  return context.copy<TypeId>(arguments);
 }
 
 ValueRef FunctionBuilder::fail(const Twine &message) {
@@ -57,16 +55,10 @@ ValueRef FunctionBuilder::fail(const Twine &message) {
   return {};
 }
 
-bool FunctionBuilder::checkValue(const void *owner, uint64_t index) {
-  return (owner == identity && index < values.size()) ||
-         fail(owner && owner != identity ? "a value is from another function"
-                                         : "a value is missing");
-}
-
-bool FunctionBuilder::checkBlock(const void *owner, uint64_t index) {
-  return (owner == identity && index < blocks.size()) ||
-         fail(owner && owner != identity ? "a block is from another function"
-                                         : "a block is missing");
+bool FunctionBuilder::failLocal(StringRef what, const void *owner) {
+  fail(what + (owner && owner != identity ? " is from another function"
+                                          : " is missing"));
+  return false;
 }
 
 BlockRef FunctionBuilder::addBlock(ArrayRef<TypeId> argumentTypes) {
@@ -95,11 +87,6 @@ ValueRef FunctionBuilder::argument(BlockRef block, uint32_t index) {
   if (index >= blocks[block.index].numArguments)
     return fail("the block has no argument " + Twine(index));
   return {identity, blocks[block.index].firstArgument + index};
-}
-
-TypeId FunctionBuilder::typeOf(ValueRef value) {
-  return checkValue(value.function, value.index) ? values[value.index].type
-                                                 : TypeId();
 }
 
 /// The text between the quotes of a string literal.
@@ -215,9 +202,26 @@ ShapeId FunctionBuilder::shapeOfOutline(Opcode opcode) {
   return {};
 }
 
-bool FunctionBuilder::isTerminated(const PendingBlock &block) const {
-  return block.last != UINT32_MAX &&
-         infoOf(instructions[block.last].opcode).isTerminator();
+bool FunctionBuilder::canAppend(Opcode opcode) {
+  return !blocks[currentBlock].isTerminated ||
+         fail("'" + infoOf(opcode).mnemonic +
+              "' comes after the terminator of bb" + Twine(currentBlock));
+}
+
+ValueRef FunctionBuilder::append(Opcode opcode, ShapeId shape,
+                                 uint32_t firstOperand,
+                                 ArrayRef<TypeId> resultTypes) {
+  PendingBlock &block = blocks[currentBlock];
+  block.isTerminated = infoOf(opcode).isTerminator();
+  uint32_t firstResult = values.size();
+  (block.last == UINT32_MAX ? block.first : instructions[block.last].next) =
+      instructions.size();
+  block.last = instructions.size();
+  instructions.push_back({{opcode, uint16_t(resultTypes.size()), firstResult,
+                           shape, firstOperand}});
+  for (TypeId type : resultTypes)
+    values.push_back({context.canonical(type)});
+  return resultTypes.empty() ? ValueRef() : ValueRef{identity, firstResult};
 }
 
 ValueRef FunctionBuilder::instruction(Opcode opcode, ArrayRef<Operand> operands,
@@ -232,10 +236,8 @@ ValueRef FunctionBuilder::instruction(Opcode opcode, ArrayRef<Operand> operands,
       resultTypes.size() > limits::instructionResults)
     return fail("'" + info.mnemonic + "' cannot have " +
                 Twine(resultTypes.size()) + " results");
-  PendingBlock &block = blocks[currentBlock];
-  if (isTerminated(block))
-    return fail("'" + info.mnemonic + "' comes after the terminator of bb" +
-                Twine(currentBlock));
+  if (!canAppend(opcode))
+    return {};
 
   uint32_t firstOperand = operandWords.size();
   outline.assign({char(uint16_t(opcode) >> 8), char(opcode)});
@@ -245,18 +247,7 @@ ValueRef FunctionBuilder::instruction(Opcode opcode, ArrayRef<Operand> operands,
     outline += outlineSeparator;
   }
   ShapeId shape = shapeOfOutline(opcode);
-  if (!shape)
-    return {};
-
-  uint32_t firstResult = values.size();
-  (block.last == UINT32_MAX ? block.first : instructions[block.last].next) =
-      instructions.size();
-  block.last = instructions.size();
-  instructions.push_back({{opcode, uint16_t(resultTypes.size()), firstResult,
-                           shape, firstOperand}});
-  for (TypeId type : resultTypes)
-    values.push_back({context.canonical(type)});
-  return resultTypes.empty() ? ValueRef() : ValueRef{identity, firstResult};
+  return shape ? append(opcode, shape, firstOperand, resultTypes) : ValueRef();
 }
 
 /// Puts the instructions in the order of their blocks, and numbers the values.
@@ -317,7 +308,7 @@ bool FunctionBuilder::checkEarlierFunction(FunctionId earlier) {
 
 absl::Status FunctionBuilder::finish() {
   for (auto [index, block] : llvm::enumerate(blocks))
-    if (!isTerminated(block))
+    if (!block.isTerminated)
       fail("bb" + Twine(index) + " has no terminator");
   FunctionId earlier = builder.module.findFunction(function.name);
   if (isHealthy())
@@ -330,6 +321,9 @@ absl::Status FunctionBuilder::finish() {
                                   "': " + std::string(error.message()));
 
   function.body = layOutBody();
+  if (earlier && !replaces)
+    function.linkage = Builder::inheritLinkage(function.linkage,
+                                               builder.module[earlier].linkage);
   if (earlier)
     builder.module.replace(earlier, function);
   else

@@ -1,6 +1,5 @@
 // The instructions whose operands and result types FunctionBuilder works out.
 
-#include "DeclaredType.h"
 #include "witness/IR/FunctionBuilder.h"
 #include "witness/IR/Signature.h"
 #include "witness/IR/Status.h"
@@ -24,7 +23,7 @@ ValueRef FunctionBuilder::literal(Opcode opcode, TypeId type,
     return fail("a literal needs a type");
   type = context.canonical(type);
   TypeId storage = builtinNameOf(context, type).empty()
-                       ? builder.fieldType(type, "_value")
+                       ? builder.findField(type, "_value").type
                        : type;
   if (!isHealthy())
     return {};
@@ -69,10 +68,36 @@ ValueRef FunctionBuilder::builtin(StringRef name, ArrayRef<ValueRef> arguments,
   return instruction(Opcode::Builtin, operands, result);
 }
 
-ValueRef FunctionBuilder::unwrapNumber(ValueRef value) {
-  TypeId type = typeOf(value);
-  return type && builtinNameOf(context, type).empty() ? field(value, "_value")
-                                                      : value;
+static bool isComparison(StringRef operation) {
+  return operation.starts_with("cmp_") || operation.starts_with("fcmp_");
+}
+
+/// Most instructions are arithmetic, so each operation takes the general way
+/// only once for a type.
+ValueRef FunctionBuilder::builtinArithmetic(StringRef operation,
+                                            ArrayRef<ValueRef> numbers,
+                                            TypeId type) {
+  SmallVectorImpl<Builder::Arithmetic> &seen = builder.operations[operation];
+  for (const Builder::Arithmetic &known : seen) {
+    if (known.operandType != type || known.numOperands != numbers.size() ||
+        !canAppend(Opcode::Builtin))
+      continue;
+    uint32_t firstOperand = operandWords.size();
+    operandWords.push_back(known.builtin.index);
+    for (ValueRef number : numbers)
+      operandWords.push_back(number.index);
+    operandWords.push_back(known.result.index);
+    return append(Opcode::Builtin, known.shape, firstOperand, known.result);
+  }
+
+  builder.checkIdentifier(operation);
+  std::string name = (operation + "_" + builtinNameOf(context, type)).str();
+  TypeId resultType = isComparison(operation) ? builder.builtin("Int1") : type;
+  ValueRef result = builtin(name, numbers, resultType);
+  if (result)
+    seen.push_back({type, uint32_t(numbers.size()), context.getName(name),
+                    resultType, instructions.back().shape});
+  return result;
 }
 
 ValueRef FunctionBuilder::arithmetic(StringRef operation,
@@ -80,22 +105,22 @@ ValueRef FunctionBuilder::arithmetic(StringRef operation,
   if (arguments.empty())
     return fail("'" + operation + "' needs operands");
   TypeId type = typeOf(arguments[0]);
-  SmallVector<ValueRef, 3> numbers;
-  for (ValueRef argument : arguments) {
+  for (ValueRef argument : arguments.drop_front())
     if (typeOf(argument) != type)
       return fail("the operands of '" + operation + "' differ in type");
-    numbers.push_back(unwrapNumber(argument));
-  }
-  builder.checkIdentifier(operation);
   if (!isHealthy())
     return {};
+  if (!builtinNameOf(context, type).empty())
+    return builtinArithmetic(operation, arguments, type);
 
+  SmallVector<ValueRef, 3> numbers;
+  for (ValueRef argument : arguments)
+    numbers.push_back(field(argument, "_value"));
+  if (!isHealthy())
+    return {};
   TypeId storage = typeOf(numbers[0]);
-  llvm::SmallString<32> name({operation, "_", builtinNameOf(context, storage)});
-  if (operation.starts_with("cmp_") || operation.starts_with("fcmp_"))
-    return builtin(name, numbers, builder.builtin("Int1"));
-  ValueRef result = builtin(name, numbers, storage);
-  return storage == type ? result : makeStruct(type, result);
+  ValueRef result = builtinArithmetic(operation, numbers, storage);
+  return isComparison(operation) ? result : makeStruct(type, result);
 }
 
 ValueRef FunctionBuilder::makeStruct(TypeId type, ArrayRef<ValueRef> fields) {
@@ -124,16 +149,12 @@ static bool stripAddress(const Context &context, TypeId &type) {
 ValueRef FunctionBuilder::field(ValueRef aggregate, StringRef name) {
   TypeId type = typeOf(aggregate);
   bool isAddress = stripAddress(context, type);
-  TypeId result = type ? builder.fieldType(type, name) : TypeId();
+  auto [result, path] = type ? builder.findField(type, name) : Builder::Field();
   if (!isHealthy())
     return {};
-  SmallVector<TypeId, 4> arguments;
-  llvm::SmallString<64> path;
-  appendType(context, declaredTypeOf(context, type, arguments), path);
-  path.append({".", name});
   return instruction(isAddress ? Opcode::StructElementAddr
                                : Opcode::StructExtract,
-                     {aggregate, Operand::member(path)},
+                     {aggregate, Operand::member(context[path])},
                      isAddress ? builder.address(result) : result);
 }
 
@@ -359,7 +380,10 @@ void FunctionBuilder::branch(BlockRef target, ArrayRef<ValueRef> arguments) {
 
 void FunctionBuilder::condBranch(ValueRef condition, BlockRef ifTrue,
                                  BlockRef ifFalse) {
-  instruction(Opcode::CondBr, {unwrapNumber(condition), ifTrue, ifFalse});
+  if (TypeId type = typeOf(condition);
+      type && builtinNameOf(context, type).empty())
+    condition = field(condition, "_value");
+  instruction(Opcode::CondBr, {condition, ifTrue, ifFalse});
 }
 
 void FunctionBuilder::ret(ArrayRef<ValueRef> results) {

@@ -89,14 +89,6 @@ bool TypeBuilder::checkNode(TypeId type, TypeKind first, TypeKind last,
   return bool(withinLimits(type));
 }
 
-bool TypeBuilder::checkType(TypeId type) {
-  return checkNode(type, TypeKind::Named, TypeKind::InlineArray, "a type");
-}
-
-bool TypeBuilder::checkTypes(ArrayRef<TypeId> types) {
-  return llvm::all_of(types, [&](TypeId type) { return checkType(type); });
-}
-
 bool TypeBuilder::checkObjects(ArrayRef<TypeId> types) {
   return llvm::all_of(types, [&](TypeId type) {
     return checkType(type) && (!context[type].is(TypeKind::Address) ||
@@ -204,9 +196,11 @@ TypeId TypeBuilder::modified(Modifier modifier, TypeId type) {
 }
 
 TypeId TypeBuilder::function(const FunctionTypeSpec &spec) {
-  static constexpr StringRef attributes[] = {
-      "@convention(thin)", "@convention(method)", "@convention(c)",
-      "@callee_guaranteed"};
+  NameId attributes[] = {names::conventionThin, names::conventionMethod,
+                         spec.representation == Representation::C
+                             ? context.getName("@convention(c)")
+                             : NameId(),
+                         names::of(Modifier::CalleeGuaranteed)};
   if (!checkObjects(spec.parameters) || !checkObjects(spec.results) ||
       !checkSignature(spec.signature) || !checkSignature(spec.pattern) ||
       !checkObjects(spec.substitutions))
@@ -222,8 +216,7 @@ TypeId TypeBuilder::function(const FunctionTypeSpec &spec) {
   }
 
   FunctionType function;
-  function.attributes = {
-      context.getName(attributes[size_t(spec.representation)])};
+  function.attributes = {attributes[size_t(spec.representation)]};
   function.signature = spec.signature;
   if ((function.pattern = spec.pattern))
     function.substitutions = context.getList(spec.substitutions);

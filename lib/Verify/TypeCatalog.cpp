@@ -42,16 +42,13 @@ TypeCatalog::TypeCatalog(Context &context, ArrayRef<const Module *> modules)
   }
 }
 
-TypeId TypeCatalog::pathOf(TypeId type) {
-  TypeNode node = context[type];
-  if (node.is(TypeKind::Named))
-    return node.numChildren ? context.getNamed(node.name()) : type;
-  if (!node.is(TypeKind::Member))
-    return {};
-  TypeId parent = pathOf(node[0]);
-  if (parent == node[0] && node.numChildren == 1)
-    return type;
-  return parent ? context.getMember(parent, node.name()) : TypeId();
+bool TypeCatalog::tryAdd(const Declaration &declaration, const Module &module) {
+  // Every question about a name leaves an entry.
+  if (declaration.kind != DeclarationKind::Struct || !declaration.name ||
+      nominals.contains(context.getNamed(declaration.name)))
+    return false;
+  add(declaration, {}, module);
+  return true;
 }
 
 Nominal &TypeCatalog::entryFor(TypeId path) {
@@ -90,7 +87,7 @@ void TypeCatalog::add(const Declaration &declaration, TypeId parentPath,
   TypeId path;
   if (declaration.kind == DeclarationKind::Extension) {
     if (declaration.type &&
-        (path = pathOf(context.canonical(declaration.type))))
+        (path = pathOf(context, context.canonical(declaration.type))))
       entryFor(path).extensions.push_back(&declaration);
   } else if (declaration.name &&
              (declaration.hasMembers() ||
@@ -122,7 +119,7 @@ void TypeCatalog::add(const Declaration &declaration, TypeId parentPath,
 
 void TypeCatalog::add(const Table &table, const Module &module) {
   ConformanceHeader header = ConformanceHeader::decode(context, table);
-  TypeId path = header.type ? pathOf(header.type) : TypeId();
+  TypeId path = header.type ? pathOf(context, header.type) : TypeId();
   if (!path)
     return;
   Nominal &nominal = entryFor(path);
@@ -148,7 +145,7 @@ void TypeCatalog::markAmbiguous(ArrayRef<NameId> names) {
 }
 
 const Nominal *TypeCatalog::find(TypeId type) {
-  TypeId path = pathOf(type);
+  TypeId path = pathOf(context, type);
   return path ? &entryFor(path) : nullptr;
 }
 
@@ -188,16 +185,6 @@ TypeId TypeCatalog::scopeOf(const Nominal &nominal) {
   if (TypeId parameters = parametersOf(nominal))
     scope.parameterLists.push_back(parameters);
   return scopes[nominal.path] = scope.encode(context);
-}
-
-SmallVector<TypeId, 4> TypeCatalog::argumentsOf(TypeId type) const {
-  SmallVector<TypeId, 4> arguments;
-  TypeNode node = context[type];
-  for (; node.is(TypeKind::Member); node = context[node[0]])
-    llvm::append_range(arguments, llvm::reverse(node.children().drop_front()));
-  llvm::append_range(arguments, llvm::reverse(node.children()));
-  std::reverse(arguments.begin(), arguments.end());
-  return arguments;
 }
 
 TypeId TypeCatalog::declaredTypeOf(const Nominal &nominal) {

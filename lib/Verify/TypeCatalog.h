@@ -6,6 +6,7 @@
 #include "StandardLibrary.h"
 #include "absl/container/node_hash_map.h"
 #include "witness/IR/Module.h"
+#include "witness/IR/NominalType.h"
 
 namespace witness {
 
@@ -54,6 +55,9 @@ public:
   /// Says that these names mean more than one type. Must come before questions.
   void markAmbiguous(ArrayRef<NameId> names);
 
+  /// Fails unless it is a struct about whose name nothing has been asked.
+  bool tryAdd(const Declaration &declaration, const Module &module);
+
   /// `type` is canonical. Gives null unless it is a name or a member of one.
   const Nominal *find(TypeId type);
   /// The entry for `name` within `parent`, if anything is said about it.
@@ -68,7 +72,9 @@ public:
   TypeId scopeOf(const Nominal &nominal);
 
   /// The generic arguments of a type and of its parents, outermost first.
-  SmallVector<TypeId, 4> argumentsOf(TypeId type) const;
+  SmallVector<TypeId, 4> argumentsOf(TypeId type) const {
+    return genericArgumentsOf(context, type);
+  }
 
   /// The type itself, with generic parameters as its arguments.
   TypeId declaredTypeOf(const Nominal &nominal);
@@ -85,7 +91,7 @@ private:
            const Module &module);
   void add(const Table &table, const Module &module);
   Nominal &entryFor(TypeId path);
-  TypeId pathOf(TypeId type);
+
   TypeId parametersOf(const Nominal &nominal);
   Protocol readProtocol(const Declaration &declaration);
   Protocol readProtocol(const StandardProtocol &standard);

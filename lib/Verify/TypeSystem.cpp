@@ -14,6 +14,10 @@ TypeSystem::TypeSystem(Context &context, ArrayRef<const Module *> modules,
 
 TypeSystem::~TypeSystem() = default;
 
+bool TypeSystem::tryAdd(const Declaration &declaration, const Module &module) {
+  return impl->catalog.tryAdd(declaration, module);
+}
+
 static absl::Status notDifferentiable(const Context &context, TypeId type) {
   return absl::InvalidArgumentError("'" + spell(context, type) +
                                     "' is not differentiable");

@@ -49,11 +49,7 @@ void Verifier::checkUnique(StringRef kind, const Symbol &symbol,
 
 void Verifier::check(const Function &function) {
   checkUnique("function", function, module[module.findFunction(function.name)]);
-  TypeNode type = context[function.type];
-  while (type.is(TypeKind::Modified))
-    type = context[type[0]];
-  if (!type.is(TypeKind::Function) && !type.is(TypeKind::Generic) &&
-      !type.is(TypeKind::Substituted))
+  if (!isFunctionType(context, function.type))
     checks.report(Diag::NotAFunctionType, function.location,
                   checks.spell(function.type));
 

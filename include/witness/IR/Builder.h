@@ -99,6 +99,11 @@ private:
                     Declaration &declaration);
   bool checkFunction(StringRef name, TypeId type, Linkage linkage);
   bool checkLinkage(Linkage linkage);
+  /// A definition that states no linkage keeps that of its declaration.
+  static Linkage inheritLinkage(Linkage stated, Linkage declared) {
+    return stated == Linkage::Default && !isExternal(declared) ? declared
+                                                               : stated;
+  }
   /// Records an error, and gives none, if there is no such function.
   FunctionId findFunction(StringRef name);
   bool putWitness(const WitnessSpec &spec, Action action);
@@ -110,13 +115,30 @@ private:
   };
   void indexStruct(const Declaration &declaration, TypeId parent, TypeId scope);
   void indexNewStructs();
-  /// The type of a stored property. Records an error if it is not known.
-  TypeId fieldType(TypeId aggregate, StringRef field);
+  struct Field {
+    TypeId type;
+    /// Such as `Point.x`.
+    NameId path;
+  };
+  /// Records an error if the stored property is not known.
+  Field findField(TypeId aggregate, StringRef name);
+
+  /// What FunctionBuilder::arithmetic has worked out for an operation.
+  struct Arithmetic {
+    TypeId operandType;
+    uint32_t numOperands;
+    NameId builtin;
+    TypeId result;
+    ShapeId shape;
+  };
 
   /// By their type without generic arguments.
   absl::flat_hash_map<TypeId, KnownStruct> structs;
   size_t numIndexedDeclarations = 0;
-  absl::flat_hash_map<std::pair<TypeId, NameId>, TypeId> fieldTypes;
+  absl::flat_hash_map<std::pair<TypeId, NameId>, Field> fields;
+  llvm::StringMap<SmallVector<Arithmetic, 2>> operations;
+  /// By a function's type, and whether it has ownership.
+  absl::flat_hash_map<std::pair<TypeId, bool>, ArrayRef<TypeId>> entryArguments;
   /// By opcode and kinds of operands.
   llvm::StringMap<ShapeId> shapes;
   BodyBuilder bodies;

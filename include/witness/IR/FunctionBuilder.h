@@ -45,7 +45,10 @@ public:
   ValueRef argument(uint32_t index) { return argument(entryBlock(), index); }
   ValueRef argument(BlockRef block, uint32_t index);
   /// A canonical type.
-  TypeId typeOf(ValueRef value);
+  TypeId typeOf(ValueRef value) {
+    return checkValue(value.function, value.index) ? values[value.index].type
+                                                   : TypeId();
+  }
 
   /// Adds any instruction. The operands come in the order of the opcode's
   /// syntax in Opcodes.def, without its keywords and punctuation. Returns the
@@ -119,6 +122,7 @@ private:
     uint32_t firstArgument, numArguments;
     /// A list that is linked through PendingInstruction::next.
     uint32_t first = UINT32_MAX, last = UINT32_MAX;
+    bool isTerminated = false;
   };
   struct PendingInstruction : Instruction {
     uint32_t next = UINT32_MAX;
@@ -126,18 +130,35 @@ private:
   using Operands = SmallVector<Operand, 8>;
 
   /// Moves the builder's waiting error here. Returns whether there is none.
-  bool isHealthy();
+  bool isHealthy() {
+    if (builder.hasFailed())
+      error.Update(builder.takeStatus());
+    return error.ok();
+  }
   ValueRef fail(const llvm::Twine &message);
-  bool checkValue(const void *owner, uint64_t index);
-  bool checkBlock(const void *owner, uint64_t index);
-  bool isTerminated(const PendingBlock &block) const;
+  bool checkValue(const void *owner, uint64_t index) {
+    return (owner == identity && index < values.size()) ||
+           failLocal("a value", owner);
+  }
+  bool checkBlock(const void *owner, uint64_t index) {
+    return (owner == identity && index < blocks.size()) ||
+           failLocal("a block", owner);
+  }
+  bool failLocal(StringRef what, const void *owner);
+
+  ArrayRef<TypeId> computeEntryArguments();
+  bool canAppend(Opcode opcode);
+  /// The operands are the last of `operandWords`.
+  ValueRef append(Opcode opcode, ShapeId shape, uint32_t firstOperand,
+                  ArrayRef<TypeId> resultTypes);
   bool addOperand(const Operand &operand);
   bool addText(const Operand &operand);
   ShapeId shapeOfOutline(Opcode opcode);
   bool checkEarlierFunction(FunctionId earlier);
   const Body *layOutBody();
 
-  ValueRef unwrapNumber(ValueRef value);
+  ValueRef builtinArithmetic(StringRef operation, ArrayRef<ValueRef> numbers,
+                             TypeId type);
   ValueRef literal(Opcode opcode, TypeId type,
                    function_ref<Operand(StringRef)> operandFor);
   std::optional<FunctionType> functionTypeOf(ValueRef value);

@@ -57,6 +57,14 @@ struct FunctionType {
   NameId resultLifetime;
 };
 
+inline bool isFunctionType(const Context &context, TypeId type) {
+  TypeNode node = context[type];
+  while (node.is(TypeKind::Modified))
+    node = context[node[0]];
+  return node.is(TypeKind::Function) || node.is(TypeKind::Generic) ||
+         node.is(TypeKind::Substituted);
+}
+
 /// The generic signature of a function type, if it is one and has one.
 TypeId signatureOf(const Context &context, TypeId functionType);
 

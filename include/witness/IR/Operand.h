@@ -7,9 +7,10 @@
 
 namespace witness {
 
-/// Names something in a function that is being built, and knows in which.
+/// Names something in a function that is being built, and knows in which. The
+/// C API passes its own struct of the same layout for one.
 template <typename Tag>
-struct LocalRef {
+struct [[gnu::may_alias]] LocalRef {
   explicit operator bool() const { return function; }
 
   const void *function = nullptr;

@@ -78,8 +78,12 @@ public:
   absl::Status takeStatus() { return std::exchange(error, absl::OkStatus()); }
 
   // These say whether an argument is fit for use, and record an error if not.
-  bool checkType(TypeId type);
-  bool checkTypes(ArrayRef<TypeId> types);
+  bool checkType(TypeId type) {
+    return checkNode(type, TypeKind::Named, TypeKind::InlineArray, "a type");
+  }
+  bool checkTypes(ArrayRef<TypeId> types) {
+    return llvm::all_of(types, [&](TypeId type) { return checkType(type); });
+  }
   /// Having no signature is fine.
   bool checkSignature(TypeId signature);
   bool checkConfiguration(const Configuration &configuration);

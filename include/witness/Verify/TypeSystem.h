@@ -70,6 +70,10 @@ public:
              TangentHook hook = {});
   ~TypeSystem();
 
+  /// Takes in a declaration that was added to a module later, without moving
+  /// its others. Fails where that could change an earlier answer.
+  bool tryAdd(const Declaration &declaration, const Module &module);
+
   /// `signature` declares the generic parameters that `type` mentions.
   absl::StatusOr<TypeId> tangentOf(TypeId type, TypeId signature = {});
 

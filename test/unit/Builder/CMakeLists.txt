@@ -3,3 +3,4 @@ witness_add_unit_test(Harness NAME Builder SOURCES
   FunctionBuilderTest.cpp
   ModuleBuilderTest.cpp
 )
+witness_add_unit_test(IR NAME BuilderMisuse SOURCES MisuseTest.cpp)

@@ -3,6 +3,7 @@
 #ifndef WITNESS_TEST_BUILDER_FIXTURE_H
 #define WITNESS_TEST_BUILDER_FIXTURE_H
 
+#include "Statuses.h"
 #include "Support.h"
 #include "witness/Harness/RoundTrip.h"
 #include "witness/IR/FunctionBuilder.h"
@@ -10,14 +11,7 @@
 #include "witness/Text/Printer.h"
 #include "witness/Verify/Verifier.h"
 
-#define EXPECT_OK(status) EXPECT_EQ((status), absl::OkStatus())
-
 namespace witness::test {
-
-MATCHER_P(FailsWith, words, "") {
-  return !arg.ok() &&
-         std::string(arg.message()).find(words) != std::string::npos;
-}
 
 class BuilderTest : public ParsingTest {
 protected:

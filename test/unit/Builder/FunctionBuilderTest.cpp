@@ -92,9 +92,10 @@ TEST_F(BuilderTest, DefinesAndReplacesFunctions) {
     return f.finish();
   };
   EXPECT_TRUE(absl::IsNotFound(define(unary, true)));
-  EXPECT_OK(b.declareFunction("f", unary));
+  EXPECT_OK(b.declareFunction("f", unary, Linkage::Hidden));
   EXPECT_THAT(define(b.function({}, real), false), FailsWith("another type"));
   EXPECT_OK(define(unary, false));
+  EXPECT_EQ(module.functions()[0].linkage, Linkage::Hidden);
   EXPECT_THAT(define(unary, false), FailsWith("already defined"));
   EXPECT_OK(define(b.function({}, real), true));
   ASSERT_EQ(module.functions().size(), 1U);

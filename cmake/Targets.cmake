@@ -12,6 +12,13 @@ function(witness_configure_target target)
   endif()
 endfunction()
 
+# Enters a layer's folder, unless WITNESS_LAYERS leaves it out.
+function(witness_add_layer_folder layer)
+  if(NOT WITNESS_LAYERS OR layer IN_LIST WITNESS_LAYERS)
+    add_subdirectory(${layer})
+  endif()
+endfunction()
+
 # witness_add_layer(<layer> [SHARED] SOURCES <file>... [USES <layer>...])
 #
 # Defines the library Witness<layer>, also known as Witness::<layer>, and installs it with its

@@ -1,9 +1,16 @@
 find_package(GTest REQUIRED CONFIG)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-foreach(layer IR Text Verify Binary Harness Mangle Link)
-  add_subdirectory(unit/${layer})
+foreach(layer IR Text Verify Binary Harness Mangle Link Builder Frontend CAPI)
+  if(TARGET Witness::${layer} OR NOT EXISTS ${PROJECT_SOURCE_DIR}/lib/${layer})
+    add_subdirectory(unit/${layer})
+  endif()
 endforeach()
+
+# The rest needs every layer.
+if(WITNESS_LAYERS)
+  return()
+endif()
 
 # Distributions put lit in three different places.
 find_program(WITNESS_LIT NAMES lit lit.py llvm-lit REQUIRED
@@ -14,3 +21,8 @@ add_test(NAME lit COMMAND Python3::Interpreter ${WITNESS_LIT} --succinct --verbo
          --param output=${CMAKE_CURRENT_BINARY_DIR}/lit ${CMAKE_CURRENT_SOURCE_DIR}/lit)
 
 add_subdirectory(fuzz)
+
+# A program from outside could not link instrumented libraries.
+if(WITNESS_INSTALL AND CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_subdirectory(install)
+endif()

@@ -1,11 +1,10 @@
-witness_add_layer(Driver USES Mangle Text Verify Binary Link Harness SOURCES
+witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Harness SOURCES
   Command.cpp
   Demangle.cpp
   Diff.cpp
   Driver.cpp
   Emit.cpp
   Explain.cpp
-  Files.cpp
   Json.cpp
   Link.cpp
   List.cpp

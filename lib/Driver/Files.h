@@ -1,17 +1,17 @@
-// Writing outputs so that a failure loses nothing.
+// Reading the tool's inputs and writing its outputs.
 
 #ifndef WITNESS_LIB_DRIVER_FILES_H
 #define WITNESS_LIB_DRIVER_FILES_H
 
+#include "witness/Frontend/Output.h"
 #include "witness/Link/Loading.h"
 
 namespace witness {
 
-/// `-` is standard output. A regular file, also behind a symbolic link, is
-/// replaced in one step and only if all went well. If the reader of a pipe has
-/// gone away, the status is Cancelled.
-absl::Status writeOutput(StringRef path,
-                         function_ref<absl::Status(raw_ostream &)> write);
+inline absl::Status
+writeOutput(StringRef path, function_ref<absl::Status(raw_ostream &)> write) {
+  return writeFile(path, write, /*handleSignals=*/true);
+}
 
 } // namespace witness
 

@@ -2,6 +2,7 @@
 
 #include "witness/Harness/RoundTrip.h"
 #include "witness/Binary/Binary.h"
+#include "witness/IR/Status.h"
 #include "witness/Text/Parser.h"
 #include "witness/Text/Printer.h"
 #include "llvm/Support/raw_ostream.h"
@@ -74,4 +75,13 @@ absl::Status witness::checkRoundTrip(const Module &module) {
     return status;
   absl::StatusOr<std::string> bytes = store(module);
   return bytes.ok() ? checkBinary(*bytes, text) : bytes.status();
+}
+
+absl::Status witness::checkModule(const Module &module,
+                                  const VerifyOptions &options) {
+  Diagnostics diagnostics;
+  if (verify(module, diagnostics, options))
+    return checkRoundTrip(module);
+  return toStatus(diagnostics.take(), module.context.sources,
+                  absl::StatusCode::kInvalidArgument);
 }

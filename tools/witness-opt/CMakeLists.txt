@@ -10,4 +10,6 @@ if(NOT APPLE)
   endif()
 endif()
 
-install(TARGETS witness-opt)
+if(WITNESS_INSTALL)
+  install(TARGETS witness-opt)
+endif()

@@ -4,7 +4,7 @@
 #define WITNESS_HARNESS_ROUNDTRIP_H
 
 #include "absl/status/status.h"
-#include "witness/IR/Module.h"
+#include "witness/Verify/Verifier.h"
 
 namespace witness {
 
@@ -12,6 +12,11 @@ namespace witness {
 /// fresh context, and compares what comes back: as text, and as stored bytes.
 /// A failure says which way lost what, and shows the first line that differs.
 absl::Status checkRoundTrip(const Module &module);
+
+/// Verifies the module, and then checks its round trip. Errors that the
+/// verifier finds give InvalidArgument, with the diagnostics as its message.
+absl::Status checkModule(const Module &module,
+                         const VerifyOptions &options = {});
 
 } // namespace witness
 

@@ -1,9 +1,12 @@
-// Writing outputs so that a failure loses nothing.
+// Writing files so that a failure loses nothing.
 
-#include "Files.h"
+#include "witness/Frontend/Output.h"
+#include "witness/Link/Loading.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <filesystem>
@@ -34,37 +37,45 @@ static std::string followLinks(StringRef start, std::error_code &error) {
   return path.string();
 }
 
-static absl::Status
-replaceFile(StringRef path, function_ref<absl::Status(raw_ostream &)> write) {
+static absl::Status replaceFile(StringRef path,
+                                function_ref<absl::Status(raw_ostream &)> write,
+                                bool handleSignals) {
   std::error_code error;
   std::string target = followLinks(path, error);
   if (error)
     return fileError("write", path, error);
   llvm::SmallString<128> model = llvm::sys::path::parent_path(target);
   llvm::sys::path::append(model, ".witness-opt-%%%%%%%%");
-  llvm::Expected<fs::TempFile> temporary = fs::TempFile::create(model);
-  if (!temporary)
-    return fileError("write", path,
-                     llvm::errorToErrorCode(temporary.takeError()));
+  llvm::SmallString<128> temporary;
+  int descriptor;
+  if ((error = fs::createUniqueFile(model, descriptor, temporary)))
+    return fileError("write", path, error);
+  if (handleSignals)
+    llvm::sys::RemoveFileOnSignal(temporary);
 
   if (llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(target))
-    error = fs::setPermissions(temporary->FD, *permissions);
-  llvm::raw_fd_ostream os(temporary->FD, /*shouldClose=*/false);
+    error = fs::setPermissions(descriptor, *permissions);
+  llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/false);
   absl::Status status =
       error ? fileError("write", path, error) : writeToStream(os, path, write);
-  error = llvm::errorToErrorCode(status.ok() ? temporary->keep(target)
-                                             : temporary->discard());
+  error = llvm::sys::Process::SafelyCloseFileDescriptor(descriptor);
+  if (status.ok() && !error)
+    error = fs::rename(temporary, target);
+  if (!status.ok() || error)
+    std::ignore = fs::remove(temporary);
+  if (handleSignals)
+    llvm::sys::DontRemoveFileOnSignal(temporary);
   return status.ok() && error ? fileError("write", path, error) : status;
 }
 
-absl::Status
-witness::writeOutput(StringRef path,
-                     function_ref<absl::Status(raw_ostream &)> write) {
+absl::Status witness::writeFile(StringRef path,
+                                function_ref<absl::Status(raw_ostream &)> write,
+                                bool handleSignals) {
   bool isStream = path == "-" || path == "/dev/stdout" ||
                   path.starts_with("/dev/fd/") ||
                   (fs::exists(path) && !fs::is_regular_file(path));
   if (!isStream)
-    return replaceFile(path, write);
+    return replaceFile(path, write, handleSignals);
   std::error_code error;
   llvm::raw_fd_ostream os(path, error, fs::CD_OpenExisting, fs::FA_Write,
                           fs::OF_Append);

@@ -1,0 +1,87 @@
+// One module from its start to its file: build, ask, verify, save and load.
+
+#ifndef WITNESS_FRONTEND_MODULEEDITOR_H
+#define WITNESS_FRONTEND_MODULEEDITOR_H
+
+#include "witness/Frontend/ModuleSet.h"
+#include "witness/IR/Builder.h"
+#include "witness/Verify/Verifier.h"
+
+namespace witness {
+
+enum class Format : uint8_t { Text, Binary };
+
+/// A Builder that owns its module, and knows the modules that this one uses.
+class ModuleEditor : public Builder {
+public:
+  /// Starts a canonical module that imports Builtin, Swift and
+  /// _Differentiation.
+  ModuleEditor(Context &context, StringRef name);
+  ModuleEditor(const ModuleEditor &) = delete;
+  ModuleEditor &operator=(const ModuleEditor &) = delete;
+
+  /// These take text or binary, and do not verify it. Syntax errors and damage
+  /// give DataLoss, with the diagnostics as its message.
+  static absl::StatusOr<std::unique_ptr<ModuleEditor>> load(Context &context,
+                                                            StringRef path);
+  static absl::StatusOr<std::unique_ptr<ModuleEditor>>
+  read(Context &context, StringRef bytes, StringRef fileName = "<memory>");
+
+  /// Each adds to `imports`, and reads the declarations of types. A path is a
+  /// file or a folder of them.
+  absl::Status importPath(StringRef path);
+  absl::Status importModule(const Module &other);
+  /// Declares a function with the type that it has in `imports`.
+  absl::Status importFunction(StringRef name);
+
+  /// Describes the frontend's own types, for what follows and for `verify`.
+  void setTangentHook(TangentHook hook);
+  /// These two fail as a TypeBuilder's calls do.
+  TypeId tangentOf(TypeId type, TypeId signature = {});
+  TypeId derivativeType(TypeId original, const Configuration &configuration,
+                        DerivativeKind kind);
+
+  /// Errors give InvalidArgument, with the diagnostics as its message. `strict`
+  /// makes it an error that something could not be checked.
+  absl::Status verify(bool strict = false);
+  /// The errors and warnings of the last `verify`.
+  ArrayRef<Diagnostic> diagnostics() const { return findings; }
+  /// What `verify` uses. It lasts until the imports change.
+  VerifyOptions verifyOptions(bool strict = false);
+
+  absl::Status write(raw_ostream &os, Format format) const;
+  /// Replaces the file in one step, and only if all went well.
+  absl::Status save(StringRef path, Format format = Format::Binary) const;
+
+  /// Where types, functions and witnesses from other modules are found.
+  ModuleSet imports;
+
+private:
+  explicit ModuleEditor(std::unique_ptr<Module> loaded);
+  static absl::StatusOr<std::unique_ptr<ModuleEditor>>
+  read(Context &context, std::unique_ptr<llvm::MemoryBuffer> buffer);
+
+  absl::Status readImports();
+  ArrayRef<const Module *> importedModules();
+  TypeSystem &typeSystem();
+  absl::StatusOr<TypeId> findDerivativeType(TypeId original,
+                                            const Configuration &configuration,
+                                            DerivativeKind kind);
+  TypeId valueOrFail(const absl::StatusOr<TypeId> &type);
+
+  std::unique_ptr<Module> owned;
+  std::vector<const Module *> imported;
+  TangentHook tangentHook;
+  std::optional<TypeSystem> types;
+  /// Many functions have the same type. The keys have no original.
+  absl::flat_hash_map<std::tuple<TypeId, WitnessKey, DerivativeKind>, TypeId>
+      derivativeTypes;
+  /// What `types` has seen. The others are tables and imports.
+  ArrayRef<Declaration> declarationsSeen;
+  size_t numOthersSeen = 0;
+  std::vector<Diagnostic> findings;
+};
+
+} // namespace witness
+
+#endif // WITNESS_FRONTEND_MODULEEDITOR_H

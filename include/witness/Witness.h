@@ -1,0 +1,11 @@
+// All that a compiler frontend needs. Link with Witness::Frontend.
+
+#ifndef WITNESS_WITNESS_H
+#define WITNESS_WITNESS_H
+
+#include "witness/Frontend/ModuleEditor.h"
+#include "witness/IR/FunctionBuilder.h"
+#include "witness/IR/TypePrinter.h"
+#include "witness/Text/Printer.h"
+
+#endif // WITNESS_WITNESS_H

@@ -1,0 +1,202 @@
+// One module from its start to its file: build, ask, verify, save and load.
+
+#include "witness/Frontend/ModuleEditor.h"
+#include "witness/Frontend/Output.h"
+#include "witness/IR/Status.h"
+#include "witness/Link/Loading.h"
+#include "witness/Text/Printer.h"
+
+using namespace witness;
+
+ModuleEditor::ModuleEditor(std::unique_ptr<Module> loaded)
+    : Builder(*loaded),
+      imports(context, loaded->name ? loaded->name : inferSwiftModule(*loaded)),
+      owned(std::move(loaded)) {
+  derivativeTyper = [this](TypeId original, const Configuration &configuration,
+                           DerivativeKind kind) {
+    return findDerivativeType(original, configuration, kind);
+  };
+}
+
+static std::unique_ptr<Module> startModule(Context &context, StringRef name) {
+  auto module = std::make_unique<Module>(context);
+  module->name = context.getName(name);
+  module->stage = Stage::Canonical;
+  Builder builder(*module);
+  for (StringRef standard : {"Builtin", "Swift", "_Differentiation"})
+    builder.addImport(standard).IgnoreError();
+  return module;
+}
+
+ModuleEditor::ModuleEditor(Context &context, StringRef name)
+    : ModuleEditor(startModule(context, name)) {
+  checkIdentifier(name);
+}
+
+absl::StatusOr<std::unique_ptr<ModuleEditor>>
+ModuleEditor::read(Context &context,
+                   std::unique_ptr<llvm::MemoryBuffer> buffer) {
+  Diagnostics diagnostics;
+  ParsedModule parsed = loadModule(context, std::move(buffer), diagnostics);
+  if (diagnostics.hasErrors())
+    return toStatus(diagnostics.take(), context.sources,
+                    absl::StatusCode::kDataLoss);
+  return std::unique_ptr<ModuleEditor>(
+      new ModuleEditor(std::move(parsed.module)));
+}
+
+absl::StatusOr<std::unique_ptr<ModuleEditor>>
+ModuleEditor::read(Context &context, StringRef bytes, StringRef fileName) {
+  if (bytes.size() > limits::fileSize)
+    return absl::ResourceExhaustedError(
+        "the module exceeds the limit of 2 GiB");
+  return read(context, llvm::MemoryBuffer::getMemBufferCopy(bytes, fileName));
+}
+
+absl::StatusOr<std::unique_ptr<ModuleEditor>>
+ModuleEditor::load(Context &context, StringRef path) {
+  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer = readInput(path);
+  if (!buffer.ok())
+    return buffer.status();
+  return read(context, std::move(*buffer));
+}
+
+absl::Status ModuleEditor::readImports() {
+  absl::StatusOr<std::vector<const Module *>> all = imports.typeInformation();
+  if (!all.ok())
+    return all.status();
+  for (const Module *other : ArrayRef(*all).drop_front(imported.size()))
+    indexStructs(other->declarations());
+  imported = std::move(*all);
+  return absl::OkStatus();
+}
+
+absl::Status ModuleEditor::importPath(StringRef path) {
+  absl::Status status = imports.addPath(path);
+  status.Update(readImports());
+  return status;
+}
+
+absl::Status ModuleEditor::importModule(const Module &other) {
+  absl::Status status = imports.add(other);
+  status.Update(readImports());
+  return status;
+}
+
+absl::Status ModuleEditor::importFunction(StringRef name) {
+  Lookup<Function> found = imports.findFunction(name);
+  if (!found.ok())
+    return found.status();
+  if (*found)
+    return declareFunction(name, (**found)->type);
+  fail("no imported module provides '@" + name + "'",
+       absl::StatusCode::kNotFound);
+  return takeStatus();
+}
+
+void ModuleEditor::setTangentHook(TangentHook hook) {
+  types.reset();
+  tangentHook = nullptr;
+  if (!hook)
+    return;
+  tangentHook = [this, hook = std::move(hook)](TypeId type) {
+    std::optional<CustomType> answer = hook(type);
+    bool isSound =
+        !answer || ((!answer->tangent || checkObjects(answer->tangent)) &&
+                    (answer->layout <= Layout::AddressOnly ||
+                     fail("there is no such layout")));
+    return isSound ? answer : std::nullopt;
+  };
+}
+
+ArrayRef<const Module *> ModuleEditor::importedModules() {
+  if (imported.size() != imports.size())
+    if (absl::Status status = readImports(); !status.ok())
+      fail(messageOf(status), status.code());
+  return imported;
+}
+
+/// Starting afresh only when the declarations move keeps the time linear.
+TypeSystem &ModuleEditor::typeSystem() {
+  ArrayRef<Declaration> declarations = module.declarations();
+  size_t numOthers = module.tables().size() + importedModules().size();
+  bool isCurrent =
+      types && numOthers == numOthersSeen &&
+      declarations.data() == declarationsSeen.data() &&
+      llvm::all_of(declarations.drop_front(declarationsSeen.size()),
+                   [&](const Declaration &added) {
+                     return types->tryAdd(added, module);
+                   });
+  if (!isCurrent) {
+    SmallVector<const Module *> all = {&module};
+    llvm::append_range(all, imported);
+    types.emplace(context, all, tangentHook);
+    derivativeTypes.clear();
+  }
+  declarationsSeen = declarations;
+  numOthersSeen = numOthers;
+  return *types;
+}
+
+absl::StatusOr<TypeId> ModuleEditor::findDerivativeType(
+    TypeId original, const Configuration &configuration, DerivativeKind kind) {
+  TypeSystem &system = typeSystem();
+  std::tuple key(original, WitnessKey{{}, configuration}, kind);
+  if (auto found = derivativeTypes.find(key); found != derivativeTypes.end())
+    return found->second;
+  absl::StatusOr<TypeId> type =
+      system.derivativeType(original, configuration, kind);
+  if (type.ok() && !hasFailed())
+    derivativeTypes[key] = *type;
+  return type;
+}
+
+TypeId ModuleEditor::valueOrFail(const absl::StatusOr<TypeId> &type) {
+  if (!type.ok())
+    fail(messageOf(type.status()), type.status().code());
+  return type.value_or(TypeId());
+}
+
+TypeId ModuleEditor::tangentOf(TypeId type, TypeId signature) {
+  if (!checkObjects(type) || !checkSignature(signature))
+    return {};
+  return valueOrFail(typeSystem().tangentOf(type, signature));
+}
+
+TypeId ModuleEditor::derivativeType(TypeId original,
+                                    const Configuration &configuration,
+                                    DerivativeKind kind) {
+  if (!checkType(original) || !checkConfiguration(configuration) ||
+      !checkDerivativeKind(kind))
+    return {};
+  return valueOrFail(findDerivativeType(original, configuration, kind));
+}
+
+VerifyOptions ModuleEditor::verifyOptions(bool strict) {
+  return {.imports = importedModules(),
+          .strict = strict,
+          .tangentHook = tangentHook};
+}
+
+absl::Status ModuleEditor::verify(bool strict) {
+  Diagnostics found;
+  witness::verify(module, found, verifyOptions(strict));
+  findings = found.take();
+  absl::Status status = takeStatus();
+  status.Update(
+      toStatus(findings, context.sources, absl::StatusCode::kInvalidArgument));
+  return status;
+}
+
+absl::Status ModuleEditor::write(raw_ostream &os, Format format) const {
+  if (format == Format::Binary)
+    return writeBinary(module, os);
+  if (format != Format::Text)
+    return absl::InvalidArgumentError("there is no such format");
+  printModule(module, os);
+  return absl::OkStatus();
+}
+
+absl::Status ModuleEditor::save(StringRef path, Format format) const {
+  return writeFile(path, [&](raw_ostream &os) { return write(os, format); });
+}

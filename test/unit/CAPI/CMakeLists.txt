@@ -1,0 +1,1 @@
+witness_add_unit_test(CAPI SOURCES CAPITest.cpp)

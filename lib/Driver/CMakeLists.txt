@@ -1,15 +1,18 @@
-witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Harness SOURCES
+witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Harness SOURCES
   Command.cpp
   Demangle.cpp
   Diff.cpp
   Driver.cpp
   Emit.cpp
   Explain.cpp
+  Gradcheck.cpp
   Json.cpp
   Link.cpp
   List.cpp
+  LoadedProgram.cpp
   Lookup.cpp
   Process.cpp
+  Run.cpp
   Session.cpp
 )
 target_compile_definitions(WitnessDriver PRIVATE WITNESS_VERSION="${PROJECT_VERSION}")

@@ -3,6 +3,7 @@
 #include "witness/Driver/Driver.h"
 #include "Command.h"
 #include "witness/Binary/Binary.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
 
@@ -19,17 +20,29 @@ static constexpr char overview[] =
 int witness::runTool(int argc, const char *const *argv) {
   cl::OptionCategory category("Options");
   std::unique_ptr<Command> commands[] = {
-      makeProcessCommand(category),  makeListCommand(category),
-      makeLookupCommand(category),   makeLinkCommand(category),
-      makeExplainCommand(category),  makeDiffCommand(category),
-      makeDemangleCommand(category),
+      makeProcessCommand(category),   makeListCommand(category),
+      makeLookupCommand(category),    makeLinkCommand(category),
+      makeExplainCommand(category),   makeDiffCommand(category),
+      makeDemangleCommand(category),  makeRunCommand(category),
+      makeGradcheckCommand(category),
   };
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter([](raw_ostream &os) {
     os << "witness-opt " WITNESS_VERSION " (binary format " << binaryVersion
        << ")\n";
   });
-  if (cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
+  // The parser would take a negative argument of `run` for an option.
+  std::vector<std::string> words(argv, argv + argc);
+  std::vector<const char *> arguments;
+  for (std::string &word : words) {
+    if (double number = 0;
+        argc > 1 && words[1] == "run" && word.starts_with("-") &&
+        llvm::to_float(StringRef(word).split(',').first, number))
+      word.insert(0, " ");
+    arguments.push_back(word.c_str());
+  }
+  if (cl::ParseCommandLineOptions(argc, arguments.data(), overview,
+                                  &llvm::errs()))
     for (const std::unique_ptr<Command> &command : commands)
       if (command->subcommand)
         return int(command->run());

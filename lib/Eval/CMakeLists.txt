@@ -1,5 +1,28 @@
 witness_add_layer(Eval USES IR Mangle Verify SOURCES
+  Arithmetic.cpp
+  BodyDecoder.cpp
   Builtins.cpp
+  DecodeData.cpp
+  Derivative.cpp
+  Differences.cpp
+  GenericArguments.cpp
+  GradientCheck.cpp
+  Interpreter.cpp
+  Leaves.cpp
+  Loader.cpp
+  Machine.cpp
+  Marshalling.cpp
+  Memory.cpp
+  NativeNumbers.cpp
+  NativeSequences.cpp
+  Natives.cpp
+  PointCheck.cpp
   Primitives.cpp
+  Program.cpp
+  RuntimeValue.cpp
+  Sampler.cpp
   Scalar.cpp
+  Steering.cpp
+  TypeTable.cpp
+  WitnessChecker.cpp
 )

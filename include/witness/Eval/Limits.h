@@ -1,0 +1,19 @@
+// What the interpreter may take. docs/gradcheck.md lists these for users.
+
+#ifndef WITNESS_EVAL_LIMITS_H
+#define WITNESS_EVAL_LIMITS_H
+
+#include "witness/IR/Limits.h"
+
+namespace witness::limits {
+
+/// The defaults of RunOptions.
+inline constexpr uint64_t runSteps = 200'000'000;
+inline constexpr uint64_t runMemory = 1U << 30;
+inline constexpr uint32_t callDepth = 100'000;
+/// Bounds every recursion over a value, and that through the standard library.
+inline constexpr uint32_t valueDepth = 128;
+
+} // namespace witness::limits
+
+#endif // WITNESS_EVAL_LIMITS_H

@@ -1,0 +1,226 @@
+// Values as text.
+
+#include "witness/Eval/RuntimeValue.h"
+#include "witness/Eval/Limits.h"
+#include "witness/IR/TypePrinter.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <charconv>
+#include <cmath>
+
+using namespace witness;
+using Form = RuntimeValue::Kind;
+
+const TypeInfo &witness::typeOfElement(const TypeInfo &type,
+                                       const RuntimeValue &value,
+                                       size_t position) {
+  return type.isList()
+             ? *type.element
+             : *type.members[type.isEnum() ? value.index : position].type;
+}
+
+std::string witness::spell(Scalar number, bool isSigned) {
+  if (number.type.width == 1)
+    return number.bits ? "true" : "false";
+  if (!number.type.isFloat)
+    return isSigned ? std::to_string(number.asSigned())
+                    : std::to_string(number.bits);
+  double value = number.asReal();
+  if (std::isnan(value))
+    return "nan";
+  // As Swift prints them.
+  double size = std::abs(value);
+  std::chars_format format = size == 0 || (size >= 1e-4 && size < 1e15)
+                                 ? std::chars_format::fixed
+                                 : std::chars_format::scientific;
+  std::array<char, 64> buffer{};
+  char *end =
+      (number.type.width <= 32
+           ? std::to_chars(buffer.begin(), buffer.end(), float(value), format)
+           : std::to_chars(buffer.begin(), buffer.end(), value, format))
+          .ptr;
+  std::string text(buffer.begin(), end);
+  return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
+}
+
+static bool isEmptyTuple(const TypeInfo &type) {
+  return type.is(TypeClass::Tuple) && type.members.empty();
+}
+
+static void append(const RuntimeValue &value, const TypeInfo &type,
+                   std::string &out) {
+  if (value.kind == Form::Scalar) {
+    out += spell(value.scalar, type.isSigned);
+  } else if (value.kind == Form::Case) {
+    const MemberInfo &member = type.members[value.index];
+    bool isOptional = type.is(TypeClass::Optional);
+    bool isBare = isOptional || member.type->is(TypeClass::Tuple);
+    out += isOptional ? (value.index ? "" : "nil") : "." + member.name.str();
+    if (isEmptyTuple(*member.type) && !(isOptional && value.index))
+      return;
+    out += isBare ? "" : "(";
+    append(value.elements[0], *member.type, out);
+    out += isBare ? "" : ")";
+  } else if (value.kind == Form::List) {
+    out += type.isList() ? '[' : '(';
+    for (auto [index, element] : llvm::enumerate(value.elements)) {
+      out += index ? ", " : "";
+      if (type.isRecord() && !type.members[index].name.empty())
+        out += type.members[index].name.str() + ": ";
+      append(element, typeOfElement(type, value, index), out);
+    }
+    out += type.isList() ? ']' : ')';
+  } else {
+    out += value.kind == Form::Closure ? "<closure>" : "_";
+  }
+}
+
+std::string witness::spell(const RuntimeValue &value, const TypeInfo &type) {
+  std::string text;
+  append(value, type, text);
+  return text;
+}
+
+namespace {
+/// Commas, and the ends of words, only separate.
+class ValueParser {
+public:
+  ValueParser(const Context &context, StringRef text)
+      : context(context), rest(text) {}
+
+  RuntimeValue parse(const TypeInfo &type, unsigned depth = 0);
+  bool atEnd() { return skip(), rest.empty(); }
+  /// Keeps the first complaint.
+  RuntimeValue expected(const std::string &what);
+
+  absl::Status status;
+
+private:
+  void skip() { rest = rest.ltrim(" \t\n,"); }
+  bool consume(StringRef token) { return skip(), rest.consume_front(token); }
+  StringRef peekWord() {
+    return skip(), rest.take_front(rest.find_first_of(" \t\n,()[]:"));
+  }
+  RuntimeValue parseScalar(const TypeInfo &type);
+  RuntimeValue parseCase(const TypeInfo &type, unsigned depth);
+  RuntimeValue parseList(const TypeInfo &type, unsigned depth);
+  RuntimeValue expectedValue(const TypeInfo &type) {
+    return expected("a value of type '" +
+                    (type.type ? spell(context, type.type) : "?") + "'");
+  }
+
+  const Context &context;
+  StringRef rest;
+};
+} // namespace
+
+RuntimeValue ValueParser::expected(const std::string &what) {
+  constexpr size_t shown = 24;
+  if (status.ok())
+    status = absl::InvalidArgumentError(
+        "expected " + what + ", but found " +
+        (atEnd() ? "no more arguments"
+                 : "'" + rest.take_front(shown).split(' ').first.str() + "'"));
+  return {};
+}
+
+RuntimeValue ValueParser::parseScalar(const TypeInfo &type) {
+  StringRef word = peekWord();
+  std::optional<Scalar> number;
+  double real = 0;
+  int64_t integer = 0;
+  uint64_t natural = 0;
+  if (type.is(TypeClass::Bool)) {
+    if (word == "true" || word == "false")
+      number = Scalar::boolean(word == "true");
+  } else if (type.is(TypeClass::Real)) {
+    if (!word.empty() && llvm::to_float(word, real))
+      number = Scalar::real(type.scalar, real);
+  } else if (type.isSigned) {
+    if (!word.getAsInteger(10, integer) &&
+        llvm::isIntN(type.scalar.width, integer))
+      number = Scalar::integer(type.scalar, integer);
+  } else if (!word.getAsInteger(10, natural) &&
+             llvm::isUIntN(type.scalar.width, natural)) {
+    number = Scalar::integer(type.scalar, natural);
+  }
+  if (!number)
+    return expectedValue(type);
+  consume(word);
+  return RuntimeValue::of(*number);
+}
+
+RuntimeValue ValueParser::parseCase(const TypeInfo &type, unsigned depth) {
+  if (type.is(TypeClass::Optional))
+    return consume("nil")
+               ? RuntimeValue::enumCase(0, RuntimeValue::list({}))
+               : RuntimeValue::enumCase(1, parse(*type.element, depth));
+  StringRef word = peekWord();
+  for (auto [index, member] : llvm::enumerate(type.members)) {
+    if (word.ltrim('.') != member.name)
+      continue;
+    consume(word);
+    if (isEmptyTuple(*member.type))
+      return RuntimeValue::enumCase(index, RuntimeValue::list({}));
+    bool isWrapped = !member.type->is(TypeClass::Tuple) && consume("(");
+    RuntimeValue payload = parse(*member.type, depth);
+    if (isWrapped && !consume(")"))
+      return expected("')'");
+    return RuntimeValue::enumCase(index, std::move(payload));
+  }
+  return expectedValue(type);
+}
+
+RuntimeValue ValueParser::parseList(const TypeInfo &type, unsigned depth) {
+  RuntimeValue list = RuntimeValue::list({});
+  bool isBracketed = consume(type.isList() ? "[" : "(");
+  StringRef closer = type.isList() ? "]" : ")";
+  if (type.isArray()) {
+    if (!isBracketed)
+      return expectedValue(type);
+    while (status.ok() && !consume(closer)) {
+      size_t before = rest.size();
+      list.elements.push_back(parse(*type.element, depth));
+      if (rest.size() == before)
+        return expected("']'");
+    }
+    return list;
+  }
+  size_t count = type.isList() ? type.lanes : type.members.size();
+  for (size_t index = 0; index < count && status.ok(); ++index) {
+    if (type.isRecord())
+      consume(type.members[index].name.str() + ":");
+    list.elements.push_back(parse(typeOfElement(type, list, index), depth));
+  }
+  return isBracketed && !consume(closer) ? expected("'" + closer.str() + "'")
+                                         : list;
+}
+
+RuntimeValue ValueParser::parse(const TypeInfo &type, unsigned depth) {
+  if (depth > limits::valueDepth)
+    return expected("a value that is nested less deeply");
+  if (type.isScalar())
+    return parseScalar(type);
+  if (type.isEnum())
+    return parseCase(type, depth + 1);
+  if (type.isRecord() || type.isList())
+    return parseList(type, depth + 1);
+  if ((!type.is(TypeClass::Metatype) || depth) && !consume("_"))
+    return expected("'_' for what is no number");
+  return {};
+}
+
+absl::StatusOr<RuntimeValues>
+witness::parseValues(const Context &context, ArrayRef<std::string> words,
+                     ArrayRef<const TypeInfo *> types) {
+  std::string text = llvm::join(words, " ");
+  ValueParser parser(context, text);
+  RuntimeValues values;
+  for (const TypeInfo *type : types)
+    values.push_back(parser.parse(*type));
+  if (!parser.atEnd())
+    parser.expected("no more arguments");
+  if (!parser.status.ok())
+    return parser.status;
+  return values;
+}

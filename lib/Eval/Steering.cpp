@@ -1,0 +1,167 @@
+// Finds points on the sides of comparisons that random ones have missed.
+
+#include "WitnessChecker.h"
+
+#include <cmath>
+
+using namespace witness;
+
+/// Runs everything once, to see which way it goes.
+Trace WitnessChecker::survey(const RuntimeValues &arguments) {
+  Trace trace{.isDetailed = true};
+  absl::StatusOr<RuntimeValues> values = runOriginal(arguments, trace);
+  if (!values.ok())
+    return trace;
+  for (const Derivative &derivative : derivatives) {
+    absl::StatusOr<Chart> chart =
+        derivative.kind == DerivativeKind::VJP
+            ? Chart::at(interpreter, *values, resultTypes, results)
+            : Chart::at(interpreter, arguments, parameterTypes, parameters);
+    if (chart.ok())
+      runDerivative(derivative, arguments,
+                    chart->tangents(Numbers(chart->size(), 2)), &trace)
+          .IgnoreError();
+  }
+  return trace;
+}
+
+absl::Status WitnessChecker::visit(const RuntimeValues &arguments) {
+  absl::Status status = checkPoint(arguments);
+  if (absl::IsResourceExhausted(status))
+    return status;
+  constexpr size_t maxSites = 1024;
+  for (const auto &[key, seen] : survey(arguments).comparisons) {
+    if (!std::isfinite(seen.margin) ||
+        (sites.size() >= maxSites && !sites.count(key)))
+      continue;
+    auto [entry, isNew] = sites.try_emplace(key);
+    Site &site = entry->second;
+    if (isNew || std::abs(seen.margin) < std::abs(site.margin)) {
+      site.point = arguments;
+      site.margin = seen.margin;
+    }
+    site.isFloat = seen.isFloat;
+    site.numTrue += status.ok() && seen.wasTrue;
+    site.numFalse += status.ok() && seen.wasFalse;
+  }
+  return status;
+}
+
+/// One point may fall where a wrong formula happens to be right.
+bool WitnessChecker::isCovered(const Site &site) const {
+  return std::min(site.numTrue, site.numFalse) >= (site.isFloat ? 3U : 1U);
+}
+
+static void setLeaf(Scalar &leaf, double value) {
+  leaf = leaf.type.isFloat ? Scalar::real(leaf.type, value, Precision::Wide)
+                           : Scalar::integer(leaf.type, std::llround(value));
+}
+
+/// The value of one leaf at which the comparison tips, by the secant method.
+std::optional<double> WitnessChecker::findCrossing(uint64_t site,
+                                                   RuntimeValues point,
+                                                   size_t position) {
+  Scalar &leaf = *leavesOf(point)[position];
+  // Integers are mostly counts of steps.
+  double limit =
+      leaf.type.isFloat
+          ? 1e30
+          : std::min(256, (1 << std::min<int>(leaf.type.width - 1, 16)) - 2);
+  double x = numberOf(leaf), margin = sites[site].margin, first = margin;
+  double next = leaf.type.isFloat ? x * (1 + 0x1p-10) : x + 1;
+  constexpr int maxIterations = 24;
+  for (int iteration = 0;
+       iteration < maxIterations && margin != 0 && hasBudget(); ++iteration) {
+    setLeaf(leaf, std::clamp(next, -limit, limit));
+    next = numberOf(leaf);
+    Trace trace = survey(point);
+    auto *found = trace.comparisons.find(site);
+    if (found == trace.comparisons.end() ||
+        !std::isfinite(found->second.margin)) {
+      // The step has left the branch that leads to the comparison.
+      if (!leaf.type.isFloat)
+        return std::nullopt;
+      next = (x + next) / 2;
+      continue;
+    }
+    double reached = found->second.margin;
+    constexpr double close = 1e-9;
+    if (reached == margin)
+      return iteration && std::abs(reached) < std::abs(first) / 2
+                 ? std::optional(next)
+                 : std::nullopt;
+    double step = -reached * (next - x) / (reached - margin);
+    if (!std::isfinite(step))
+      return std::nullopt;
+    if (std::abs(step) <= close * std::abs(next) ||
+        std::abs(reached) <= close * close * std::abs(first))
+      return next;
+    x = std::exchange(next, next + step);
+    margin = reached;
+  }
+  // A step to the far side may be out of the domain, so near is good enough.
+  return std::abs(margin) <= std::abs(first) / 100 ? std::optional(x)
+                                                   : std::nullopt;
+}
+
+void WitnessChecker::steerToward(uint64_t site) {
+  RuntimeValues start = sites[site].point;
+  bool isFloat = sites[site].isFloat;
+  // What is differentiated may take any value, so it is tried first.
+  SmallVector<size_t> preferred, others;
+  size_t position = 0;
+  for (auto [index, argument] : llvm::enumerate(start))
+    for (const Scalar *leaf : leavesOf(argument)) {
+      if (leaf->type.width > 1 && (isFloat || !leaf->type.isFloat))
+        (llvm::binary_search(parameters, index) ? preferred : others)
+            .push_back(position);
+      ++position;
+    }
+  constexpr size_t maxLeaves = 24;
+  preferred.append(others);
+  preferred.truncate(std::min(preferred.size(), maxLeaves));
+
+  for (size_t leaf : preferred) {
+    if (isCovered(sites[site]) || !hasBudget())
+      return;
+    RuntimeValues point = sites[site].point;
+    if (leaf >= numbersOf(point).size())
+      continue;
+    std::optional<double> crossing = findCrossing(site, point, leaf);
+    if (!crossing)
+      continue;
+    Scalar &value = *leavesOf(point)[leaf];
+    if (!value.type.isFloat) {
+      for (double offset : {0, 1, -1})
+        if (setLeaf(value, *crossing + offset), !isCovered(sites[site]))
+          visit(point).IgnoreError();
+      continue;
+    }
+    // Formulas often meet at the threshold, and a branch may be narrow.
+    constexpr double zero = 1e-12;
+    double size = std::abs(*crossing) > zero ? std::abs(*crossing) : 1;
+    for (double distance : {0.4, -0.4, 0.04, -0.04, 0.002, -0.002}) {
+      value = shorten(value.type,
+                      *crossing + distance * size * (1 + sampler.uniform()), 6);
+      visit(point).IgnoreError();
+    }
+    // A test for equality, or for leaving the domain, is never covered.
+    if (std::min(sites[site].numTrue, sites[site].numFalse) == 0)
+      return;
+  }
+}
+
+void WitnessChecker::steer() {
+  // Steering finds more sites. Those on integers are mostly overflow checks.
+  for (auto [isFloat, attempts] :
+       {std::pair(true, 64), {false, 32}, {true, 16}})
+    for (size_t next = 0; next < sites.size() && attempts && hasBudget();
+         ++next) {
+      auto &[key, site] = *(sites.begin() + ptrdiff_t(next));
+      if (site.isFloat != isFloat || site.wasSteered || isCovered(site))
+        continue;
+      site.wasSteered = true;
+      --attempts;
+      steerToward(key);
+    }
+}

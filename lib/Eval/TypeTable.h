@@ -1,0 +1,80 @@
+// Makes and keeps the TypeInfo of each type that a program uses.
+
+#ifndef WITNESS_LIB_EVAL_TYPETABLE_H
+#define WITNESS_LIB_EVAL_TYPETABLE_H
+
+#include "absl/container/node_hash_map.h"
+#include "witness/Eval/Limits.h"
+#include "witness/Eval/Program.h"
+#include "witness/Eval/TypeInfo.h"
+#include "witness/IR/Signature.h"
+
+namespace witness {
+
+/// The generic arguments of one instance of a function.
+struct Generics {
+  /// The signature as it is written.
+  TypeId scope;
+  ArrayRef<TypeId> arguments;
+};
+
+struct FieldPosition {
+  uint32_t index, count;
+};
+
+class TypeTable {
+public:
+  explicit TypeTable(Program &program)
+      : program(program), context(program.context) {}
+
+  /// The type is canonical, or none.
+  const TypeInfo &describe(TypeId type);
+  const TypeInfo &tangentOf(const TypeInfo &type);
+  /// The type of a function with these generic arguments.
+  const TypeInfo &describeFunction(TypeId type, ArrayRef<TypeId> arguments);
+
+  /// Makes a type that is written in a function concrete. Gives none on
+  /// failure.
+  TypeId instantiate(TypeId written, const Generics &generics);
+
+  /// Where the property that `member` names, as in `Point.x`, is stored.
+  std::optional<FieldPosition> findField(NameId member);
+
+  /// Generic arguments that meet the requirements of all the signatures.
+  std::optional<SmallVector<TypeId>> chooseArguments(ArrayRef<TypeId> scopes);
+
+  TypeId named(StringRef name, ArrayRef<TypeId> arguments = {}) {
+    return context.getNamed(context.getName(name), arguments);
+  }
+
+private:
+  TypeId substitute(TypeId type, const Signature &signature,
+                    ArrayRef<TypeId> arguments);
+  TypeId memberType(TypeId base, NameId name);
+  void fill(TypeInfo &info);
+  void fillFunction(TypeInfo &info);
+  void fillDeclared(TypeInfo &info, const NominalInstance &instance);
+  void fillStandard(TypeInfo &info, ArrayRef<TypeId> arguments);
+  void fillSequence(TypeInfo &info, StringRef name, ArrayRef<TypeId> arguments);
+  std::optional<FieldPosition> computeField(StringRef member);
+  bool conforms(const TypeInfo &type, TypeId bound);
+
+  Program &program;
+  Context &context;
+  absl::node_hash_map<TypeId, TypeInfo> infos;
+  absl::flat_hash_map<TypeId, const TypeInfo *> tangents;
+  absl::flat_hash_map<NameId, std::optional<FieldPosition>> fields;
+  unsigned depth = 0;
+  /// The types that the outermost `describe` has led to.
+  unsigned numDescribed = 0;
+};
+
+/// The `b` of `A.b!enumelt` and of `A."b"`.
+StringRef baseNameOfMember(StringRef member);
+
+/// A nominal type's qualified name, without generic arguments.
+std::string pathOf(const Context &context, TypeId type);
+
+} // namespace witness
+
+#endif // WITNESS_LIB_EVAL_TYPETABLE_H

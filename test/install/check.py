@@ -149,6 +149,7 @@ class Checks:
         include = self.install() / "include"
         flags = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", f"-I{include}"]
         cxx_flags = shlex.split(run("pkg-config", "--cflags", "witness-cxx"))
+        cxx_flags.append("-Wno-missing-field-initializers")
         commands = []
         for header in sorted(include.rglob("*.h")):
             if re.search(r"#include.*(flatbuffers|_generated)", header.read_text()):

@@ -53,7 +53,7 @@ public:
   TypeId function(const FunctionTypeSpec &spec);
   TypeId function(ArrayRef<TypeId> parameters, ArrayRef<TypeId> results,
                   Representation representation = Representation::Thin) {
-    return function({parameters, results, representation});
+    return function({parameters, results, representation, {}, {}, {}});
   }
 
   /// `τ_depth_index`: generic parameters go by position.

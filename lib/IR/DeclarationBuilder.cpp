@@ -140,8 +140,7 @@ void Builder::indexNewStructs() {
   numIndexedDeclarations = module.declarations().size();
 }
 
-/// The builtin type in a number or a Bool, or an empty string.
-static std::string storageOf(StringRef name) {
+std::string witness::storageOf(StringRef name) {
   if (name == "Bool")
     return "Int1";
   if (name == "Float" || name == "Double")

@@ -44,3 +44,11 @@ Configuration witness::configurationOf(Context &context,
     configuration.results = context.getIndexSubset(0);
   return configuration;
 }
+
+std::optional<DerivativeKind>
+witness::derivativeKindOf(const PhraseView &phrase) {
+  for (DerivativeKind kind : derivativeKinds)
+    if (phrase.hasFlag(spell(kind)))
+      return kind;
+  return std::nullopt;
+}

@@ -5,14 +5,6 @@
 
 using namespace witness;
 
-static std::optional<DerivativeKind>
-derivativeKindOf(const PhraseView &phrase) {
-  for (DerivativeKind kind : derivativeKinds)
-    if (phrase.hasFlag(spell(kind)))
-      return kind;
-  return std::nullopt;
-}
-
 std::optional<FunctionType> BodyChecks::decodeFunction(TypeId type) {
   std::optional<FunctionType> function =
       type ? FunctionType::decode(context, type) : std::nullopt;

@@ -12,6 +12,10 @@
 
 namespace witness {
 
+/// The builtin type in a number or a Bool, such as `FPIEEE32` for `Float`, or
+/// an empty string.
+std::string storageOf(StringRef name);
+
 /// A stored property, or a type alias.
 struct MemberSpec {
   StringRef name;

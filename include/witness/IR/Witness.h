@@ -39,6 +39,8 @@ struct Configuration {
 
 /// What the operands of a differentiability instruction select.
 Configuration configurationOf(Context &context, const PhraseView &phrase);
+/// Its `[jvp]` or `[vjp]`, if it has one.
+std::optional<DerivativeKind> derivativeKindOf(const PhraseView &phrase);
 
 struct WitnessKey {
   friend bool operator==(const WitnessKey &, const WitnessKey &) = default;

@@ -23,8 +23,10 @@ function(witness_install_pkgconfig pc_name pc_requires pc_cflags pc_libs)
   install(FILES ${PROJECT_BINARY_DIR}/${pc_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-if(TARGET Witness::CAPI)
+if(TARGET Witness::CAPI OR TARGET Witness::Runtime)
   install(EXPORT WitnessSharedTargets NAMESPACE Witness:: DESTINATION ${package_dir})
+endif()
+if(TARGET Witness::CAPI)
   witness_install_pkgconfig(witness "" "" -lwitness)
 endif()
 

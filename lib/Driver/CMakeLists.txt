@@ -1,4 +1,4 @@
-witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Harness SOURCES
+witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Lower Harness SOURCES
   Command.cpp
   Demangle.cpp
   Diff.cpp

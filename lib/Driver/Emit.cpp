@@ -4,6 +4,7 @@
 #include "Json.h"
 #include "witness/Link/Names.h"
 #include "witness/Link/Reduce.h"
+#include "witness/Lower/Lower.h"
 #include "witness/Text/Printer.h"
 #include "llvm/Support/Process.h"
 
@@ -17,6 +18,8 @@ EmitFlags::EmitFlags(Command &command)
                  clEnumValN(Emit::Binary, "binary", "A stored module (.wmod)"),
                  clEnumValN(Emit::Json, "json",
                             "Witnesses, functions and globals as JSON"),
+                 clEnumValN(Emit::Llvm, "llvm",
+                            "Witnesses and what they reach as LLVM IR"),
                  clEnumValN(Emit::Dot, "dot",
                             "With 'link': who provides derivatives to whom"),
                  clEnumValN(Emit::None, "none", "Nothing: only check")),
@@ -44,18 +47,26 @@ absl::Status EmitFlags::checkUsage(const SessionOptions &options) const {
 }
 
 void EmitFlags::reduce(std::unique_ptr<Module> &module, Session &session,
-                       Location file) const {
+                       Location file) {
   SmallVector<NameId> originals;
   for (const std::string &name : extracted) {
     SmallVector<NameId> found = findOriginals(*module, name);
+    if (found.empty() && format == Emit::Llvm)
+      for (FunctionId id : findFunctions(*module, name))
+        found.push_back((*module)[id].name);
     if (found.empty())
       session.reportNoWitness(name, file);
     originals.append(found);
   }
-  if (!extracted.empty())
+  if (!extracted.empty() && format != Emit::Llvm)
     module = extract(*module, originals);
   if (stripsBodies)
     module = stripBodies(*module);
+  if (format == Emit::Llvm && !session.diagnostics.hasErrors())
+    lowered[module.get()] =
+        lowerToLLVM(*module, session.diagnostics,
+                    {session.searchPath.typeInformation(), originals})
+            .value_or("");
 }
 
 absl::Status EmitFlags::emit(const Module &module, Session &session,
@@ -64,6 +75,8 @@ absl::Status EmitFlags::emit(const Module &module, Session &session,
     return writeBinary(module, os);
   if (format == Emit::Json)
     writeModuleAsJson(module, session, os);
+  else if (format == Emit::Llvm)
+    os << lowered.at(&module);
   else
     printModule(module, os, session.options.threads);
   return absl::OkStatus();

@@ -7,7 +7,7 @@
 
 namespace witness {
 
-enum class Emit : uint8_t { Sil, Binary, Json, Dot, None };
+enum class Emit : uint8_t { Sil, Binary, Json, Llvm, Dot, None };
 
 class EmitFlags {
 public:
@@ -15,9 +15,9 @@ public:
 
   absl::Status checkUsage(const SessionOptions &options) const;
 
-  /// Applies `--extract` and `--strip-bodies`.
-  void reduce(std::unique_ptr<Module> &module, Session &session,
-              Location file) const;
+  /// Applies `--extract` and `--strip-bodies`. For `--emit=llvm` it also
+  /// lowers the module, since that can find faults.
+  void reduce(std::unique_ptr<Module> &module, Session &session, Location file);
 
   /// Writes any format but Dot, which is not made from a module.
   absl::Status emit(const Module &module, Session &session,
@@ -29,6 +29,7 @@ public:
 private:
   cl::opt<bool> stripsBodies;
   cl::list<std::string> extracted;
+  absl::flat_hash_map<const Module *, std::string> lowered;
 };
 
 } // namespace witness

@@ -36,5 +36,7 @@ if shutil.which("swiftc"):
     config.available_features.add("swift")
 else:
     lit_config.note("no swiftc on PATH: the tests that need Swift are skipped")
+if sys.platform == "linux":
+    config.available_features.add("linux")
 if Path("/dev/full").exists():
     config.available_features.add("dev-full")

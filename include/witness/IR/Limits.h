@@ -16,6 +16,9 @@ inline constexpr uint32_t declarationDepth = 128;
 inline constexpr uint32_t instructionResults = UINT16_MAX;
 /// Applies to text and binary alike: FlatBuffers offsets are 31 bits wide.
 inline constexpr uint64_t fileSize = (1U << 31) - 1;
+/// The scalars and pointers in one lowered value, and the bytes of LLVM IR.
+inline constexpr uint32_t loweredScalars = 4096;
+inline constexpr uint32_t loweredSize = 1U << 29;
 /// Work stops at `errorsCollected`; the first `errorsShown` are printed.
 inline constexpr uint32_t errorsCollected = 1000;
 inline constexpr uint32_t errorsShown = 100;

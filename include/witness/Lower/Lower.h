@@ -1,0 +1,31 @@
+// Lowers witnesses, and the numeric SIL that they reach, to LLVM IR.
+// docs/lowering.md describes the symbols and the calling convention.
+
+#ifndef WITNESS_LOWER_LOWER_H
+#define WITNESS_LOWER_LOWER_H
+
+#include "witness/IR/Diagnostics.h"
+#include "witness/IR/Module.h"
+
+namespace witness {
+
+/// Stands before the symbol of each lowered body and of each table of them.
+inline constexpr StringRef nativePrefix = "witness_native_";
+
+struct LowerOptions {
+  /// Modules that declare the types which this one uses.
+  ArrayRef<const Module *> imports;
+  /// The functions to lower and export, each with its witnesses. Without any,
+  /// the roots are all witnesses.
+  ArrayRef<NameId> roots;
+};
+
+/// Gives the text of an LLVM module with the roots and what they reach, or
+/// nothing if it reports an error. The module should be verified.
+std::optional<std::string> lowerToLLVM(const Module &module,
+                                       Diagnostics &diagnostics,
+                                       const LowerOptions &options = {});
+
+} // namespace witness
+
+#endif // WITNESS_LOWER_LOWER_H

@@ -1,0 +1,125 @@
+// Lowers one body. It trusts nothing about it, and stops at the first
+// instruction that it cannot lower.
+
+#ifndef WITNESS_LIB_LOWER_FUNCTIONLOWERING_H
+#define WITNESS_LIB_LOWER_FUNCTIONLOWERING_H
+
+#include "ModuleLowering.h"
+#include "witness/Eval/Builtins.h"
+
+namespace witness::lower {
+
+void lowerFunction(ModuleLowering &parent, const Function &function,
+                   StringRef symbol, StringRef linkage);
+
+/// Gives the result, and then the flag if the builtin has one. There must be as
+/// many operands as it takes, of the types that `operandTypeOf` gives.
+SmallVector<Word, 2> emitBuiltin(FunctionWriter &writer, TypedBuiltin builtin,
+                                 ArrayRef<Word> operands);
+ScalarType operandTypeOf(TypedBuiltin builtin, size_t index);
+
+/// After a failure, the calls that check an operand still give a value of the
+/// form that was asked for, so callers carry on to the instruction's end.
+class FunctionLowering {
+public:
+  FunctionLowering(ModuleLowering &parent, const Body &body,
+                   const NativeSignature &signature, FunctionWriter &writer)
+      : parent(parent), context(parent.context), types(parent.types),
+        body(body), signature(signature), writer(writer),
+        values(body.values.size()), blocks(body.blocks.size()) {}
+
+  void run();
+
+private:
+  using Kind = NativeType::Kind;
+  using Values = SmallVector<NativeValue, 4>;
+
+  struct BlockState {
+    bool isReached = false;
+    /// Where in the text its phis go, and each one's incoming values so far.
+    size_t phiPosition = 0;
+    SmallVector<std::pair<Word, std::string>, 0> phis;
+  };
+
+  // Checked access to operands: FunctionLowering.cpp.
+  void fail(const Twine &reason);
+  const NativeType *check(const NativeTypes::Result &type);
+  const NativeType *lower(TypeId type) { return check(types.lower(type)); }
+  NativeValue valueAt(size_t position, const NativeType *undefined = nullptr);
+  NativeValue operand(unsigned n = 0);
+  /// The same leaves as another type.
+  NativeValue convert(NativeValue value, const NativeType *type);
+  /// The values from `position` on that come before the next block, which must
+  /// have these types.
+  Values operandsAs(size_t position, ArrayRef<const NativeType *> wanted);
+  Values allOperands();
+  NativeValue addressOperand(unsigned n = 0);
+  /// The index of the field, the case or the element that the operand at
+  /// `position` names. By default that is the first such operand.
+  std::optional<size_t> findMember(const NativeType *type, Kind kind,
+                                   std::optional<size_t> position = {});
+  void define(ArrayRef<NativeValue> results);
+
+  // Control flow: FunctionLowering.cpp.
+  void lowerBlock(BlockId id);
+  std::optional<StringRef> findFatalError(const Block &block) const;
+  SmallVector<const NativeType *, 4> argumentTypesOf(BlockId id);
+  void jump(BlockId target, ArrayRef<NativeValue> arguments);
+  void lowerBranch(unsigned n);
+  void lowerConditionalBranch();
+  void lowerSwitch();
+  void insertPhis();
+
+  // Instructions.cpp.
+  void lowerInstruction();
+  void lowerLiteral();
+  void lowerBuiltin();
+  bool lowerTraceBuiltin(StringRef name);
+  NativeValue aggregate(const NativeType *type, ArrayRef<NativeValue> members);
+  NativeValue tupleOf(ArrayRef<NativeValue> elements);
+  void lowerStruct();
+  void lowerEnum();
+  void lowerProjection(Kind kind);
+  void lowerAddressProjection();
+  void lowerDestructure();
+  void lowerSelectEnum();
+  void lowerBox();
+  void assign(const NativeValue &value, const NativeValue &address,
+              bool releasesOld);
+
+  // Calls.cpp.
+  std::optional<NativeSignature> signatureOf(TypeId type);
+  NativeValue calleeOperand(const NativeSignature &callee);
+  void lowerFunctionRef();
+  void lowerWitnessFunction();
+  void lowerBundleExtract();
+  void lowerApply();
+  void lowerPartialApply();
+  void lowerThinToThick();
+  NativeValue makeClosure(const NativeValue &callee,
+                          const NativeSignature &calleeSignature,
+                          Values captures, bool isOnStack);
+
+  ModuleLowering &parent;
+  Context &context;
+  NativeTypes &types;
+  const Body &body;
+  const NativeSignature &signature;
+  FunctionWriter &writer;
+
+  std::vector<NativeValue> values;
+  std::vector<BlockState> blocks;
+  /// In the order of discovery, in which a block comes after its dominators.
+  std::vector<BlockId> reached;
+  /// Aggregates cost no code, so they count towards the size limit here.
+  size_t numWords = 0;
+  bool hasFailed = false;
+
+  Location location;
+  const Instruction *instruction = nullptr;
+  PhraseView phrase = context.view(Phrase());
+};
+
+} // namespace witness::lower
+
+#endif // WITNESS_LIB_LOWER_FUNCTIONLOWERING_H

@@ -1,0 +1,126 @@
+// How SIL types are held in registers and in memory.
+//
+// A value is a flat list of scalars and pointers, its leaves. So building and
+// taking apart aggregates costs no code, and any C compiler can make the calls.
+
+#ifndef WITNESS_LIB_LOWER_NATIVETYPES_H
+#define WITNESS_LIB_LOWER_NATIVETYPES_H
+
+#include "witness/Eval/Scalar.h"
+#include "witness/IR/FunctionType.h"
+#include "witness/Verify/TypeSystem.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <deque>
+#include <map>
+
+namespace witness::lower {
+
+/// Such as `i64` or `float`.
+std::string llvmTypeOf(ScalarType type);
+
+struct Leaf {
+  std::string llvmType;
+  /// Also its alignment.
+  uint32_t size;
+  /// Whether it is null or a reference to one of the runtime's objects.
+  bool isCounted = false;
+  uint32_t offset = 0;
+};
+
+struct NativeType {
+  enum class Kind : uint8_t {
+    Scalar,
+    /// A raw pointer, an object or a thin function.
+    Pointer,
+    Address,
+    Box,
+    Metatype,
+    /// A function and its context.
+    Closure,
+    /// A struct, a tuple, or an original with its JVP and VJP.
+    Aggregate,
+    /// A tag, and then leaves that the cases share.
+    Enum,
+  };
+
+  struct Member {
+    /// Empty in a tuple.
+    StringRef name;
+    const NativeType *type;
+    /// Where the member's leaves are among those of the whole.
+    SmallVector<uint32_t, 2> leaves;
+    /// A case has none.
+    uint32_t offset = 0;
+  };
+
+  bool needsDestroying() const {
+    return llvm::any_of(leaves, std::mem_fn(&Leaf::isCounted));
+  }
+  bool hasSameLeaves(const NativeType &other) const;
+
+  Kind kind = Kind::Aggregate;
+  std::vector<Leaf> leaves;
+  std::vector<Member> members;
+  llvm::StringMap<uint32_t> membersByName;
+  uint32_t size = 0, alignment = 1;
+  /// What an address or a box holds.
+  const NativeType *pointee = nullptr;
+  /// What a metatype stands for.
+  TypeId instance;
+};
+
+/// What a call passes: a pointer to the result if it is indirect, the leaves of
+/// the arguments, and a closure's context.
+struct NativeSignature {
+  bool hasIndirectResult() const { return result->leaves.size() > 1; }
+
+  /// The addresses of `@out` results come first.
+  SmallVector<const NativeType *, 4> arguments;
+  const NativeType *result;
+  /// One for each of the last arguments.
+  SmallVector<Slot, 4> parameters;
+  bool hasContext = false, consumesContext = false;
+};
+
+/// Makes each type once. An error says why a type cannot be lowered.
+class NativeTypes {
+public:
+  using Result = absl::StatusOr<const NativeType *>;
+
+  NativeTypes(Context &context, TypeSystem &typeSystem);
+
+  /// Takes SIL types and the formal types of members alike.
+  Result lower(TypeId type);
+  absl::StatusOr<NativeSignature> signatureOf(TypeId functionType);
+
+  const NativeType *scalar(ScalarType type);
+  const NativeType *address(const NativeType *pointee);
+  Result tuple(ArrayRef<const NativeType *> elements);
+
+  const NativeType *empty, *pointer, *object, *closure;
+  /// A `@noescape` closure, which does not own its context.
+  const NativeType *borrowedClosure;
+
+private:
+  const NativeType *keep(NativeType type);
+  absl::Status refuse(TypeId type, StringRef reason) const;
+  Result compute(TypeId type);
+  Result lowerFunction(FunctionType function);
+  Result lowerNominal(TypeId type);
+  std::optional<StoredMembers> standardMembersOf(TypeId type);
+  Result layOut(NativeType::Kind kind, std::vector<NativeType::Member> members);
+
+  Context &context;
+  TypeSystem &typeSystem;
+  std::deque<NativeType> all;
+  absl::flat_hash_map<TypeId, Result> lowered;
+  std::map<std::pair<bool, uint8_t>, const NativeType *> scalars;
+  absl::flat_hash_map<const NativeType *, const NativeType *> addresses;
+  absl::flat_hash_map<std::vector<const NativeType *>, Result> tuples;
+  uint32_t depth = 0;
+};
+
+} // namespace witness::lower
+
+#endif // WITNESS_LIB_LOWER_NATIVETYPES_H

@@ -1,0 +1,19 @@
+// The runtime, with a count of its live allocations.
+
+#include <stdlib.h>
+
+int liveAllocations;
+
+static void *countedMalloc(size_t size) {
+  ++liveAllocations;
+  return malloc(size);
+}
+
+static void countedFree(void *memory) {
+  --liveAllocations;
+  free(memory);
+}
+
+#define malloc countedMalloc
+#define free countedFree
+#include "../../../../lib/Runtime/Runtime.c"

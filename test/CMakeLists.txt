@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED CONFIG)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-foreach(layer IR Text Verify Binary Harness Mangle Link Eval Builder Frontend CAPI)
+foreach(layer IR Text Verify Binary Harness Mangle Link Eval Builder Frontend CAPI Execution Lower)
   if(TARGET Witness::${layer} OR NOT EXISTS ${PROJECT_SOURCE_DIR}/lib/${layer})
     add_subdirectory(unit/${layer})
   endif()
@@ -19,6 +19,13 @@ add_test(NAME lit COMMAND Python3::Interpreter ${WITNESS_LIT} --succinct --verbo
          --param tool=$<TARGET_FILE:witness-opt> --param llvm=${LLVM_TOOLS_BINARY_DIR}
          --param flatc=$<TARGET_FILE:flatbuffers::flatc>
          --param output=${CMAKE_CURRENT_BINARY_DIR}/lit ${CMAKE_CURRENT_SOURCE_DIR}/lit)
+
+if(TARGET native-c)
+  add_test(NAME native-example COMMAND native-c)
+  set_property(TEST native-example PROPERTY ENVIRONMENT_MODIFICATION
+               PATH=path_list_prepend:${LLVM_TOOLS_BINARY_DIR}
+               PATH=path_list_prepend:$<TARGET_FILE_DIR:witness-opt>)
+endif()
 
 add_subdirectory(fuzz)
 

@@ -3,8 +3,10 @@
 #ifndef WITNESS_C_WITNESS_H
 #define WITNESS_C_WITNESS_H
 
+#include "witness-c/Execution.h"
 #include "witness-c/Function.h"
 #include "witness-c/Lookup.h"
+#include "witness-c/Lower.h"
 #include "witness-c/Module.h"
 
 #endif // WITNESS_C_WITNESS_H

@@ -1,7 +1,9 @@
-witness_add_layer(CAPI SHARED USES Frontend Harness SOURCES
+witness_add_layer(CAPI SHARED USES Frontend Eval Lower Harness SOURCES
   Core.cpp
+  Execution.cpp
   Function.cpp
   Lookup.cpp
+  Lower.cpp
   Module.cpp
   Types.cpp
 )

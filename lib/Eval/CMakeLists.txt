@@ -5,6 +5,8 @@ witness_add_layer(Eval USES IR Mangle Verify SOURCES
   DecodeData.cpp
   Derivative.cpp
   Differences.cpp
+  Engines.cpp
+  ExecutionContext.cpp
   GenericArguments.cpp
   GradientCheck.cpp
   Interpreter.cpp
@@ -17,6 +19,7 @@ witness_add_layer(Eval USES IR Mangle Verify SOURCES
   NativeSequences.cpp
   Natives.cpp
   PointCheck.cpp
+  Operations.cpp
   Primitives.cpp
   Program.cpp
   RuntimeValue.cpp

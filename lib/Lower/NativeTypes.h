@@ -6,6 +6,7 @@
 #ifndef WITNESS_LIB_LOWER_NATIVETYPES_H
 #define WITNESS_LIB_LOWER_NATIVETYPES_H
 
+#include "absl/container/node_hash_map.h"
 #include "witness/Eval/Scalar.h"
 #include "witness/IR/FunctionType.h"
 #include "witness/Verify/TypeSystem.h"
@@ -114,10 +115,10 @@ private:
   Context &context;
   TypeSystem &typeSystem;
   std::deque<NativeType> all;
-  absl::flat_hash_map<TypeId, Result> lowered;
+  absl::node_hash_map<TypeId, Result> lowered;
   std::map<std::pair<bool, uint8_t>, const NativeType *> scalars;
   absl::flat_hash_map<const NativeType *, const NativeType *> addresses;
-  absl::flat_hash_map<std::vector<const NativeType *>, Result> tuples;
+  absl::node_hash_map<std::vector<const NativeType *>, Result> tuples;
   uint32_t depth = 0;
 };
 

@@ -207,7 +207,9 @@ absl::StatusOr<Handles> ExecutionContext::execute(const Operation &operation,
     status.Update(output.status());
     outputs.push_back(output.value_or(Handle()));
   }
-  if (status.ok() && (status = run(operation, inputs, outputs)).ok())
+  if (status.ok())
+    status = run(operation, inputs, outputs);
+  if (status.ok())
     return outputs;
   handleTypes.resize(numHandles);
   return status;

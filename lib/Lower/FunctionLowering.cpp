@@ -191,8 +191,7 @@ void FunctionLowering::lowerConditionalBranch() {
   NativeValue condition =
       convert(operand(), types.scalar(ScalarType::integer(1)));
   std::string edges[] = {writer.freshLabel(), writer.freshLabel()};
-  writer.emit("br " + condition.words[0].typed() + ", label %" + edges[0] +
-              ", label %" + edges[1]);
+  writer.branch(condition.words[0], edges[0], edges[1]);
   for (auto [index, edge] : llvm::enumerate(edges)) {
     writer.startBlock(edge);
     lowerBranch(index);
@@ -229,8 +228,7 @@ void FunctionLowering::lowerSwitch() {
     std::string match = writer.freshLabel(), next = writer.freshLabel();
     Word isMatch = writer.emit("i1", "icmp eq " + subject.words[0].typed() +
                                          ", " + tag.text);
-    writer.emit("br " + isMatch.typed() + ", label %" + match + ", label %" +
-                next);
+    writer.branch(isMatch, match, next);
     writer.startBlock(match);
     jump(target, ArrayRef(payload).take_front(numArguments));
     writer.startBlock(next);

@@ -234,6 +234,12 @@ void FunctionWriter::ret(const NativeValue &result) {
   emit("ret void");
 }
 
+void FunctionWriter::branch(const Word &condition, StringRef ifTrue,
+                            StringRef ifFalse) {
+  emit("br " + condition.typed() + ", label %" + ifTrue + ", label %" +
+       ifFalse);
+}
+
 void FunctionWriter::trap(StringRef reason) {
   callRuntime(RuntimeFunction::Fail, module.string(reason));
   emit("unreachable");
@@ -241,8 +247,7 @@ void FunctionWriter::trap(StringRef reason) {
 
 void FunctionWriter::trapIf(const Word &condition, StringRef reason) {
   std::string failure = freshLabel(), success = freshLabel();
-  emit("br " + condition.typed() + ", label %" + failure + ", label %" +
-       success);
+  branch(condition, failure, success);
   startBlock(failure);
   trap(reason);
   startBlock(success);

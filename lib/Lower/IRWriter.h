@@ -90,6 +90,7 @@ public:
   NativeValue call(const NativeValue &callee, const NativeSignature &signature,
                    ArrayRef<NativeValue> arguments);
   void ret(const NativeValue &result);
+  void branch(const Word &condition, StringRef ifTrue, StringRef ifFalse);
   void trap(StringRef reason);
   void trapIf(const Word &condition, StringRef reason);
 

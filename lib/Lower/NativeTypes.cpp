@@ -213,7 +213,7 @@ static bool isThin(const Context &context, const FunctionType &function) {
   return convention && context[convention] != "@convention(swift)";
 }
 
-Result NativeTypes::lowerFunction(FunctionType function) {
+Result NativeTypes::lowerFunction(const FunctionType &function) {
   const NativeType *single =
       isThin(context, function)                             ? pointer
       : function.findAttribute(context, Modifier::NoEscape) ? borrowedClosure

@@ -107,7 +107,7 @@ private:
   const NativeType *keep(NativeType type);
   absl::Status refuse(TypeId type, StringRef reason) const;
   Result compute(TypeId type);
-  Result lowerFunction(FunctionType function);
+  Result lowerFunction(const FunctionType &function);
   Result lowerNominal(TypeId type);
   std::optional<StoredMembers> standardMembersOf(TypeId type);
   Result layOut(NativeType::Kind kind, std::vector<NativeType::Member> members);

@@ -23,7 +23,7 @@ protected:
                     ArrayRef<Handle> inputs = {}) {
     return engine.execute(operation, inputs).value()[0];
   }
-  Handle number(ExecutionContext &engine, Attribute value,
+  Handle number(ExecutionContext &engine, const Attribute &value,
                 StringRef name = "Float") {
     return one(
         engine,

@@ -55,8 +55,13 @@ protected:
         library.getAddressOfSymbol((nativePrefix + name).str().c_str()));
   }
 
+  /// ExecuteAndWait would set off AddressSanitizer, in LLVM's prebuilt arena.
   static int run(ArrayRef<StringRef> command) {
-    return llvm::sys::ExecuteAndWait(command[0], command);
+    std::string line;
+    llvm::raw_string_ostream os(line);
+    for (StringRef word : command)
+      llvm::sys::printArg(os << ' ', word, /*Quote=*/true);
+    return std::system(line.c_str());
   }
 
   llvm::sys::DynamicLibrary library;

@@ -83,6 +83,8 @@ function(witness_add_unit_test layer)
   witness_configure_target(${target})
   # Tests spend their time in the library, and their build time in templates.
   target_compile_options(${target} PRIVATE -O0)
+  # In a unity build GCC takes a test file for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/test/unit)
   target_compile_definitions(${target} PRIVATE
     WITNESS_TEST_DIR="${PROJECT_SOURCE_DIR}/test")

@@ -6,11 +6,11 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/LEB128.h"
 
-using namespace witness::stored;
-
 bool witness::isBinaryModule(StringRef bytes) {
-  return !bytes.empty() && magic.starts_with(bytes.take_front(5));
+  return !bytes.empty() && stored::magic.starts_with(bytes.take_front(5));
 }
+
+namespace witness::stored {
 
 CheckedFile::CheckedFile(std::unique_ptr<llvm::MemoryBuffer> input)
     : buffer(std::move(input)) {
@@ -138,3 +138,5 @@ uint32_t CheckedFile::Cursor::nextSlowly() {
   at += length;
   return number;
 }
+
+} // namespace witness::stored

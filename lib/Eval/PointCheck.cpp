@@ -53,7 +53,7 @@ WitnessChecker::runDerivative(const Derivative &derivative,
   Trace own;
   interpreter.reset();
   interpreter.options.maxSteps =
-      std::min(stepsPerRun * overhead, limits::runSteps);
+      std::min(stepsPerRun * overhead, limits::checkSteps);
   interpreter.options.trace = trace ? trace : &own;
   absl::StatusOr<Derivative::Linearization> linearization =
       counted(derivative.at(arguments));

@@ -77,7 +77,7 @@ void WitnessChecker::noteObstacle(const absl::Status &status) {
 
 bool WitnessChecker::hasBudget() const {
   constexpr uint64_t usual = 20'000'000, enoughPoints = 8;
-  return steps < (check.numPoints < enoughPoints ? limits::runSteps : usual);
+  return steps < (check.numPoints < enoughPoints ? limits::checkSteps : usual);
 }
 
 void WitnessChecker::drawPoints() {

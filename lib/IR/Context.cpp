@@ -97,21 +97,36 @@ static uint8_t ownProperties(TypeKind kind, Modifier modifier) {
 
 TypeId Context::getType(TypeKind kind, uint32_t payload,
                         ArrayRef<TypeId> children) {
+  auto isEqual = [&](uint32_t other) {
+    const TypeNode &node = types[other];
+    return node.kind == kind && node.payload == payload && node.numChildren == children.size() &&
+           llvm::all_of(llvm::seq(node.numChildren), [&](uint32_t at) { return node.firstChild[at] == children[at]; });
+  };
   uint64_t hash = mix(uint64_t(kind) << 32, payload);
-  for (TypeId child : children)
+  TypeId newest;
+  for (TypeId child : children) {
     hash = mix(hash, child.index);
-  uint32_t index =
-      typeIndex.findOrInsert(hash, types.size(), [&](uint32_t other) {
-        const TypeNode &node = types[other];
-        return node.kind == kind && node.payload == payload &&
-               node.numChildren == children.size() &&
-               llvm::all_of(llvm::seq(node.numChildren), [&](uint32_t at) {
-                 return node.firstChild[at] == children[at];
-               });
-      });
-  if (index < types.size())
-    return TypeId(index);
+    // Adding one makes a missing child the oldest.
+    newest = child.index + 1 > newest.index + 1 ? child : newest;
+  }
 
+  // Most types are the only one made from their newest child. Finding those
+  // from that child saves a cache miss, which was a fifth of all reading time.
+  if (newest) {
+    TypeId &parent = types[newest.index].firstParent;
+    if (!parent) {
+      parent = TypeId(types.size());
+      return addType(kind, payload, children);
+    }
+    if (isEqual(parent.index))
+      return parent;
+  }
+  uint32_t index = typeIndex.findOrInsert(hash, types.size(), isEqual);
+  return index < types.size() ? TypeId(index) : addType(kind, payload, children);
+}
+
+TypeId Context::addType(TypeKind kind, uint32_t payload, ArrayRef<TypeId> children) {
+  uint32_t index = types.size();
   Modifier modifier = Modifier::None;
   if (kind == TypeKind::Modified)
     modifier = payload - numKnownOpcodes < uint32_t(Modifier::Other)

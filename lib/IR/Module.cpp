@@ -40,7 +40,7 @@ GlobalId Module::add(const Global &global) {
 }
 
 FunctionId Module::add(const Function &function) {
-  functionsByName.try_emplace(function.name, allFunctions.size());
+  functionsByName.try_emplace(function.name.index, allFunctions.size());
   return append<FunctionId>(ItemKind::Function, allFunctions, function);
 }
 
@@ -91,7 +91,7 @@ void Module::remove(ArrayRef<FunctionId> ids) {
   erase(ItemKind::Function, allFunctions, ids);
   functionsByName.clear();
   for (auto [index, function] : llvm::enumerate(allFunctions))
-    functionsByName.try_emplace(function.name, index);
+    functionsByName.try_emplace(function.name.index, index);
 }
 
 void Module::remove(ArrayRef<WitnessId> ids) {
@@ -108,7 +108,7 @@ static typename Map::mapped_type lookup(const Map &map, const Key &key) {
 }
 
 FunctionId Module::findFunction(NameId symbol) const {
-  return lookup(functionsByName, symbol);
+  return symbol ? functionsByName.lookup(symbol.index) : FunctionId();
 }
 
 GlobalId Module::findGlobal(NameId symbol) const {

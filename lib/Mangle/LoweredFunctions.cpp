@@ -22,7 +22,7 @@ constexpr Choice calleeConventions[] = {
     {"x", "@callee_owned "},
     {"t", "@convention(thin) "},
 };
-constexpr Choice representations[] = {
+constexpr Choice loweredRepresentations[] = {
     {"B", "@convention(block) "},   {"C", "@convention(c) "},
     {"M", "@convention(method) "},  {"O", "@convention(objc_method) "},
     {"K", "@convention(closure) "}, {"W", "@convention(witness_method) "},
@@ -78,7 +78,7 @@ const Node *Parser::readLoweredAttributes() {
     words.push_back(makePhrase("@convention(%0, mangledCType: \"%1\") ",
                                {language, readImmediate(Operand::CType)}));
   else
-    words.push_back(readChoice(representations));
+    words.push_back(readChoice(loweredRepresentations));
   words.append(
       {readChoice(coroutines), readChoice(sendable), readChoice(async)});
   return makeList(words);

@@ -9,7 +9,7 @@
 namespace witness::mangle {
 namespace {
 
-using enum NodeKind;
+using K = NodeKind;
 
 struct StandardType {
   std::string_view spelling;
@@ -18,80 +18,80 @@ struct StandardType {
 };
 
 constexpr StandardType standardTypes[] = {
-    {"A", Struct, "AutoreleasingUnsafeMutablePointer"},
-    {"a", Struct, "Array"},
-    {"B", Protocol, "BinaryFloatingPoint"},
-    {"b", Struct, "Bool"},
-    {"D", Struct, "Dictionary"},
-    {"d", Struct, "Double"},
-    {"E", Protocol, "Encodable"},
-    {"e", Protocol, "Decodable"},
-    {"F", Protocol, "FloatingPoint"},
-    {"f", Struct, "Float"},
-    {"G", Protocol, "RandomNumberGenerator"},
-    {"H", Protocol, "Hashable"},
-    {"h", Struct, "Set"},
-    {"I", Struct, "DefaultIndices"},
-    {"i", Struct, "Int"},
-    {"J", Struct, "Character"},
-    {"j", Protocol, "Numeric"},
-    {"K", Protocol, "BidirectionalCollection"},
-    {"k", Protocol, "RandomAccessCollection"},
-    {"L", Protocol, "Comparable"},
-    {"l", Protocol, "Collection"},
-    {"M", Protocol, "MutableCollection"},
-    {"m", Protocol, "RangeReplaceableCollection"},
-    {"N", Struct, "ClosedRange"},
-    {"n", Struct, "Range"},
-    {"O", Struct, "ObjectIdentifier"},
-    {"P", Struct, "UnsafePointer"},
-    {"p", Struct, "UnsafeMutablePointer"},
-    {"Q", Protocol, "Equatable"},
-    {"q", Enum, "Optional"},
-    {"R", Struct, "UnsafeBufferPointer"},
-    {"r", Struct, "UnsafeMutableBufferPointer"},
-    {"S", Struct, "String"},
-    {"s", Struct, "Substring"},
-    {"T", Protocol, "Sequence"},
-    {"t", Protocol, "IteratorProtocol"},
-    {"U", Protocol, "UnsignedInteger"},
-    {"u", Struct, "UInt"},
-    {"V", Struct, "UnsafeRawPointer"},
-    {"v", Struct, "UnsafeMutableRawPointer"},
-    {"W", Struct, "UnsafeRawBufferPointer"},
-    {"w", Struct, "UnsafeMutableRawBufferPointer"},
-    {"X", Protocol, "RangeExpression"},
-    {"x", Protocol, "Strideable"},
-    {"Y", Protocol, "RawRepresentable"},
-    {"y", Protocol, "StringProtocol"},
-    {"Z", Protocol, "SignedInteger"},
-    {"z", Protocol, "BinaryInteger"},
-    {"cA", Protocol, "Actor"},
-    {"cC", Struct, "CheckedContinuation"},
-    {"cc", Struct, "UnsafeContinuation"},
-    {"cE", Struct, "CancellationError"},
-    {"ce", Struct, "UnownedSerialExecutor"},
-    {"cF", Protocol, "Executor"},
-    {"cf", Protocol, "SerialExecutor"},
-    {"cG", Struct, "TaskGroup"},
-    {"cg", Struct, "ThrowingTaskGroup"},
-    {"ch", Protocol, "TaskExecutor"},
-    {"cI", Protocol, "AsyncIteratorProtocol"},
-    {"ci", Protocol, "AsyncSequence"},
-    {"cJ", Struct, "UnownedJob"},
-    {"cM", Class, "MainActor"},
-    {"cP", Struct, "TaskPriority"},
-    {"cS", Struct, "AsyncStream"},
-    {"cs", Struct, "AsyncThrowingStream"},
-    {"cT", Struct, "Task"},
-    {"ct", Struct, "UnsafeCurrentTask"},
+    {"A", K::Struct, "AutoreleasingUnsafeMutablePointer"},
+    {"a", K::Struct, "Array"},
+    {"B", K::Protocol, "BinaryFloatingPoint"},
+    {"b", K::Struct, "Bool"},
+    {"D", K::Struct, "Dictionary"},
+    {"d", K::Struct, "Double"},
+    {"E", K::Protocol, "Encodable"},
+    {"e", K::Protocol, "Decodable"},
+    {"F", K::Protocol, "FloatingPoint"},
+    {"f", K::Struct, "Float"},
+    {"G", K::Protocol, "RandomNumberGenerator"},
+    {"H", K::Protocol, "Hashable"},
+    {"h", K::Struct, "Set"},
+    {"I", K::Struct, "DefaultIndices"},
+    {"i", K::Struct, "Int"},
+    {"J", K::Struct, "Character"},
+    {"j", K::Protocol, "Numeric"},
+    {"K", K::Protocol, "BidirectionalCollection"},
+    {"k", K::Protocol, "RandomAccessCollection"},
+    {"L", K::Protocol, "Comparable"},
+    {"l", K::Protocol, "Collection"},
+    {"M", K::Protocol, "MutableCollection"},
+    {"m", K::Protocol, "RangeReplaceableCollection"},
+    {"N", K::Struct, "ClosedRange"},
+    {"n", K::Struct, "Range"},
+    {"O", K::Struct, "ObjectIdentifier"},
+    {"P", K::Struct, "UnsafePointer"},
+    {"p", K::Struct, "UnsafeMutablePointer"},
+    {"Q", K::Protocol, "Equatable"},
+    {"q", K::Enum, "Optional"},
+    {"R", K::Struct, "UnsafeBufferPointer"},
+    {"r", K::Struct, "UnsafeMutableBufferPointer"},
+    {"S", K::Struct, "String"},
+    {"s", K::Struct, "Substring"},
+    {"T", K::Protocol, "Sequence"},
+    {"t", K::Protocol, "IteratorProtocol"},
+    {"U", K::Protocol, "UnsignedInteger"},
+    {"u", K::Struct, "UInt"},
+    {"V", K::Struct, "UnsafeRawPointer"},
+    {"v", K::Struct, "UnsafeMutableRawPointer"},
+    {"W", K::Struct, "UnsafeRawBufferPointer"},
+    {"w", K::Struct, "UnsafeMutableRawBufferPointer"},
+    {"X", K::Protocol, "RangeExpression"},
+    {"x", K::Protocol, "Strideable"},
+    {"Y", K::Protocol, "RawRepresentable"},
+    {"y", K::Protocol, "StringProtocol"},
+    {"Z", K::Protocol, "SignedInteger"},
+    {"z", K::Protocol, "BinaryInteger"},
+    {"cA", K::Protocol, "Actor"},
+    {"cC", K::Struct, "CheckedContinuation"},
+    {"cc", K::Struct, "UnsafeContinuation"},
+    {"cE", K::Struct, "CancellationError"},
+    {"ce", K::Struct, "UnownedSerialExecutor"},
+    {"cF", K::Protocol, "Executor"},
+    {"cf", K::Protocol, "SerialExecutor"},
+    {"cG", K::Struct, "TaskGroup"},
+    {"cg", K::Struct, "ThrowingTaskGroup"},
+    {"ch", K::Protocol, "TaskExecutor"},
+    {"cI", K::Protocol, "AsyncIteratorProtocol"},
+    {"ci", K::Protocol, "AsyncSequence"},
+    {"cJ", K::Struct, "UnownedJob"},
+    {"cM", K::Class, "MainActor"},
+    {"cP", K::Struct, "TaskPriority"},
+    {"cS", K::Struct, "AsyncStream"},
+    {"cs", K::Struct, "AsyncThrowingStream"},
+    {"cT", K::Struct, "Task"},
+    {"ct", K::Struct, "UnsafeCurrentTask"},
 };
 
 constexpr size_t typeCount = std::size(standardTypes);
 
 /// The types as ready-made trees, so that reading one allocates nothing.
 struct StandardNodes {
-  Node module{Module, 0, 0, 0, std::string_view("Swift"), {}};
+  Node module{K::Module, 0, 0, 0, std::string_view("Swift"), {}};
   Node names[typeCount];
   const Node *children[typeCount][2] = {};
   Node types[typeCount];
@@ -101,7 +101,7 @@ struct StandardNodes {
   constexpr StandardNodes() {
     for (size_t i = 0; i < typeCount; ++i) {
       auto [spelling, kind, name] = standardTypes[i];
-      names[i] = {Identifier, 0, 0, 0, name, {}};
+      names[i] = {K::Identifier, 0, 0, 0, name, {}};
       children[i][0] = &module;
       children[i][1] = &names[i];
       types[i] = {kind, 0, 1, 0, std::string_view("%1"), children[i]};

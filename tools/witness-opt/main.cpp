@@ -1,12 +1,28 @@
 // The witness-opt program.
 
 #include "witness/Driver/Driver.h"
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/Signals.h"
 
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+
+[[noreturn]] static void exitOutOfMemory() {
+  std::fputs("witness-opt: error: out of memory\n", stderr);
+  // This removes a half-written temporary file.
+  llvm::sys::RunInterruptHandlers();
+  std::_Exit(2);
+}
 
 int main(int argc, char **argv) {
-  // A closed pipe or a file size limit is a failed write, not a signal.
+  // A closed pipe, a file size limit or a memory limit is a failure to report,
+  // not a signal.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  std::set_new_handler(exitOutOfMemory);
+  llvm::install_bad_alloc_error_handler(
+      [](void *, const char *, bool) { exitOutOfMemory(); });
   return witness::runTool(argc, argv);
 }

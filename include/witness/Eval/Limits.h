@@ -8,9 +8,11 @@
 namespace witness::limits {
 
 /// The defaults of RunOptions.
-inline constexpr uint64_t runSteps = 200'000'000;
-inline constexpr uint64_t runMemory = 1U << 30;
+inline constexpr uint64_t runSteps = 40'000'000;
+inline constexpr uint64_t runMemory = 1U << 28;
 inline constexpr uint32_t callDepth = 100'000;
+/// The most steps of one derivative's run in a gradient check.
+inline constexpr uint64_t checkSteps = 200'000'000;
 /// Bounds every recursion over a value, and that through the standard library.
 inline constexpr uint32_t valueDepth = 128;
 

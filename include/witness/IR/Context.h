@@ -130,6 +130,7 @@ public:
 private:
   class Canonicalizer;
 
+  TypeId addType(TypeKind kind, uint32_t payload, ArrayRef<TypeId> children);
   TypeId computeCanonical(TypeId type, TypeId scope);
 
   llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16, 1 << 16, 16> arena;

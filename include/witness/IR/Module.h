@@ -160,7 +160,12 @@ private:
   std::vector<Function> allFunctions;
   std::vector<Witness> allWitnesses;
   std::vector<Table> allTables;
-  absl::flat_hash_map<NameId, FunctionId> functionsByName;
+  /// Names are numbered as they are met and mostly looked up in that order, so
+  /// with the number as its own hash, lookups stay in the cache.
+  struct InOrder : llvm::DenseMapInfo<uint32_t> {
+    static unsigned getHashValue(uint32_t index) { return index; }
+  };
+  llvm::DenseMap<uint32_t, FunctionId, InOrder> functionsByName;
   absl::flat_hash_map<NameId, GlobalId> globalsByName;
   absl::flat_hash_map<WitnessKey, WitnessId> witnessesByKey;
 };

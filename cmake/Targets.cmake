@@ -6,6 +6,8 @@ function(witness_configure_target target)
     -Wall -Wextra -Wno-missing-field-initializers
     -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections
     $<$<BOOL:${WITNESS_WERROR}>:-Werror>)
+  # GCC sees uninitialized values inside absl::StatusOr and llvm::SmallDenseMap.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # It fires on `"text" + std::string` (GCC bug 105329).
     target_compile_options(${target} PRIVATE -Wno-restrict)

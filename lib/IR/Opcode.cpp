@@ -81,13 +81,13 @@ public:
     return true;
   }
 
-  /// Any instruction may end in `, keyword ...` or `!keyword ...`: its debug
-  /// information, forwarded ownership and profile counts.
+  /// Any instruction may end in `, keyword ...`: its debug information and
+  /// forwarded ownership.
   bool isAtTail() {
     StringRef token = next();
     if (token == ",")
       return llvm::is_contained(tailKeywords, next());
-    return token.empty() || token == "!";
+    return token.empty();
   }
 
 private:
@@ -129,11 +129,16 @@ private:
     return false;
   }
 
-  /// The next token of the shape that is not inside a `[flag]`.
+  /// The next token of the shape that is not inside a `[flag]` or a profile's
+  /// `!count(1)`.
   StringRef next() {
     StringRef token = takeToken(rest);
-    for (; token == "["; token = takeToken(rest))
-      takeGroup(rest);
+    for (; token == "[" || token == "!"; token = takeToken(rest)) {
+      if (token == "[")
+        takeGroup(rest);
+      else
+        rest = rest.split(')').second;
+    }
     return token;
   }
 

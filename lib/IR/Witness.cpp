@@ -33,13 +33,15 @@ Configuration witness::configurationOf(Context &context,
                                        const PhraseView &phrase) {
   using enum DifferentiabilityKind;
   Configuration configuration{
-      Reverse, context.getIndexSubset(phrase.flagNumbers("parameters")),
+      Reverse,
+      context.getIndexSubset(
+          phrase.flagNumbers(phrase.hasFlag("wrt") ? "wrt" : "parameters")),
       context.getIndexSubset(phrase.flagNumbers("results")),
       phrase.signature()};
   for (DifferentiabilityKind kind : {Forward, Normal, Linear})
     if (phrase.hasFlag(spell(kind)))
       configuration.kind = kind;
-  // Before 2020 there was only ever one result.
+  // Before 2020 there was only ever one result, and parameters were `wrt`.
   if (!phrase.hasFlag("results"))
     configuration.results = context.getIndexSubset(0);
   return configuration;

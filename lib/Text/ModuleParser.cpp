@@ -107,12 +107,24 @@ ParseResult ModuleParser::parseFunctionRef(FunctionRef &reference) {
   return reference.type = types.parseSilType();
 }
 
-/// symbol-header ::= linkage? flags function-ref
+/// symbol-header ::= linkage? flags function-ref ('!function_entry_count' '('
+/// number ')')?
 ParseResult ModuleParser::parseSymbolHeader(Symbol &symbol) {
   FunctionRef reference;
   if (!parseLinkage(symbol.linkage) || !phrases.parseFlags() ||
       !parseFunctionRef(reference))
     return false;
+  if (lexer.peek() == '!') {
+    phrases.addSpace();
+    phrases.phrase.add(lexer.take(1));
+    if (!lexer.expectKeyword("function_entry_count"))
+      return false;
+    phrases.phrase.add("function_entry_count");
+    if (lexer.peek() != '(')
+      return lexer.expect('(');
+    if (!phrases.parse(PhraseParser::Until::Closer))
+      return false;
+  }
   symbol.attributes = phrases.finish();
   symbol.name = reference.name;
   symbol.type = reference.type;

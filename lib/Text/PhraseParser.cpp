@@ -35,7 +35,8 @@ ParseResult PhraseParser::parseFlags() {
 
 ParseResult PhraseParser::parseOperandsOf(Opcode opcode, Locals &bodyLocals) {
   locals = &bodyLocals;
-  takesBlocks = infoOf(opcode).isTerminator() || opcode == Opcode::Unknown;
+  takesBlocks =
+      opcode == Opcode::Unknown || infoOf(opcode).syntax.contains('^');
   takesFormals = takesFormalTypes(opcode);
   ParseResult result = parse(Until::LineEnd);
   locals = nullptr;
@@ -166,7 +167,8 @@ bool PhraseParser::atFormalType() const {
   StringRef word = lexer.peekWord();
   if (lexer.peek() == '[')
     return !llvm::isLower(lexer.peekSecond());
-  return !word.ends_with("_always") && !word.ends_with("_on_success");
+  return !word.ends_with("_always") && !word.ends_with("_on_success") &&
+         word != "test_only";
 }
 
 void PhraseParser::addLocal(OperandKind kind, LocalScope &scope, LocalName name,
@@ -241,16 +243,17 @@ ParseResult PhraseParser::parseSymbol() {
   return parseAnnotation();
 }
 
-/// The length of the `<abstract function>` or the like that stands before a
-/// local type, or zero.
-static size_t localContextLength(const char *at) {
-  if (*at != '<')
-    return 0;
-  size_t length = 1 + std::strspn(at + 1, "abcdefghijklmnopqrstuvwxyz -");
-  return at[length] == '>' && (isIdentifierCharacter(at[length + 1]) ||
-                               at[length + 1] == '<')
-             ? length + 1
-             : 0;
+/// The length of angle brackets that are part of a member's name, or zero: the
+/// `<abstract function>` before a local type, or a C++ template's arguments.
+static size_t innerBracketsLength(const char *start) {
+  const char *at = start;
+  for (int depth = 0; *start == '<' && uint8_t(*at) >= ' '; ++at)
+    if ((depth += (*at == '<') - (*at == '>' && at[-1] != '-')) == 0)
+      return isIdentifierCharacter(at[1]) || at[1] == '.' ||
+                     (at[1] == '<' && llvm::isLower(start[1]))
+                 ? at + 1 - start
+                 : 0;
+  return 0;
 }
 
 /// The text after the `#` at `at`. Operators are quoted there, but names with
@@ -260,7 +263,7 @@ static StringRef memberAt(const char *at) {
   for (bool hasSuffix = false;; ++at) {
     if (isIdentifierCharacter(*at) || *at == '.')
       continue;
-    if (size_t length = localContextLength(at)) {
+    if (size_t length = innerBracketsLength(at)) {
       at += length - 1;
     } else if (*at == '"' || *at == '`') {
       const char *closing =

@@ -187,12 +187,16 @@ void Printer::printHeader(StringRef keyword, const Symbol &symbol) {
   put(keyword);
   if (symbol.linkage != Linkage::Default)
     write(spell(symbol.linkage), ' ');
-  if (PhraseView attributes = context.view(symbol.attributes);
-      !attributes.shape.text.empty()) {
-    printPhrase(attributes);
-    put(' ');
+  size_t start = out.size();
+  printPhrase(context.view(symbol.attributes));
+  std::string count;
+  if (out.ends_with(")")) {
+    count = " " + out.substr(std::max(start, out.rfind('!'))).str();
+    out.truncate(std::max(start, out.size() - count.size()));
   }
-  put(FunctionRef{symbol.name, symbol.type});
+  if (out.size() > start)
+    put(' ');
+  write(FunctionRef{symbol.name, symbol.type}, count);
 }
 
 void Printer::print(const Global &global) {

@@ -138,7 +138,8 @@ bool TypeParser::atKeywordModifier() {
 static bool takesArguments(Modifier modifier) {
   using enum Modifier;
   return llvm::is_contained({Convention, Differentiable, Isolated, Lifetime,
-                             PackElement, OpaqueResult, Nonisolated, Other},
+                             InheritedLifetime, ScopedLifetime, PackElement,
+                             OpaqueResult, Nonisolated, Other},
                             modifier);
 }
 

@@ -6,16 +6,48 @@
 
 using namespace witness;
 
-void BodyChecks::check(const Function &function) {
-  own = callTypesOf(context.canonical(function.type), {});
-  checkBody(*function.body, signatureOf(context, function.type),
-            /*needsTerminators=*/true);
+/// `-enable-sil-opaque-values` leaves no mark but that no function takes an
+/// address for an `@in` parameter or an `@out` result.
+static bool usesOpaqueValues(const Module &module) {
+  bool found = false;
+  for (const Function &function : module.functions()) {
+    std::optional<FunctionType> type =
+        function.body ? FunctionType::decode(module.context, function.type)
+                      : std::nullopt;
+    if (!type)
+      continue;
+    auto count = [&](auto isWanted) {
+      return llvm::count_if(
+          llvm::concat<TypeId>(type->parameters, type->results),
+          [&](TypeId entry) {
+            return isWanted(Slot::decode(module.context, entry));
+          });
+    };
+    using enum Modifier;
+    if (!count([](Slot slot) {
+          return slot.role == Slot::Role::Value &&
+                 llvm::is_contained({In, InGuaranteed, Out}, slot.convention);
+        }))
+      continue;
+    auto numAddresses = llvm::count_if(
+        function.body->argumentsOf(function.body->blocks[0]),
+        [&](const Value &argument) {
+          return module.context[argument.type].is(TypeKind::Address);
+        });
+    if (numAddresses == count([](Slot slot) {
+          return slot.role != Slot::Role::Yield && slot.isIndirect();
+        }))
+      return false;
+    found = true;
+  }
+  return found;
 }
 
-void BodyChecks::check(const Global &global) {
-  own = nullptr;
-  checkBody(*global.body, {}, /*needsTerminators=*/false);
-}
+BodyChecks::BodyChecks(ModuleChecks &checks)
+    : checks(checks), context(checks.context), types(checks.types),
+      hasOpaqueValues(checks.isCompilerOutput &&
+                      checks.module.stage == Stage::Raw &&
+                      usesOpaqueValues(checks.module)) {}
 
 /// A function's type tells an inner `T` from an outer one by calling it `T1`,
 /// but its body does not.
@@ -39,6 +71,23 @@ static bool mayShadow(const Context &context, TypeId signature) {
   return false;
 }
 
+void BodyChecks::check(const Function &function) {
+  bool isMisleading = bool(checks.findMisleadingParameter(function.type));
+  own = isMisleading || hasOpaqueValues
+            ? nullptr
+            : callTypesOf(context.canonical(function.type), {});
+  hasShadowing =
+      isMisleading || mayShadow(context, signatureOf(context, function.type));
+  checkBody(*function.body, signatureOf(context, function.type),
+            /*needsTerminators=*/true);
+}
+
+void BodyChecks::check(const Global &global) {
+  own = nullptr;
+  hasShadowing = false;
+  checkBody(*global.body, {}, /*needsTerminators=*/false);
+}
+
 TypeId BodyChecks::obscureParameters(TypeId type) {
   if (!context[type].has(HasParameter))
     return type;
@@ -54,7 +103,7 @@ void BodyChecks::checkBody(const Body &checked, TypeId signature,
                            bool needsTerminators) {
   body = &checked;
   scope = signature;
-  hasShadowing = mayShadow(context, signature);
+
   environment = &types.environmentOf(context.canonical(signature));
   valueTypes.resize(body->values.size());
   valueBlocks.resize(body->values.size());

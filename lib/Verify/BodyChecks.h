@@ -14,8 +14,7 @@ namespace witness {
 /// what instructions take and give.
 class BodyChecks {
 public:
-  explicit BodyChecks(ModuleChecks &checks)
-      : checks(checks), context(checks.context), types(checks.types) {}
+  explicit BodyChecks(ModuleChecks &checks);
 
   void check(const Function &function);
   void check(const Global &global);
@@ -53,6 +52,7 @@ private:
   TypeId inferParticular(const PhraseView &phrase);
   void inferDestructured(TypeId aggregate);
   TypeId inferTuple(const PhraseView &phrase);
+  void checkSwitchEnum(const PhraseView &phrase);
   void checkStruct(TypeId type);
   TypeId elementOf(TypeId tuple, std::optional<uint32_t> index);
   TypeId fieldOf(TypeId type, NameId member);
@@ -71,12 +71,14 @@ private:
   const Call *callTypesOf(TypeId callee, TypeId substitutions);
   const Call *checkCall(const PhraseView &phrase);
   TypeId inferPartialApply(const PhraseView &phrase);
+  void checkIsCoroutine();
   void checkTryApply(const PhraseView &phrase);
   void checkExit();
 
   // Differentiation.
   TypeId inferWitnessFunction(const PhraseView &phrase);
   TypeId inferDifferentiableFunction(const PhraseView &phrase);
+  void checkLinearFunction(const PhraseView &phrase);
   TypeId inferExtract(const PhraseView &phrase);
   bool isSpecializedFunction(ValueId value) const;
   std::optional<Derivation> deriveValue(const FunctionType &function,
@@ -112,6 +114,8 @@ private:
   ModuleChecks &checks;
   Context &context;
   TangentSpaces &types;
+  /// Whether the module passes by value what its types pass by address.
+  bool hasOpaqueValues;
   Dominators dominators;
   absl::node_hash_map<std::pair<TypeId, TypeId>, std::optional<Call>> calls;
   absl::node_hash_map<TypeId, std::optional<Members>> members;

@@ -43,7 +43,7 @@ const BodyChecks::Call *BodyChecks::callTypesOf(TypeId callee,
 const BodyChecks::Call *BodyChecks::checkCall(const PhraseView &phrase) {
   TypeId callee = written(phrase.type()),
          substitutions = written(phrase.substitutions());
-  if (!callee || operands.empty())
+  if (!callee || operands.empty() || hasOpaqueValues)
     return nullptr;
   expectType(operand(0), callee, "the call is written with");
   const Call *call = callTypesOf(callee, substitutions);
@@ -61,6 +61,15 @@ const BodyChecks::Call *BodyChecks::checkCall(const PhraseView &phrase) {
                   counted(numGiven, "generic argument"), "the callee takes",
                   numWanted);
     return nullptr;
+  }
+
+  if (instruction->opcode == Opcode::TryApply ||
+      (instruction->opcode == Opcode::Apply && !phrase.hasFlag("nothrow"))) {
+    bool mustThrow = instruction->opcode == Opcode::TryApply;
+    if (mustThrow != (call->error || call->hasIndirectError))
+      reportKind(mustThrow ? "a function that throws"
+                           : "[nothrow], or a function that does not throw",
+                 callee);
   }
 
   ArrayRef<Operand> arguments = ArrayRef(operands).drop_front();
@@ -120,11 +129,24 @@ void BodyChecks::checkTryApply(const PhraseView &phrase) {
                    ArrayRef(call->error).drop_front(call->hasIndirectError));
 }
 
+void BodyChecks::checkIsCoroutine() {
+  FunctionType function = *FunctionType::decode(context, own->callee);
+  using enum Modifier;
+  if (llvm::none_of(std::array{YieldOnce, YieldOnce2, YieldMany},
+                    [&](Modifier kind) {
+                      return bool(function.findAttribute(context, kind));
+                    }))
+    checks.report(Diag::MisplacedTerminator, location, "unwind",
+                  "a coroutine's block");
+}
+
 void BodyChecks::checkExit() {
   if (!own)
     return;
   if (instruction->opcode == Opcode::Return)
     expectType(operand(0), own->result, "the function returns");
+  else if (instruction->opcode == Opcode::Unwind)
+    checkIsCoroutine();
   else if (instruction->opcode == Opcode::Yield)
     expectTypes("the yield", operands, own->yields, "value",
                 "the function yields");

@@ -47,6 +47,9 @@ std::string DerivativeCheck::findDifference(DerivativeKind kind, TypeId type) {
     return difference;
 
   size_t position = linearMapPosition(context, derivation.base);
+  if (position < base.results.size() &&
+      linearMapPosition(context, *actual) == actual->results.size())
+    return "it lacks the original's " + quote(base.results.back());
   if (actual->results.size() != base.results.size() + 1)
     return formatv("it has {0}, but needs the original's {1} and the {2}",
                    counted(actual->results.size(), "result"),
@@ -190,6 +193,12 @@ std::string DerivativeCheck::compareTangent(TypeId actual,
                    source.describe(), quote(source.tangent.type));
   if (!source.tangent.doubt)
     return {};
+  if (Tangent own = types.tangentOf(
+          types.reduce(actual, derivation.environment), derivation.environment);
+      !own.type && !own.extensible && !context[actual].has(HasParameter))
+    return formatv(
+        "is {0}, which cannot be a tangent: it is not differentiable",
+        quote(actual));
   TypeId &earlier = evidence[&source].tangent;
   if (earlier &&
       !mayBeSame(types, actual, earlier, environment, tolerance.strictness))

@@ -96,6 +96,11 @@ static std::optional<FunctionType> withoutLinearMap(const Context &context,
 
 TypeId BodyChecks::inferDifferentiableFunction(const PhraseView &phrase) {
   Configuration configuration = configurationOf(context, phrase);
+  if (operands.size() == 1 && checks.module.stage >= Stage::Canonical)
+    checks
+        .report(Diag::MalformedInstruction, location, "differentiable_function",
+                "with_derivative {%jvp, %vjp}")
+        .note({}, "only raw SIL may leave the derivatives out");
   // The compiler swaps in a specialization, which passes directly what its
   // derivatives still pass by address, and goes on with the type from before.
   std::optional<FunctionType> function =
@@ -126,6 +131,12 @@ TypeId BodyChecks::inferDifferentiableFunction(const PhraseView &phrase) {
   markDifferentiable(context, *function, configuration);
   TypeId type = function->encode(context);
   return context[type].exceedsLimits() ? TypeId() : context.canonical(type);
+}
+
+void BodyChecks::checkLinearFunction(const PhraseView &phrase) {
+  if (std::optional<FunctionType> function = decodeFunction(operand(0).type))
+    checks.checkIndices(*function, configurationOf(context, phrase), location);
+  decodeFunction(operand(1).type);
 }
 
 TypeId BodyChecks::inferExtract(const PhraseView &phrase) {

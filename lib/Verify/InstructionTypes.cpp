@@ -70,6 +70,7 @@ TypeId BodyChecks::inferParticular(const PhraseView &phrase) {
   case Opcode::Return:
   case Opcode::Throw:
   case Opcode::Yield:
+  case Opcode::Unwind:
     checkExit();
     return {};
 
@@ -77,6 +78,9 @@ TypeId BodyChecks::inferParticular(const PhraseView &phrase) {
     return inferWitnessFunction(phrase);
   case Opcode::DifferentiableFunction:
     return inferDifferentiableFunction(phrase);
+  case Opcode::LinearFunction:
+    checkLinearFunction(phrase);
+    return {};
   case Opcode::DifferentiableFunctionExtract:
     return inferExtract(phrase);
 
@@ -117,6 +121,9 @@ TypeId BodyChecks::inferParticular(const PhraseView &phrase) {
         !operands.empty())
       expectType(operand(0), payload, "the case holds");
     return {};
+  case Opcode::SwitchEnum:
+    checkSwitchEnum(phrase);
+    return {};
   case Opcode::UncheckedEnumData:
     return payloadOf(operand(0).type, phrase.member());
   case Opcode::InitEnumDataAddr:
@@ -135,6 +142,12 @@ TypeId BodyChecks::inferParticular(const PhraseView &phrase) {
   case Opcode::UnmanagedToRef:
   case Opcode::EndApply:
     return written(phrase.type());
+  case Opcode::IntegerLiteral:
+  case Opcode::FloatLiteral:
+    if (const Nominal *nominal = types.catalog.find(written(phrase.type()));
+        nominal && nominal->standard)
+      reportKind("a builtin type", nominal->path);
+    return {};
   case Opcode::StringLiteral:
     return builtin("RawPointer");
   case Opcode::IsUnique:
@@ -240,7 +253,16 @@ static StringRef baseNameOf(StringRef member) {
 TypeId BodyChecks::fieldOf(TypeId type, NameId member) {
   const Members *known =
       type && member ? membersOf(withoutWrappers(context, type)) : nullptr;
-  return known ? known->byName.lookup(baseNameOf(context[member])) : TypeId();
+  if (!known)
+    return {};
+  auto found = known->byName.find(baseNameOf(context[member]));
+  if (found != known->byName.end())
+    return found->second;
+  // The compiler's own output may be about a type that only has the same name.
+  if (!checks.isCompilerOutput)
+    checks.report(Diag::UnknownMember, location, checks.spellInScope(type),
+                  "member '#" + context[member].str() + "'");
+  return {};
 }
 
 TypeId BodyChecks::payloadOf(TypeId type, NameId member) {
@@ -249,6 +271,20 @@ TypeId BodyChecks::payloadOf(TypeId type, NameId member) {
       context[type].numChildren == 1)
     return context[type][0];
   return fieldOf(type, member);
+}
+
+void BodyChecks::checkSwitchEnum(const PhraseView &phrase) {
+  for (auto [position, kind] : llvm::enumerate(phrase.shape.kinds)) {
+    if (kind != OperandKind::Member ||
+        !phrase.isKind(position + 1, OperandKind::Block))
+      continue;
+    TypeId payload =
+        payloadOf(operand(0).type, NameId(phrase.operands[position]));
+    if (const Block &target = body->blocks[phrase.operands[position + 1]];
+        target.numArguments == 1)
+      expectType({target.argument(0), valueTypes[target.firstArgument]},
+                 payload, "the case holds");
+  }
 }
 
 void BodyChecks::checkStruct(TypeId type) {

@@ -15,21 +15,31 @@ withImports(const Module &module, ArrayRef<const Module *> imports) {
 
 ModuleChecks::ModuleChecks(const Module &module, Diagnostics &diagnostics,
                            const VerifyOptions &options,
-                           ArrayRef<NameId> homonyms)
+                           const Homonyms &homonyms)
     : module(module), context(module.context), diagnostics(diagnostics),
       options(options),
       typeSystem(context, withImports(module, options.imports),
                  options.tangentHook),
       types(typeSystem.spaces()),
-      isCompilerOutput(
-          llvm::any_of(module.functions(), [&](const Function &function) {
+      isCompilerOutput(llvm::any_of(
+          module.functions(),
+          [&](const Function &function) {
             return function.body && context[function.name].starts_with("$");
-          })) {
-  types.catalog.markAmbiguous(homonyms);
+          })),
+      homonyms(homonyms) {
+  types.catalog.markAmbiguous(homonyms.types);
   for (auto [index, witness] : llvm::enumerate(module.witnesses()))
     if (witness.configuration.signature)
       genericWitnesses.try_emplace(
           typeSystem.minimalKey(witness.key(), witness.original.type), index);
+}
+
+NameId ModuleChecks::findMisleadingParameter(TypeId function) const {
+  if (!homonyms.parameters.empty())
+    for (NameId name : namedParametersOf(context, function))
+      if (homonyms.parameters.contains(name))
+        return name;
+  return {};
 }
 
 WitnessId ModuleChecks::findWitness(const WitnessKey &key, TypeId original) {
@@ -70,6 +80,7 @@ bool ModuleChecks::checkReference(const FunctionRef &reference,
     return false;
   }
   if (!written || written == declaration->type ||
+      findMisleadingParameter(declaration->type) ||
       mayBeSame(types, context.canonical(written),
                 context.canonical(declaration->type), types.environmentOf({}),
                 Strictness::Exact))
@@ -198,10 +209,12 @@ void ModuleChecks::reportUnchecked() {
   SmallVector<std::string> all, byCause[std::size(explanations)];
   for (uint32_t index : doubts) {
     const Nominal *nominal = types.catalog.find(TypeId(index));
-    Cause cause = !nominal               ? Opaque
-                  : nominal->isAmbiguous ? Ambiguous
-                  : nominal->isKnown()   ? Declared
-                                         : Undeclared;
+    Cause cause = !nominal ? Opaque
+                  : nominal->isAmbiguous || homonyms.parameters.contains(
+                                                context[nominal->path].name())
+                      ? Ambiguous
+                  : nominal->isKnown() ? Declared
+                                       : Undeclared;
     all.push_back("'" + spell(TypeId(index)) + "'");
     byCause[cause].push_back(all.back());
   }

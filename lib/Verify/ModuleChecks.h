@@ -4,6 +4,7 @@
 #define WITNESS_LIB_VERIFY_MODULECHECKS_H
 
 #include "DerivativeCheck.h"
+#include "Homonyms.h"
 #include "witness/Verify/Verifier.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -12,7 +13,11 @@ namespace witness {
 class ModuleChecks {
 public:
   ModuleChecks(const Module &module, Diagnostics &diagnostics,
-               const VerifyOptions &options, ArrayRef<NameId> homonyms);
+               const VerifyOptions &options, const Homonyms &homonyms);
+
+  /// A generic parameter of the function type that may also mean another type
+  /// there, so that the text does not say what the function's type is.
+  NameId findMisleadingParameter(TypeId function) const;
 
   /// Says which item is being checked, for locations that show no text, and the
   /// type whose signature names the generic parameters in messages.
@@ -75,6 +80,7 @@ private:
   bool checkReference(const FunctionRef &reference, const Symbol *declaration,
                       StringRef kind, TypeId written);
 
+  const Homonyms &homonyms;
   std::pair<StringRef, NameId> current;
   TypeId currentType;
   /// Only those with a signature: the module finds the others by itself.

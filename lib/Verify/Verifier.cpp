@@ -10,7 +10,7 @@ namespace {
 class Verifier {
 public:
   Verifier(const Module &module, Diagnostics &diagnostics,
-           const VerifyOptions &options, ArrayRef<NameId> homonyms = {})
+           const VerifyOptions &options, const Homonyms &homonyms)
       : checks(module, diagnostics, options, homonyms), bodies(checks),
         module(module), context(module.context) {}
 
@@ -82,11 +82,11 @@ void Verifier::check(const Table &table) {
 bool witness::verify(const Module &module, Diagnostics &diagnostics,
                      const VerifyOptions &options) {
   Diagnostics found;
-  Verifier(module, found, options).run();
+  Homonyms homonyms;
+  Verifier(module, found, options, homonyms).run();
   // An error may come from taking one type for another of the same name. That
   // is rare and slow to find out, so it is asked only now.
-  if (SmallVector<NameId> homonyms;
-      found.hasErrors() && !(homonyms = findHomonyms(module)).empty()) {
+  if (found.hasErrors() && !(homonyms = Homonyms::find(module)).empty()) {
     found = {};
     Verifier(module, found, options, homonyms).run();
   }

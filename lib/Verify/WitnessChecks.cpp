@@ -37,7 +37,27 @@ static bool hasSameParameters(const Context &context, TypeId witnessSignature,
   return !namedCounts.empty() && given.parameterCounts == namedCounts;
 }
 
-static bool checkSignature(ModuleChecks &checks, const Witness &witness) {
+/// A member type in `type` that no protocol of its base declares.
+static TypeId findUnknownMember(TangentSpaces &types,
+                                GenericEnvironment &environment, TypeId type) {
+  TypeNode node = types.context[type];
+  if (!node.is(TypeKind::Member) || !isTypeParameter(types.context, type))
+    return {};
+  if (TypeId inner = findUnknownMember(types, environment, node[0]))
+    return inner;
+  const GenericEnvironment::Class &base = environment.classOf(node[0]);
+  bool isDeclared =
+      base.unknownBound || base.concrete || base.superclass ||
+      llvm::any_of(base.bounds, [&](uint32_t bound) {
+        const Protocol *protocol = types.catalog.findProtocol(TypeId(bound));
+        return protocol &&
+               llvm::is_contained(protocol->associatedTypes, node.name());
+      });
+  return isDeclared ? TypeId() : type;
+}
+
+static bool checkSignature(ModuleChecks &checks, const Witness &witness,
+                           const FunctionType &function) {
   Context &context = checks.context;
   TypeId written = witness.configuration.signature,
          original = signatureOf(context, witness.original.type);
@@ -63,6 +83,14 @@ static bool checkSignature(ModuleChecks &checks, const Witness &witness) {
       return refuse("'" + checks.spell(undeclared ? undeclared : subject) +
                     "' is not one of its parameters");
   }
+  GenericEnvironment &combined = checks.types.environmentOf(
+      combineSignatures(checks.types, function, environment.signatureType));
+  for (TypeId requirement : environment.signature.requirements)
+    for (TypeId side : context[requirement].children())
+      if (TypeId member = findUnknownMember(checks.types, combined, side))
+        return refuse("no protocol in it declares '" +
+                      checks.spellInScope(member) + "'");
+
   auto [first, second] = environment.conflict;
   if (first && !context[first].has(HasParameter) &&
       !context[second].has(HasParameter) &&
@@ -174,6 +202,8 @@ void witness::checkWitness(ModuleChecks &checks, const Witness &witness) {
     return;
   bool areIndicesValid =
       checks.checkIndices(*original, witness.configuration, witness.location);
-  if (checkSignature(checks, witness) && areIndicesValid)
+  if (NameId name = checks.findMisleadingParameter(witness.original.type))
+    checks.leaveUnchecked(witness.location, context.getNamed(name));
+  else if (checkSignature(checks, witness, *original) && areIndicesValid)
     checkDerivatives(checks, witness, *original);
 }

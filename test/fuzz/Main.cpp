@@ -2,7 +2,6 @@
 
 #include "Targets.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   witness::fuzz::WITNESS_FUZZ_TARGET({data, size});
   return 0;

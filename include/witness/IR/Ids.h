@@ -22,7 +22,7 @@ struct Id {
   friend constexpr auto operator<=>(Id, Id) = default;
 
   template <typename H>
-  friend H AbslHashValue(H state, Id id) { // NOLINT: Abseil chose the name.
+  friend H AbslHashValue(H state, Id id) {
     return H::combine(std::move(state), id.index);
   }
 

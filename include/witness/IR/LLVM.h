@@ -9,7 +9,7 @@
 #include "llvm/ADT/StringRef.h"
 
 namespace llvm {
-class raw_ostream;
+class raw_ostream; // NOLINT(readability-identifier-naming)
 } // namespace llvm
 
 namespace witness {

@@ -20,7 +20,8 @@ struct Symbol {
   TypeId type;
   Linkage linkage = Linkage::Default;
   Location location;
-  /// Such as `[serialized] [ossa]`.
+  /// Such as `[serialized] [ossa]`. A profile's `!function_entry_count(1)`,
+  /// which is written after the type, comes last.
   Phrase attributes;
   /// A function's blocks or a global's static initializer, if it has them.
   const Body *body = nullptr;

@@ -46,9 +46,7 @@ struct WitnessKey {
   friend bool operator==(const WitnessKey &, const WitnessKey &) = default;
 
   template <typename H>
-  friend H
-  AbslHashValue(H state,
-                const WitnessKey &key) { // NOLINT: Abseil chose the name.
+  friend H AbslHashValue(H state, const WitnessKey &key) {
     const Configuration &c = key.configuration;
     return H::combine(std::move(state), key.original, c.kind, c.parameters,
                       c.results, c.signature);

@@ -320,9 +320,9 @@ absl::Status Writer::write(raw_ostream &os) {
   StringRef covered(reinterpret_cast<const char *>(builder.GetBufferPointer()),
                     builder.GetSize());
 
-  std::vector<stored::Checksum> checksums;
-  for (size_t page = 0; page < stored::pageCount(covered.size()); ++page)
-    checksums.emplace_back(stored::checksumOf(covered, page));
+  std::vector<stored::Checksum> checksums(stored::pageCount(covered.size()));
+  for (auto [page, checksum] : llvm::enumerate(checksums))
+    checksum = stored::checksumOf(covered, page);
   os << covered;
   os.write(reinterpret_cast<const char *>(checksums.data()),
            checksums.size() * sizeof(stored::Checksum));

@@ -96,6 +96,7 @@ void ModuleChecker::check(const Provided<Witness> &witness, bool isImported) {
 
 /// Follows the witnesses that ran at a fault into the other modules.
 void ModuleChecker::checkImportedCauses() {
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds entries.
   for (size_t next = 0; next < entries.size(); ++next) {
     const Entry &entry = entries[next];
     SmallVector<uint32_t> functions(entry.used.begin(), entry.used.end());

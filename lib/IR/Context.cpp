@@ -99,8 +99,11 @@ TypeId Context::getType(TypeKind kind, uint32_t payload,
                         ArrayRef<TypeId> children) {
   auto isEqual = [&](uint32_t other) {
     const TypeNode &node = types[other];
-    return node.kind == kind && node.payload == payload && node.numChildren == children.size() &&
-           llvm::all_of(llvm::seq(node.numChildren), [&](uint32_t at) { return node.firstChild[at] == children[at]; });
+    return node.kind == kind && node.payload == payload &&
+           node.numChildren == children.size() &&
+           llvm::all_of(llvm::seq(node.numChildren), [&](uint32_t at) {
+             return node.firstChild[at] == children[at];
+           });
   };
   uint64_t hash = mix(uint64_t(kind) << 32, payload);
   TypeId newest;
@@ -122,10 +125,12 @@ TypeId Context::getType(TypeKind kind, uint32_t payload,
       return parent;
   }
   uint32_t index = typeIndex.findOrInsert(hash, types.size(), isEqual);
-  return index < types.size() ? TypeId(index) : addType(kind, payload, children);
+  return index < types.size() ? TypeId(index)
+                              : addType(kind, payload, children);
 }
 
-TypeId Context::addType(TypeKind kind, uint32_t payload, ArrayRef<TypeId> children) {
+TypeId Context::addType(TypeKind kind, uint32_t payload,
+                        ArrayRef<TypeId> children) {
   uint32_t index = types.size();
   Modifier modifier = Modifier::None;
   if (kind == TypeKind::Modified)

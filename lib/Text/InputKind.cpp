@@ -23,6 +23,9 @@ bool witness::diagnoseForeignFormat(StringRef text, Location start,
   if (llvm::hasUTF16ByteOrderMark({head.data(), head.size()}))
     return refuse("UTF-16 text",
                   "convert it with 'iconv -f UTF-16 -t UTF-8 {0}'");
+  if (head.starts_with("\x1B["))
+    return refuse("text with a terminal's colour codes",
+                  "save the compiler's output with '-o FILE' or '> FILE'");
   if (head.contains('\0'))
     return refuse("binary data",
                   "to get SIL, run 'swiftc -emit-sil' on the Swift sources");

@@ -85,7 +85,7 @@ ParseResult ModuleParser::parseLinkage(Linkage &linkage) {
   StringRef word = lexer.peekWord();
   std::optional<Linkage> parsed = witness::parseLinkage(word);
   if (!parsed)
-    return lexer.error(Diag::UnknownLinkage, word.data(), word);
+    return lexer.error(Diag::UnknownLinkage, lexer.position(), word);
   linkage = *parsed;
   lexer.takeWord();
   return true;

@@ -163,13 +163,13 @@ void Printer::printRuns() {
 }
 
 void Printer::print(const Declaration &declaration, unsigned depth) {
-  out.append(2 * depth, ' ');
+  out.append(size_t(2) * depth, ' ');
   put(declaration.text);
   if (declaration.hasMembers()) {
     put(" {\n");
     for (const Declaration &member : declaration.members)
       print(member, depth + 1);
-    out.append(2 * depth, ' ');
+    out.append(size_t(2) * depth, ' ');
     put('}');
   }
   put('\n');

@@ -219,8 +219,9 @@ TypeId witness::minimize(TangentSpaces &types, TypeId signature) {
       normalizeRequirements(types, types.environmentOf(signature));
   // Each requirement is tried against all others, so this is quadratic.
   constexpr size_t maxRequirements = 64;
-  for (size_t position = minimal.requirements.size();
-       position <= maxRequirements && position-- > 0;) {
+  if (minimal.requirements.size() > maxRequirements)
+    return minimal.encode(context);
+  for (size_t position = minimal.requirements.size(); position-- > 0;) {
     Signature others = minimal;
     others.requirements.erase(others.requirements.begin() + position);
     GenericEnvironment environment(types.catalog, others.encode(context));

@@ -88,16 +88,21 @@ TypeId TypeResolver::computeReduced(TypeId type,
 }
 
 /// A loop, so that a chain of any length takes no stack.
-TypeId TypeResolver::followAliases(TypeId type, GenericEnvironment &environment) {
+TypeId TypeResolver::followAliases(TypeId type,
+                                   GenericEnvironment &environment) {
   SmallVector<TypeId> chain;
   for (const Nominal *alias = catalog.find(type);; alias = catalog.find(type)) {
     // A generic alias could grow its arguments without end.
-    bool isPlain = alias && alias->kind() == DeclarationKind::TypeAlias && (chain.empty() || alias->path == type);
-    if (!isPlain || (!chain.empty() && !environment.reduced.try_emplace(type).second))
+    bool isPlain = alias && alias->kind() == DeclarationKind::TypeAlias &&
+                   (chain.empty() || alias->path == type);
+    if (!isPlain ||
+        (!chain.empty() && !environment.reduced.try_emplace(type).second))
       break;
     chain.push_back(type);
     TypeId target = alias->declaration->type;
-    type = target && !context[target].has(HasLowering) ? substituteWritten(target, *alias, type) : unknown(type);
+    type = target && !context[target].has(HasLowering)
+               ? substituteWritten(target, *alias, type)
+               : unknown(type);
   }
   type = reduce(type, environment);
   for (TypeId link : chain)
@@ -105,7 +110,8 @@ TypeId TypeResolver::followAliases(TypeId type, GenericEnvironment &environment)
   return type;
 }
 
-TypeId TypeResolver::instantiate(TypeId type, const Signature &signature, ArrayRef<TypeId> arguments) {
+TypeId TypeResolver::instantiate(TypeId type, const Signature &signature,
+                                 ArrayRef<TypeId> arguments) {
   TypeNode node = context[type];
   if (!node.has(HasParameter))
     return type;
@@ -199,7 +205,8 @@ TypeId TypeResolver::qualify(TypeId type, const Nominal &owner) {
   if (node.is(TypeKind::Member) && context[node[0]].isNamed(names::builtin))
     return type;
   Descent descent(*this);
-  if (descent.isTooDeep() || !(type = rewriteChildren(context, type, [&](TypeId child) {
+  if (descent.isTooDeep() ||
+      !(type = rewriteChildren(context, type, [&](TypeId child) {
           return qualify(child, owner);
         })))
     return {};
@@ -232,7 +239,7 @@ TypeId TypeResolver::qualify(TypeId type, const Nominal &owner) {
 }
 
 TypeId TypeResolver::substituteWritten(TypeId written, const Nominal &owner,
-                                    TypeId type) {
+                                       TypeId type) {
   TypeId scope = catalog.scopeOf(owner);
   TypeId qualified =
       orUnknown(qualify(context.canonical(written, scope), owner));

@@ -13,7 +13,8 @@
 
 using namespace witness;
 
-static void verifyAndPrint(const Module &module, Diagnostics &diagnostics, bool hasAllItems) {
+static void verifyAndPrint(const Module &module, Diagnostics &diagnostics,
+                           bool hasAllItems) {
   llvm::raw_null_ostream sink;
   verify(module, diagnostics, {.hasAllItems = hasAllItems});
   printDiagnostics(diagnostics.take(), module.context.sources, sink);
@@ -23,15 +24,18 @@ static void verifyAndPrint(const Module &module, Diagnostics &diagnostics, bool 
 void fuzz::text(StringRef input) {
   Context context;
   Diagnostics diagnostics;
-  ParsedModule parsed = parseModule(context, llvm::MemoryBuffer::getMemBufferCopy(input), diagnostics,
-                                    {.allowUnknownInstructions = input.size() % 2 == 0});
+  ParsedModule parsed = parseModule(
+      context, llvm::MemoryBuffer::getMemBufferCopy(input), diagnostics,
+      {.allowUnknownInstructions = input.size() % 2 == 0});
   verifyAndPrint(*parsed.module, diagnostics, parsed.hasAllItems);
 }
 
 static void readStored(StringRef bytes) {
   Context context;
-  absl::StatusOr<StoredModule> stored = StoredModule::open(context, llvm::MemoryBuffer::getMemBufferCopy(bytes));
-  absl::StatusOr<std::unique_ptr<Module>> module = stored.ok() ? stored->readModule() : stored.status();
+  absl::StatusOr<StoredModule> stored =
+      StoredModule::open(context, llvm::MemoryBuffer::getMemBufferCopy(bytes));
+  absl::StatusOr<std::unique_ptr<Module>> module =
+      stored.ok() ? stored->readModule() : stored.status();
   if (!module.ok())
     return;
   for (const Witness &witness : (*module)->witnesses().take_front(4)) {
@@ -60,8 +64,9 @@ void fuzz::demangle(StringRef input) {
 void fuzz::roundTrip(StringRef input) {
   Context context;
   Diagnostics diagnostics;
-  ParsedModule parsed = parseModule(context, llvm::MemoryBuffer::getMemBufferCopy(input), diagnostics,
-                                    {.allowUnknownInstructions = input.size() % 2 == 0});
+  ParsedModule parsed = parseModule(
+      context, llvm::MemoryBuffer::getMemBufferCopy(input), diagnostics,
+      {.allowUnknownInstructions = input.size() % 2 == 0});
   if (diagnostics.hasErrors())
     return;
   if (absl::Status status = checkRoundTrip(*parsed.module); !status.ok()) {

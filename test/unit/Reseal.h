@@ -17,7 +17,8 @@ inline constexpr size_t headerSize = 16, pageSize = 4096;
 inline llvm::StringRef payloadOf(llvm::StringRef stored) {
   if (stored.size() < headerSize)
     return {};
-  return stored.substr(headerSize, llvm::support::endian::read32le(stored.data() + 12));
+  return stored.substr(headerSize,
+                       llvm::support::endian::read32le(stored.data() + 12));
 }
 
 inline std::string seal(llvm::StringRef payload, uint32_t version = 1) {
@@ -28,7 +29,8 @@ inline std::string seal(llvm::StringRef payload, uint32_t version = 1) {
   writer.write<uint32_t>(payload.size());
   os << payload;
   for (size_t start = 0, end = bytes.size(); start < end; start += pageSize)
-    writer.write<uint64_t>(llvm::xxh3_64bits(llvm::StringRef(bytes).slice(start, std::min(end, start + pageSize))));
+    writer.write<uint64_t>(llvm::xxh3_64bits(
+        llvm::StringRef(bytes).slice(start, std::min(end, start + pageSize))));
   return bytes;
 }
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .harness import Bench, duration, megabytes
 
-SCALAR = "$@convention(thin) (Float) -> Float"
+WITNESS = "sil_differentiability_witness [reverse]"
 
 
 def witness(
@@ -17,7 +17,7 @@ def witness(
     vjp = f"@{name}_vjp : $@convention(thin) ({inputs}) -> (Float, {pullback})"
     yield f"sil {original}\nsil {vjp}"
     indices = " ".join(map(str, selected))
-    yield f"sil_differentiability_witness [reverse] [parameters {indices}] [results 0] {original} {{"
+    yield f"{WITNESS} [parameters {indices}] [results 0] {original} {{"
     yield f"  vjp: {vjp}\n}}"
 
 
@@ -40,7 +40,7 @@ def many_keys(count: int) -> Iterator[str]:
     yield f"sil {original}"
     for key in range(1, count + 1):
         indices = " ".join(str(bit) for bit in range(20) if key >> bit & 1)
-        yield f"sil_differentiability_witness [reverse] [parameters {indices}] [results 0] {original}"
+        yield f"{WITNESS} [parameters {indices}] [results 0] {original}"
 
 
 def alias_chain(count: int) -> Iterator[str]:

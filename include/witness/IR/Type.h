@@ -131,7 +131,8 @@ struct TypeNode {
   TypeKind kind;
   Modifier modifier;
   uint8_t properties;
-  /// For the context: the first type that was made with this as its newest child.
+  /// For the context: the first type that was made with this as its newest
+  /// child.
   TypeId firstParent;
 };
 static_assert(sizeof(TypeNode) <= 32);

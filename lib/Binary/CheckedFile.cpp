@@ -82,8 +82,7 @@ void CheckedFile::fail(const char *fault) {
                                  fault);
 }
 
-bool CheckedFile::check(const void *start, size_t size) {
-  size_t offset = static_cast<const char *>(start) - covered.data();
+bool CheckedFile::checkPages(size_t offset, size_t size) {
   const auto *checksums = reinterpret_cast<const Checksum *>(covered.end());
   for (size_t page = offset / pageSize; page < pageCount(offset + size);
        ++page) {
@@ -116,6 +115,8 @@ CheckedFile::Cursor::Cursor(CheckedFile &file, uint32_t offset) : file(file) {
   const flatbuffers::Vector<uint8_t> &lists = *file.module->lists();
   end = lists.data() + lists.size();
   at = checkedEnd = lists.data() + std::min(offset, lists.size());
+  if (file.areAllPagesChecked)
+    checkedEnd = end;
 }
 
 uint32_t CheckedFile::Cursor::nextSlowly() {

@@ -27,7 +27,9 @@ public:
     return !failed();
   }
 
-  void checkAllPages() { check(covered.data(), covered.size()); }
+  void checkAllPages() {
+    areAllPagesChecked = check(covered.data(), covered.size());
+  }
 
   template <typename T>
   T record(const flatbuffers::Vector<const T *> *vector, uint32_t index) {
@@ -50,9 +52,18 @@ public:
     Cursor(CheckedFile &file, uint32_t offset);
 
     uint32_t next() {
-      if (at < checkedEnd && *at < 0x80 && file.budget) {
-        --file.budget;
-        return *at++;
+      // Three bytes hold nearly every number.
+      if (checkedEnd - at < 3 || file.budget < 3)
+        return nextSlowly();
+      uint32_t number = 0;
+      for (int length = 1; length <= 3; ++length) {
+        uint8_t byte = at[length - 1];
+        number |= (byte & 0x7F) << 7 * (length - 1);
+        if (byte < 0x80) {
+          at += length;
+          file.budget -= length;
+          return number;
+        }
       }
       return nextSlowly();
     }
@@ -76,7 +87,11 @@ public:
 private:
   void fail(const char *fault);
   absl::Status readHeader();
-  bool check(const void *start, size_t size);
+  bool check(const void *start, size_t size) {
+    size_t offset = static_cast<const char *>(start) - covered.data();
+    return areAllPagesChecked || checkPages(offset, size);
+  }
+  bool checkPages(size_t offset, size_t size);
   bool spend(size_t bytes);
   bool checkElement(const auto *vector, uint32_t index, size_t size) {
     return require(index < vector->size(), "a reference is out of range") &&
@@ -88,6 +103,7 @@ private:
   StringRef covered;
   const Module *module = nullptr;
   llvm::BitVector checkedPages;
+  bool areAllPagesChecked = false;
   size_t budget = 0;
 };
 

@@ -11,6 +11,7 @@ witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Lower
   List.cpp
   LoadedProgram.cpp
   Lookup.cpp
+  Overlap.cpp
   Process.cpp
   Run.cpp
   Session.cpp

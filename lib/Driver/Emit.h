@@ -15,6 +15,12 @@ public:
 
   absl::Status checkUsage(const SessionOptions &options) const;
 
+  /// Whether the module is written as it is, as SIL or as binary.
+  bool isPlain() const {
+    return (format == Emit::Sil || format == Emit::Binary) && !stripsBodies &&
+           extracted.empty();
+  }
+
   /// Applies `--extract` and `--strip-bodies`. For `--emit=llvm` it also
   /// lowers the module, since that can find faults.
   void reduce(std::unique_ptr<Module> &module, Session &session, Location file);

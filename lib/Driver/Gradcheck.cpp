@@ -175,7 +175,7 @@ void Report::printFailure(const WitnessCheck &check, raw_ostream &os) {
   for (auto [name, value] :
        llvm::zip(parametersOf(check), check.fault->arguments))
     if (!value.empty())
-      point.push_back(name + " = " + value);
+      point.push_back(llvm::join_items(" = ", name, value));
   line("at " + llvm::join(point, ", "));
   line(messageOf(check));
   line(commandOf(check));

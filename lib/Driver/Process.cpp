@@ -1,6 +1,7 @@
 // The command without a name: read, verify and write one module.
 
 #include "Emit.h"
+#include "Overlap.h"
 #include "witness/Harness/Expectations.h"
 #include "witness/Harness/RoundTrip.h"
 #include "witness/IR/Status.h"
@@ -20,9 +21,8 @@ public:
 
 private:
   absl::Status checkUsage(const SessionOptions &options) const;
-  std::unique_ptr<Module>
-  processModule(Session &session, std::unique_ptr<llvm::MemoryBuffer> buffer,
-                uint32_t firstLine);
+  std::unique_ptr<Module> processModule(Session &session, ParsedModule parsed,
+                                        Location file);
   std::vector<std::unique_ptr<Module>>
   processTestFile(Session &session, const llvm::MemoryBuffer &file);
 
@@ -46,18 +46,10 @@ private:
 } // namespace
 
 /// Gives the module unless it has errors.
-std::unique_ptr<Module>
-ProcessCommand::processModule(Session &session,
-                              std::unique_ptr<llvm::MemoryBuffer> buffer,
-                              uint32_t firstLine) {
+std::unique_ptr<Module> ProcessCommand::processModule(Session &session,
+                                                      ParsedModule parsed,
+                                                      Location file) {
   Diagnostics &diagnostics = session.diagnostics;
-  Location file =
-      session.context.sources.addBinary(buffer->getBufferIdentifier());
-  // Most likely the compiler before us in the pipe has failed.
-  if (buffer->getBufferSize() == 0 && !splitInputFile)
-    diagnostics.report(Diag::EmptyInput, file);
-
-  ParsedModule parsed = session.load(std::move(buffer), firstLine);
   session.check(parsed);
   if (!diagnostics.hasErrors())
     emitFlags.reduce(parsed.module, session, file);
@@ -99,8 +91,12 @@ ProcessCommand::processTestFile(Session &session,
   uint32_t firstLine = 1;
   for (StringRef part :
        splitInputFile ? splitAtMarkers(text) : SmallVector<StringRef>{text}) {
+    Location whole = sources.addBinary(name);
     modules.push_back(processModule(
-        session, llvm::MemoryBuffer::getMemBufferCopy(part, name), firstLine));
+        session,
+        session.load(llvm::MemoryBuffer::getMemBufferCopy(part, name),
+                     firstLine),
+        whole));
     std::vector<Diagnostic> found = session.diagnostics.take();
     if (verifyDiagnostics)
       checkExpectations(
@@ -140,10 +136,21 @@ ExitStatus ProcessCommand::run() {
     return session.finish(status);
 
   std::vector<std::unique_ptr<Module>> modules;
-  if (splitInputFile || verifyDiagnostics)
+  if (splitInputFile || verifyDiagnostics) {
     modules = processTestFile(session, **buffer);
-  else
-    modules.push_back(processModule(session, std::move(*buffer), 1));
+  } else {
+    Location file =
+        session.context.sources.addBinary((*buffer)->getBufferIdentifier());
+    // Most likely the compiler before us in the pipe has failed.
+    if ((*buffer)->getBufferSize() == 0)
+      session.diagnostics.report(Diag::EmptyInput, file);
+    ParsedModule parsed = session.load(std::move(*buffer));
+    if (emitFlags.isPlain() && !verifyRoundTrip &&
+        !session.diagnostics.hasErrors() &&
+        isWorthOverlapping(*parsed.module, session.options))
+      return session.finish(checkAndEmit(session, parsed, emitFlags));
+    modules.push_back(processModule(session, std::move(parsed), file));
+  }
 
   // The valid parts of a test file are still shown, but replace no file.
   bool isWanted = !session.diagnostics.hasErrors() ||

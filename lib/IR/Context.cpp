@@ -3,7 +3,7 @@
 #include "witness/IR/Context.h"
 #include "Canonicalizer.h"
 #include "witness/IR/Limits.h"
-#include "llvm/ADT/Sequence.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -18,6 +18,14 @@ Context::Context() : canonicalizer(std::make_unique<Canonicalizer>(*this)) {
 #include "witness/IR/Names.def"
   getShape("");
 }
+
+Context::Context(const Context &original, Snapshot)
+    : spellings(original.spellings), types(original.types),
+      plainTypes(original.plainTypes), shapes(original.shapes),
+      subsets(original.subsets), nameIndex(original.nameIndex),
+      typeIndex(original.typeIndex), shapeIndex(original.shapeIndex),
+      subsetIndex(original.subsetIndex),
+      canonicalizer(std::make_unique<Canonicalizer>(*this)) {}
 
 Context::~Context() = default;
 
@@ -99,11 +107,14 @@ TypeId Context::getType(TypeKind kind, uint32_t payload,
                         ArrayRef<TypeId> children) {
   auto isEqual = [&](uint32_t other) {
     const TypeNode &node = types[other];
-    return node.kind == kind && node.payload == payload &&
-           node.numChildren == children.size() &&
-           llvm::all_of(llvm::seq(node.numChildren), [&](uint32_t at) {
-             return node.firstChild[at] == children[at];
-           });
+    if (node.kind != kind || node.payload != payload ||
+        node.numChildren != children.size())
+      return false;
+    // Too short for a call to memcmp to pay.
+    uint32_t difference = 0;
+    for (size_t at = 0; at < children.size(); ++at)
+      difference |= node.firstChild[at].index ^ children[at].index;
+    return difference == 0;
   };
   uint64_t hash = mix(uint64_t(kind) << 32, payload);
   TypeId newest;

@@ -22,6 +22,15 @@ StringRef witness::spell(TableKind kind) {
   return keywords[size_t(kind)];
 }
 
+Module::Module(const Module &original, Context &snapshot)
+    : context(snapshot), stage(original.stage), name(original.name),
+      allItems(original.allItems), allDeclarations(original.allDeclarations),
+      allGlobals(original.allGlobals), allFunctions(original.allFunctions),
+      allWitnesses(original.allWitnesses), allTables(original.allTables),
+      functionsByName(original.functionsByName),
+      globalsByName(original.globalsByName),
+      witnessesByKey(original.witnessesByKey) {}
+
 template <typename IdT, typename T>
 IdT Module::append(ItemKind kind, std::vector<T> &store, const T &item) {
   allItems.push_back({kind, uint32_t(store.size())});

@@ -7,6 +7,9 @@
 using namespace witness;
 
 Modifier witness::classifyModifier(StringRef spelling) {
+  // Nearly every function type has one.
+  if (spelling.starts_with("@convention("))
+    return Modifier::Convention;
   return llvm::StringSwitch<Modifier>(spelling.split('(').first)
 #define MODIFIER(Id, text, role) .Case(text, Modifier::Id)
 #include "witness/IR/Modifiers.def"

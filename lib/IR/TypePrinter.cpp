@@ -20,7 +20,7 @@ private:
     TypeId type;
   };
 
-  void put(StringRef text) { out.append(text.begin(), text.end()); }
+  void put(StringRef text) { appendText(out, text); }
   void put(NameId name) { put(context[name]); }
   void put(TypeId type) { print(type); }
   void put(ArrayRef<TypeId> types) { join(types, ", "); }

@@ -95,7 +95,7 @@ private:
   void flushIfLarge();
 
   void put(char c) { out.push_back(c); }
-  void put(StringRef text) { out.append(text); }
+  void put(StringRef text) { appendText(out, text); }
   void put(NameId name) { put(context[name]); }
   void put(const FunctionRef &reference) {
     write('@', reference.name, " : $", reference.type);
@@ -121,7 +121,8 @@ private:
 
 void Printer::put(uint32_t number) {
   char digits[10];
-  out.append(digits, std::to_chars(digits, std::end(digits), number).ptr);
+  put(StringRef(digits,
+                std::to_chars(digits, std::end(digits), number).ptr - digits));
 }
 
 void Printer::put(TypeId type) {
@@ -377,7 +378,7 @@ void Printer::printLabel(LocalName label) {
 }
 
 void witness::printModule(const Module &module, raw_ostream &os,
-                          unsigned threads) {
+                          unsigned threads, function_ref<void()> first) {
   if (module.stage != Stage::Unspecified)
     os << "sil_stage " << spell(module.stage) << "\n\n";
   size_t lines = 0;
@@ -385,7 +386,11 @@ void witness::printModule(const Module &module, raw_ostream &os,
     lines += Schedule::estimateLines(module, item);
   Schedule schedule(module, os);
   runOnThreads(threadsFor(lines, 2 * Schedule::linesPerRun, threads),
-               [&](unsigned) { Printer(module, schedule).printRuns(); });
+               [&](unsigned thread) {
+                 if (thread == 0 && first)
+                   first();
+                 Printer(module, schedule).printRuns();
+               });
 }
 
 std::string witness::printToString(const Module &module) {

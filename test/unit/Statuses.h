@@ -10,7 +10,7 @@
 
 namespace witness::test {
 
-MATCHER_P(FailsWith, words, "") {
+MATCHER_P(failsWith, words, "") {
   return !arg.ok() &&
          std::string(arg.message()).find(words) != std::string::npos;
 }

@@ -42,6 +42,11 @@ constexpr Opcode toOpcode(NameId mnemonic) {
 class Context {
 public:
   Context();
+  /// A context with the same ids as `original` has now, which another thread
+  /// can use while that one grows. It shares the original's memory, so it must
+  /// not outlive it, and it has none of its sources.
+  struct Snapshot {};
+  Context(const Context &original, Snapshot);
   ~Context();
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;

@@ -83,6 +83,8 @@ struct Item {
 class Module {
 public:
   explicit Module(Context &context) : context(context) {}
+  /// A copy for a snapshot of the original's context.
+  Module(const Module &original, Context &snapshot);
   Module(const Module &) = delete;
   Module &operator=(const Module &) = delete;
 

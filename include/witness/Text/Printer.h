@@ -8,8 +8,10 @@
 namespace witness {
 
 /// `threads` is the most to use, or 0 for as many as there are cores. The text
-/// does not depend on it.
-void printModule(const Module &module, raw_ostream &os, unsigned threads = 1);
+/// does not depend on it. The calling thread runs `first`, if that is given,
+/// before it joins the others.
+void printModule(const Module &module, raw_ostream &os, unsigned threads = 1,
+                 function_ref<void()> first = {});
 
 std::string printToString(const Module &module);
 

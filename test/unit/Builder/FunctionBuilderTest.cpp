@@ -93,10 +93,10 @@ TEST_F(BuilderTest, DefinesAndReplacesFunctions) {
   };
   EXPECT_TRUE(absl::IsNotFound(define(unary, true)));
   EXPECT_OK(b.declareFunction("f", unary, Linkage::Hidden));
-  EXPECT_THAT(define(b.function({}, real), false), FailsWith("another type"));
+  EXPECT_THAT(define(b.function({}, real), false), failsWith("another type"));
   EXPECT_OK(define(unary, false));
   EXPECT_EQ(module.functions()[0].linkage, Linkage::Hidden);
-  EXPECT_THAT(define(unary, false), FailsWith("already defined"));
+  EXPECT_THAT(define(unary, false), failsWith("already defined"));
   EXPECT_OK(define(b.function({}, real), true));
   ASSERT_EQ(module.functions().size(), 1U);
   EXPECT_EQ(module.functions()[0].type, b.function({}, real));
@@ -113,7 +113,7 @@ TEST_F(BuilderTest, MisuseIsAStatusAndAddsNothing) {
 #define EXPECT_REFUSED(code, words)                                            \
   EXPECT_THAT(                                                                 \
       attempt([&](FunctionBuilder &f, [[maybe_unused]] ValueRef x) { code; }), \
-      FailsWith(words))
+      failsWith(words))
   EXPECT_REFUSED(f.makeStruct(real, other.argument(0)),
                  "in '@f': a value is from another function");
   EXPECT_REFUSED(f.branch(other.entryBlock()),

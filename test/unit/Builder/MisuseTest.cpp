@@ -24,39 +24,39 @@ TEST_F(MisuseTest, RefusesNamesThatWouldNotSurvivePrinting) {
     EXPECT_TRUE(absl::IsInvalidArgument(b.takeStatus()));
   }
   for (StringRef name : {"", "a b", "f : $() -> ()\nsil @g", "\"", "a/*"})
-    EXPECT_THAT(b.declareFunction(name, unary), FailsWith("is not a symbol"));
-  EXPECT_THAT(b.addImport("A\nB"), FailsWith("is not an identifier"));
+    EXPECT_THAT(b.declareFunction(name, unary), failsWith("is not a symbol"));
+  EXPECT_THAT(b.addImport("A\nB"), failsWith("is not an identifier"));
 }
 
 TEST_F(MisuseTest, TheFirstErrorComesOutOfNestedCalls) {
   EXPECT_THAT(b.declareFunction(
                   "f", b.function(b.named("Array", b.named("no good")), real)),
-              FailsWith("'no good' is not an identifier"));
+              failsWith("'no good' is not an identifier"));
   // A signature that failed must not pass for having none.
   EXPECT_THAT(b.declareFunction("f", b.function({.signature = b.signature(0)})),
-              FailsWith("a parameter at each depth"));
+              failsWith("a parameter at each depth"));
   EXPECT_TRUE(module.functions().empty());
   EXPECT_OK(b.declareFunction("f", unary));
 }
 
 TEST_F(MisuseTest, RefusesMissingAndMisplacedIds) {
-  EXPECT_THAT(b.declareFunction("f", {}), FailsWith("is missing"));
+  EXPECT_THAT(b.declareFunction("f", {}), failsWith("is missing"));
   EXPECT_THAT(b.declareFunction("f", TypeId(1 << 20)),
-              FailsWith("another context"));
-  EXPECT_THAT(b.declareFunction("f", real), FailsWith("not a function type"));
+              failsWith("another context"));
+  EXPECT_THAT(b.declareFunction("f", real), failsWith("not a function type"));
   EXPECT_THAT(b.declareFunction("f", b.function(b.signature(1), {})),
-              FailsWith("a type is needed"));
+              failsWith("a type is needed"));
   EXPECT_THAT(b.declareFunction("f", b.function({.signature = real})),
-              FailsWith("a signature is needed"));
+              failsWith("a signature is needed"));
   EXPECT_THAT(b.declareFunction("f", b.function(b.address(real), {})),
-              FailsWith("an address"));
-  EXPECT_THAT(b.declareFunction("f", unary, Linkage(99)), FailsWith("linkage"));
+              failsWith("an address"));
+  EXPECT_THAT(b.declareFunction("f", unary, Linkage(99)), failsWith("linkage"));
   EXPECT_OK(b.declareFunction("f", unary));
   EXPECT_THAT(b.declareWitness({"f", {}}),
-              FailsWith("needs parameter indices"));
-  EXPECT_THAT(b.declareWitness({"g", first}), FailsWith("no function '@g'"));
+              failsWith("needs parameter indices"));
+  EXPECT_THAT(b.declareWitness({"g", first}), failsWith("no function '@g'"));
   EXPECT_THAT(b.defineWitness({"f", first, "", "g"}),
-              FailsWith("no function '@g'"));
+              failsWith("no function '@g'"));
 }
 
 TEST_F(MisuseTest, RefusesTypesPastTheLimits) {

@@ -108,7 +108,7 @@ TEST(Demangler, ReadsLinkerFormsOnlyOnRequest) {
 }
 
 TEST(Demangler, LimitsDepthToFitASmallStack) {
-  llvm::thread(std::optional<unsigned>(256 << 10), [] {
+  llvm::thread(std::optional<unsigned>(LLVM_ADDRESS_SANITIZER_BUILD ? 4 << 20 : 256 << 10), [] {
     EXPECT_EQ(demangle("$sSi" + repeat("m", 190)),
               "Int" + repeat(".Type", 190));
     EXPECT_NE(demangle("$s1m" + repeat("1fyyF", 185)), unreadable);

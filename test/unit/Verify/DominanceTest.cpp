@@ -58,7 +58,9 @@ TEST_F(Verifier, AValueDominatesExactlyTheBlocksThatCannotAvoidIt) {
 TEST_F(Verifier, EveryCutOfAFileGivesALocatedErrorOrAValidModule) {
   std::string text = test::readSample("swift-6.3/opaque.raw.sil");
   size_t valid = 0;
-  for (size_t length = 0; length <= text.size(); ++length) {
+  // This takes a hundred times as long with sanitizers.
+  constexpr size_t step = LLVM_ADDRESS_SANITIZER_BUILD ? 11 : 1;
+  for (size_t length = 0; length <= text.size(); length += step) {
     Context fresh;
     ParsedModule parsed = parseModule(
         fresh, llvm::MemoryBuffer::getMemBufferCopy(text.substr(0, length)),

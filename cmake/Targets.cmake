@@ -59,6 +59,12 @@ function(witness_add_layer layer)
   target_link_libraries(${target} ${scope} ${arg_USES} LLVMSupport
     $<BUILD_INTERFACE:WitnessAbseil> "$<INSTALL_INTERFACE:${absl_shared}>")
 
+  # The hot paths are many small functions, and GCC's default budget for inlining runs out.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND layer MATCHES "^(IR|Mangle|Text|Verify|Binary|Eval|CAPI)$")
+    target_compile_options(${target} PRIVATE --param=inline-unit-growth=150
+      --param=max-inline-insns-auto=60 --param=large-function-growth=200)
+  endif()
+
   if(WITNESS_INSTALL)
     install(TARGETS ${target} EXPORT ${export})
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/witness/${layer} OPTIONAL

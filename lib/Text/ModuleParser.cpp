@@ -116,13 +116,14 @@ ParseResult ModuleParser::parseSymbolHeader(Symbol &symbol) {
     return false;
   if (lexer.peek() == '!') {
     phrases.addSpace();
-    phrases.phrase.add(lexer.take(1));
-    if (!lexer.expectKeyword("function_entry_count"))
+    if (!lexer.expect("!function_entry_count") || !lexer.expect('('))
       return false;
-    phrases.phrase.add("function_entry_count");
-    if (lexer.peek() != '(')
-      return lexer.expect('(');
-    if (!phrases.parse(PhraseParser::Until::Closer))
+    if (!llvm::isDigit(lexer.peek()))
+      return lexer.expected("a count");
+    phrases.phrase.add("!function_entry_count(")
+        .add(OperandKind::Literal, context.getName(lexer.takeWord()))
+        .add(')');
+    if (!lexer.expect(')'))
       return false;
   }
   symbol.attributes = phrases.finish();

@@ -108,14 +108,17 @@ TEST(Demangler, ReadsLinkerFormsOnlyOnRequest) {
 }
 
 TEST(Demangler, LimitsDepthToFitASmallStack) {
-  llvm::thread(std::optional<unsigned>(LLVM_ADDRESS_SANITIZER_BUILD ? 4 << 20 : 256 << 10), [] {
-    EXPECT_EQ(demangle("$sSi" + repeat("m", 190)),
-              "Int" + repeat(".Type", 190));
-    EXPECT_NE(demangle("$s1m" + repeat("1fyyF", 185)), unreadable);
-    EXPECT_NE(demangle("$sSi" + repeat("Sg", 95)), unreadable);
-    EXPECT_EQ(demangle("$sSi" + repeat("m", 200)), unreadable);
-    EXPECT_EQ(demangle("$sSi" + repeat("Sg", 10000)), unreadable);
-  }).join();
+  llvm::thread(std::optional<unsigned>(
+                   LLVM_ADDRESS_SANITIZER_BUILD ? 4 << 20 : 256 << 10),
+               [] {
+                 EXPECT_EQ(demangle("$sSi" + repeat("m", 190)),
+                           "Int" + repeat(".Type", 190));
+                 EXPECT_NE(demangle("$s1m" + repeat("1fyyF", 185)), unreadable);
+                 EXPECT_NE(demangle("$sSi" + repeat("Sg", 95)), unreadable);
+                 EXPECT_EQ(demangle("$sSi" + repeat("m", 200)), unreadable);
+                 EXPECT_EQ(demangle("$sSi" + repeat("Sg", 10000)), unreadable);
+               })
+      .join();
 }
 
 TEST(Demangler, LimitsWhatBackReferencesExpandTo) {

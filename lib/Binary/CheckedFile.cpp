@@ -36,6 +36,7 @@ CheckedFile::CheckedFile(std::unique_ptr<llvm::MemoryBuffer> input)
                m.index_subsets(), m.forms(), m.lists(), m.items(),
                m.declarations(), m.globals(), m.functions(), m.witnesses(),
                m.tables(), m.witness_index(), m.function_index());
+  lists = {m.lists()->data(), m.lists()->size()};
 }
 
 absl::Status CheckedFile::readHeader() {
@@ -96,31 +97,18 @@ bool CheckedFile::checkPages(size_t offset, size_t size) {
   return true;
 }
 
-bool CheckedFile::spend(size_t bytes) {
-  if (!require(bytes <= budget, "its records overlap"))
-    return false;
-  budget -= bytes;
-  return true;
-}
-
 llvm::StringRef CheckedFile::nameBytes(uint32_t begin, uint32_t end) {
   const flatbuffers::Vector<uint8_t> &all = *module->name_bytes();
   if (!require(begin <= end && end <= all.size(), "a name is out of range") ||
       !spend(end - begin) || !check(all.data() + begin, end - begin))
     return {};
+  readAhead(all.data() + begin, 2);
   return {reinterpret_cast<const char *>(all.data()) + begin, end - begin};
-}
-
-CheckedFile::Cursor::Cursor(CheckedFile &file, uint32_t offset) : file(file) {
-  const flatbuffers::Vector<uint8_t> &lists = *file.module->lists();
-  end = lists.data() + lists.size();
-  at = checkedEnd = lists.data() + std::min(offset, lists.size());
-  if (file.areAllPagesChecked)
-    checkedEnd = end;
 }
 
 uint32_t CheckedFile::Cursor::nextSlowly() {
   constexpr ptrdiff_t maxLength = 5;
+  const uint8_t *end = file.lists.end();
   if (checkedEnd - at < maxLength && checkedEnd != end) {
     size_t wanted = std::min(maxLength, end - at);
     if (!file.check(at, wanted))
@@ -133,8 +121,7 @@ uint32_t CheckedFile::Cursor::nextSlowly() {
   unsigned length = 0;
   const char *error = nullptr;
   uint64_t number = llvm::decodeULEB128(at, &length, checkedEnd, &error);
-  if (!file.require(!error && number <= UINT32_MAX, "a list is cut short") ||
-      !file.spend(length))
+  if (!file.require(!error && number <= UINT32_MAX, "a list is cut short"))
     return 0;
   at += length;
   return number;

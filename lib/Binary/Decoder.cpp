@@ -14,48 +14,74 @@ Decoder::Decoder(Context &context, stored::CheckedFile &file)
       subsets(root.index_subsets()->size()), shapes(root.names()->size()),
       builder(context) {}
 
-NameId Decoder::readName(uint32_t reference) {
-  NameId known = names.lookup(reference - 1);
-  return known ? known
-               : names.remember(reference - 1, decodeName(reference - 1));
-}
+Decoder::Decoder(Context &context, stored::CheckedFile &file,
+                 const Decoder &sibling)
+    : context(context), file(file), root(file.root()),
+      location(sibling.location), names(sibling.names), types(sibling.types),
+      subsets(sibling.subsets), shapes(sibling.shapes), builder(context) {}
 
-NameId Decoder::decodeName(uint32_t index) {
+StringRef Decoder::spellName(uint32_t index, SmallVectorImpl<char> &storage) {
   stored::Name record = file.record(root.names(), index);
   StringRef own = file.nameBytes(
       index ? file.record(root.names(), index - 1).end() : 0, record.end());
   if (!record.prefix())
-    return context.getName(own);
+    return own;
   if (!file.require(!file.record(root.names(), record.prefix() - 1).prefix(),
                     "a prefix has a prefix"))
-    return context.getName("");
+    return "";
   StringRef prefix = context[readName(record.prefix())];
   if (!file.require(prefix.size() <= stored::maxPrefixSize,
                     "a prefix is too long"))
-    return context.getName("");
-  return context.getName(llvm::SmallString<256>({prefix, own}));
+    return "";
+  storage.assign(prefix.begin(), prefix.end());
+  storage.append(own.begin(), own.end());
+  return {storage.data(), storage.size()};
 }
 
-TypeId Decoder::readNode(uint32_t reference, unsigned depth) {
-  TypeId known = types.lookup(reference - 1);
-  return known
-             ? known
-             : types.remember(reference - 1, decodeNode(reference - 1, depth));
+LLVM_ATTRIBUTE_NOINLINE NameId Decoder::decodeName(uint32_t index) {
+  llvm::SmallString<256> storage;
+  return context.getName(spellName(index, storage));
+}
+
+/// A list of old types takes a lookup, which need not wait if it is announced.
+LLVM_ATTRIBUTE_NOINLINE void Decoder::announceNode(uint32_t index) {
+  if (!file.isCheckedInFull() || index >= root.types()->size() ||
+      index >= root.type_kinds()->size())
+    return;
+  auto kind = TypeKind(root.type_kinds()->Get(index));
+  stored::Type record = file.record(root.types(), index);
+  if ((kind != TypeKind::Function && kind != TypeKind::Tuple) ||
+      !record.children())
+    return;
+  Cursor cursor(file, record.children());
+  SmallVector<TypeId, 16> children;
+  for (uint32_t count = cursor.nextCount(); count > 0; --count) {
+    uint32_t child = cursor.next();
+    children.push_back(types.lookup(child - 1));
+    if (child && !children.back())
+      return;
+  }
+  context.prefetchType(kind, record.payload(), children);
 }
 
 TypeId Decoder::decodeNode(uint32_t index, unsigned depth) {
+  constexpr uint32_t lookahead = 16;
+  announceNode(index + lookahead);
   stored::Type record = file.record(root.types(), index);
   auto kind = readEnum<TypeKind>(file.record(root.type_kinds(), index));
   SmallVector<TypeId, 6> children;
   if (file.require(depth < limits::typeDepth, "a type is nested too deeply") &&
       record.children()) {
     Cursor cursor(file, record.children());
-    for (uint32_t count = cursor.nextCount(); count && !file.failed();
-         --count) {
-      uint32_t child = cursor.next();
-      file.require(child <= index, "a type contains itself");
-      children.push_back(child ? readNode(child, depth + 1) : TypeId());
-    }
+    children.resize_for_overwrite(cursor.nextCount());
+    for (TypeId &child : children)
+      child.index = cursor.next();
+  }
+  // The cursor has paid for its bytes before the next one opens.
+  for (TypeId &child : children) {
+    file.require(child.index <= index, "a type contains itself");
+    child = child.index && !file.failed() ? readNode(child.index, depth + 1)
+                                          : TypeId();
   }
 
   uint32_t payload = record.payload();
@@ -66,19 +92,13 @@ TypeId Decoder::decodeNode(uint32_t index, unsigned depth) {
         payload <=
             (kind == TypeKind::Function ? IsAsync | Throws | Rethrows : 0),
         "a type is malformed");
-  if (!file.require(isWellFormed(context, kind, children),
-                    "a type is malformed"))
+  if (file.failed() || !file.require(isWellFormed(context, kind, children),
+                                     "a type is malformed"))
     return context.getTuple({});
   TypeId type = context.getType(kind, payload, children);
   return file.require(!context[type].exceedsLimits(), "a type is too large")
              ? type
              : context.getTuple({});
-}
-
-TypeId Decoder::readType(uint32_t reference) {
-  TypeId type = readNode(reference);
-  file.require(context[type].kind < TypeKind::List, "a type is misplaced");
-  return type;
 }
 
 TypeId Decoder::readNodeOfKind(uint32_t reference, TypeKind kind) {
@@ -97,10 +117,7 @@ IndexSubsetId Decoder::readSubset(uint32_t reference) {
   return subsets.remember(reference - 1, context.getIndexSubset(indices));
 }
 
-Decoder::Form Decoder::readForm(uint32_t index) {
-  if (index < forms.size() && forms[index].shape)
-    return forms[index];
-
+Decoder::Form Decoder::decodeForm(uint32_t index) {
   stored::Form record = file.record(root.forms(), index);
   NameId mnemonic = readName(record.mnemonic());
   StringRef shape = context[readName(record.shape())];
@@ -108,7 +125,7 @@ Decoder::Form Decoder::readForm(uint32_t index) {
   bool isValid = record.result_count() <= limits::instructionResults &&
                  infoOf(opcode).allowsResults(record.result_count()) &&
                  matchesSyntax(opcode, shape);
-  if (!file.require(isValid, "an instruction is malformed"))
+  if (file.failed() || !file.require(isValid, "an instruction is malformed"))
     return {Opcode::Unknown, 0, ShapeId(0)};
 
   if (index >= forms.size())
@@ -116,35 +133,35 @@ Decoder::Form Decoder::readForm(uint32_t index) {
   ShapeId id = opcode == Opcode::Unknown
                    ? context.getShape(joinMnemonic(context[mnemonic], shape))
                    : context.getShape(shape);
-  return forms[index] = {opcode, uint16_t(record.result_count()), id};
+  return forms[index] = {opcode, uint16_t(record.result_count()), id,
+                         context[id].kinds};
 }
 
-void Decoder::readOperands(Cursor &cursor, ShapeId shape, Locals locals) {
-  operands.clear();
-  for (OperandKind kind : context[shape].kinds) {
-    uint32_t operand = cursor.next();
-    switch (kind) {
-    case OperandKind::Value:
-      file.require(locals.isInBody && operand-- <= locals.numValues,
-                   "a value is out of range");
-      break;
-    case OperandKind::Block:
-      file.require(operand < locals.numBlocks, "a block is out of range");
-      break;
-    case OperandKind::Number:
-      break;
-    case OperandKind::Substitutions:
-    case OperandKind::Requirements:
-      operand = readNodeOfKind(operand, TypeKind::List).index;
-      break;
-    case OperandKind::Signature:
-      operand = readNodeOfKind(operand, TypeKind::Signature).index;
-      break;
-    default:
-      operand =
-          holdsName(kind) ? readName(operand).index : readType(operand).index;
-    }
-    operands.push_back(operand);
+LLVM_ATTRIBUTE_ALWAYS_INLINE uint32_t Decoder::readOperand(Cursor &cursor,
+                                                           OperandKind kind,
+                                                           Locals locals) {
+  uint32_t operand = cursor.next();
+  switch (kind) {
+  case OperandKind::Value:
+    file.require(locals.isInBody && operand <= locals.numValues,
+                 "a value is out of range");
+    return operand - 1;
+  case OperandKind::Block:
+    file.require(operand < locals.numBlocks, "a block is out of range");
+    return operand;
+  case OperandKind::Number:
+    return operand;
+  case OperandKind::Substitutions:
+  case OperandKind::Requirements:
+    return readNodeOfKind(operand, TypeKind::List).index;
+  case OperandKind::Signature:
+    return readNodeOfKind(operand, TypeKind::Signature).index;
+  case OperandKind::Annotation:
+  case OperandKind::Type:
+  case OperandKind::FormalType:
+    return readType(operand).index;
+  default:
+    return readName(operand).index;
   }
 }
 
@@ -156,11 +173,13 @@ Phrase Decoder::readPhrase(Cursor &cursor) {
   if (!shape)
     shape =
         shapes.remember(text - 1, context.getShape(context[readName(text)]));
-  readOperands(cursor, shape, {});
+  SmallVector<uint32_t> operands;
+  for (OperandKind kind : context[shape].kinds)
+    operands.push_back(readOperand(cursor, kind, {}));
   return {shape, context.copy<uint32_t>(operands).data()};
 }
 
-LocalName Decoder::readLocalName(Cursor &cursor) {
+LLVM_ATTRIBUTE_ALWAYS_INLINE LocalName Decoder::readLocalName(Cursor &cursor) {
   uint32_t encoded = cursor.next();
   if (encoded % 2 == 0)
     return encoded ? LocalName::named(readName(encoded / 2)) : LocalName();
@@ -187,12 +206,13 @@ const Body *Decoder::readBody(Cursor &cursor) {
     for (uint32_t count = cursor.nextCount(); count && !file.failed();
          --count) {
       Form form = readForm(cursor.next());
-      results.clear();
-      while (results.size() < form.numResults)
-        results.push_back(readValueName());
-      readOperands(cursor, form.shape, locals);
-      builder.addInstruction(form.opcode, form.shape, operands, results,
+      builder.addInstruction(form.opcode, form.shape, form.numResults,
                              location);
+      for (unsigned result = 0; result < form.numResults; ++result)
+        builder.addResult(readValueName());
+      uint32_t *operand = builder.addOperands(form.kinds.size());
+      for (OperandKind kind : form.kinds)
+        *operand++ = readOperand(cursor, kind, locals);
     }
   }
   file.require(builder.numValues() == locals.numValues, "a value is missing");
@@ -200,16 +220,22 @@ const Body *Decoder::readBody(Cursor &cursor) {
 }
 
 void Decoder::readHeader(const stored::Symbol &record, Symbol &symbol) {
-  symbol.name = readName(record.name());
+  uint32_t index = record.name() - 1;
+  llvm::SmallString<256> storage;
+  symbol.name = names.lookup(index);
+  Context::HashedName name;
+  if (!symbol.name)
+    name = context.hashName(spellName(index, storage));
   symbol.type = readType(record.type());
+  if (!symbol.name)
+    symbol.name = names.remember(index, context.getName(name));
   symbol.linkage = readEnum<Linkage>(record.linkage());
   symbol.location = location;
 }
 
 /// Returns the effects.
-ArrayRef<NameId> Decoder::readSymbol(const stored::Symbol &record,
-                                     Symbol &symbol) {
-  readHeader(record, symbol);
+ArrayRef<NameId> Decoder::readContents(const stored::Symbol &record,
+                                       Symbol &symbol) {
   Cursor cursor(file, record.contents());
   symbol.attributes = readPhrase(cursor);
   SmallVector<NameId> effects(cursor.nextCount());
@@ -220,8 +246,9 @@ ArrayRef<NameId> Decoder::readSymbol(const stored::Symbol &record,
 }
 
 Function Decoder::readFunction(uint32_t index) {
-  Function function;
-  function.effects = readSymbol(file.record(root.functions(), index), function);
+  Function function = readFunctionHeader(index);
+  function.effects =
+      readContents(file.record(root.functions(), index), function);
   return function;
 }
 
@@ -233,8 +260,9 @@ Function Decoder::readFunctionHeader(uint32_t index) {
 
 Global Decoder::readGlobal(uint32_t index) {
   Global global;
-  file.require(readSymbol(file.record(root.globals(), index), global).empty(),
-               "a global has effects");
+  stored::Symbol record = file.record(root.globals(), index);
+  readHeader(record, global);
+  file.require(readContents(record, global).empty(), "a global has effects");
   return global;
 }
 

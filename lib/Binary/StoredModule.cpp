@@ -1,7 +1,8 @@
 // Reading a stored module whole, and finding things in it by key.
 
-#include "Decoder.h"
+#include "Items.h"
 #include "witness/Binary/Binary.h"
+#include "witness/IR/Parallel.h"
 #include "llvm/ADT/Sequence.h"
 
 using namespace witness;
@@ -31,29 +32,36 @@ public:
     return module;
   }
 
-  std::unique_ptr<Module> readModule() {
+  /// The faults that are reported never depend on threads: if several find any,
+  /// one reads the file again.
+  std::unique_ptr<Module> readModule(unsigned threads) {
     file.checkAllPages();
-    std::unique_ptr<Module> module = readHeader();
-    uint32_t next[size_t(ItemKind::Table) + 1] = {};
-    for (uint32_t item = 0; item < root.items()->size() && !file.failed();
-         ++item) {
-      auto kind = decoder.readEnum<ItemKind>(file.record(root.items(), item));
-      readItem(kind, next[size_t(kind)], *module);
+    constexpr size_t listBytesPerThread = 1 << 17;
+    threads = threadsFor(root.lists()->size(), listBytesPerThread, threads);
+    if (threads > 1 && !file.failed()) {
+      stored::CheckedFile trial = file;
+      std::unique_ptr<Module> module = readHeader();
+      readItemsOnThreads(*module, trial, threads);
+      if (!trial.failed())
+        return module;
     }
+    std::unique_ptr<Module> module = readHeader();
+    readItems(*module, file, decoder);
     return module;
   }
 
   std::unique_ptr<Module> readTypeInformation() {
     std::unique_ptr<Module> module = readHeader();
+    auto add = [&](const auto &entity) { module->add(entity); };
     for (uint32_t next = 0;
          next < root.declarations()->size() && !file.failed();)
-      readItem(ItemKind::Declaration, next, *module);
+      add(decoder.readDeclaration(next));
     for (uint32_t next = 0; next < root.tables()->size() && !file.failed();)
-      readItem(ItemKind::Table, next, *module);
+      add(decoder.readTable(next++));
     // How functions pass a type tells whether its layout is fixed.
     for (uint32_t next = 0; next < root.functions()->size() && !file.failed();
          ++next)
-      module->add(decoder.readFunctionHeader(next));
+      add(decoder.readFunctionHeader(next));
     return module;
   }
 
@@ -102,25 +110,6 @@ public:
   }
 
 private:
-  void readItem(ItemKind kind, uint32_t &next, Module &module) {
-    auto add = [&](const auto &entity) {
-      if (!file.failed())
-        module.add(entity);
-    };
-    switch (kind) {
-    case ItemKind::Declaration:
-      return add(decoder.readDeclaration(next));
-    case ItemKind::Global:
-      return add(decoder.readGlobal(next++));
-    case ItemKind::Function:
-      return add(decoder.readFunction(next++));
-    case ItemKind::Witness:
-      return add(decoder.readWitness(next++));
-    case ItemKind::Table:
-      return add(decoder.readTable(next++));
-    }
-  }
-
   /// The entries of a sorted index that have `key`.
   template <typename Entry, typename Key, typename KeyOf>
   SmallVector<Entry> findAll(const flatbuffers::Vector<const Entry *> *index,
@@ -160,8 +149,9 @@ absl::StatusOr<std::unique_ptr<Module>> StoredModule::readHeader() {
   return reader->run([&] { return reader->readHeader(); });
 }
 
-absl::StatusOr<std::unique_ptr<Module>> StoredModule::readModule() {
-  return reader->run([&] { return reader->readModule(); });
+absl::StatusOr<std::unique_ptr<Module>>
+StoredModule::readModule(unsigned threads) {
+  return reader->run([&] { return reader->readModule(threads); });
 }
 
 absl::StatusOr<std::unique_ptr<Module>> StoredModule::readTypeInformation() {

@@ -3,9 +3,13 @@
 
 #include "Format.h"
 #include "witness/Binary/Binary.h"
+#include "witness/IR/ItemRuns.h"
 #include "witness/IR/Limits.h"
-#include "llvm/Support/LEB128.h"
+#include "witness/IR/TextBuffer.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <numeric>
 
 using namespace witness;
 
@@ -13,22 +17,23 @@ namespace {
 
 /// Numbers of variable length.
 struct List {
-  void add(uint32_t number) {
-    if (number < 0x80)
-      return bytes.push_back(number);
-    uint8_t encoded[5];
-    bytes.append(encoded, encoded + llvm::encodeULEB128(number, encoded));
+  LLVM_ATTRIBUTE_ALWAYS_INLINE void add(uint32_t number) {
+    for (; number >= 0x80; number >>= 7)
+      bytes.put(char(number | 0x80));
+    bytes.put(char(number));
   }
 
-  SmallVector<uint8_t, 32> bytes;
+  TextBuffer bytes;
 };
 
 class Writer {
 public:
   explicit Writer(const Module &module)
-      : module(module), context(module.context) {}
+      : module(module), context(module.context) {
+    lists.add(0); // The empty list.
+  }
 
-  absl::Status write(raw_ostream &os);
+  absl::StatusOr<EncodedModule> encode();
 
 private:
   void add(const Declaration &declaration);
@@ -43,21 +48,33 @@ private:
   void addPhrase(Phrase phrase);
   void addOperands(const PhraseView &phrase);
   void addLocalName(LocalName name);
-  uint32_t addToLists(List &list);
+  uint32_t finishContents();
 
   // Each gives the stored reference, and stores the thing on first sight.
-  uint32_t refer(NameId name);
-  uint32_t refer(TypeId type);
+  uint32_t refer(NameId name) {
+    uint32_t reference = nameReferences.lookup(name);
+    if (!reference && name)
+      nameReferences.set(name, reference = addName(context[name]));
+    return reference;
+  }
+  uint32_t refer(TypeId type) {
+    uint32_t reference = typeReferences.lookup(type);
+    return reference || !type ? reference : addType(type);
+  }
+  uint32_t refer(StringRef text);
   uint32_t refer(IndexSubsetId subset);
   uint32_t refer(const Instruction &instruction);
   uint32_t addName(StringRef spelling);
+  uint32_t addType(TypeId type);
 
   size_t estimateSize() const;
   void build(flatbuffers::FlatBufferBuilder &builder, uint32_t moduleName);
 
   const Module &module;
-  Context &context;
+  const Context &context;
   SideTable<NameId, uint32_t> nameReferences;
+  /// For the texts of shapes that are no name of the context.
+  llvm::StringMap<uint32_t> textReferences;
   SideTable<TypeId, uint32_t> typeReferences;
   SideTable<IndexSubsetId, uint32_t> subsetReferences;
   absl::flat_hash_map<uint64_t, uint32_t> formReferences;
@@ -79,23 +96,24 @@ private:
   std::vector<stored::TypeKind> typeKinds;
   std::vector<stored::ItemKind> items;
   std::vector<uint32_t> subsets;
-  std::vector<uint8_t> nameBytes, lists = {0};
+  TextBuffer nameBytes;
+  List lists;
 };
 
 } // namespace
 
-/// Moves `list` to the shared lists, where offset 0 is the empty list.
-uint32_t Writer::addToLists(List &list) {
-  uint32_t offset = lists.size();
-  llvm::append_range(lists, list.bytes);
-  list.bytes.clear();
+/// Moves `contents` to the shared lists, and gives its offset there.
+uint32_t Writer::finishContents() {
+  uint32_t offset = lists.bytes.size();
+  lists.bytes.put(contents.bytes.text());
+  contents.bytes.truncate(0);
   return offset;
 }
 
 uint32_t Writer::addName(StringRef spelling) {
   bool extendsPrefix = prefixReference && spelling.starts_with(prefix);
   StringRef own = spelling.drop_front(extendsPrefix ? prefix.size() : 0);
-  nameBytes.insert(nameBytes.end(), own.bytes_begin(), own.bytes_end());
+  nameBytes.put(own);
   names.emplace_back(nameBytes.size(), extendsPrefix ? prefixReference : 0);
   if (!extendsPrefix && spelling.starts_with("$") && spelling.size() > 8 &&
       spelling.size() <= stored::maxPrefixSize) {
@@ -105,26 +123,23 @@ uint32_t Writer::addName(StringRef spelling) {
   return names.size();
 }
 
-uint32_t Writer::refer(NameId name) {
-  uint32_t reference = name ? nameReferences.lookup(name) : 0;
-  if (name && !reference)
-    nameReferences.set(name, reference = addName(context[name]));
-  return reference;
+uint32_t Writer::refer(StringRef text) {
+  if (NameId name = context.findName(text))
+    return refer(name);
+  auto [entry, isNew] = textReferences.try_emplace(text);
+  return isNew ? entry->second = addName(text) : entry->second;
 }
 
-uint32_t Writer::refer(TypeId type) {
-  if (!type)
-    return 0;
-  if (uint32_t reference = typeReferences.lookup(type))
-    return reference;
-
+uint32_t Writer::addType(TypeId type) {
   TypeNode node = context[type];
-  List children;
-  children.add(node.numChildren);
   for (TypeId child : node.children())
-    children.add(refer(child));
+    refer(child);
   uint32_t payload = hasName(node.kind) ? refer(node.name()) : node.payload;
-  types.emplace_back(payload, node.numChildren ? addToLists(children) : 0);
+  types.emplace_back(payload, node.numChildren ? lists.bytes.size() : 0);
+  if (node.numChildren)
+    lists.add(node.numChildren);
+  for (TypeId child : node.children())
+    lists.add(typeReferences.lookup(child));
   typeKinds.push_back(stored::TypeKind(node.kind));
   typeReferences.set(type, types.size());
   return types.size();
@@ -133,11 +148,10 @@ uint32_t Writer::refer(TypeId type) {
 uint32_t Writer::refer(IndexSubsetId subset) {
   if (uint32_t reference = subsetReferences.lookup(subset))
     return reference;
-  List indices;
-  indices.add(context[subset].size());
+  subsets.push_back(lists.bytes.size());
+  lists.add(context[subset].size());
   for (uint32_t index : context[subset])
-    indices.add(index);
-  subsets.push_back(addToLists(indices));
+    lists.add(index);
   subsetReferences.set(subset, subsets.size());
   return subsets.size();
 }
@@ -151,9 +165,8 @@ uint32_t Writer::refer(const Instruction &instruction) {
               shape = context[instruction.shape].text;
     if (instruction.opcode == Opcode::Unknown)
       std::tie(mnemonic, shape) = splitMnemonic(shape);
-    uint32_t mnemonicReference = refer(context.getName(mnemonic));
-    forms.emplace_back(mnemonicReference, refer(context.getName(shape)),
-                       instruction.numResults);
+    uint32_t mnemonicReference = refer(mnemonic);
+    forms.emplace_back(mnemonicReference, refer(shape), instruction.numResults);
   }
   return entry->second;
 }
@@ -171,8 +184,7 @@ void Writer::addOperands(const PhraseView &phrase) {
 
 void Writer::addPhrase(Phrase phrase) {
   PhraseView view = context.view(phrase);
-  contents.add(
-      view.shape.text.empty() ? 0 : refer(context.getName(view.shape.text)));
+  contents.add(view.shape.text.empty() ? 0 : refer(view.shape.text));
   addOperands(view);
 }
 
@@ -214,7 +226,7 @@ stored::Symbol Writer::encode(const Symbol &symbol, ArrayRef<NameId> effects) {
     addBody(*symbol.body);
   else
     contents.add(0);
-  return {reference.name(), reference.type(), addToLists(contents),
+  return {reference.name(), reference.type(), finishContents(),
           stored::Linkage(symbol.linkage)};
 }
 
@@ -255,7 +267,7 @@ void Writer::add(const Table &table) {
   contents.add(table.entries.size());
   for (const Table::Entry &entry : table.entries)
     addPhrase(entry.phrase);
-  tables.emplace_back(addToLists(contents), stored::TableKind(table.kind),
+  tables.emplace_back(finishContents(), stored::TableKind(table.kind),
                       table.isDefinition);
 }
 
@@ -277,29 +289,75 @@ size_t Writer::estimateSize() const {
   };
   return 256 + total(names, types, forms, declarations, globals, functions,
                      witnesses, tables, witnessIndex, functionIndex, typeKinds,
-                     items, subsets, nameBytes, lists);
+                     items, subsets, nameBytes.text(), lists.bytes.text());
+}
+
+/// Each key starts with a hash, so buckets leave little to compare.
+template <typename Entry>
+static void sortByHash(std::vector<Entry> &entries, auto keyOf) {
+  auto bucketOf = [&](const Entry &entry) {
+    return uint64_t(std::get<0>(keyOf(entry))) * entries.size() >> 32;
+  };
+  std::vector<uint32_t> starts(entries.size() + 1);
+  for (const Entry &entry : entries)
+    ++starts[bucketOf(entry)];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<Entry> sorted(entries.size());
+  for (const Entry &entry : entries)
+    sorted[--starts[bucketOf(entry)]] = entry;
+  for (auto [begin, end] : llvm::zip(starts, llvm::drop_begin(starts)))
+    if (end - begin > 1)
+      llvm::sort(
+          sorted.begin() + begin, sorted.begin() + end,
+          [&](const Entry &a, const Entry &b) { return keyOf(a) < keyOf(b); });
+  entries = std::move(sorted);
 }
 
 void Writer::build(flatbuffers::FlatBufferBuilder &builder,
                    uint32_t moduleName) {
-  llvm::sort(witnessIndex, [](const auto &a, const auto &b) {
-    return std::tuple(a.original_hash(), a.configuration_hash(), a.witness()) <
-           std::tuple(b.original_hash(), b.configuration_hash(), b.witness());
+  sortByHash(witnessIndex, [](const stored::WitnessIndexEntry &entry) {
+    return std::tuple(entry.original_hash(), entry.configuration_hash(),
+                      entry.witness());
   });
-  llvm::sort(functionIndex, [](const auto &a, const auto &b) {
-    return std::tuple(a.name_hash(), a.function()) <
-           std::tuple(b.name_hash(), b.function());
+  sortByHash(functionIndex, [](const stored::FunctionIndexEntry &entry) {
+    return std::tuple(entry.name_hash(), entry.function());
   });
-  builder.Finish(stored::CreateModuleDirect(
-      builder, stored::Stage(module.stage), moduleName, &names, &nameBytes,
-      &types, &typeKinds, &subsets, &forms, &lists, &items, &declarations,
-      &globals, &functions, &witnesses, &tables, &witnessIndex,
-      &functionIndex));
+  auto bytes = [&](const TextBuffer &buffer) {
+    return builder.CreateVector(buffer.text().bytes_begin(), buffer.size());
+  };
+  auto structs = [&](const auto &records) {
+    return builder.CreateVectorOfStructs(records);
+  };
+  // The braces fix the order in which the vectors are laid out.
+  std::tuple vectors{structs(names),
+                     bytes(nameBytes),
+                     structs(types),
+                     builder.CreateVector(typeKinds),
+                     builder.CreateVector(subsets),
+                     structs(forms),
+                     bytes(lists.bytes),
+                     builder.CreateVector(items),
+                     structs(declarations),
+                     structs(globals),
+                     structs(functions),
+                     structs(witnesses),
+                     structs(tables),
+                     structs(witnessIndex),
+                     structs(functionIndex)};
+  builder.Finish(std::apply(
+      [&](auto... offsets) {
+        return stored::CreateModule(builder, stored::Stage(module.stage),
+                                    moduleName, offsets...);
+      },
+      vectors));
 }
 
-absl::Status Writer::write(raw_ostream &os) {
+absl::StatusOr<EncodedModule> Writer::encode() {
+  functions.reserve(module.functions().size());
+  witnesses.reserve(module.witnesses().size());
   uint32_t moduleName = refer(module.name);
-  for (Item item : module.items()) {
+  for (const Item &item : module.items()) {
+    prefetchAfter(module, item);
     items.push_back(stored::ItemKind(item.kind));
     module.visit(item, [&](const auto &entity) { add(entity); });
   }
@@ -323,12 +381,21 @@ absl::Status Writer::write(raw_ostream &os) {
   std::vector<stored::Checksum> checksums(stored::pageCount(covered.size()));
   for (auto [page, checksum] : llvm::enumerate(checksums))
     checksum = stored::checksumOf(covered, page);
-  os << covered;
-  os.write(reinterpret_cast<const char *>(checksums.data()),
-           checksums.size() * sizeof(stored::Checksum));
-  return absl::OkStatus();
+  return [memory = builder.Release(), covered,
+          checksums = std::move(checksums)](raw_ostream &os) {
+    os << covered;
+    os.write(reinterpret_cast<const char *>(checksums.data()),
+             checksums.size() * sizeof(stored::Checksum));
+  };
+}
+
+absl::StatusOr<EncodedModule> witness::encodeBinary(const Module &module) {
+  return Writer(module).encode();
 }
 
 absl::Status witness::writeBinary(const Module &module, raw_ostream &os) {
-  return Writer(module).write(os);
+  absl::StatusOr<EncodedModule> encoded = encodeBinary(module);
+  if (encoded.ok())
+    (*encoded)(os);
+  return encoded.status();
 }

@@ -15,10 +15,8 @@ public:
 
   absl::Status checkUsage(const SessionOptions &options) const;
 
-  /// Whether the module is written as it is, as SIL or as binary.
-  bool isPlain() const {
-    return (format == Emit::Sil || format == Emit::Binary) && !stripsBodies &&
-           extracted.empty();
+  bool storesAsItIs() const {
+    return format == Emit::Binary && !stripsBodies && extracted.empty();
   }
 
   /// Applies `--extract` and `--strip-bodies`. For `--emit=llvm` it also

@@ -145,10 +145,9 @@ ExitStatus ProcessCommand::run() {
     if ((*buffer)->getBufferSize() == 0)
       session.diagnostics.report(Diag::EmptyInput, file);
     ParsedModule parsed = session.load(std::move(*buffer));
-    if (emitFlags.isPlain() && !verifyRoundTrip &&
-        !session.diagnostics.hasErrors() &&
-        isWorthOverlapping(*parsed.module, session.options))
-      return session.finish(checkAndEmit(session, parsed, emitFlags));
+    if (emitFlags.storesAsItIs() && !verifyRoundTrip &&
+        !session.diagnostics.hasErrors())
+      return session.finish(checkAndStore(session, parsed, emitFlags.output));
     modules.push_back(processModule(session, std::move(parsed), file));
   }
 

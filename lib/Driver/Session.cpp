@@ -53,24 +53,26 @@ absl::Status Session::openInputs() {
 }
 
 void Session::check(const Module &module, ArrayRef<Provider *> imports,
-                    bool hasAllItems) {
+                    bool hasAllItems, unsigned threads) {
   if (options.noVerify)
     return;
   SmallVector<const Module *> modules;
   for (Provider *provider : imports)
     modules.push_back(&provider->typeInformation());
-  verify(module, diagnostics, {modules, options.strict, hasAllItems});
+  verify(module, diagnostics,
+         {modules, options.strict, hasAllItems, {}, threads});
 }
 
-void Session::check(const ParsedModule &parsed) {
-  check(*parsed.module, libraries, parsed.hasAllItems);
+void Session::check(const ParsedModule &parsed, unsigned threads) {
+  check(*parsed.module, libraries, parsed.hasAllItems, threads);
 }
 
 void Session::checkAlone(const Module &module) {
   if (options.noVerify)
     return;
   Diagnostics found;
-  verify(module, found, {.hasAllItems = !diagnostics.hasErrors()});
+  verify(module, found,
+         {.hasAllItems = !diagnostics.hasErrors(), .threads = options.threads});
   for (Diagnostic &diagnostic : found.take())
     if (diagnostic.kind != Diag::Unchecked &&
         diagnostic.kind != Diag::NotDifferentiable)
@@ -80,7 +82,7 @@ void Session::checkAlone(const Module &module) {
 void Session::checkForReport(const Module &module,
                              ArrayRef<Provider *> imports) {
   if (options.strict)
-    check(module, imports, !diagnostics.hasErrors());
+    check(module, imports, !diagnostics.hasErrors(), options.threads);
   else
     checkAlone(module);
 }

@@ -40,7 +40,8 @@ public:
   absl::Status openInputs();
 
   /// Verifies a module against the libraries, unless that is turned off.
-  void check(const ParsedModule &parsed);
+  void check(const ParsedModule &parsed) { check(parsed, options.threads); }
+  void check(const ParsedModule &parsed, unsigned threads);
 
   /// Reports only the faults that no other module could remedy. That takes no
   /// imports, so its time does not grow with their number.
@@ -69,7 +70,7 @@ public:
 
 private:
   void check(const Module &module, ArrayRef<Provider *> imports,
-             bool hasAllItems);
+             bool hasAllItems, unsigned threads);
 };
 
 } // namespace witness

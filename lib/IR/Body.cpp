@@ -18,21 +18,6 @@ ValueId BodyBuilder::addArgument(Value argument) {
   return ValueId(values.size() - 1);
 }
 
-Instruction BodyBuilder::addInstruction(Opcode opcode, ShapeId shape,
-                                        ArrayRef<uint32_t> newOperands,
-                                        ArrayRef<LocalName> results,
-                                        Location location) {
-  Instruction instruction{opcode, uint16_t(results.size()), numValues(), shape,
-                          numOperands()};
-  ++blocks.back().numInstructions;
-  instructions.push_back(instruction);
-  locations.push_back(location);
-  operands.append(newOperands.begin(), newOperands.end());
-  for (LocalName name : results)
-    values.push_back({name});
-  return instruction;
-}
-
 const Body *BodyBuilder::finish() {
   Body body{context.copy<Block>(blocks),
             context.copy<Instruction>(instructions),

@@ -10,16 +10,19 @@ witness_add_layer(IR SOURCES
   FunctionBuilder.cpp
   FunctionType.cpp
   InstructionHelpers.cpp
+  ItemRuns.cpp
   Linkage.cpp
   Module.cpp
   Opcode.cpp
   OperandLayout.cpp
   Parallel.cpp
   Phrase.cpp
+  Pipeline.cpp
   Signature.cpp
   SourceManager.cpp
   Status.cpp
-  Transfer.cpp
+  Store.cpp
+  TextBuffer.cpp
   Type.cpp
   TypeBuilder.cpp
   TypePrinter.cpp

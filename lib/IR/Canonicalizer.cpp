@@ -103,7 +103,8 @@ static NameId targetOfAlias(NameId name) {
                                             : NameId();
 }
 
-bool Context::Canonicalizer::mayRewrite(const Context &context, TypeNode node) {
+bool Context::Canonicalizer::mayRewrite(const Context &context,
+                                        const TypeNode &node) {
   switch (node.kind) {
   case TypeKind::Signature:
     return true;

@@ -18,7 +18,7 @@ public:
   }
 
   /// Whether a node may have to change even if its children do not.
-  static bool mayRewrite(const Context &context, TypeNode node);
+  static bool mayRewrite(const Context &context, const TypeNode &node);
 
 private:
   /// Returns the signature, or none if it declares no names.

@@ -5,6 +5,7 @@
 #include "witness/IR/NominalType.h"
 #include "witness/IR/Signature.h"
 #include "witness/IR/TypePrinter.h"
+#include "llvm/ADT/DenseSet.h"
 
 using namespace witness;
 using llvm::Twine;

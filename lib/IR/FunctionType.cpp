@@ -9,7 +9,7 @@ static bool belongsToSlot(TypeNode node) {
   return roleOf(node.modifier) <= ModifierRole::Convention;
 }
 
-Slot Slot::decode(const Context &context, TypeId entry) {
+Slot Slot::decodeModified(const Context &context, TypeId entry) {
   Slot slot{entry};
   for (TypeNode node; belongsToSlot(node = context[slot.type]);
        slot.type = node[0]) {
@@ -26,11 +26,6 @@ Slot Slot::decode(const Context &context, TypeId entry) {
       slot.convention = Modifier::Out;
   }
   return slot;
-}
-
-bool Slot::isIndirect() const {
-  return convention >= Modifier::In &&
-         convention <= Modifier::GuaranteedAddress;
 }
 
 TypeId witness::replaceSlotType(Context &context, TypeId entry, TypeId type) {

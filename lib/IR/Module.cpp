@@ -22,14 +22,12 @@ StringRef witness::spell(TableKind kind) {
   return keywords[size_t(kind)];
 }
 
-Module::Module(const Module &original, Context &snapshot)
-    : context(snapshot), stage(original.stage), name(original.name),
-      allItems(original.allItems), allDeclarations(original.allDeclarations),
-      allGlobals(original.allGlobals), allFunctions(original.allFunctions),
-      allWitnesses(original.allWitnesses), allTables(original.allTables),
-      functionsByName(original.functionsByName),
-      globalsByName(original.globalsByName),
-      witnessesByKey(original.witnessesByKey) {}
+void Module::reserve(size_t numItems, size_t numFunctions,
+                     size_t numWitnesses) {
+  allItems.reserve(numItems);
+  allFunctions.reserve(numFunctions);
+  allWitnesses.reserve(numWitnesses);
+}
 
 template <typename IdT, typename T>
 IdT Module::append(ItemKind kind, std::vector<T> &store, const T &item) {
@@ -48,15 +46,55 @@ GlobalId Module::add(const Global &global) {
   return append<GlobalId>(ItemKind::Global, allGlobals, global);
 }
 
+static uint32_t countInstructions(const Function &function) {
+  return function.body ? function.body->instructions.size() : 0;
+}
+
+void Module::indexFunction(uint32_t index) {
+  instructionCounts.push_back(countInstructions(allFunctions[index]));
+  if (NameId symbol = allFunctions[index].name; symbol && !findFunction(symbol))
+    functionsByName.set(symbol, FunctionId(index));
+}
+
 FunctionId Module::add(const Function &function) {
-  functionsByName.try_emplace(function.name.index, allFunctions.size());
-  return append<FunctionId>(ItemKind::Function, allFunctions, function);
+  auto id = append<FunctionId>(ItemKind::Function, allFunctions, function);
+  indexFunction(id.index);
+  return id;
+}
+
+static uint64_t hashOf(const WitnessKey &key) {
+  const Configuration &configuration = key.configuration;
+  uint64_t hash = uint64_t(configuration.kind) << 32;
+  for (uint32_t word :
+       {key.original.index, configuration.parameters.index,
+        configuration.results.index, configuration.signature.index})
+    hash = mixHash(hash, word);
+  return hash;
+}
+
+WitnessKey Module::canonicalKeyOf(uint32_t index) const {
+  WitnessKey key = allWitnesses[index].key();
+  key.configuration.signature = keySignatures[index];
+  return key;
+}
+
+void Module::indexWitness(uint32_t index) {
+  WitnessKey key = canonicalKey(context, allWitnesses[index].key());
+  keySignatures.push_back(key.configuration.signature);
+  if (!key.original)
+    return;
+  WitnessId first = firstWitnesses.lookup(key.original).id;
+  firstWitnesses.set(key.original,
+                     {first ? first : WitnessId(index), bool(first)});
+  auto hasKey = [&](uint32_t other) { return canonicalKeyOf(other) == key; };
+  if (first && !hasKey(first.index))
+    furtherWitnesses.findOrInsert(hashOf(key), index, hasKey);
 }
 
 WitnessId Module::add(const Witness &witness) {
-  witnessesByKey.try_emplace(canonicalKey(context, witness.key()),
-                             allWitnesses.size());
-  return append<WitnessId>(ItemKind::Witness, allWitnesses, witness);
+  auto id = append<WitnessId>(ItemKind::Witness, allWitnesses, witness);
+  indexWitness(id.index);
+  return id;
 }
 
 TableId Module::add(const Table &table) {
@@ -66,6 +104,7 @@ TableId Module::add(const Table &table) {
 void Module::replace(FunctionId id, const Function &function) {
   assert(function.name == (*this)[id].name && "the name must stay");
   allFunctions[id.index] = function;
+  instructionCounts[id.index] = countInstructions(function);
 }
 
 void Module::replace(WitnessId id, const Witness &witness) {
@@ -98,32 +137,34 @@ void Module::erase(ItemKind kind, std::vector<T> &store, ArrayRef<IdT> ids) {
 
 void Module::remove(ArrayRef<FunctionId> ids) {
   erase(ItemKind::Function, allFunctions, ids);
-  functionsByName.clear();
-  for (auto [index, function] : llvm::enumerate(allFunctions))
-    functionsByName.try_emplace(function.name.index, index);
+  functionsByName = {};
+  instructionCounts.clear();
+  for (uint32_t index = 0; index < allFunctions.size(); ++index)
+    indexFunction(index);
 }
 
 void Module::remove(ArrayRef<WitnessId> ids) {
   erase(ItemKind::Witness, allWitnesses, ids);
-  witnessesByKey.clear();
-  for (auto [index, witness] : llvm::enumerate(allWitnesses))
-    witnessesByKey.try_emplace(canonicalKey(context, witness.key()), index);
-}
-
-template <typename Map, typename Key>
-static typename Map::mapped_type lookup(const Map &map, const Key &key) {
-  auto found = map.find(key);
-  return found == map.end() ? typename Map::mapped_type() : found->second;
-}
-
-FunctionId Module::findFunction(NameId symbol) const {
-  return symbol ? functionsByName.lookup(symbol.index) : FunctionId();
+  firstWitnesses = {};
+  furtherWitnesses = {};
+  keySignatures.clear();
+  for (uint32_t index = 0; index < allWitnesses.size(); ++index)
+    indexWitness(index);
 }
 
 GlobalId Module::findGlobal(NameId symbol) const {
-  return lookup(globalsByName, symbol);
+  auto found = globalsByName.find(symbol);
+  return found == globalsByName.end() ? GlobalId() : found->second;
 }
 
 WitnessId Module::findWitness(const WitnessKey &key) const {
-  return lookup(witnessesByKey, canonicalKey(context, key));
+  WitnessId first = firstWitnesses.lookup(key.original).id;
+  if (!first)
+    return {};
+  WitnessKey wanted = canonicalKey(context, key);
+  auto hasKey = [&](uint32_t other) { return canonicalKeyOf(other) == wanted; };
+  if (hasKey(first.index))
+    return first;
+  return WitnessId(
+      furtherWitnesses.find(hashOf(wanted), hasKey).value_or(WitnessId::none));
 }

@@ -9,7 +9,7 @@
 using namespace witness;
 
 unsigned witness::threadsFor(size_t amount, size_t minimum, unsigned limit) {
-  // Past this, merging the threads' results takes longer than they save.
+  // Past this, the work that only one can do takes most of the time.
   constexpr size_t maxThreads = 8;
   size_t wanted = std::min(amount / minimum, maxThreads);
   if (wanted <= 1)
@@ -19,7 +19,21 @@ unsigned witness::threadsFor(size_t amount, size_t minimum, unsigned limit) {
       limit ? limit : llvm::hardware_concurrency().compute_thread_count());
 }
 
+/// In a virtual machine Linux takes an idle core for a busy one, and leaves a
+/// new thread beside its parent for longer than all its work takes.
+static void avoidThisCore([[maybe_unused]] pthread_attr_t &attributes) {
+#ifdef __GLIBC__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) != 0 || CPU_COUNT(&cores) < 2)
+    return;
+  CPU_CLR(sched_getcpu(), &cores);
+  pthread_attr_setaffinity_np(&attributes, sizeof(cores), &cores);
+#endif
+}
+
 void witness::runOnThreads(unsigned count, function_ref<void(unsigned)> work) {
+  if (count <= 1)
+    return work(0);
   struct Worker {
     function_ref<void(unsigned)> work;
     unsigned index;
@@ -38,6 +52,7 @@ void witness::runOnThreads(unsigned count, function_ref<void(unsigned)> work) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, 8 << 20);
+  avoidThisCore(attributes);
   for (Worker &worker : workers)
     worker.isRunning =
         pthread_create(&worker.thread, &attributes, run, &worker) == 0;

@@ -4,18 +4,6 @@
 
 using namespace witness;
 
-bool witness::holdsType(OperandKind kind) {
-  using enum OperandKind;
-  return llvm::is_contained(
-      {Annotation, Type, FormalType, Substitutions, Signature, Requirements},
-      kind);
-}
-
-bool witness::holdsName(OperandKind kind) {
-  using enum OperandKind;
-  return llvm::is_contained({Symbol, Member, String, Literal}, kind);
-}
-
 std::optional<uint32_t> PhraseView::number(unsigned n) const {
   size_t position = find(OperandKind::Number, n);
   if (position == operands.size())

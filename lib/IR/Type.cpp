@@ -1,7 +1,6 @@
-// Facts about modifiers and type nodes.
+// Tells modifiers by their spelling.
 
 #include "witness/IR/Type.h"
-#include "witness/IR/Limits.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace witness;
@@ -14,23 +13,4 @@ Modifier witness::classifyModifier(StringRef spelling) {
 #define MODIFIER(Id, text, role) .Case(text, Modifier::Id)
 #include "witness/IR/Modifiers.def"
       .Default(Modifier::Other);
-}
-
-bool TypeNode::exceedsLimits() const {
-  return depth > limits::typeDepth || size > limits::typeSize;
-}
-
-bool witness::hasName(TypeKind kind) {
-  switch (kind) {
-  case TypeKind::Named:
-  case TypeKind::Member:
-  case TypeKind::Labeled:
-  case TypeKind::Modified:
-  case TypeKind::Metatype:
-  case TypeKind::Opened:
-  case TypeKind::Integer:
-    return true;
-  default:
-    return false;
-  }
 }

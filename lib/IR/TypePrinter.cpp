@@ -1,18 +1,19 @@
 // Spells types as the compiler does.
 
 #include "witness/IR/TypePrinter.h"
-#include "llvm/ADT/SmallString.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
 
 namespace {
 class TypePrinter {
 public:
-  TypePrinter(const Context &context, SmallVectorImpl<char> &out)
-      : context(context), out(out) {}
+  TypePrinter(const Context &context, TextBuffer &out, Repeats *repeats)
+      : context(context), out(out), repeats(repeats) {}
 
-  void print(TypeId type);
+  LLVM_ATTRIBUTE_ALWAYS_INLINE void print(TypeId type) {
+    if (!repeats || !repeats->tryRepeat(type.index, out))
+      printAfresh(type);
+  }
 
 private:
   /// A type that a suffix follows, in parentheses if it needs them.
@@ -20,8 +21,12 @@ private:
     TypeId type;
   };
 
-  void put(StringRef text) { appendText(out, text); }
-  void put(NameId name) { put(context[name]); }
+  template <size_t Size>
+  void put(const char (&literal)[Size]) {
+    out.put(literal);
+  }
+  void put(uint32_t number) { out.put(number); }
+  void put(NameId name) { out.putPadded(context[name]); }
   void put(TypeId type) { print(type); }
   void put(ArrayRef<TypeId> types) { join(types, ", "); }
   void put(Base base);
@@ -30,10 +35,13 @@ private:
     (put(parts), ...);
   }
 
-  void join(ArrayRef<TypeId> types, StringRef separator) {
+  template <size_t Size>
+  void join(ArrayRef<TypeId> types, const char (&separator)[Size]) {
     llvm::interleave(
         types, [&](TypeId type) { print(type); }, [&] { put(separator); });
   }
+  void printAfresh(TypeId type);
+  void printNode(TypeNode node);
   void printArguments(ArrayRef<TypeId> arguments) {
     if (!arguments.empty())
       write("<", arguments, ">");
@@ -42,7 +50,8 @@ private:
   void printBox(TypeNode node);
 
   const Context &context;
-  SmallVectorImpl<char> &out;
+  TextBuffer &out;
+  Repeats *repeats;
 };
 } // namespace
 
@@ -77,8 +86,14 @@ void TypePrinter::printBox(TypeNode node) {
     write(" <", node[2], ">");
 }
 
-void TypePrinter::print(TypeId type) {
-  TypeNode node = context[type];
+void TypePrinter::printAfresh(TypeId type) {
+  size_t start = out.size();
+  printNode(context[type]);
+  if (repeats)
+    repeats->remember(type.index, start, out);
+}
+
+void TypePrinter::printNode(TypeNode node) {
   switch (node.kind) {
   case TypeKind::Named:
   case TypeKind::Integer:
@@ -89,8 +104,7 @@ void TypePrinter::print(TypeId type) {
     write(Base{node[0]}, ".", node.name());
     return printArguments(node.children().drop_front());
   case TypeKind::Parameter:
-    return write("τ_", llvm::utostr(node.parameter().depth), "_",
-                 llvm::utostr(node.parameter().index));
+    return write("τ_", node.parameter().depth, "_", node.parameter().index);
   case TypeKind::Tuple:
     return write("(", node.children(), ")");
   case TypeKind::Labeled:
@@ -147,13 +161,13 @@ void TypePrinter::print(TypeId type) {
   }
 }
 
-void witness::appendType(const Context &context, TypeId type,
-                         SmallVectorImpl<char> &out) {
-  TypePrinter(context, out).print(type);
+void witness::appendType(const Context &context, TypeId type, TextBuffer &out,
+                         Repeats *repeats) {
+  TypePrinter(context, out, repeats).print(type);
 }
 
 std::string witness::spell(const Context &context, TypeId type) {
-  llvm::SmallString<128> text;
-  appendType(context, type, text);
-  return std::string(text);
+  TextBuffer out;
+  appendType(context, type, out);
+  return out.text().str();
 }

@@ -56,7 +56,7 @@ Provider::Provider(const Module &module, StringRef file)
 Provider::Provider(Context &context, std::unique_ptr<llvm::MemoryBuffer> buffer,
                    Diagnostics &diagnostics, const ParseOptions &options)
     : context(context), file(buffer->getBufferIdentifier()),
-      diagnostics(&diagnostics) {
+      diagnostics(&diagnostics), threads(options.threads) {
   if (!isBinaryModule(buffer->getBuffer())) {
     owned = parseModule(context, std::move(buffer), diagnostics, options);
     whole = owned.module.get();
@@ -80,7 +80,7 @@ T Provider::orReport(absl::StatusOr<T> read) {
 
 const Module &Provider::module() {
   if (!whole) {
-    if (std::unique_ptr<Module> read = orReport(stored->readModule())) {
+    if (std::unique_ptr<Module> read = orReport(stored->readModule(threads))) {
       owned.module = std::move(read);
       whole = owned.module.get();
     }

@@ -18,7 +18,7 @@ const mangle::Node *Demangler::parse(llvm::StringRef symbol) {
 
 bool Demangler::appendSimplified(llvm::StringRef symbol,
                                  llvm::SmallVectorImpl<char> &out) {
-  const mangle::Node *root = parse(symbol);
+  const mangle::Node *root = parser->parseRelatedSymbol(symbol, forms);
   return root && mangle::appendSimplified(*root, out);
 }
 

@@ -12,11 +12,11 @@ using llvm::StringRef;
 namespace witness::mangle {
 
 llvm::ArrayRef<StringRef> Parser::getWords() {
-  for (StringRef text : unsplitText)
+  for (StringRef text : llvm::drop_begin(texts, numSplitTexts))
     while (!text.empty() && words.size() < maxWordCount)
       if (StringRef word = takeWord(text); word.size() >= minWordLength)
         words.push_back(word);
-  unsplitText.clear();
+  numSplitTexts = texts.size();
   return words;
 }
 
@@ -24,7 +24,7 @@ llvm::ArrayRef<StringRef> Parser::getWords() {
 void Parser::readIdentifier() {
   StringRef name;
   if (!consume('0'))
-    unsplitText.push_back(name = readLiteral());
+    texts.push_back(name = readLiteral());
   else
     name = consume('0') ? readPunycode() : readWithWords();
   failed |= name.empty();
@@ -69,8 +69,8 @@ StringRef Parser::readWithWords() {
     }
     if (consume('0'))
       break;
-    unsplitText.push_back(readLiteral());
-    name += unsplitText.back();
+    texts.push_back(readLiteral());
+    name += texts.back();
     if (isPastLastWord)
       break;
   }

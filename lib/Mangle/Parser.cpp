@@ -22,15 +22,56 @@ bool consumePrefix(StringRef &symbol) {
   return true;
 }
 
+static const Node *asSymbol(const Node *root) {
+  return root && (root->isType() || root->isEntity() || root->isGlobal())
+             ? root
+             : nullptr;
+}
+
 const Node *Parser::parseSymbol(StringRef symbol, SymbolForms forms) {
   if (symbol.size() > maxSymbolLength)
     return nullptr;
   if (!consumePrefix(symbol))
     return forms == SymbolForms::Linker ? parseUnprefixed(symbol) : nullptr;
-  const Node *root = parseBody(symbol);
-  if (!root || !(root->isType() || root->isEntity() || root->isGlobal()))
-    return nullptr;
-  return root;
+  return asSymbol(parseBody(symbol));
+}
+
+const Node *Parser::parseRelatedSymbol(StringRef symbol, SymbolForms forms) {
+  StringRef body = symbol;
+  if (!consumePrefix(body) || body.size() > related.size())
+    return parseSymbol(symbol, forms);
+  if (resumeAfterStem(body))
+    return asSymbol(run());
+
+  llvm::copy(body, related.data());
+  const Node *root = parseBody({related.data(), body.size()});
+  if (root && closedOperatorEnd == end)
+    stem = {root,         body.size(),   work,        substitutions.size(),
+            texts.size(), numSplitTexts, words.size()};
+  return asSymbol(root);
+}
+
+bool Parser::resumeAfterStem(StringRef body) {
+  constexpr size_t maxArenaSize = 1 << 15;
+  if (!stem.root || !body.starts_with({related.data(), stem.length}) ||
+      arena.getBytesAllocated() > maxArenaSize)
+    return false;
+  // The last operators of the stem may be the start of a longer one now.
+  for (size_t back = 1; back < maxSpellingLength && back <= stem.length; ++back)
+    if (const Rule *rule = findRule(body.drop_front(stem.length - back));
+        rule && rule->spelling.size() > back)
+      return false;
+
+  cursor = related.data() + stem.length;
+  end = llvm::copy(body.drop_front(stem.length), related.data() + stem.length);
+  failed = false;
+  work = stem.work;
+  stack.assign(1, stem.root);
+  substitutions.truncate(stem.numSubstitutions);
+  texts.truncate(stem.numTexts);
+  numSplitTexts = stem.numSplitTexts;
+  words.truncate(stem.numWords);
+  return true;
 }
 
 const Node *Parser::parseBody(StringRef body) {
@@ -46,7 +87,10 @@ void Parser::reset(StringRef body) {
   arena.Reset();
   stack.clear();
   substitutions.clear();
-  unsplitText.clear();
+  texts.clear();
+  numSplitTexts = 0;
+  closedOperatorEnd = nullptr;
+  stem.root = nullptr;
   words.clear();
 }
 
@@ -79,15 +123,12 @@ void Parser::applyRule(const Rule &rule) {
 
   // Immediates are read forwards, and then the stack is unwound backwards.
   const Node *operands[maxOperands + 1] = {};
-  size_t count = 0, stackedCount = 0;
-  for (; count < maxOperands && rule.operands[count] != Operand::None;
-       ++count) {
-    if (rule.operands[count] < Operand::FirstImmediate)
-      ++stackedCount;
-    else
-      operands[count] = readImmediate(rule.operands[count]);
-  }
-  for (size_t i = stackedCount; i-- > 0 && !failed;)
+  size_t count = rule.numOperands;
+  for (size_t i = rule.numStacked; i < count; ++i)
+    operands[i] = readImmediate(rule.operands[i]);
+  if (rule.numStacked == count)
+    closedOperatorEnd = cursor;
+  for (size_t i = rule.numStacked; i-- > 0 && !failed;)
     operands[i] = popOperand(rule.operands[i], operands[i + 1]);
   if (failed)
     return;

@@ -26,6 +26,11 @@ public:
   /// Reads a whole symbol, or returns null.
   const Node *parseSymbol(llvm::StringRef symbol, SymbolForms forms);
 
+  /// The same for symbols that come in families, as a function is followed by
+  /// its derivatives and thunks: one that extends the last to be read in full
+  /// is read from where that ended. The tree points into a copy.
+  const Node *parseRelatedSymbol(llvm::StringRef symbol, SymbolForms forms);
+
   /// Reads text without a prefix into the one node that it must describe.
   const Node *parseBody(llvm::StringRef body);
 
@@ -42,7 +47,15 @@ private:
   using Nodes = llvm::ArrayRef<const Node *>;
   using NodeVector = llvm::SmallVector<const Node *, 8>;
 
+  /// The state at the end of a symbol that others may extend.
+  struct Stem {
+    const Node *root = nullptr;
+    size_t length = 0, work = 0;
+    size_t numSubstitutions = 0, numTexts = 0, numSplitTexts = 0, numWords = 0;
+  };
+
   // Parser.cpp
+  bool resumeAfterStem(llvm::StringRef body);
   void reset(llvm::StringRef body);
   const Node *run();
   void applyRule(const Rule &rule);
@@ -178,8 +191,15 @@ private:
   llvm::SmallVector<const Node *, 32> stack;
   llvm::SmallVector<const Node *, 32> substitutions;
   /// Few symbols refer to words, so text is split into them only on demand.
-  llvm::SmallVector<llvm::StringRef, 16> unsplitText;
+  llvm::SmallVector<llvm::StringRef, 16> texts;
+  size_t numSplitTexts = 0;
   llvm::SmallVector<llvm::StringRef, 26> words;
+
+  /// Where the last operator without immediates ended. Any other token may take
+  /// in what follows it.
+  const char *closedOperatorEnd = nullptr;
+  Stem stem;
+  std::array<char, 1024> related;
 };
 
 } // namespace witness::mangle

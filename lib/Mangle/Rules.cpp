@@ -61,7 +61,6 @@ struct RuleIndex {
   uint16_t next[std::size(rules) + 1] = {};
 
   constexpr RuleIndex() {
-    constexpr size_t maxSpellingLength = 4;
     for (size_t length = 1; length <= maxSpellingLength; ++length)
       for (size_t i = 0; i < std::size(rules); ++i)
         if (rules[i].spelling.size() == length)

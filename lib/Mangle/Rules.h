@@ -6,6 +6,7 @@
 
 #include "witness/Mangle/Node.h"
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -99,6 +100,10 @@ enum class Operand : uint8_t {
   ValueWitness,
 };
 
+constexpr bool isImmediate(Operand operand) {
+  return operand >= Operand::FirstImmediate;
+}
+
 /// Bits of `Node::traits`.
 enum Trait : uint8_t {
   /// Later parts of the symbol can refer back to the node.
@@ -118,6 +123,7 @@ enum Trait : uint8_t {
 };
 
 inline constexpr size_t maxOperands = 5;
+inline constexpr size_t maxSpellingLength = 4;
 
 /// In `phrase`, where N and M are the positions of operands:
 ///
@@ -133,6 +139,11 @@ struct Rule {
   std::array<Operand, maxOperands> operands;
   std::string_view phrase;
   uint8_t traits = 0;
+  /// These two follow from `operands`, where the immediates come last.
+  uint8_t numOperands =
+      maxOperands - std::ranges::count(operands, Operand::None);
+  uint8_t numStacked =
+      numOperands - std::ranges::count_if(operands, isImmediate);
 };
 
 /// Returns the rule with the longest spelling that starts `text`, or null.

@@ -27,6 +27,8 @@ ParseResult witness::parseBracedLines(Lexer &lexer,
 ParseResult BodyParser::parse(const Body *&body, ArrayRef<NameId> &effects) {
   size_t errorsBefore = lexer.diagnostics.numErrors();
   lostNames = false;
+  locals.values.startBody(lexer.location());
+  locals.blocks.startBody(lexer.location());
   if (parseBracedLines(lexer, [&] { return parseLine(); }) || !lostNames) {
     resolveForwardUses(locals.values);
     resolveForwardUses(locals.blocks);
@@ -39,8 +41,6 @@ ParseResult BodyParser::parse(const Body *&body, ArrayRef<NameId> &effects) {
   effects = context.copy<NameId>(effectLines);
   builder.clear();
   effectLines.clear();
-  locals.values.clear();
-  locals.blocks.clear();
   return succeeded;
 }
 
@@ -52,16 +52,13 @@ std::string BodyParser::spellLocal(const LocalScope &scope,
   return (isValue ? "%" : "") + context[name.name()].str();
 }
 
-void BodyParser::define(LocalScope &scope, LocalName name, uint32_t index,
-                        const char *at) {
-  const LocalScope::Definition *earlier = scope.find(name);
-  if (!earlier)
-    return scope.define(name, {index, lexer.locationOf(at)});
+void BodyParser::reportRedefined(const LocalScope &scope, LocalName name,
+                                 const char *at) {
   lexer.diagnostics
       .report(Diag::RedefinedLocal, lexer.locationOf(at),
               &scope == &locals.values ? "value" : "block",
               spellLocal(scope, name))
-      .note(earlier->location, "the first definition is here");
+      .note(scope.find(name)->location, "the first definition is here");
 }
 
 void BodyParser::resolveForwardUses(LocalScope &scope) {
@@ -150,7 +147,7 @@ ParseResult BodyParser::parseBlockArgument() {
   }
   if (!attributes.empty())
     argument.attributes = context.getName(attributes);
-  if (!(argument.type = types.parseSilType()))
+  if (!(argument.type = types.parseSilTypeInList()))
     return false;
   define(locals.values, argument.name, builder.addArgument(argument).index,
          start);
@@ -175,7 +172,7 @@ ParseResult BodyParser::parseInstruction() {
 
 bool BodyParser::addRememberedInstruction() {
   const char *start = lexer.position();
-  const LineCache::Entry *entry = lines.find(start);
+  const LineCache::Entry *entry = lines.find(start, lexer.textEnd());
   if (!entry)
     return false;
   lexer.seek(lines.end);
@@ -184,21 +181,20 @@ bool BodyParser::addRememberedInstruction() {
     return false;
   }
 
-  results.clear();
-  for (const LineCache::NumberedValue &result :
-       ArrayRef(lines.values).take_front(entry->numResults)) {
-    define(locals.values, result.name, builder.numValues() + results.size(),
-           result.at);
-    results.push_back(result.name);
+  Instruction added = builder.addInstruction(
+      entry->opcode, entry->shape, entry->numResults, lexer.locationOf(start));
+  const LineCache::NumberedValue *value = lines.values.begin();
+  for (unsigned result = 0; result < entry->numResults; ++result, ++value) {
+    define(locals.values, value->name, added.result(result).index, value->at);
+    builder.addResult(value->name);
   }
-  operands.assign(entry->operands.begin(), entry->operands.end());
-  for (auto [position, value] :
-       llvm::zip(entry->valuePositions,
-                 ArrayRef(lines.values).drop_front(entry->numResults)))
+  uint32_t *operands = builder.addOperands(entry->operands.size());
+  llvm::copy(entry->operands, operands);
+  for (uint32_t position : entry->valuePositions) {
     operands[position] = phrases.resolve(
-        locals.values, value.name, builder.numOperands() + position, value.at);
-  builder.addInstruction(entry->opcode, entry->shape, operands, results,
-                         lexer.locationOf(start));
+        locals.values, value->name, added.firstOperand + position, value->at);
+    ++value;
+  }
   return true;
 }
 

@@ -35,7 +35,13 @@ private:
   ParseResult checkSyntax(Opcode opcode, ShapeId shape, const char *at);
   bool atBlockHeader() const;
   void define(LocalScope &scope, LocalName name, uint32_t index,
-              const char *at);
+              const char *at) {
+    if (scope.find(name))
+      reportRedefined(scope, name, at);
+    else
+      scope.define(name, {index, lexer.locationOf(at)});
+  }
+  void reportRedefined(const LocalScope &scope, LocalName name, const char *at);
   void resolveForwardUses(LocalScope &scope);
   std::string spellLocal(const LocalScope &scope, LocalName name) const;
 
@@ -48,7 +54,6 @@ private:
   PhraseParser::Locals locals;
   SmallVector<NameId> effectLines;
   SmallVector<LocalName> results;
-  SmallVector<uint32_t, 16> operands;
   LineCache lines;
   /// Whether an error may have swallowed a definition.
   bool lostNames = false;

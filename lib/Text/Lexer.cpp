@@ -1,6 +1,7 @@
 // Blanks, comments, strings and symbols.
 
 #include "Lexer.h"
+#include "Scan.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
@@ -75,9 +76,14 @@ StringRef Lexer::peekSymbol() const {
     return {first, stringEnd ? size_t(stringEnd - first) : 0};
   }
   // `@_silgen_name` and C++ put almost anything into a symbol, so only what may
-  // follow one ends it. The C library scans for up to 16 such bytes at once.
-  while (*(at += std::strcspn(at, " \t\r\n,:;()[]{}<\"/")) == '/' &&
-         at[1] != '/' && at[1] != '*')
+  // follow one ends it.
+  auto markUnusual = [](Bytes bytes) {
+    return ~(((bytes | 32) - 'a' < 26) | (bytes - '0' < 10) | (bytes == '_') |
+             (bytes == '$'));
+  };
+  while (*(at = scanTo(at, end, markUnusual)) != ' ' &&
+         !std::strchr("\t\r\n,:;()[]{}<\"", *at) &&
+         !(at[0] == '/' && (at[1] == '/' || at[1] == '*')))
     ++at;
   return {first, size_t(at - first)};
 }

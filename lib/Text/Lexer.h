@@ -9,6 +9,7 @@
 #define WITNESS_LIB_TEXT_LEXER_H
 
 #include "witness/IR/Diagnostics.h"
+#include "witness/IR/Prefetch.h"
 
 #include <array>
 #include <cstring>
@@ -94,6 +95,7 @@ public:
   const char *position() const { return cursor; }
   /// Where the last token ended.
   const char *previousEnd() const { return tokenEnd; }
+  const char *textEnd() const { return end; }
   StringRef rest() const { return {cursor, size_t(end - cursor)}; }
   Location location() const { return locationOf(cursor); }
   Location locationOf(const char *at) const {
@@ -124,8 +126,10 @@ public:
       skipBlanks();
     }
   }
+  void readAhead() { ahead.advanceTo(cursor); }
   /// The same where a new line is due, so that an error there is that line's.
   void skipToStatement() {
+    readAhead();
     skipLineBreaks();
     tokenEnd = cursor;
   }
@@ -204,7 +208,8 @@ public:
   }
 
   template <typename... Arguments>
-  Failure error(Diag kind, const char *at, const Arguments &...arguments) {
+  [[gnu::cold, gnu::noinline]] Failure error(Diag kind, const char *at,
+                                             const Arguments &...arguments) {
     if (!isSpeculating)
       diagnostics.report(kind, locationOf(at), arguments...);
     return {};
@@ -229,6 +234,7 @@ private:
 
   const char *begin, *end, *cursor, *tokenEnd;
   Location start;
+  ReadAhead ahead;
   unsigned lineBreaksIgnored = 0;
   /// Backtracking can meet the one unclosed comment several times.
   const char *unclosedComment = nullptr;
@@ -236,17 +242,22 @@ private:
 
 /// Reads a decimal number that has no sign, no leading zero and at most nine
 /// digits, and so prints back as it was written.
-inline std::optional<uint32_t> parsePlainNumber(StringRef digits) {
-  if (digits.empty() || digits.size() > 9 ||
-      (digits[0] == '0' && digits.size() > 1))
+inline std::optional<uint32_t> consumePlainNumber(const char *&at) {
+  auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
+  if (!isDigit(*at))
     return std::nullopt;
-  uint32_t number = 0;
-  for (char c : digits) {
-    if (c < '0' || c > '9')
-      return std::nullopt;
-    number = number * 10 + (c - '0');
-  }
+  uint32_t number = *at++ - '0';
+  for (; number != 0 && number < 100'000'000 && isDigit(*at); ++at)
+    number = number * 10 + (*at - '0');
   return number;
+}
+
+/// The same for the whole of a word, which no digit follows.
+inline std::optional<uint32_t> parsePlainNumber(StringRef word) {
+  const char *at = word.begin();
+  std::optional<uint32_t> number =
+      word.empty() ? std::nullopt : consumePlainNumber(at);
+  return at == word.end() ? number : std::nullopt;
 }
 
 } // namespace witness

@@ -6,33 +6,36 @@
 
 using namespace witness;
 
-const LineCache::Entry *LineCache::find(const char *start) {
-  key.clear();
+const LineCache::Entry *LineCache::find(const char *start,
+                                        const char *textEnd) {
+  key = {};
   values.clear();
   const char *at = start;
+  size_t size = 0;
   while (true) {
-    size_t length = std::strcspn(at, "%/\n");
-    key.append(at, at + length + (at[length] == '%'));
+    if (size > maxKeySize)
+      return nullptr;
+    Bytes bytes = loadBytes(at, textEnd);
+    std::memcpy(keyBytes.data() + size, &bytes, numBytes);
+    size_t length = findMark(markStops<'%', '/', '\n'>(bytes));
+    size += length;
     at += length;
+    if (length == numBytes)
+      continue;
     if (*at != '%')
       break;
-    StringRef digits = Lexer::wordAt(at + 1);
-    std::optional<uint32_t> number = parsePlainNumber(digits);
-    if (!number) {
-      key.clear();
+    ++size;
+    const char *sigil = at++;
+    std::optional<uint32_t> number = consumePlainNumber(at);
+    if (!number || isIdentifierCharacter(*at))
       return nullptr;
-    }
-    values.push_back({LocalName::numbered(*number), at});
-    at = digits.end();
+    values.push_back({LocalName::numbered(*number), sigil});
   }
-  if (*at == '/' && at[1] != '/') {
-    key.clear();
+  if (*at == '/' && at[1] != '/')
     return nullptr;
-  }
 
-  size_t blanks = key.size() - trimTrailingBlanks(key).size();
-  key.truncate(key.size() - blanks);
-  end = at - blanks;
+  key = trimTrailingBlanks({keyBytes.data(), size});
+  end = at - (size - key.size());
   hash = llvm::xxh3_64bits(key);
   std::optional<uint32_t> found = index.find(
       hash, [&](uint32_t other) { return entries[other].key == key; });
@@ -63,7 +66,7 @@ void LineCache::remember(Opcode opcode, size_t numResults, Shape shape,
   if (index.findOrInsert(hash, entries.size(), [&](uint32_t other) {
         return entries[other].key == key;
       }) == entries.size())
-    entries.push_back({key.str().copy(arena), opcode, uint16_t(numResults),
-                       shapeId, operands.copy(arena),
+    entries.push_back({key.copy(arena), opcode, uint16_t(numResults), shapeId,
+                       operands.copy(arena),
                        ArrayRef(valuePositions).copy(arena)});
 }

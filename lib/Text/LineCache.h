@@ -3,9 +3,9 @@
 #ifndef WITNESS_LIB_TEXT_LINECACHE_H
 #define WITNESS_LIB_TEXT_LINECACHE_H
 
+#include "Scan.h"
 #include "witness/IR/Body.h"
 #include "witness/IR/InternTable.h"
-#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Allocator.h"
 
 namespace witness {
@@ -31,7 +31,7 @@ public:
 
   /// Looks at the line from `start` to its comment or its end, which sets
   /// `values` and `end`. Gives null if no such line has been remembered.
-  const Entry *find(const char *start);
+  const Entry *find(const char *start, const char *textEnd);
 
   /// Remembers how the last line that was looked at parsed, unless the parser
   /// took it apart differently.
@@ -43,7 +43,9 @@ public:
 
 private:
   /// The line, with `%` for each of `values`. Empty if it cannot be remembered.
-  llvm::SmallString<256> key;
+  StringRef key;
+  static constexpr size_t maxKeySize = 2048;
+  std::array<char, maxKeySize + numBytes> keyBytes;
   uint64_t hash = 0;
   std::vector<Entry> entries;
   InternTable index;

@@ -23,30 +23,25 @@ public:
   };
 
   const Definition *find(LocalName name) const {
-    if (isDense(name))
-      return name.number() < numbered.size() && numbered[name.number()].location
-                 ? &numbered[name.number()]
-                 : nullptr;
-    auto found = others.find(name.key());
-    return found == others.end() ? nullptr : &found->second;
+    if (!isDense(name))
+      return findOther(name);
+    return name.number() < numbered.size() &&
+                   numbered[name.number()].location > bodyStart
+               ? &numbered[name.number()]
+               : nullptr;
   }
 
   /// The name must not be defined yet.
   void define(LocalName name, Definition definition) {
-    if (!isDense(name)) {
-      others.emplace(name.key(), definition);
-      return;
-    }
-    if (name.number() >= numbered.size())
-      numbered.resize(name.number() + 1);
-    numbered[name.number()] = definition;
-    definedNumbers.push_back(name.number());
+    if (isDense(name) && name.number() < numbered.size())
+      numbered[name.number()] = definition;
+    else
+      defineOther(name, definition);
   }
 
-  void clear() {
-    for (uint32_t number : definedNumbers)
-      numbered[number] = {};
-    definedNumbers.clear();
+  /// Forgets all names. Each body starts after the last.
+  void startBody(Location start) {
+    bodyStart = start;
     forwardUses.clear();
     if (!others.empty())
       others = {};
@@ -60,8 +55,24 @@ private:
     return name.isNumber() && name.number() < (1U << 20);
   }
 
+  LLVM_ATTRIBUTE_NOINLINE const Definition *findOther(LocalName name) const {
+    auto found = others.find(name.key());
+    return found == others.end() ? nullptr : &found->second;
+  }
+
+  LLVM_ATTRIBUTE_NOINLINE void defineOther(LocalName name,
+                                           Definition definition) {
+    if (!isDense(name)) {
+      others.emplace(name.key(), definition);
+      return;
+    }
+    numbered.resize(name.number() + 1, {0, Location(0)});
+    numbered.back() = definition;
+  }
+
+  Location bodyStart{0};
+  /// What was defined before `bodyStart` does not count.
   std::vector<Definition> numbered;
-  std::vector<uint32_t> definedNumbers;
   absl::flat_hash_map<uint32_t, Definition> others;
 };
 

@@ -9,13 +9,15 @@
 using namespace witness;
 
 /// module ::= item*
-void ModuleParser::parseUntil(const char *limit) {
+void ModuleParser::parseUntil(const char *limit, Module &target) {
+  module = &target;
   for (lexer.skipLineBreaks(); lexer.position() < limit;
        lexer.skipLineBreaks()) {
     if (lexer.diagnostics.isFull()) {
       hasAllItems = false;
       return;
     }
+    lexer.readAhead();
     const char *start = lexer.position();
     if (!parseItem()) {
       hasAllItems = false;
@@ -54,7 +56,7 @@ ParseResult ModuleParser::parseItem() {
     Table table{.kind = TableKind(kind), .location = location};
     if (!tables.parse(table))
       return false;
-    module.add(table);
+    module->add(table);
     return true;
   }
   if (lexer.consume(';'))
@@ -63,7 +65,7 @@ ParseResult ModuleParser::parseItem() {
   Declaration declaration;
   if (!declarations.parse(declaration))
     return false;
-  module.add(declaration);
+  module->add(declaration);
   return true;
 }
 
@@ -72,7 +74,7 @@ ParseResult ModuleParser::parseStage(const char *start) {
   for (Stage stage : {Stage::Raw, Stage::Canonical, Stage::Lowered}) {
     if (!lexer.consumeKeyword(spell(stage)))
       continue;
-    if (std::exchange(module.stage, stage) != Stage::Unspecified)
+    if (std::exchange(module->stage, stage) != Stage::Unspecified)
       lexer.diagnostics.report(Diag::RepeatedStage, lexer.locationOf(start))
           .note({}, "swiftc prints one module for each source file, unless it "
                     "is given -wmo");
@@ -98,13 +100,15 @@ ParseResult ModuleParser::parseFunctionRef(FunctionRef &reference) {
   if (name.empty())
     return lexer.expected("a symbol such as '@name'");
   reference.location = lexer.location();
-  reference.name = context.getName(name);
+  Context::HashedName hashed = context.hashName(name);
   lexer.take(1 + name.size());
   lexer.skipLineBreaks();
   if (!lexer.expect(':'))
     return false;
   lexer.skipLineBreaks();
-  return reference.type = types.parseSilType();
+  reference.type = types.parseSilType();
+  reference.name = context.getName(hashed);
+  return reference.type;
 }
 
 /// symbol-header ::= linkage? flags function-ref ('!function_entry_count' '('
@@ -146,7 +150,7 @@ ParseResult ModuleParser::parseFunction(Location location) {
   // After an error the rest of the module can still refer to the function.
   if (atOpeningBrace() && !bodies.parse(function.body, function.effects))
     function.linkage = Linkage::Default;
-  module.add(function);
+  module->add(function);
   return true;
 }
 
@@ -164,7 +168,7 @@ ParseResult ModuleParser::parseGlobal(Location location) {
       lexer.diagnostics.report(Diag::Expected, location,
                                "the instructions of an initializer", "effects");
   }
-  module.add(global);
+  module->add(global);
   return true;
 }
 
@@ -276,6 +280,6 @@ ParseResult ModuleParser::parseWitness(Location location) {
   // A witness whose derivatives have errors still has its key.
   if ((witness.isDefinition = atOpeningBrace()))
     (void)parseDerivatives(witness);
-  module.add(witness);
+  module->add(witness);
   return true;
 }

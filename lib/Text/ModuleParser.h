@@ -11,15 +11,15 @@ namespace witness {
 
 class ModuleParser {
 public:
-  ModuleParser(Module &module, Lexer &lexer, const ParseOptions &options)
-      : module(module), context(module.context), lexer(lexer),
-        types(context, lexer), phrases(context, lexer, types),
+  ModuleParser(Context &context, Lexer &lexer, const ParseOptions &options)
+      : context(context), lexer(lexer), types(context, lexer),
+        phrases(context, lexer, types),
         bodies(context, lexer, types, phrases, options),
         tables(context, lexer, types, phrases),
         declarations(context, lexer, types) {}
 
-  /// Reads the items that start before `limit`.
-  void parseUntil(const char *limit);
+  /// Reads the items that start before `limit` into `target`.
+  void parseUntil(const char *limit, Module &target);
 
   /// False once an error has made the parser skip an item.
   bool hasAllItems = true;
@@ -40,7 +40,7 @@ private:
   bool atOpeningBrace();
   void skipToNextItem(const char *failedItem);
 
-  Module &module;
+  Module *module = nullptr;
   Context &context;
   Lexer &lexer;
   TypeParser types;

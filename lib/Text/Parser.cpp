@@ -5,65 +5,84 @@
 #include "InputKind.h"
 #include "ModuleParser.h"
 #include "witness/IR/Parallel.h"
-#include "witness/IR/Transfer.h"
+#include "witness/IR/Pipeline.h"
 
 using namespace witness;
 
 namespace {
-/// A part of the text that is read ahead, into a context of its own. It starts
-/// at a line that looks like a function, but that may be inside a comment or a
-/// string; so it counts only if the reading before it stops at that very byte.
-/// It is also dropped if it has diagnostics, which thus never depend on
-/// threads.
-struct Lookahead {
-  void parse(StringRef text, Location start, const ParseOptions &options) {
-    Diagnostics diagnostics;
-    Lexer lexer(text, start, diagnostics);
-    lexer.seek(begin);
-    ModuleParser(module, lexer, options).parseUntil(limit);
-    if (diagnostics.take().empty() && module.stage == Stage::Unspecified)
-      end = lexer.position();
-  }
-
-  const char *begin = nullptr, *limit = nullptr;
-  /// Where the reading stopped, if it went well.
-  const char *end = nullptr;
-  Context context;
-  Module module{context};
+/// A part of the text that is read ahead. It starts at a line that looks like
+/// an item, but that may be inside a comment or a string; so it counts only if
+/// the reading before it stops at that very byte. It is also dropped if it has
+/// diagnostics, which thus never depend on threads.
+struct TextPart {
+  const char *begin, *end;
+  /// Null unless the reading went well.
+  std::unique_ptr<Module> items;
 };
 } // namespace
+
+/// Small enough for its items to be in the cache still when they are taken.
+static constexpr size_t textPartSize = 1 << 17;
+
+static std::vector<TextPart> splitText(StringRef text, const char *begin) {
+  std::vector<TextPart> parts;
+  while (begin != text.end()) {
+    size_t lineBreak = text.find("\nsil", begin - text.begin() + textPartSize);
+    const char *end = lineBreak == StringRef::npos
+                          ? text.end()
+                          : text.begin() + lineBreak + 1;
+    parts.push_back({std::exchange(begin, end), end});
+  }
+  return parts;
+}
 
 /// Returns whether every item could be read.
 static bool parseItems(Module &module, StringRef text, Location start,
                        Diagnostics &diagnostics, const ParseOptions &options) {
-  constexpr size_t minimumPartSize = 1 << 20;
-  unsigned numParts = threadsFor(text.size(), minimumPartSize, options.threads);
-  std::deque<Lookahead> parts(numParts - 1);
-  const char *limit = text.end();
-  for (unsigned part = numParts - 1; part > 0; --part) {
-    size_t lineBreak = text.find("\nsil ", text.size() / numParts * part);
-    parts[part - 1].limit = limit;
-    parts[part - 1].begin = limit = lineBreak == StringRef::npos
-                                        ? text.end()
-                                        : text.begin() + lineBreak + 1;
+  Lexer lexer(text, start, diagnostics);
+  ModuleParser parser(module.context, lexer, options);
+  unsigned threads = threadsFor(text.size(), 2 * textPartSize, options.threads);
+  if (threads == 1) {
+    parser.parseUntil(text.end(), module);
+    return parser.hasAllItems;
   }
 
-  Lexer lexer(text, start, diagnostics);
-  ModuleParser parser(module, lexer, options);
-  runOnThreads(numParts, [&](unsigned part) {
-    if (part == 0)
-      parser.parseUntil(limit);
-    else
-      parts[part - 1].parse(text, start, options);
-  });
-  for (; !parts.empty(); parts.pop_front()) {
-    const Lookahead &part = parts.front();
-    if (part.end && lexer.position() == part.begin && !diagnostics.isFull()) {
-      appendCopy(module, part.module);
+  lexer.skipLineBreaks();
+  std::vector<TextPart> parts = splitText(text, lexer.position());
+  auto readAhead = [&](Context &context, Pipeline::NextPart nextPart) {
+    Diagnostics found;
+    Lexer ownLexer(text, start, found);
+    ModuleParser ownParser(context, ownLexer, options);
+    while (std::optional<size_t> index = nextPart()) {
+      TextPart &part = parts[*index];
+      // What has been read past must not be read again and again.
+      if (ownLexer.position() > part.begin)
+        continue;
+      auto items = std::make_unique<Module>(context);
+      ownLexer.seek(part.begin);
+      ownParser.parseUntil(part.end, *items);
+      if (found.take().empty() && ownLexer.position() == part.end)
+        part.items = std::move(items);
+    }
+  };
+  auto take = [&](size_t index) {
+    TextPart part = std::move(parts[index]);
+    bool hasStage = part.items && part.items->stage != Stage::Unspecified;
+    if (part.items && lexer.position() == part.begin && !diagnostics.isFull() &&
+        !(hasStage && module.stage != Stage::Unspecified)) {
+      if (hasStage)
+        module.stage = part.items->stage;
+      for (Item item : part.items->items())
+        part.items->visit(item,
+                          [&](const auto &entity) { module.add(entity); });
       lexer.seek(part.end);
     }
-    parser.parseUntil(part.limit);
-  }
+    parser.parseUntil(part.end, module);
+    return lexer.position() >= part.end;
+  };
+  // A guess, to spare the threads most pauses for growth.
+  module.context.reserve(text.size() / 1024, text.size() / 256);
+  Pipeline::run(module.context, threads, parts.size(), readAhead, take);
   return parser.hasAllItems;
 }
 

@@ -5,11 +5,6 @@
 
 using namespace witness;
 
-bool witness::startsSilItem(StringRef text) {
-  return text.starts_with("sil_") || text.starts_with("sil ") ||
-         text.starts_with("sil\t");
-}
-
 Phrase PhraseParser::finish() {
   Phrase result = context.getPhrase(phrase);
   phrase.clear();

@@ -93,7 +93,10 @@ inline bool continuesLine(StringRef text) {
 }
 
 /// Whether the text starts with a keyword that starts a SIL item.
-bool startsSilItem(StringRef text);
+inline bool startsSilItem(StringRef text) {
+  return text.starts_with("sil") && text.size() > 3 &&
+         (text[3] == '_' || text[3] == ' ' || text[3] == '\t');
+}
 
 } // namespace witness
 

@@ -2,13 +2,13 @@
 
 #include "witness/Text/Printer.h"
 #include "witness/IR/Diagnostics.h"
+#include "witness/IR/ItemRuns.h"
 #include "witness/IR/Parallel.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Mangle/Demangler.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <charconv>
 #include <condition_variable>
 #include <mutex>
 
@@ -16,65 +16,38 @@ using namespace witness;
 
 namespace {
 
-/// Hands out runs of items to the printing threads, and makes them write in
-/// that order.
-class Schedule {
+/// Makes the printing threads write their runs of items in order.
+class OrderedOutput {
 public:
-  struct Run {
-    size_t begin, end;
-  };
-
-  Schedule(const Module &module, raw_ostream &os) : module(module), os(os) {}
-
-  /// The run is empty once all items are taken.
-  Run take() {
-    std::lock_guard lock(mutex);
-    Run run{numTaken, numTaken};
-    for (size_t lines = 0;
-         lines < linesPerRun && run.end < module.items().size(); ++run.end)
-      lines += estimateLines(module, module.items()[run.end]);
-    numTaken = run.end;
-    return run;
-  }
+  explicit OrderedOutput(raw_ostream &os) : os(os) {}
 
   /// Waits until all before the run is written.
-  void write(Run run, StringRef text, bool isWhole) {
+  void write(size_t run, StringRef text, bool isWhole) {
     std::unique_lock lock(mutex);
-    turnChanged.wait(lock, [&] { return numWritten == run.begin; });
+    turnChanged.wait(lock, [&] { return numWritten == run; });
     lock.unlock();
     os << text;
     if (!isWhole)
       return;
     lock.lock();
-    numWritten = run.end;
+    ++numWritten;
     turnChanged.notify_all();
   }
 
-  static size_t estimateLines(const Module &module, Item item) {
-    const Body *body = item.kind == ItemKind::Function
-                           ? module[FunctionId(item.index)].body
-                           : nullptr;
-    return 4 + (body ? body->instructions.size() : 0);
-  }
-
-  /// About 300 KB, which stays in a core's cache until it is written.
-  static constexpr size_t linesPerRun = 4096;
-
 private:
-  const Module &module;
   raw_ostream &os;
   std::mutex mutex;
   std::condition_variable turnChanged;
-  size_t numTaken = 0, numWritten = 0;
+  size_t numWritten = 0;
 };
 
 class Printer {
 public:
-  Printer(const Module &module, Schedule &schedule)
-      : module(module), context(module.context), schedule(schedule) {}
+  Printer(const Module &module, OrderedOutput &output)
+      : module(module), context(module.context), output(output) {}
 
   /// Prints runs of items until none is left.
-  void printRuns();
+  void printRuns(ItemRuns &runs);
 
 private:
   void print(const Declaration &declaration, unsigned depth = 0);
@@ -82,7 +55,7 @@ private:
   void print(const Function &function);
   void print(const Witness &witness);
   void print(const Table &table);
-  void printHeadline(StringRef prefix, NameId symbol);
+  void printHeadline(NameId symbol);
   void printHeader(StringRef keyword, const Symbol &symbol);
   void printBody(const Body &body);
   void printBlockHeader(const Body &body, const Block &block);
@@ -92,16 +65,28 @@ private:
   void printValue(const Body &body, ValueId value);
   void printLabel(LocalName label);
   void printIndices(StringRef keyword, IndexSubsetId subset);
-  void flushIfLarge();
+  void indent(unsigned depth);
+  void flushIfLarge() {
+    if (out.size() >= 1 << 21)
+      flush(/*isWhole=*/false);
+  }
+  void flush(bool isWhole);
 
-  void put(char c) { out.push_back(c); }
-  void put(StringRef text) { appendText(out, text); }
-  void put(NameId name) { put(context[name]); }
+  void put(char c) { out.put(c); }
+  template <size_t Size>
+  void put(const char (&literal)[Size]) {
+    out.put(literal);
+  }
+  void put(StringRef text) { out.put(text); }
+  void put(uint32_t number) { out.put(number); }
+  void put(NameId name) { out.putPadded(context[name]); }
+  void put(TypeId type) {
+    if (!types.tryRepeat(type.index, out))
+      appendType(context, type, out, &types);
+  }
   void put(const FunctionRef &reference) {
     write('@', reference.name, " : $", reference.type);
   }
-  void put(uint32_t number);
-  void put(TypeId type);
   template <typename... Parts>
   void write(const Parts &...parts) {
     (put(parts), ...);
@@ -109,39 +94,23 @@ private:
 
   const Module &module;
   const Context &context;
-  Schedule &schedule;
-  Schedule::Run run{};
-  llvm::SmallString<0> out;
+  OrderedOutput &output;
+  std::optional<size_t> run;
+  TextBuffer out;
+  Repeats types, headlines;
   Demangler demangler;
-  /// Types are spelled once, and copied after that.
-  SideTable<TypeId, StringRef> spellings;
-  llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16> spellingArena;
+  llvm::SmallString<256> demangled;
 };
 } // namespace
 
-void Printer::put(uint32_t number) {
-  char digits[10];
-  put(StringRef(digits,
-                std::to_chars(digits, std::end(digits), number).ptr - digits));
+void Printer::flush(bool isWhole) {
+  output.write(*run, out.text(), isWhole);
+  out.truncate(0);
+  types.forget();
+  headlines.forget();
 }
 
-void Printer::put(TypeId type) {
-  if (StringRef known = spellings.lookup(type); !known.empty())
-    return put(known);
-  size_t start = out.size();
-  appendType(context, type, out);
-  spellings.set(type, out.substr(start).copy(spellingArena));
-}
-
-void Printer::flushIfLarge() {
-  if (out.size() < (1 << 21))
-    return;
-  schedule.write(run, out, /*isWhole=*/false);
-  out.clear();
-}
-
-void Printer::printRuns() {
-
+void Printer::printRuns(ItemRuns &runs) {
   // Runs of imports, scopes and properties go without blank lines.
   auto isOneLine = [&](Item item) {
     if (item.kind == ItemKind::Declaration)
@@ -149,55 +118,72 @@ void Printer::printRuns() {
     return item.kind == ItemKind::Table &&
            module[TableId(item.index)].kind >= TableKind::Property;
   };
-  ArrayRef<Item> items = module.items();
-  for (run = schedule.take(); run.begin != run.end; run = schedule.take()) {
-    for (size_t position = run.begin; position < run.end; ++position) {
-      if (position &&
-          !(isOneLine(items[position]) && isOneLine(items[position - 1])))
+  while ((run = runs.take())) {
+    for (const Item &item : runs[*run]) {
+      prefetchAfter(module, item);
+      if (&item != module.items().begin() &&
+          !(isOneLine(item) && isOneLine(*std::prev(&item))))
         put('\n');
-      module.visit(items[position], [&](const auto &entity) { print(entity); });
+      module.visit(item, [&](const auto &entity) { print(entity); });
       flushIfLarge();
     }
-    schedule.write(run, out, /*isWhole=*/true);
-    out.clear();
+    flush(/*isWhole=*/true);
   }
 }
 
+void Printer::indent(unsigned depth) {
+  for (; depth > 0; --depth)
+    put("  ");
+}
+
 void Printer::print(const Declaration &declaration, unsigned depth) {
-  out.append(size_t(2) * depth, ' ');
+  indent(depth);
   put(declaration.text);
   if (declaration.hasMembers()) {
     put(" {\n");
     for (const Declaration &member : declaration.members)
       print(member, depth + 1);
-    out.append(size_t(2) * depth, ' ');
+    indent(depth);
     put('}');
   }
   put('\n');
 }
 
-void Printer::printHeadline(StringRef prefix, NameId symbol) {
-  write("// ", prefix);
-  if (!demangler.appendSimplified(context[symbol], out))
-    put(makePrintable(context[symbol]));
-  put('\n');
+/// Ends a comment with what the symbol means.
+void Printer::printHeadline(NameId symbol) {
+  if (headlines.tryRepeat(symbol.index, out))
+    return;
+  size_t start = out.size();
+  demangled.clear();
+  if (demangler.appendSimplified(context[symbol], demangled))
+    write(demangled.str(), '\n');
+  else
+    write(StringRef(makePrintable(context[symbol])), '\n');
+  headlines.remember(symbol.index, start, out);
 }
 
 void Printer::printHeader(StringRef keyword, const Symbol &symbol) {
-  printHeadline("", symbol.name);
+  put("// ");
+  printHeadline(symbol.name);
   put(keyword);
   if (symbol.linkage != Linkage::Default)
     write(spell(symbol.linkage), ' ');
+
+  // An entry count is kept with the attributes, but written after the type.
+  PhraseView attributes = context.view(symbol.attributes);
+  constexpr StringRef counted = "!function_entry_count(\x0D)";
+  static_assert(char(OperandKind::Literal) == '\x0D');
+  bool hasCount = attributes.shape.text.ends_with(counted);
   size_t start = out.size();
-  printPhrase(context.view(symbol.attributes));
-  std::string count;
-  if (out.ends_with(")")) {
-    count = " " + out.substr(std::max(start, out.rfind('!'))).str();
-    out.truncate(std::max(start, out.size() - count.size()));
-  }
-  if (out.size() > start)
+  printPhrase(attributes);
+  NameId count = hasCount ? NameId(attributes.operands.back()) : NameId();
+  if (count)
+    out.truncate(out.size() - (counted.size() - 1) - context[count].size());
+  if (out.size() > start && !out.text().ends_with(" "))
     put(' ');
-  write(FunctionRef{symbol.name, symbol.type}, count);
+  put(FunctionRef{symbol.name, symbol.type});
+  if (count)
+    write(" !function_entry_count(", count, ')');
 }
 
 void Printer::print(const Global &global) {
@@ -232,7 +218,8 @@ void Printer::printIndices(StringRef keyword, IndexSubsetId subset) {
 
 void Printer::print(const Witness &witness) {
   const Configuration &configuration = witness.configuration;
-  printHeadline("differentiability witness for ", witness.original.name);
+  put("// differentiability witness for ");
+  printHeadline(witness.original.name);
   put("sil_differentiability_witness ");
   if (witness.linkage != Linkage::Default)
     write(spell(witness.linkage), ' ');
@@ -290,27 +277,34 @@ void Printer::printBody(const Body &body) {
 void Printer::printBlockHeader(const Body &body, const Block &block) {
   printLabel(block.label);
   for (auto [index, argument] : llvm::enumerate(body.argumentsOf(block))) {
-    put(index ? ", " : "(");
+    if (index)
+      put(", ");
+    else
+      put('(');
     printValue(body, block.argument(index));
     put(" : ");
     if (argument.attributes)
       write(argument.attributes, ' ');
     write('$', argument.type);
   }
-  put(block.numArguments ? "):\n" : ":\n");
+  if (block.numArguments)
+    put(')');
+  put(":\n");
 }
 
 void Printer::printInstruction(const Body &body,
                                const Instruction &instruction) {
   put("  ");
-  bool isList = instruction.numResults > 1;
-  for (unsigned index = 0; index < instruction.numResults; ++index) {
-    if (isList)
-      put(index ? ", " : "(");
-    printValue(body, instruction.result(index));
+  if (instruction.numResults == 1) {
+    printValue(body, instruction.result());
+    put(" = ");
+  } else if (instruction.numResults > 1) {
+    for (unsigned index = 0; index < instruction.numResults; ++index) {
+      put(StringRef(index ? ", " : "("));
+      printValue(body, instruction.result(index));
+    }
+    put(") = ");
   }
-  if (instruction.numResults)
-    put(isList ? StringRef(") = ") : StringRef(" = "));
 
   PhraseView operands = context.view(body, instruction);
   if (instruction.opcode != Opcode::Unknown) {
@@ -324,10 +318,10 @@ void Printer::printInstruction(const Body &body,
 
 void Printer::printPhrase(const PhraseView &phrase, const Body *body) {
   for (size_t position = 0; position < phrase.operands.size(); ++position) {
-    put(phrase.shape.pieces[position]);
+    out.putPadded(phrase.shape.pieces[position]);
     printOperand(phrase.shape.kinds[position], phrase.operands[position], body);
   }
-  put(phrase.shape.pieces.back());
+  out.putPadded(phrase.shape.pieces.back());
 }
 
 void Printer::printOperand(OperandKind kind, uint32_t operand,
@@ -378,19 +372,15 @@ void Printer::printLabel(LocalName label) {
 }
 
 void witness::printModule(const Module &module, raw_ostream &os,
-                          unsigned threads, function_ref<void()> first) {
+                          unsigned threads) {
   if (module.stage != Stage::Unspecified)
     os << "sil_stage " << spell(module.stage) << "\n\n";
-  size_t lines = 0;
-  for (Item item : module.items())
-    lines += Schedule::estimateLines(module, item);
-  Schedule schedule(module, os);
-  runOnThreads(threadsFor(lines, 2 * Schedule::linesPerRun, threads),
-               [&](unsigned thread) {
-                 if (thread == 0 && first)
-                   first();
-                 Printer(module, schedule).printRuns();
-               });
+  ItemRuns runs(module);
+  OrderedOutput output(os);
+  constexpr size_t runsPerThread = 2;
+  runOnThreads(threadsFor(runs.size(), runsPerThread, threads), [&](unsigned) {
+    std::make_unique<Printer>(module, output)->printRuns(runs);
+  });
 }
 
 std::string witness::printToString(const Module &module) {

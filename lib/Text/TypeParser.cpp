@@ -58,7 +58,9 @@ TypeId TypeParser::parseList(Rule rule) {
 /// more than the type. Empty if the line gives no such guarantee.
 static StringRef textAroundType(const Lexer &lexer, const char *start) {
   const char *at = start;
-  while (*(at += std::strcspn(at, "%$\";/\n")) == '$' && at[-1] != ' ')
+  while (*(at = scanToAny<'%', '$', '"', ';', '/', '\n'>(
+               at, lexer.textEnd())) == '$' &&
+         at[-1] != ' ')
     ++at;
   if (*at == '/' && at[1] != '/')
     return {};
@@ -74,20 +76,20 @@ TypeId TypeParser::parseSilType() {
     return lexer.expected("a type that starts with '$'");
   const char *start = lexer.position() + 1;
   StringRef text = textAroundType(lexer, start);
-  uint32_t index = seenIndex.findOrInsert(
-      llvm::xxh3_64bits(text), seen.size(),
-      [&](uint32_t other) { return seen[other].text == text; });
-  if (index == seen.size())
-    seen.push_back({text});
-  if (seen[index].type) {
-    lexer.seek(start + seen[index].length);
-    return seen[index].type;
+  uint32_t hash = llvm::xxh3_64bits(text);
+  Seen &entry = seen[hash & (seen.size() - 1)];
+  if (entry.hash == hash && entry.type &&
+      StringRef(entry.text, entry.size) == text) {
+    entry.text = start;
+    lexer.seek(start + entry.length);
+    return entry.type;
   }
 
   lexer.seek(start);
   TypeId type = parseType();
   if (lexer.previousEnd() <= text.end())
-    seen[index] = {text, type, uint32_t(lexer.previousEnd() - start)};
+    entry = {start, uint32_t(text.size()), hash, type,
+             uint32_t(lexer.previousEnd() - start)};
   return type;
 }
 
@@ -408,8 +410,35 @@ TypeId TypeParser::parseTupleOrFunction() {
   return makeFromPending(TypeKind::Function, effects, mark);
 }
 
-/// element ::= (identifier identifier? ':')? type
+LLVM_ATTRIBUTE_ALWAYS_INLINE TypeId TypeParser::parseElement(Rule rule) {
+  const char *start = lexer.position();
+  ElementCache::Key key;
+  size_t length = ElementCache::readKey(start, lexer.textEnd(), key);
+  // Near the limit, where the error is must not depend on what is remembered.
+  if (!length || depth + length >= limits::typeDepth)
+    return (this->*rule)();
+  ElementCache::Entry &entry = elements[key];
+  bool isSilType = rule == &TypeParser::parseSilType;
+  if (entry.key == key && entry.isSilType == isSilType) {
+    lexer.seek(start + length);
+    return entry.type;
+  }
+  TypeId type = (this->*rule)();
+  if (type && lexer.previousEnd() == start + length)
+    entry = {key, type, isSilType};
+  return type;
+}
+
+TypeId TypeParser::parseSilTypeInList() {
+  return parseElement(&TypeParser::parseSilType);
+}
+
 TypeId TypeParser::parseTupleElement() {
+  return parseElement(&TypeParser::parseNewTupleElement);
+}
+
+/// element ::= (identifier identifier? ':')? type
+TypeId TypeParser::parseNewTupleElement() {
   const char *start = lexer.position();
   StringRef label = lexer.peekWord();
   if (label.empty() || (*label.end() != ':' && *label.end() != ' '))

@@ -3,6 +3,7 @@
 #ifndef WITNESS_LIB_TEXT_TYPEPARSER_H
 #define WITNESS_LIB_TEXT_TYPEPARSER_H
 
+#include "ElementCache.h"
 #include "Lexer.h"
 #include "witness/IR/Context.h"
 
@@ -12,10 +13,14 @@ namespace witness {
 /// Each rule gives none after an error.
 class TypeParser {
 public:
-  TypeParser(Context &context, Lexer &lexer) : context(context), lexer(lexer) {}
+  TypeParser(Context &context, Lexer &lexer)
+      : context(context), lexer(lexer), seen(cacheSize(1024)),
+        elements(cacheSize(2048)) {}
 
   /// sil-type ::= '$' type
   TypeId parseSilType();
+  /// The same where a `,` or a `)` is likely to follow.
+  TypeId parseSilTypeInList();
   TypeId parseType();
   TypeId parseSignature();
   /// These four give a List.
@@ -25,6 +30,11 @@ public:
   TypeId parseTypeList();
 
 private:
+  /// A power of two, and small for a short text.
+  size_t cacheSize(size_t most) const {
+    return std::bit_ceil(std::min(lexer.rest().size() / 64, most));
+  }
+
   using Rule = TypeId (TypeParser::*)();
 
   TypeId parsePrefixed();
@@ -39,6 +49,10 @@ private:
   TypeId parseNamed(TypeId base);
   TypeId parseTupleOrFunction();
   TypeId parseTupleElement();
+  TypeId parseNewTupleElement();
+  /// Reads with `rule`, unless the text up to the next `,` or `)` has been
+  /// read.
+  TypeId parseElement(Rule rule);
   TypeId parseCollection();
   TypeId parseGenericParameter();
   TypeId parseRequirement();
@@ -61,11 +75,14 @@ private:
   TypeId makeFromPending(TypeKind kind, uint32_t payload, size_t mark);
 
   /// A SIL type that has been read before. Most of a module's bytes are types,
-  /// and nine in ten of those are repeats.
+  /// and nine in ten of those are repeats. Each text has one place, and the
+  /// latest keeps it, so that all stay in the processor's cache.
   struct Seen {
-    StringRef text;
+    const char *text = nullptr;
+    uint32_t size = 0, hash = 0;
     TypeId type;
-    uint32_t length;
+    /// How much of the text the type takes.
+    uint32_t length = 0;
   };
 
   Context &context;
@@ -74,7 +91,7 @@ private:
   SmallVector<TypeId, 32> pending;
   unsigned depth = 0;
   std::vector<Seen> seen;
-  InternTable seenIndex;
+  ElementCache elements;
 };
 
 } // namespace witness

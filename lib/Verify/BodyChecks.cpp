@@ -74,8 +74,8 @@ static bool mayShadow(const Context &context, TypeId signature) {
 void BodyChecks::check(const Function &function) {
   bool isMisleading = bool(checks.findMisleadingParameter(function.type));
   own = isMisleading || hasOpaqueValues
-            ? nullptr
-            : callTypesOf(context.canonical(function.type), {});
+            ? std::nullopt
+            : computeCall(context.canonical(function.type), {});
   hasShadowing =
       isMisleading || mayShadow(context, signatureOf(context, function.type));
   checkBody(*function.body, signatureOf(context, function.type),
@@ -83,7 +83,7 @@ void BodyChecks::check(const Function &function) {
 }
 
 void BodyChecks::check(const Global &global) {
-  own = nullptr;
+  own.reset();
   hasShadowing = false;
   checkBody(*global.body, {}, /*needsTerminators=*/false);
 }
@@ -102,9 +102,9 @@ TypeId BodyChecks::obscureParameters(TypeId type) {
 void BodyChecks::checkBody(const Body &checked, TypeId signature,
                            bool needsTerminators) {
   body = &checked;
-  scope = signature;
-
   environment = &types.environmentOf(context.canonical(signature));
+  // A canonical signature declares no names.
+  scope = signature == environment->signatureType ? TypeId() : signature;
   valueTypes.resize(body->values.size());
   valueBlocks.resize(body->values.size());
   for (auto [index, value] : llvm::enumerate(body->values))
@@ -184,13 +184,16 @@ void BodyChecks::checkOperands(uint32_t block, const PhraseView &phrase) {
       continue;
     Operand next{ValueId(phrase.operands[position])};
     if (next.value) {
-      checkDominance(next.value, block);
+      if (!isAvailable(next.value, block))
+        reportUnavailable(next.value);
       next.type = valueTypes[next.value.index];
     }
     if (TypeId annotation = phrase.annotationOf(position);
         annotation && !mayBeFormal) {
-      expectType(next, written(annotation), "it is written here with");
-      next.type = written(annotation);
+      annotation = written(annotation);
+      expectType(next, annotation, "it is written here with");
+      next.type = annotation;
+      ++position;
     }
     operands.push_back(next);
   }
@@ -198,12 +201,8 @@ void BodyChecks::checkOperands(uint32_t block, const PhraseView &phrase) {
     checkSymbols(phrase);
 }
 
-void BodyChecks::checkDominance(ValueId value, uint32_t block) {
+void BodyChecks::reportUnavailable(ValueId value) {
   uint32_t defining = valueBlocks[value.index];
-  if (!dominators.isReachable(block) ||
-      (defining == block ? value.index < instruction->firstResult
-                         : dominators.dominates(defining, block)))
-    return;
   const Instruction *definition = definitionOf(value);
   checks.noteAt(checks.report(Diag::NotDominated, location, spell(value)),
                 definition ? body->locationOf(*definition)

@@ -41,7 +41,14 @@ private:
   void checkBody(const Body &body, TypeId scope, bool needsTerminators);
   void checkBlock(uint32_t block, bool needsTerminators);
   void checkOperands(uint32_t block, const PhraseView &phrase);
-  void checkDominance(ValueId value, uint32_t block);
+  /// Whether its definition dominates the instruction, which is in `block`.
+  bool isAvailable(ValueId value, uint32_t block) const {
+    uint32_t defining = valueBlocks[value.index];
+    return (defining == block && value.index < instruction->firstResult) ||
+           !dominators.isReachable(block) ||
+           (defining != block && dominators.dominates(defining, block));
+  }
+  void reportUnavailable(ValueId value);
   void checkSuccessors(const PhraseView &phrase);
   void checkSymbols(const PhraseView &phrase);
   void checkEntryArguments();
@@ -69,6 +76,7 @@ private:
 
   // Calls.
   const Call *callTypesOf(TypeId callee, TypeId substitutions);
+  std::optional<Call> computeCall(TypeId callee, TypeId substitutions);
   const Call *checkCall(const PhraseView &phrase);
   TypeId inferPartialApply(const PhraseView &phrase);
   void checkIsCoroutine();
@@ -126,8 +134,8 @@ private:
   /// Whether two generic parameters print alike in the body.
   bool hasShadowing = false;
   GenericEnvironment *environment = nullptr;
-  /// The function's own type; null in a static initializer.
-  const Call *own = nullptr;
+  /// The function's own type; none in a static initializer.
+  std::optional<Call> own;
   std::vector<TypeId> valueTypes;
   std::vector<uint32_t> valueBlocks;
 

@@ -16,6 +16,7 @@ witness_add_layer(Verify USES IR Mangle SOURCES
   TypeComparison.cpp
   TypeResolver.cpp
   TypeSystem.cpp
+  Unchecked.cpp
   Verifier.cpp
   WitnessChecks.cpp
 )

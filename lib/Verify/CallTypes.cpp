@@ -4,14 +4,22 @@
 
 using namespace witness;
 
-/// Without substitutions, a generic function is seen from inside.
 const BodyChecks::Call *BodyChecks::callTypesOf(TypeId callee,
                                                 TypeId substitutions) {
   auto [entry, isNew] = calls.try_emplace({callee, substitutions});
-  std::optional<FunctionType> function =
-      isNew ? FunctionType::decode(context, callee) : std::nullopt;
+  if (isNew)
+    entry->second = computeCall(callee, substitutions);
+  return entry->second ? &*entry->second : nullptr;
+}
+
+/// Without substitutions, a generic function is seen from inside.
+std::optional<BodyChecks::Call> BodyChecks::computeCall(TypeId callee,
+                                                        TypeId substitutions) {
+  std::optional<FunctionType> function = FunctionType::decode(context, callee);
   if (!function)
-    return entry->second ? &*entry->second : nullptr;
+    return std::nullopt;
+  if (!function->pattern && !(function->signature && substitutions))
+    return Call{CallTypes::of(context, *function), callee};
 
   auto apply = [&](TypeId signature, TypeId list) {
     // Neither packs nor the lowering of a function or metatype are modelled.
@@ -35,9 +43,7 @@ const BodyChecks::Call *BodyChecks::callTypesOf(TypeId callee,
     apply(std::exchange(function->pattern, {}), function->substitutions);
   if (function->signature && substitutions)
     apply(std::exchange(function->signature, {}), substitutions);
-  entry->second = {CallTypes::of(context, *function),
-                   function->encode(context)};
-  return &*entry->second;
+  return Call{CallTypes::of(context, *function), function->encode(context)};
 }
 
 const BodyChecks::Call *BodyChecks::checkCall(const PhraseView &phrase) {

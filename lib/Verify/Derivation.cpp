@@ -75,7 +75,8 @@ static bool isAllConcrete(TangentSpaces &types,
 Derivation::Derivation(TangentSpaces &types, FunctionType original,
                        const Configuration &configuration, TypeId signature)
     : types(types), environment(types.environmentOf(signature)),
-      base(std::move(original)) {
+      base(std::move(original)),
+      numParameters(types.context[configuration.parameters].size()) {
   Context &context = types.context;
   if (base.signature && base.pattern) {
     // The selected types are those that the pattern stands for.
@@ -85,7 +86,9 @@ Derivation::Derivation(TangentSpaces &types, FunctionType original,
       entry = types.instantiate(entry, pattern,
                                 context[base.substitutions].children());
   }
-  for (TypeId &entry : llvm::concat<TypeId>(base.parameters, base.results))
+  for (TypeId &entry : base.parameters)
+    entry = types.reduce(entry, environment);
+  for (TypeId &entry : base.results)
     entry = types.reduce(entry, environment);
   if (base.signature)
     base.signature = isAllConcrete(types, environment) ? TypeId() : signature;
@@ -98,7 +101,7 @@ Derivation::Derivation(TangentSpaces &types, FunctionType original,
 
   ArrayRef<uint32_t> selectedParameters = context[configuration.parameters];
   for (uint32_t index : selectedParameters)
-    parameters.push_back(
+    selected.push_back(
         select(/*isParameter=*/true, index, base.parameters[index]));
 
   SmallVector<uint32_t, 4> inoutPositions;
@@ -110,7 +113,7 @@ Derivation::Derivation(TangentSpaces &types, FunctionType original,
   });
   SmallVector<TypeId, 4> entries = semanticResults(context, base);
   for (uint32_t index : context[configuration.results]) {
-    Selected &result = results.emplace_back(
+    Selected &result = selected.emplace_back(
         select(/*isParameter=*/false, index, entries[index]));
     if (index >= numFormal && index - numFormal < inoutPositions.size())
       result.isSelectedInout = llvm::binary_search(
@@ -119,27 +122,26 @@ Derivation::Derivation(TangentSpaces &types, FunctionType original,
 }
 
 Selected Derivation::select(bool isParameter, uint32_t index, TypeId entry) {
-  Selected selected{isParameter, index, Slot::decode(types.context, entry)};
-  selected.tangent = types.tangentOf(selected.slot.type, environment);
-  if (selected.tangent.type)
-    selected.layout = types.layoutOf(selected.tangent.type, environment);
-  return selected;
+  Selected value{isParameter, index, Slot::decode(types.context, entry)};
+  value.tangent = types.tangentOf(value.slot.type, environment);
+  if (value.tangent.type)
+    value.layout = types.layoutOf(value.tangent.type, environment);
+  return value;
 }
 
 Selected *Derivation::findNonDifferentiable() {
-  for (Selected &selected : llvm::concat<Selected>(parameters, results))
-    if (!selected.tangent.type)
-      return &selected;
+  for (Selected &value : selected)
+    if (!value.tangent.type)
+      return &value;
   return nullptr;
 }
 
 TypeId Derivation::findDoubt() const {
   bool isLayoutOpen = false;
-  for (const Selected &selected :
-       llvm::concat<const Selected>(parameters, results)) {
-    if (selected.tangent.doubt)
-      return selected.tangent.doubt;
-    isLayoutOpen |= bool(selected.layout.doubt);
+  for (const Selected &value : selected) {
+    if (value.tangent.doubt)
+      return value.tangent.doubt;
+    isLayoutOpen |= bool(value.layout.doubt);
   }
   if (!isLayoutOpen)
     return {};
@@ -206,6 +208,8 @@ static LinearMap pullbackOf(ArrayRef<Selected> parameters,
 }
 
 LinearMap Derivation::linearMap(DerivativeKind kind) const {
+  ArrayRef<Selected> parameters = ArrayRef(selected).take_front(numParameters),
+                     results = ArrayRef(selected).drop_front(numParameters);
   if (kind == DerivativeKind::JVP)
     return differentialOf(parameters, results);
   LinearMap map = pullbackOf(parameters, results);
@@ -247,7 +251,7 @@ size_t witness::linearMapPosition(const Context &context,
   return original.results.size() - throws;
 }
 
-TypeId Derivation::derivativeType(DerivativeKind kind) const {
+FunctionType Derivation::linearMapType(DerivativeKind kind) const {
   Context &context = types.context;
   auto encode = [&](const MapSlot &slot) {
     TypeId entry =
@@ -263,10 +267,27 @@ TypeId Derivation::derivativeType(DerivativeKind kind) const {
   llvm::transform(slots.parameters, std::back_inserter(map.parameters), encode);
   llvm::transform(slots.results, std::back_inserter(map.results), encode);
   abstract(map);
+  return map;
+}
 
+TypeId Derivation::derivativeType(DerivativeKind kind) const {
+  Context &context = types.context;
   FunctionType derivative = base;
   derivative.results.insert(
       derivative.results.begin() + linearMapPosition(context, base),
-      context.getModified(Modifier::Owned, map.encode(context)));
+      context.getModified(Modifier::Owned,
+                          linearMapType(kind).encode(context)));
   return derivative.encode(context);
+}
+
+bool Derivation::isDerivativeType(DerivativeKind kind, TypeId actual) const {
+  Context &context = types.context;
+  std::optional<FunctionType> given = FunctionType::decode(context, actual);
+  size_t position = linearMapPosition(context, base);
+  if (!given || position >= given->results.size())
+    return false;
+  TypeNode map = context[given->results[position]];
+  given->results.erase(given->results.begin() + position);
+  return *given == base && map.is(Modifier::Owned) &&
+         FunctionType::decode(context, map[0]) == linearMapType(kind);
 }

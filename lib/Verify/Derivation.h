@@ -60,6 +60,8 @@ public:
   /// These need every tangent, be it an unknown one.
   LinearMap linearMap(DerivativeKind kind) const;
   TypeId derivativeType(DerivativeKind kind) const;
+  /// Whether that is `actual`, which it tells without making a type.
+  bool isDerivativeType(DerivativeKind kind, TypeId actual) const;
 
   /// Moves the tangents that depend on generic parameters to a `for` list.
   void abstract(FunctionType &map) const;
@@ -68,10 +70,14 @@ public:
   GenericEnvironment &environment;
   /// The derivatives' type but for the linear map.
   FunctionType base;
-  SmallVector<Selected, 4> parameters, results;
+  /// The parameters, and then the results.
+  SmallVector<Selected, 8> selected;
 
 private:
+  FunctionType linearMapType(DerivativeKind kind) const;
   Selected select(bool isParameter, uint32_t index, TypeId entry);
+
+  size_t numParameters;
 };
 
 /// Where a derivative has its linear map: after all results but the error.

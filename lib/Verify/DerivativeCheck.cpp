@@ -16,7 +16,7 @@ std::string DerivativeCheck::quote(TypeId type) const {
 }
 
 std::string DerivativeCheck::findDifference(DerivativeKind kind, TypeId type) {
-  if (!doubt && type == derivation.derivativeType(kind))
+  if (!doubt && derivation.isDerivativeType(kind, type))
     return {};
   std::optional<FunctionType> actual = FunctionType::decode(context, type);
   if (!actual)

@@ -26,6 +26,9 @@ public:
   /// The first difference, or an empty string. `actual` is canonical.
   std::string findDifference(DerivativeKind kind, TypeId actual);
 
+  /// What keeps the check from being a full one, if anything.
+  TypeId findDoubt() const { return doubt; }
+
 private:
   std::string compareAttributes(StringRef owner, ArrayRef<NameId> actual,
                                 ArrayRef<NameId> expected);

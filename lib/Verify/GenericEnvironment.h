@@ -5,6 +5,7 @@
 
 #include "TypeCatalog.h"
 #include "witness/IR/Signature.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <deque>
@@ -55,7 +56,9 @@ private:
     uint32_t representative;
     /// Bounds whose requirements have not been applied yet.
     SmallVector<TypeId, 2> pending;
-    llvm::SmallDenseMap<uint32_t, uint32_t, 2> members;
+    /// In the order of their making, which unlike that of ids is always the
+    /// same.
+    llvm::SmallMapVector<uint32_t, uint32_t, 2> members;
   };
 
   uint32_t addNode(TypeId anchor);

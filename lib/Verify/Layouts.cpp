@@ -16,13 +16,13 @@ LayoutRange TangentSpaces::layoutOf(TypeId type,
   std::pair key(type, context[type].has(HasParameter)
                           ? environment.signatureType
                           : TypeId());
-  // The answer stays unknown while it is computed, in case it needs itself.
-  auto [entry, isNew] = layouts.try_emplace(key, Layout::Trivial, type);
+  LayoutRange layout(Layout::Trivial, type);
+  if (auto [entry, isNew] = layouts.try_emplace(key); !isNew)
+    return entry->second ? *entry->second : breakCycle(layout);
   Descent descent(*this);
-  if (!isNew || descent.isTooDeep())
-    return entry->second;
-  LayoutRange layout = computeLayout(reduce(type, environment), environment);
-  return layouts[key] = layout;
+  if (!descent.isTooDeep())
+    layout = computeLayout(reduce(type, environment), environment);
+  return layouts[key].emplace(layout);
 }
 
 LayoutRange TangentSpaces::computeLayout(TypeId type,

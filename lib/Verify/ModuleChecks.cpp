@@ -2,7 +2,6 @@
 
 #include "ModuleChecks.h"
 #include "witness/IR/TypePrinter.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
 
@@ -13,10 +12,11 @@ withImports(const Module &module, ArrayRef<const Module *> imports) {
   return all;
 }
 
-ModuleChecks::ModuleChecks(const Module &module, Diagnostics &diagnostics,
+ModuleChecks::ModuleChecks(const Module &module, Context &context,
+                           Diagnostics &diagnostics,
                            const VerifyOptions &options,
                            const Homonyms &homonyms)
-    : module(module), context(module.context), diagnostics(diagnostics),
+    : module(module), context(context), diagnostics(diagnostics),
       options(options),
       typeSystem(context, withImports(module, options.imports),
                  options.tangentHook),
@@ -28,10 +28,6 @@ ModuleChecks::ModuleChecks(const Module &module, Diagnostics &diagnostics,
           })),
       homonyms(homonyms) {
   types.catalog.markAmbiguous(homonyms.types);
-  for (auto [index, witness] : llvm::enumerate(module.witnesses()))
-    if (witness.configuration.signature)
-      genericWitnesses.try_emplace(
-          typeSystem.minimalKey(witness.key(), witness.original.type), index);
 }
 
 NameId ModuleChecks::findMisleadingParameter(TypeId function) const {
@@ -45,8 +41,24 @@ NameId ModuleChecks::findMisleadingParameter(TypeId function) const {
 WitnessId ModuleChecks::findWitness(const WitnessKey &key, TypeId original) {
   if (!key.configuration.signature)
     return module.findWitness(key);
-  auto found = genericWitnesses.find(typeSystem.minimalKey(key, original));
-  return found == genericWitnesses.end() ? WitnessId() : found->second;
+  auto minimalKeyOf = [&](const Witness &witness) {
+    return typeSystem.minimalKey(witness.key(), witness.original.type);
+  };
+  WitnessKey wanted = typeSystem.minimalKey(key, original);
+  if (WitnessId only = module.findOnlyWitness(key.original))
+    return module[only].configuration.signature &&
+                   minimalKeyOf(module[only]) == wanted
+               ? only
+               : WitnessId();
+  if (!genericWitnesses) {
+    genericWitnesses.emplace();
+    for (auto [index, witness] : llvm::enumerate(module.witnesses()))
+      if (witness.configuration.signature &&
+          !module.findOnlyWitness(witness.original.name))
+        genericWitnesses->try_emplace(minimalKeyOf(witness), index);
+  }
+  auto found = genericWitnesses->find(wanted);
+  return found == genericWitnesses->end() ? WitnessId() : found->second;
 }
 
 std::string ModuleChecks::spell(TypeId type) const {
@@ -66,7 +78,7 @@ std::string ModuleChecks::spellInScope(TypeId type) const {
 
 void ModuleChecks::noteAt(Diagnostic &diagnostic, Location location,
                           const char *message) const {
-  if (context.sources.hasText(location))
+  if (module.context.sources.hasText(location))
     diagnostic.note(location, message);
 }
 
@@ -138,8 +150,7 @@ bool ModuleChecks::checkIndices(const FunctionType &original,
 bool ModuleChecks::checkDifferentiable(Derivation &derivation,
                                        Location location, bool isTrusted) {
   bool isValid = true;
-  for (Selected &selected :
-       llvm::concat<Selected>(derivation.parameters, derivation.results)) {
+  for (Selected &selected : derivation.selected) {
     TypeId type = selected.slot.type, extensible = selected.tangent.extensible;
     if (selected.tangent.type)
       continue;
@@ -182,8 +193,6 @@ void ModuleChecks::checkDerivative(DerivativeCheck &check,
 }
 
 void ModuleChecks::leaveUnchecked(Location location, TypeId doubt) {
-  if (numUnchecked++ == 0)
-    firstUnchecked = location;
   // Name the type, and not its tangent or its arguments.
   if (TypeId inner = types.findUnknown(doubt))
     doubt = inner;
@@ -191,50 +200,13 @@ void ModuleChecks::leaveUnchecked(Location location, TypeId doubt) {
          context[doubt].name() == names::tangentVector)
     doubt = context[doubt][0];
   const Nominal *nominal = types.catalog.find(doubt);
-  doubts.insert((nominal ? nominal->path : doubt).index);
-}
-
-void ModuleChecks::reportUnchecked() {
-  if (numUnchecked == 0 || !options.hasAllItems)
-    return;
-  enum Cause : uint8_t { Undeclared, Ambiguous, Opaque, Declared };
-  static constexpr const char *explanations[] = {
-      "no declaration was seen of {0}; give the SIL or .wmod that has it with "
-      "-I, unless it is inside a function",
-      "{0} can mean more than one type, since SIL does not print modules",
-      "SIL does not say which type {0} is",
-      "the conformance or a member of {0} may be in a file that -I could give, "
-      "or library evolution may hide its layout"};
-
-  SmallVector<std::string> all, byCause[std::size(explanations)];
-  for (uint32_t index : doubts) {
-    const Nominal *nominal = types.catalog.find(TypeId(index));
-    Cause cause = !nominal ? Opaque
-                  : nominal->isAmbiguous || homonyms.parameters.contains(
-                                                context[nominal->path].name())
-                      ? Ambiguous
-                  : nominal->isKnown() ? Declared
-                                       : Undeclared;
-    all.push_back("'" + spell(TypeId(index)) + "'");
-    byCause[cause].push_back(all.back());
-  }
-  auto list = [](ArrayRef<std::string> names) {
-    constexpr size_t shown = 6;
-    return llvm::join(names.take_front(shown), ", ") +
-           (names.size() > shown
-                ? " and " + llvm::utostr(names.size() - shown) + " more"
-                : "");
-  };
-
-  Diagnostics one;
-  Diagnostic &diagnostic =
-      one.report(Diag::Unchecked, firstUnchecked,
-                 "the types of " + counted(numUnchecked, "derivative pair"),
-                 "too little is known about " + list(all));
-  for (auto [names, explanation] : llvm::zip(byCause, explanations))
-    if (!names.empty())
-      diagnostic.note({}, explanation, list(names));
-  if (options.strict)
-    diagnostic.severity = Severity::Error;
-  diagnostics.add(std::move(diagnostic));
+  using enum Unchecked::Cause;
+  if (!nominal)
+    return unchecked.add(location, spell(doubt), Opaque);
+  bool isAmbiguous = nominal->isAmbiguous || homonyms.parameters.contains(
+                                                 context[nominal->path].name());
+  unchecked.add(location, spell(nominal->path),
+                isAmbiguous          ? Ambiguous
+                : nominal->isKnown() ? Declared
+                                     : Undeclared);
 }

@@ -5,14 +5,15 @@
 
 #include "DerivativeCheck.h"
 #include "Homonyms.h"
+#include "Unchecked.h"
 #include "witness/Verify/Verifier.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace witness {
 
 class ModuleChecks {
 public:
-  ModuleChecks(const Module &module, Diagnostics &diagnostics,
+  /// `context` is the module's, or an extension of it.
+  ModuleChecks(const Module &module, Context &context, Diagnostics &diagnostics,
                const VerifyOptions &options, const Homonyms &homonyms);
 
   /// A generic parameter of the function type that may also mean another type
@@ -27,10 +28,10 @@ public:
   }
 
   template <typename... Arguments>
-  Diagnostic &report(Diag kind, Location location,
-                     const Arguments &...arguments) {
+  [[gnu::cold, gnu::noinline]] Diagnostic &
+  report(Diag kind, Location location, const Arguments &...arguments) {
     Diagnostic &diagnostic = diagnostics.report(kind, location, arguments...);
-    if (!context.sources.hasText(location) && current.second)
+    if (!module.context.sources.hasText(location) && current.second)
       diagnostic.note({}, "in {0} '@{1}'", current.first,
                       context[current.second]);
     return diagnostic;
@@ -62,7 +63,6 @@ public:
 
   /// Notes that the text does not decide something, because of `doubt`.
   void leaveUnchecked(Location location, TypeId doubt);
-  void reportUnchecked();
 
   /// The first witness with the key, however that is spelled.
   WitnessId findWitness(const WitnessKey &key, TypeId original);
@@ -75,6 +75,7 @@ public:
   TangentSpaces &types;
   /// Whether some function has a body and a mangled name.
   bool isCompilerOutput;
+  Unchecked unchecked;
 
 private:
   bool checkReference(const FunctionRef &reference, const Symbol *declaration,
@@ -83,11 +84,9 @@ private:
   const Homonyms &homonyms;
   std::pair<StringRef, NameId> current;
   TypeId currentType;
-  /// Only those with a signature: the module finds the others by itself.
-  absl::flat_hash_map<WitnessKey, WitnessId> genericWitnesses;
-  size_t numUnchecked = 0;
-  Location firstUnchecked;
-  llvm::SmallSetVector<uint32_t, 4> doubts;
+  /// Only those with a signature and an original that has several: the module
+  /// finds the others by itself.
+  std::optional<absl::flat_hash_map<WitnessKey, WitnessId>> genericWitnesses;
 };
 
 void checkWitness(ModuleChecks &checks, const Witness &witness);

@@ -43,6 +43,11 @@ public:
   LayoutRange layoutOf(TypeId type, GenericEnvironment &environment);
 
 private:
+  /// Keyed by type and signature. An answer is missing while it is computed.
+  template <typename Answer>
+  using Answers =
+      absl::flat_hash_map<std::pair<TypeId, TypeId>, std::optional<Answer>>;
+
   TypeId projectTangent(TypeId type) override;
   Tangent computeTangent(TypeId type, GenericEnvironment &environment);
   Tangent tangentOfParameter(TypeId type, GenericEnvironment &environment);
@@ -68,9 +73,8 @@ private:
   bool mayEvolve(const Module &module);
 
   TangentHook hook;
-  /// Keyed by type and signature.
-  absl::flat_hash_map<std::pair<TypeId, TypeId>, Tangent> tangents;
-  absl::flat_hash_map<std::pair<TypeId, TypeId>, LayoutRange> layouts;
+  Answers<Tangent> tangents;
+  Answers<LayoutRange> layouts;
   absl::flat_hash_map<const Module *, bool> evolving;
 };
 

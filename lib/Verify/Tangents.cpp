@@ -8,20 +8,20 @@ Tangent TangentSpaces::tangentOf(TypeId type, GenericEnvironment &environment) {
   std::pair key(type, context[type].has(HasParameter)
                           ? environment.signatureType
                           : TypeId());
-  if (auto found = tangents.find(key); found != tangents.end())
-    return found->second;
-  // The answer stays unknown while it is computed, in case it needs itself.
-  tangents[key] = {unknown(context.getMember(type, names::tangentVector)),
+  auto undecided = [&] {
+    return Tangent{unknown(context.getMember(type, names::tangentVector)),
                    type};
+  };
+  if (auto [entry, isNew] = tangents.try_emplace(key); !isNew)
+    return entry->second ? *entry->second : breakCycle(undecided());
   Descent descent(*this);
-  if (descent.isTooDeep())
-    return tangents[key];
-  Tangent tangent = computeTangent(type, environment);
+  Tangent tangent =
+      descent.isTooDeep() ? undecided() : computeTangent(type, environment);
   if (tangent.type && context[tangent.type].exceedsLimits())
-    return tangents[key];
+    tangent = undecided();
   if (!tangent.doubt)
     tangent.doubt = findUnknown(tangent.type);
-  return tangents[key] = tangent;
+  return tangents[key].emplace(tangent);
 }
 
 TypeId TangentSpaces::projectTangent(TypeId type) {

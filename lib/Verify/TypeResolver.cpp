@@ -34,7 +34,7 @@ TypeId TypeResolver::reduce(TypeId type, GenericEnvironment &environment) {
   // The answer stays unknown while it is computed, in case it needs itself.
   auto [entry, isNew] = environment.reduced.try_emplace(type);
   if (!isNew)
-    return entry->second ? entry->second : unknown(type);
+    return entry->second ? entry->second : breakCycle(unknown(type));
   Descent descent(*this);
   TypeId result =
       descent.isTooDeep() ? TypeId() : computeReduced(type, environment);
@@ -133,7 +133,7 @@ TypeId TypeResolver::project(TypeId base, NameId name) {
     return member;
   auto [entry, isNew] = projections.try_emplace({base, name});
   if (!isNew)
-    return entry->second ? entry->second : unknown(member);
+    return entry->second ? entry->second : breakCycle(unknown(member));
   Descent descent(*this);
   TypeId result =
       descent.isTooDeep() ? TypeId() : computeProjection(base, name);

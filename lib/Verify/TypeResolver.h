@@ -52,6 +52,9 @@ public:
 
   Context &context;
   TypeCatalog catalog;
+  /// Set once a recursion was cut short, for being circular or too deep. Only
+  /// then can an answer depend on the questions that came before it.
+  bool dependsOnOrder = false;
 
 protected:
   /// Counts one level of a recursion that declarations drive, and so that may
@@ -60,6 +63,7 @@ protected:
   public:
     explicit Descent(TypeResolver &resolver) : resolver(resolver) {
       ++resolver.depth;
+      resolver.dependsOnOrder |= isTooDeep();
     }
     ~Descent() { --resolver.depth; }
     bool isTooDeep() const { return resolver.depth > maxDepth; }
@@ -69,6 +73,13 @@ protected:
     static constexpr unsigned maxDepth = 192;
     TypeResolver &resolver;
   };
+
+  /// For a question that needs its own answer.
+  template <typename Answer>
+  Answer breakCycle(Answer unknown) {
+    dependsOnOrder = true;
+    return unknown;
+  }
 
   /// `TangentVector` of a concrete type, or none.
   virtual TypeId projectTangent(TypeId type) = 0;

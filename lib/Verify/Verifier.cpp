@@ -1,29 +1,45 @@
-// Goes through a module's items in order.
+// Goes through a module's items, those of a large one on several threads.
 
 #include "witness/Verify/Verifier.h"
 #include "BodyChecks.h"
 #include "Homonyms.h"
+#include "witness/IR/ItemRuns.h"
+#include "witness/IR/Parallel.h"
 
 using namespace witness;
 
 namespace {
 class Verifier {
 public:
-  Verifier(const Module &module, Diagnostics &diagnostics,
-           const VerifyOptions &options, const Homonyms &homonyms)
-      : checks(module, diagnostics, options, homonyms), bodies(checks),
-        module(module), context(module.context) {}
+  Verifier(const Module &module, const VerifyOptions &options,
+           const Homonyms &homonyms)
+      : module(module), context(workingContext(options)),
+        checks(module, context, diagnostics, options, homonyms),
+        bodies(checks) {}
 
-  void run() {
-    for (Item item : module.items()) {
-      if (checks.diagnostics.isFull())
-        return;
+  /// Gives what it could not check.
+  Unchecked check(ArrayRef<Item> items) {
+    for (const Item &item : items) {
+      prefetchAfter(module, item);
+      if (diagnostics.isFull())
+        return {};
       module.visit(item, [&](const auto &entity) { check(entity); });
     }
-    checks.reportUnchecked();
+    return std::exchange(checks.unchecked, {});
   }
 
+  bool dependsOnOrder() const { return checks.types.dependsOnOrder; }
+
+  Diagnostics diagnostics;
+
 private:
+  /// A hook makes its types in the module's own context.
+  Context &workingContext(const VerifyOptions &options) {
+    return options.tangentHook
+               ? module.context
+               : extension.emplace(module.context, Context::Extension());
+  }
+
   void check(const Declaration &) {}
   void check(const Witness &witness) { checkWitness(checks, witness); }
   void check(const Function &function);
@@ -31,10 +47,11 @@ private:
   void check(const Table &table);
   void checkUnique(StringRef kind, const Symbol &symbol, const Symbol &first);
 
+  const Module &module;
+  std::optional<Context> extension;
+  Context &context;
   ModuleChecks checks;
   BodyChecks bodies;
-  const Module &module;
-  Context &context;
 };
 } // namespace
 
@@ -79,17 +96,54 @@ void Verifier::check(const Table &table) {
       checks.checkFunctionRef({symbol, {}, entry.location});
 }
 
+/// Gives nothing if there are errors, or if one thread might have come to
+/// another result, so that what is reported never depends on threads.
+static std::optional<Unchecked> verifyOnThreads(const Module &module,
+                                                const VerifyOptions &options) {
+  ItemRuns runs(module);
+  constexpr size_t runsPerThread = 4;
+  unsigned threads = threadsFor(runs.size(), runsPerThread, options.threads);
+  if (threads == 1 || options.tangentHook)
+    return std::nullopt;
+
+  std::vector<Unchecked> found(runs.size());
+  std::atomic<bool> hasFailed = false;
+  runOnThreads(threads, [&](unsigned) {
+    Homonyms none;
+    Verifier verifier(module, options, none);
+    for (std::optional<size_t> run; !hasFailed && (run = runs.take());) {
+      found[*run] = verifier.check(runs[*run]);
+      if (!verifier.diagnostics.take().empty() || verifier.dependsOnOrder())
+        hasFailed = true;
+    }
+  });
+  if (hasFailed)
+    return std::nullopt;
+  Unchecked all;
+  for (const Unchecked &part : found)
+    all.append(part);
+  return all;
+}
+
 bool witness::verify(const Module &module, Diagnostics &diagnostics,
                      const VerifyOptions &options) {
   Diagnostics found;
-  Homonyms homonyms;
-  Verifier(module, found, options, homonyms).run();
+  std::optional<Unchecked> unchecked = verifyOnThreads(module, options);
+  auto verifyInOrder = [&](const Homonyms &homonyms) {
+    Verifier verifier(module, options, homonyms);
+    unchecked = verifier.check(module.items());
+    found = std::move(verifier.diagnostics);
+  };
+  if (!unchecked)
+    verifyInOrder({});
   // An error may come from taking one type for another of the same name. That
   // is rare and slow to find out, so it is asked only now.
-  if (found.hasErrors() && !(homonyms = Homonyms::find(module)).empty()) {
-    found = {};
-    Verifier(module, found, options, homonyms).run();
-  }
+  if (found.hasErrors())
+    if (Homonyms homonyms = Homonyms::find(module); !homonyms.empty())
+      verifyInOrder(homonyms);
+  if (options.hasAllItems)
+    unchecked->report(found,
+                      options.strict ? Severity::Error : Severity::Warning);
 
   bool isValid = !found.hasErrors();
   for (Diagnostic &diagnostic : found.take())

@@ -158,15 +158,25 @@ static void checkDerivatives(ModuleChecks &checks, const Witness &witness,
                              derivative.location);
 
   if (witness.jvp || witness.vjp) {
-    if (TypeId doubt = derivation.findDoubt())
+    if (TypeId doubt = check.findDoubt())
       checks.leaveUnchecked(witness.location, doubt);
     return;
   }
   // With no derivative to check, layouts do not matter.
-  for (const Selected &selected :
-       llvm::concat<Selected>(derivation.parameters, derivation.results))
+  for (const Selected &selected : derivation.selected)
     if (selected.tangent.doubt)
       return checks.leaveUnchecked(witness.location, selected.tangent.doubt);
+}
+
+static void checkUniqueKey(ModuleChecks &checks, const Witness &witness) {
+  if (checks.module.findOnlyWitness(witness.original.name))
+    return;
+  const Witness &first =
+      checks.module[checks.findWitness(witness.key(), witness.original.type)];
+  if (&first != &witness)
+    checks.noteAt(checks.report(Diag::DuplicateWitness, witness.location,
+                                checks.context[witness.original.name]),
+                  first.location, "the first is here");
 }
 
 void witness::checkWitness(ModuleChecks &checks, const Witness &witness) {
@@ -174,13 +184,7 @@ void witness::checkWitness(ModuleChecks &checks, const Witness &witness) {
   checks.enter("the witness for", witness.original.name, witness.original.type);
   if (witness.isSerialized && !witness.isDefinition)
     checks.report(Diag::SerializedDeclaration, witness.location);
-  if (const Witness &first =
-          checks
-              .module[checks.findWitness(witness.key(), witness.original.type)];
-      &first != &witness)
-    checks.noteAt(checks.report(Diag::DuplicateWitness, witness.location,
-                                context[witness.original.name]),
-                  first.location, "the first is here");
+  checkUniqueKey(checks, witness);
 
   bool isOriginalRight =
       checks.checkFunctionRef(witness.original, witness.uses2019Spelling);

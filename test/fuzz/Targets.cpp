@@ -5,11 +5,13 @@
 #include "witness/Binary/Binary.h"
 #include "witness/Harness/RoundTrip.h"
 #include "witness/IR/Status.h"
+#include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Filter.h"
 #include "witness/Mangle/Mangler.h"
 #include "witness/Text/Parser.h"
 #include "witness/Text/Printer.h"
 #include "witness/Verify/Verifier.h"
+#include "llvm/ADT/SmallString.h"
 
 using namespace witness;
 
@@ -53,7 +55,24 @@ void fuzz::binary(StringRef input) {
   readStored(test::seal(test::payloadOf(input)));
 }
 
+/// A demangler goes on from its last symbol where it can, which must not show.
+static void compareAfterPrefixes(StringRef symbol) {
+  llvm::SmallString<128> expected, actual;
+  Demangler demangler;
+  if (const mangle::Node *root = demangler.parse(symbol))
+    mangle::appendSimplified(*root, expected);
+  for (size_t length = 0; length < symbol.size(); ++length) {
+    demangler.parse("$s");
+    demangler.appendSimplified(symbol.take_front(length), actual);
+    actual.clear();
+    demangler.appendSimplified(symbol, actual);
+    if (actual != expected)
+      std::abort();
+  }
+}
+
 void fuzz::demangle(StringRef input) {
+  compareAfterPrefixes(input.take_front(120));
   llvm::raw_null_ostream sink;
   demangleText(input, sink);
   Mangler mangler;

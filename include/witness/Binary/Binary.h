@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "witness/IR/Module.h"
+#include "llvm/ADT/FunctionExtras.h"
 
 namespace witness {
 
@@ -19,6 +20,11 @@ bool isBinaryModule(StringRef bytes);
 /// Equal modules give equal bytes. Fails, with nothing written, only if the
 /// module is too large for the format.
 absl::Status writeBinary(const Module &module, raw_ostream &os);
+
+/// The same in two steps: the result writes the bytes when it is called.
+/// Encoding only reads the module and its context.
+using EncodedModule = llvm::unique_function<void(raw_ostream &)>;
+absl::StatusOr<EncodedModule> encodeBinary(const Module &module);
 
 /// A stored module. Opening it takes constant time, and each read checks and
 /// decodes only what it touches. Damage gives a DataLoss status, then and on
@@ -35,8 +41,9 @@ public:
   /// Only the name and the stage.
   absl::StatusOr<std::unique_ptr<Module>> readHeader();
 
-  /// Checks every byte of the file.
-  absl::StatusOr<std::unique_ptr<Module>> readModule();
+  /// Checks every byte of the file. `threads` is the most to use, or 0 for as
+  /// many as there are cores.
+  absl::StatusOr<std::unique_ptr<Module>> readModule(unsigned threads = 1);
 
   /// What other modules' types depend on: the declarations, the tables, and the
   /// functions without their bodies.

@@ -89,9 +89,33 @@ public:
   BlockId addBlock(LocalName label, Location location = {});
   ValueId addArgument(Value argument);
   Instruction addInstruction(Opcode opcode, ShapeId shape,
-                             ArrayRef<uint32_t> operands,
+                             ArrayRef<uint32_t> newOperands,
                              ArrayRef<LocalName> results,
-                             Location location = {});
+                             Location location = {}) {
+    Instruction instruction =
+        addInstruction(opcode, shape, results.size(), location);
+    for (LocalName name : results)
+      addResult(name);
+    llvm::copy(newOperands, addOperands(newOperands.size()));
+    return instruction;
+  }
+
+  /// The same in steps: the results and the operands follow.
+  Instruction addInstruction(Opcode opcode, ShapeId shape, uint16_t numResults,
+                             Location location) {
+    Instruction instruction{opcode, numResults, numValues(), shape,
+                            numOperands()};
+    ++blocks.back().numInstructions;
+    instructions.push_back(instruction);
+    locations.push_back(location);
+    return instruction;
+  }
+  void addResult(LocalName name) { values.push_back({name}); }
+  /// Gives the place to write them to.
+  uint32_t *addOperands(size_t count) {
+    operands.resize_for_overwrite(operands.size() + count);
+    return operands.end() - count;
+  }
 
   /// Sets an operand that was not known when its instruction was added.
   void setOperand(uint32_t index, uint32_t operand) {

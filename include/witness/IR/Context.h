@@ -6,9 +6,10 @@
 
 #include "witness/IR/Body.h"
 #include "witness/IR/Ids.h"
-#include "witness/IR/InternTable.h"
 #include "witness/IR/Phrase.h"
+#include "witness/IR/Prefetch.h"
 #include "witness/IR/SourceManager.h"
+#include "witness/IR/Store.h"
 #include "witness/IR/Type.h"
 #include "llvm/Support/Allocator.h"
 
@@ -42,22 +43,44 @@ constexpr Opcode toOpcode(NameId mnemonic) {
 class Context {
 public:
   Context();
-  /// A context with the same ids as `original` has now, which another thread
-  /// can use while that one grows. It shares the original's memory, so it must
-  /// not outlive it, and it has none of its sources.
-  struct Snapshot {};
-  Context(const Context &original, Snapshot);
+  /// A context that goes on from `base` without changing it, so that each of
+  /// several threads can have one. The base must outlive it, must not grow
+  /// meanwhile, and must not be an extension itself. Sources are not shared.
+  using Extension = StoreBase::Extension;
+  Context(const Context &base, Extension);
   ~Context();
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;
 
+  /// This many bytes may be read past the end of a name or of a shape's text.
+  static constexpr size_t textPadding = 32;
+
   StringRef operator[](NameId id) const { return spellings[id.index]; }
-  TypeNode operator[](TypeId id) const { return types[id.index]; }
+  TypeNode operator[](TypeId id) const { return types[id.index].node; }
   Shape operator[](ShapeId id) const { return shapes[id.index]; }
   /// The indices of a subset, ascending.
   ArrayRef<uint32_t> operator[](IndexSubsetId id) const {
     return subsets[id.index];
   }
+
+  /// Hints that something will soon be read. What a type is made of lies just
+  /// before it, unless other types have it too.
+  void prefetchEntry(NameId id) const {
+    prefetchBytes(&spellings[id.index], 0, 1);
+  }
+  void prefetchText(NameId id) const {
+    prefetchBytes((*this)[id].data(), 0, 128);
+  }
+  void prefetchNode(TypeId id) const {
+    prefetchBytes(&types[id.index], -7 * ptrdiff_t(sizeof(StoredType)), 32);
+  }
+  void prefetchChildren(TypeId id) const {
+    prefetchBytes((*this)[id].firstChild, -124, 4);
+  }
+
+  /// Hints that getType will soon be called with these.
+  void prefetchType(TypeKind kind, uint32_t payload,
+                    ArrayRef<TypeId> children) const;
 
   /// Whether an id names anything here.
   bool contains(NameId id) const { return id.index < spellings.size(); }
@@ -72,7 +95,17 @@ public:
         {instruction.shape, body.operands.data() + instruction.firstOperand});
   }
 
-  NameId getName(StringRef spelling);
+  NameId getName(StringRef spelling) { return getName(hashName(spelling)); }
+  /// The same in two steps. A new name is a cache miss, which work that is done
+  /// between the two hides.
+  struct HashedName {
+    StringRef spelling;
+    uint32_t hash;
+  };
+  HashedName hashName(StringRef spelling) const;
+  NameId getName(HashedName name);
+  /// None unless the name has been made.
+  NameId findName(StringRef spelling) const;
   ShapeId getShape(StringRef text);
   Phrase getPhrase(const PhraseBuilder &builder);
   /// The indices may repeat, and come in any order.
@@ -120,7 +153,7 @@ public:
   /// which the type does not declare itself.
   TypeId canonical(TypeId type, TypeId scope = {}) {
     bool isCanonical =
-        !type || !(types[type.index].properties &
+        !type || !((*this)[type].properties &
                    (scope ? NeedsRewriting | HasName : NeedsRewriting));
     return isCanonical ? type : computeCanonical(type, scope);
   }
@@ -130,22 +163,53 @@ public:
     return elements.empty() ? llvm::MutableArrayRef<T>() : elements.copy(arena);
   }
 
+  /// Makes room for about so many more names and types.
+  void reserve(size_t moreNames, size_t moreTypes);
+
   SourceManager sources;
 
 private:
   class Canonicalizer;
+  friend class Pipeline;
 
-  TypeId addType(TypeKind kind, uint32_t payload, ArrayRef<TypeId> children);
+  struct StoredType {
+    TypeNode node;
+    /// The slot of the first type that was made with this as its newest child.
+    uint64_t firstParent = 0;
+  };
+
+  Context(Context &other, StoreBase::Sibling);
+  void refresh();
+  void yieldIfAsked();
+  void finishSharing();
+  void makeRoom(StoreBase &store);
+
+  using Arena =
+      llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16, 1 << 16, 16>;
+
+  template <typename T>
+  uint32_t intern(Store<T> Context::*store, uint32_t hash, const auto &isEqual,
+                  const auto &make);
+  Shape makeShape(StringRef text);
+  StringRef copyText(StringRef text);
+  TypeNode makeNode(TypeKind kind, uint32_t payload, ArrayRef<TypeId> children);
   TypeId computeCanonical(TypeId type, TypeId scope);
 
-  llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16, 1 << 16, 16> arena;
-  std::vector<StringRef> spellings;
-  std::vector<TypeNode> types;
+  const Context *base = nullptr;
+  uint32_t numBaseTypes = 0;
+  /// Set while threads share the stores.
+  Pause *pause = nullptr;
+  Arena arena;
+  /// Those of the threads that have shared the stores.
+  std::vector<Arena> adopted;
+  /// Where the next text goes.
+  llvm::MutableArrayRef<char> textRoom;
+  Store<StringRef> spellings;
+  Store<StoredType> types;
   /// The types that are only a name: two thirds of all that are asked for.
   SideTable<NameId, TypeId> plainTypes;
-  std::vector<Shape> shapes;
-  std::vector<ArrayRef<uint32_t>> subsets;
-  InternTable nameIndex, typeIndex, shapeIndex, subsetIndex;
+  Store<Shape> shapes;
+  Store<ArrayRef<uint32_t>> subsets;
   std::unique_ptr<Canonicalizer> canonicalizer;
 };
 

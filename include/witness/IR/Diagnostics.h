@@ -39,8 +39,8 @@ struct Diagnostic {
   };
 
   template <typename... Arguments>
-  Diagnostic &note(Location at, const char *format,
-                   const Arguments &...arguments) {
+  [[gnu::cold, gnu::noinline]] Diagnostic &note(Location at, const char *format,
+                                                const Arguments &...arguments) {
     notes.push_back({at, llvm::formatv(format, arguments...).str()});
     return *this;
   }
@@ -54,9 +54,10 @@ struct Diagnostic {
 
 class Diagnostics {
 public:
+  /// Inlined, it would swell the frames of recursive callers.
   template <typename... Arguments>
-  Diagnostic &report(Diag kind, Location location,
-                     const Arguments &...arguments) {
+  [[gnu::cold, gnu::noinline]] Diagnostic &
+  report(Diag kind, Location location, const Arguments &...arguments) {
     return add({kind, infoOf(kind).severity, location,
                 llvm::formatv(infoOf(kind).format, arguments...).str()});
   }

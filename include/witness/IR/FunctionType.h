@@ -11,20 +11,29 @@ namespace witness {
 struct Slot {
   enum class Role : uint8_t { Value, Yield, Error };
 
-  static Slot decode(const Context &context, TypeId entry);
+  static Slot decode(const Context &context, TypeId entry) {
+    return context[entry].is(Modifier::None) ? Slot{entry}
+                                             : decodeModified(context, entry);
+  }
 
   bool isInout() const {
     return convention == Modifier::Inout ||
            convention == Modifier::InoutAliasable;
   }
   /// Whether the value is passed by its address.
-  bool isIndirect() const;
+  bool isIndirect() const {
+    return convention >= Modifier::In &&
+           convention <= Modifier::GuaranteedAddress;
+  }
 
   /// The type without the modifiers that belong to the slot.
   TypeId type;
   Modifier convention = Modifier::None;
   Role role = Role::Value;
   bool isNoDerivative = false;
+
+private:
+  static Slot decodeModified(const Context &context, TypeId entry);
 };
 
 /// Gives a slot's entry another type, and keeps its modifiers.
@@ -33,10 +42,14 @@ TypeId replaceSlotType(Context &context, TypeId entry, TypeId type);
 /// `attributes signature @substituted pattern (parameters) -> (results) for
 /// <substitutions>`. Parameters and results keep their modifiers; see Slot.
 struct FunctionType {
+  /// With `= default`, making one would zero the vectors' storage.
+  FunctionType() {} // NOLINT(modernize-use-equals-default)
+
   /// Fails on anything but a function type.
   static std::optional<FunctionType> decode(const Context &context,
                                             TypeId type);
   TypeId encode(Context &context) const;
+  friend bool operator==(const FunctionType &, const FunctionType &) = default;
 
   /// The spelling of an attribute, with its arguments, if it is present.
   NameId findAttribute(const Context &context, Modifier modifier) const;

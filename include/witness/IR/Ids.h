@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -49,22 +50,29 @@ using BlockId = Id<struct BlockTag>;
 /// A byte of some file in a SourceManager.
 using Location = Id<struct LocationTag>;
 
-/// Attaches a value to the ids of a store, and grows along with it.
+/// Attaches a value to the ids of a store. It takes memory page by page, so
+/// that a small module in a large context pays only for its own ids.
 template <typename IdT, typename T>
 class SideTable {
 public:
   T lookup(IdT id) const {
-    return id.index < values.size() ? values[id.index] : T();
+    size_t page = id.index / pageSize;
+    return page < pages.size() && pages[page] ? pages[page][id.index % pageSize]
+                                              : T();
   }
 
   void set(IdT id, T value) {
-    if (id.index >= values.size())
-      values.resize(std::max<size_t>(id.index + 1, values.size() * 3 / 2));
-    values[id.index] = std::move(value);
+    size_t page = id.index / pageSize;
+    if (page >= pages.size())
+      pages.resize(page + 1);
+    if (!pages[page])
+      pages[page] = std::make_unique<T[]>(pageSize);
+    pages[page][id.index % pageSize] = std::move(value);
   }
 
 private:
-  std::vector<T> values;
+  static constexpr size_t pageSize = 1024;
+  std::vector<std::unique_ptr<T[]>> pages;
 };
 
 } // namespace witness

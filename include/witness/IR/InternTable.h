@@ -1,4 +1,4 @@
-// The hash index behind every interned store.
+// A hash index for a store that is kept elsewhere.
 
 #ifndef WITNESS_IR_INTERNTABLE_H
 #define WITNESS_IR_INTERNTABLE_H
@@ -9,6 +9,12 @@
 #include <optional>
 
 namespace witness {
+
+/// Adds a word to a hash. Keys of a few words are too short for xxh3 to pay.
+inline uint64_t mixHash(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * 0x9E3779B97F4A7C15;
+  return hash ^ (hash >> 32);
+}
 
 /// Maps contents to indices in a store that the caller owns. Entries are eight
 /// bytes and remember their hash, so neither growth nor a miss reads the store.

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "witness/IR/Context.h"
 #include "witness/IR/Declaration.h"
+#include "witness/IR/InternTable.h"
 #include "witness/IR/Witness.h"
 
 namespace witness {
@@ -83,8 +84,6 @@ struct Item {
 class Module {
 public:
   explicit Module(Context &context) : context(context) {}
-  /// A copy for a snapshot of the original's context.
-  Module(const Module &original, Context &snapshot);
   Module(const Module &) = delete;
   Module &operator=(const Module &) = delete;
 
@@ -93,6 +92,9 @@ public:
   FunctionId add(const Function &function);
   WitnessId add(const Witness &witness);
   TableId add(const Table &table);
+
+  /// Makes room for so many items in all.
+  void reserve(size_t numItems, size_t numFunctions, size_t numWitnesses);
 
   /// Changes an item in place. Its name or key must stay the same.
   void replace(FunctionId id, const Function &function);
@@ -123,6 +125,11 @@ public:
   ArrayRef<Witness> witnesses() const { return allWitnesses; }
   ArrayRef<Table> tables() const { return allTables; }
 
+  /// That of a function, or else 0. It takes no look at the body.
+  uint32_t numInstructions(Item item) const {
+    return item.kind == ItemKind::Function ? instructionCounts[item.index] : 0;
+  }
+
   /// Calls `visitor` with what the item stands for.
   template <typename Visitor>
   void visit(Item item, Visitor &&visitor) const {
@@ -141,10 +148,17 @@ public:
   }
 
   // Lookups take constant time, and give none if there is no such item.
-  FunctionId findFunction(NameId name) const;
+  FunctionId findFunction(NameId symbol) const {
+    return functionsByName.lookup(symbol);
+  }
   GlobalId findGlobal(NameId name) const;
   /// Generic parameters may have other names, and requirements another order.
   WitnessId findWitness(const WitnessKey &key) const;
+  /// None also if the original has several.
+  WitnessId findOnlyWitness(NameId original) const {
+    FirstWitness first = firstWitnesses.lookup(original);
+    return first.hasMore ? WitnessId() : first.id;
+  }
 
   Context &context;
   Stage stage = Stage::Unspecified;
@@ -156,21 +170,28 @@ private:
   IdT append(ItemKind kind, std::vector<T> &store, const T &item);
   template <typename IdT, typename T>
   void erase(ItemKind kind, std::vector<T> &store, ArrayRef<IdT> ids);
+  WitnessKey canonicalKeyOf(uint32_t index) const;
+  void indexFunction(uint32_t index);
+  void indexWitness(uint32_t index);
 
   std::vector<Item> allItems;
   std::vector<Declaration> allDeclarations;
   std::vector<Global> allGlobals;
   std::vector<Function> allFunctions;
+  std::vector<uint32_t> instructionCounts;
   std::vector<Witness> allWitnesses;
   std::vector<Table> allTables;
-  /// Names are numbered as they are met and mostly looked up in that order, so
-  /// with the number as its own hash, lookups stay in the cache.
-  struct InOrder : llvm::DenseMapInfo<uint32_t> {
-    static unsigned getHashValue(uint32_t index) { return index; }
-  };
-  llvm::DenseMap<uint32_t, FunctionId, InOrder> functionsByName;
+  SideTable<NameId, FunctionId> functionsByName;
   absl::flat_hash_map<NameId, GlobalId> globalsByName;
-  absl::flat_hash_map<WitnessKey, WitnessId> witnessesByKey;
+  /// Most originals have one witness, which is found by their name.
+  struct FirstWitness {
+    WitnessId id;
+    bool hasMore = false;
+  };
+  SideTable<NameId, FirstWitness> firstWitnesses;
+  InternTable furtherWitnesses;
+  /// That of each witness, canonical.
+  std::vector<TypeId> keySignatures;
 };
 
 } // namespace witness

@@ -32,8 +32,15 @@ enum class OperandKind : uint8_t {
 };
 inline constexpr OperandKind lastOperandKind = OperandKind::Literal;
 
-bool holdsType(OperandKind kind);
-bool holdsName(OperandKind kind);
+constexpr bool holdsType(OperandKind kind) {
+  using enum OperandKind;
+  return kind == Annotation || (kind >= Type && kind <= Requirements);
+}
+
+constexpr bool holdsName(OperandKind kind) {
+  using enum OperandKind;
+  return kind == Symbol || kind == Member || kind == String || kind == Literal;
+}
 
 /// The text of a phrase, in which a byte of the operand's kind stands for each
 /// operand, and one space for each run of white space.

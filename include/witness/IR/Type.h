@@ -8,6 +8,7 @@
 
 #include "witness/IR/Ids.h"
 #include "witness/IR/LLVM.h"
+#include "witness/IR/Limits.h"
 
 namespace witness {
 
@@ -121,24 +122,29 @@ struct TypeNode {
   /// Whether any of the TypeProperties in `mask` holds.
   bool has(unsigned mask) const { return properties & mask; }
   /// Whether the type is too deep or too large to walk.
-  bool exceedsLimits() const;
+  bool exceedsLimits() const {
+    return depth > limits::typeDepth || size > limits::typeSize;
+  }
 
   const TypeId *firstChild;
   uint32_t numChildren;
   uint32_t payload;
-  uint32_t size;
+  /// The nodes when it is written out. This and the depth stop at what fits.
+  uint32_t size : 24;
+  uint32_t properties : 8;
   uint16_t depth;
   TypeKind kind;
   Modifier modifier;
-  uint8_t properties;
-  /// For the context: the first type that was made with this as its newest
-  /// child.
-  TypeId firstParent;
 };
-static_assert(sizeof(TypeNode) <= 32);
+static_assert(sizeof(TypeNode) <= 24);
 
 /// Whether the payload of such a node is a NameId.
-bool hasName(TypeKind kind);
+constexpr bool hasName(TypeKind kind) {
+  using enum TypeKind;
+  return kind == Named || kind == Member || kind == Labeled ||
+         kind == Modified || kind == Metatype || kind == Opened ||
+         kind == Integer;
+}
 
 } // namespace witness
 

@@ -62,6 +62,7 @@ private:
   const Module &header();
 
   Diagnostics *diagnostics = nullptr;
+  unsigned threads = 1;
   std::optional<StoredModule> stored;
   ParsedModule owned;
   std::unique_ptr<Module> types, storedHeader;

@@ -8,10 +8,8 @@
 namespace witness {
 
 /// `threads` is the most to use, or 0 for as many as there are cores. The text
-/// does not depend on it. The calling thread runs `first`, if that is given,
-/// before it joins the others.
-void printModule(const Module &module, raw_ostream &os, unsigned threads = 1,
-                 function_ref<void()> first = {});
+/// does not depend on it.
+void printModule(const Module &module, raw_ostream &os, unsigned threads = 1);
 
 std::string printToString(const Module &module);
 

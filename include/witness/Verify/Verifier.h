@@ -6,7 +6,7 @@
 //    signature that fits its original, and its derivatives have the right
 //    types;
 //  - every block ends in its only terminator, and every value dominates its
-//  uses;
+//    uses;
 //  - operands, calls, branches and returns agree with their types, where those
 //    are written or can be inferred.
 //
@@ -29,9 +29,13 @@ struct VerifyOptions {
   /// that is not reported too.
   bool hasAllItems = true;
   TangentHook tangentHook;
+  /// The most to use, or 0 for as many as there are cores. The diagnostics do
+  /// not depend on it. With a hook there is only one.
+  unsigned threads = 1;
 };
 
-/// Returns whether no error was found.
+/// Returns whether no error was found. Without a hook it only reads the module
+/// and its context, so other threads may read them too.
 bool verify(const Module &module, Diagnostics &diagnostics,
             const VerifyOptions &options = {});
 

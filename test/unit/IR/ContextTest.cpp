@@ -1,8 +1,8 @@
 // Interning, canonical types, substitution and lookup by key.
 
 #include "witness/IR/FunctionType.h"
+#include "witness/IR/Module.h"
 #include "witness/IR/Signature.h"
-#include "witness/IR/Transfer.h"
 #include "witness/IR/TypePrinter.h"
 #include "gmock/gmock.h"
 
@@ -64,13 +64,13 @@ TEST_F(ContextTest, CanonicalTypesHaveNoSugar) {
 
 TEST_F(ContextTest, CanonicalFunctionTypesOrderAttributesAndNumberParameters) {
   TypeId t = named("T");
-  FunctionType function{
-      .attributes = {names::of(Modifier::Async), names::conventionThin},
-      .signature = signature(
-          t, {conformance(t, "Q"), conformance(t, "P"), conformance(t, "Q")}),
-      .parameters = {context.getModified(
-          Modifier::In, context.getModified(Modifier::NoDerivative, t))},
-      .results = {named("U")}};
+  FunctionType function;
+  function.attributes = {names::of(Modifier::Async), names::conventionThin};
+  function.signature = signature(
+      t, {conformance(t, "Q"), conformance(t, "P"), conformance(t, "Q")});
+  function.parameters = {context.getModified(
+      Modifier::In, context.getModified(Modifier::NoDerivative, t))};
+  function.results = {named("U")};
   EXPECT_EQ(spell(context, context.canonical(function.encode(context))),
             "@convention(thin) @async <τ_0_0 where τ_0_0 : P, τ_0_0 : Q> "
             "(@noDerivative @in τ_0_0) -> U");
@@ -85,10 +85,10 @@ TEST_F(ContextTest, AProtocolIsNotTheParameterOfTheSameName) {
 
 TEST_F(ContextTest, SubstitutionLeavesAPatternAlone) {
   TypeId parameter = context.getParameter({0, 0});
-  FunctionType function{.pattern = signature(parameter),
-                        .substitutions =
-                            context.getList(named("Array", parameter)),
-                        .parameters = {parameter}};
+  FunctionType function;
+  function.pattern = signature(parameter);
+  function.substitutions = context.getList(named("Array", parameter));
+  function.parameters = {parameter};
   TypeId result =
       substitute(context, function.encode(context), {{}, {1}}, named("Float"));
   EXPECT_EQ(spell(context, result),
@@ -108,7 +108,7 @@ TEST_F(ContextTest, SharedStructureCountsTowardsTheSizeLimit) {
   EXPECT_TRUE(context[type].exceedsLimits());
 }
 
-TEST_F(ContextTest, WitnessesAreFoundByKeyInAModuleAndInItsCopy) {
+TEST_F(ContextTest, WitnessesAreFoundByKeyWhateverItsParametersAreCalled) {
   auto keyWith = [&](StringRef parameter) {
     IndexSubsetId first = context.getIndexSubset(0);
     TypeId generic =
@@ -124,13 +124,11 @@ TEST_F(ContextTest, WitnessesAreFoundByKeyInAModuleAndInItsCopy) {
       Witness{{keyWith("T").original, named("F")}, keyWith("T").configuration});
   EXPECT_EQ(module.findWitness(keyWith("Element")), id);
   EXPECT_FALSE(module.findWitness(keyWith("")));
+  EXPECT_EQ(module.findOnlyWitness(keyWith("").original), id);
 
-  Context otherContext;
-  otherContext.getName("to shift the ids");
-  Module copy(otherContext), back(context);
-  appendCopy(copy, module);
-  appendCopy(back, copy);
-  EXPECT_EQ(spell(otherContext, copy.witnesses()[0].configuration.signature),
-            "<T where T : Differentiable>");
-  EXPECT_TRUE(back.findWitness(keyWith("U")));
+  WitnessId second = module.add(
+      Witness{{keyWith("").original, named("F")}, keyWith("").configuration});
+  EXPECT_EQ(module.findWitness(keyWith("U")), id);
+  EXPECT_EQ(module.findWitness(keyWith("")), second);
+  EXPECT_FALSE(module.findOnlyWitness(keyWith("").original));
 }

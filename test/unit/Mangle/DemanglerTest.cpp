@@ -33,6 +33,21 @@ TEST(Demangler, MatchesSwiftDemangle) {
   }
 }
 
+TEST(Demangler, GoesOnFromAnyStartOfASymbolToTheSameText) {
+  for (const auto &[symbol, expected] : test::readFixture("simplified.tsv")) {
+    Demangler demangler;
+    for (size_t length = symbol.size(); length > 0; --length) {
+      llvm::SmallString<64> ignored, text;
+      demangler.appendSimplified(symbol.substr(0, length), ignored);
+      // One extension must leave nothing behind for the next.
+      demangler.appendSimplified(
+          symbol.substr(0, length) + "7OneMore0A0TJfSpSr", ignored);
+      demangler.appendSimplified(symbol, text);
+      ASSERT_EQ(text.str().str(), expected) << symbol << " after " << length;
+    }
+  }
+}
+
 TEST(Demangler, ReadsEveryPrefix) {
   for (std::string prefix : {"$s", "_$s", "$S", "$e", "@__swiftmacro_"})
     EXPECT_EQ(demangle(prefix + "1m1f1aySi_tF"), "f(a:)") << prefix;

@@ -2,6 +2,7 @@ witness_add_layer(Frontend USES Text Verify Binary Link SOURCES
   ModuleEditor.cpp
   ModuleSet.cpp
   Output.cpp
+  PendingFile.cpp
 )
 if(WITNESS_INSTALL)
   install(FILES ${PROJECT_SOURCE_DIR}/include/witness/Witness.h

@@ -1,12 +1,9 @@
 // Writing files so that a failure loses nothing.
 
 #include "witness/Frontend/Output.h"
+#include "PendingFile.h"
 #include "witness/Link/Loading.h"
-#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <filesystem>
@@ -42,30 +39,14 @@ static absl::Status replaceFile(StringRef path,
                                 bool handleSignals) {
   std::error_code error;
   std::string target = followLinks(path, error);
-  if (error)
+  PendingFile file(target, handleSignals);
+  if (error || (error = file.open()))
     return fileError("write", path, error);
-  llvm::SmallString<128> model = llvm::sys::path::parent_path(target);
-  llvm::sys::path::append(model, ".witness-opt-%%%%%%%%");
-  llvm::SmallString<128> temporary;
-  int descriptor;
-  if ((error = fs::createUniqueFile(model, descriptor, temporary)))
+  llvm::raw_fd_ostream os(file.descriptor(), /*shouldClose=*/false);
+  absl::Status status = writeToStream(os, path, write);
+  if (status.ok() && (error = file.commit()))
     return fileError("write", path, error);
-  if (handleSignals)
-    llvm::sys::RemoveFileOnSignal(temporary);
-
-  if (llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(target))
-    error = fs::setPermissions(descriptor, *permissions);
-  llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/false);
-  absl::Status status =
-      error ? fileError("write", path, error) : writeToStream(os, path, write);
-  error = llvm::sys::Process::SafelyCloseFileDescriptor(descriptor);
-  if (status.ok() && !error)
-    error = fs::rename(temporary, target);
-  if (!status.ok() || error)
-    std::ignore = fs::remove(temporary);
-  if (handleSignals)
-    llvm::sys::DontRemoveFileOnSignal(temporary);
-  return status.ok() && error ? fileError("write", path, error) : status;
+  return status;
 }
 
 absl::Status witness::writeFile(StringRef path,

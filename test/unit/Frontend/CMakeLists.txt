@@ -1,1 +1,1 @@
-witness_add_unit_test(Frontend USES Harness SOURCES ModuleEditorTest.cpp)
+witness_add_unit_test(Frontend USES Harness SOURCES ModuleEditorTest.cpp OutputTest.cpp)

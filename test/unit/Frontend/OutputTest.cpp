@@ -1,0 +1,103 @@
+// What is left when writing a file goes wrong.
+
+#include "witness/Frontend/Output.h"
+#include "witness/IR/Status.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
+#include "gmock/gmock.h"
+
+#include <csignal>
+#include <fcntl.h>
+#include <unistd.h>
+
+using namespace witness;
+
+namespace {
+class OutputTest : public testing::Test {
+protected:
+  void SetUp() override {
+    ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("output", parent));
+    folder = (parent + "/100%").str();
+    path = folder + "/file";
+    ASSERT_FALSE(llvm::sys::fs::create_directory(folder));
+    ASSERT_EQ(write("before"), absl::OkStatus());
+  }
+  void TearDown() override {
+    EXPECT_FALSE(
+        llvm::sys::fs::setPermissions(folder, llvm::sys::fs::owner_all));
+    EXPECT_FALSE(llvm::sys::fs::remove_directories(parent));
+  }
+
+  /// Raises `signal`, if it is one, once the text has reached the system.
+  absl::Status write(StringRef text, int signal = 0) const {
+    auto writeText = [&](raw_ostream &os) {
+      (os << text).flush();
+      std::raise(signal);
+      return absl::OkStatus();
+    };
+    return writeFile(path, writeText, /*handleSignals=*/signal != 0);
+  }
+
+  /// Each file of the folder, as `name: contents`.
+  std::vector<std::string> files() const {
+    std::vector<std::string> all;
+    std::error_code error;
+    for (llvm::sys::fs::directory_iterator file(folder, error), end;
+         !error && file != end; file.increment(error))
+      all.push_back((llvm::sys::path::filename(file->path()) + ": " +
+                     (*llvm::MemoryBuffer::getFile(file->path()))->getBuffer())
+                        .str());
+    return all;
+  }
+
+  bool hasUnnamedFiles() const {
+#ifdef O_TMPFILE
+    return close(open(folder.c_str(), O_TMPFILE | O_WRONLY, 0600)) == 0;
+#else
+    return false;
+#endif
+  }
+
+  llvm::SmallString<128> parent;
+  std::string folder, path;
+};
+} // namespace
+
+TEST_F(OutputTest, AFileIsReplacedWhole) {
+  EXPECT_EQ(write("after"), absl::OkStatus());
+  EXPECT_THAT(files(), testing::ElementsAre("file: after"));
+}
+
+TEST_F(OutputTest, AnInterruptInMidWriteLeavesOnlyTheOldFile) {
+  EXPECT_EXIT(write("half", SIGTERM).IgnoreError(),
+              testing::KilledBySignal(SIGTERM), "");
+  EXPECT_THAT(files(), testing::ElementsAre("file: before"));
+}
+
+TEST_F(OutputTest, AKillInMidWriteLeavesOnlyTheOldFile) {
+  EXPECT_EXIT(write("half", SIGKILL).IgnoreError(),
+              testing::KilledBySignal(SIGKILL), "");
+  EXPECT_THAT(files(), testing::Contains("file: before"));
+  if (!hasUnnamedFiles())
+    GTEST_SKIP() << "this file system has no unnamed files";
+  EXPECT_THAT(files(), testing::SizeIs(1));
+}
+
+TEST_F(OutputTest, AnUnwritableFolderIsReportedAndKeepsItsFile) {
+  ASSERT_FALSE(llvm::sys::fs::setPermissions(parent, llvm::sys::fs::all_all));
+  ASSERT_FALSE(llvm::sys::fs::setPermissions(
+      folder, llvm::sys::fs::all_read | llvm::sys::fs::all_exe));
+  auto writeAsUser = [&] {
+    // Permissions do not bind root.
+    constexpr uid_t nobody = 65534;
+    if (geteuid() != 0 || seteuid(nobody) == 0)
+      llvm::errs() << messageOf(write("after"));
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(writeAsUser(), testing::ExitedWithCode(0),
+              "cannot write '.*/file': Permission denied");
+  EXPECT_THAT(files(), testing::ElementsAre("file: before"));
+}

@@ -25,6 +25,7 @@ witness_add_layer(IR SOURCES
   TextBuffer.cpp
   Type.cpp
   TypeBuilder.cpp
+  TypeInterning.cpp
   TypePrinter.cpp
   Witness.cpp
 )

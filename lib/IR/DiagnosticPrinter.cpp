@@ -3,6 +3,7 @@
 
 #include "witness/IR/Diagnostics.h"
 #include "witness/IR/SourceManager.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Unicode.h"
 #include "llvm/Support/raw_ostream.h"
@@ -10,6 +11,8 @@
 using namespace witness;
 
 std::string witness::makePrintable(StringRef text) {
+  if (llvm::all_of(text, llvm::isPrint))
+    return text.str();
   std::string result;
   const llvm::UTF8 *at = text.bytes_begin();
   while (at != text.bytes_end()) {

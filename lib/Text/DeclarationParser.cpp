@@ -53,15 +53,19 @@ ParseResult DeclarationParser::parse(Declaration &declaration, unsigned depth) {
   if (!parseKeyword(declaration))
     return false;
   const char *keywordEnd = lexer.previousEnd();
+  Context::HashedName name{};
   {
     llvm::SaveAndRestore quiet(lexer.isSpeculating, true);
-    understand(declaration);
+    understand(declaration, name);
   }
 
   lexer.seek(start);
   if (!copyText(keywordEnd, declaration.hasMembers(), depth))
     return false;
-  declaration.text = context.getName(text);
+  Context::HashedName whole = context.hashName(text);
+  if (!name.spelling.empty())
+    declaration.name = context.getName(name);
+  declaration.text = context.getName(whole);
   return declaration.hasMembers() ? parseMembers(declaration, depth) : true;
 }
 
@@ -123,7 +127,8 @@ ParseResult DeclarationParser::skipArguments() {
 }
 
 /// Fills in the fields that follow the keyword, as far as they parse.
-void DeclarationParser::understand(Declaration &declaration) {
+void DeclarationParser::understand(Declaration &declaration,
+                                   Context::HashedName &name) {
   switch (declaration.kind) {
   case DeclarationKind::Other:
     return;
@@ -141,7 +146,7 @@ void DeclarationParser::understand(Declaration &declaration) {
   default:
     if (lexer.peekWord().empty())
       return;
-    declaration.name = context.getName(lexer.takeWord());
+    name = context.hashName(lexer.takeWord());
   }
 
   if (declaration.kind == DeclarationKind::Variable) {

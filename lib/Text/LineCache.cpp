@@ -57,7 +57,7 @@ void LineCache::remember(Opcode opcode, size_t numResults, Shape shape,
     return;
 
   // With debug locations few lines repeat, and the cache would only grow.
-  constexpr size_t maxBytes = 4 << 20;
+  constexpr size_t maxBytes = 1 << 18;
   if (arena.getBytesAllocated() > maxBytes) {
     entries.clear();
     index = {};

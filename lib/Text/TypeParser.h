@@ -14,7 +14,7 @@ namespace witness {
 class TypeParser {
 public:
   TypeParser(Context &context, Lexer &lexer)
-      : context(context), lexer(lexer), seen(cacheSize(1024)),
+      : context(context), lexer(lexer), seen(cacheSize(512)),
         elements(cacheSize(2048)) {}
 
   /// sil-type ::= '$' type

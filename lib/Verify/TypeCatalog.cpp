@@ -45,22 +45,22 @@ TypeCatalog::TypeCatalog(Context &context, ArrayRef<const Module *> modules)
 bool TypeCatalog::tryAdd(const Declaration &declaration, const Module &module) {
   // Every question about a name leaves an entry.
   if (declaration.kind != DeclarationKind::Struct || !declaration.name ||
-      nominals.contains(context.getNamed(declaration.name)))
+      nominalsByPath.lookup(context.getNamed(declaration.name)))
     return false;
   add(declaration, {}, module);
   return true;
 }
 
 Nominal &TypeCatalog::entryFor(TypeId path) {
-  auto [entry, isNew] = nominals.try_emplace(path);
-  Nominal &nominal = entry->second;
-  if (isNew) {
-    nominal.path = path;
-    if (context[path].depth <= 2) {
-      std::string name = spell(context, path);
-      nominal.standard = findStandardType(name);
-      nominal.standardProtocol = findStandardProtocol(name);
-    }
+  if (Nominal *known = nominalsByPath.lookup(path))
+    return *known;
+  Nominal &nominal = nominals.emplace_back();
+  nominalsByPath.set(path, &nominal);
+  nominal.path = path;
+  if (context[path].depth <= 2) {
+    std::string name = spell(context, path);
+    nominal.standard = findStandardType(name);
+    nominal.standardProtocol = findStandardProtocol(name);
   }
   return nominal;
 }
@@ -137,11 +137,11 @@ void TypeCatalog::add(const Table &table, const Module &module) {
 void TypeCatalog::markAmbiguous(ArrayRef<NameId> names) {
   for (NameId name : names)
     entryFor(context.getNamed(name)).isAmbiguous = true;
-  for (auto &[path, nominal] : nominals)
-    for (TypeNode node = context[path]; node.is(TypeKind::Member);
+  for (Nominal &nominal : nominals)
+    for (TypeNode node = context[nominal.path]; node.is(TypeKind::Member);
          node = context[node[0]])
-      if (auto parent = nominals.find(node[0]); parent != nominals.end())
-        nominal.isAmbiguous |= parent->second.isAmbiguous;
+      if (const Nominal *parent = nominalsByPath.lookup(node[0]))
+        nominal.isAmbiguous |= parent->isAmbiguous;
 }
 
 const Nominal *TypeCatalog::find(TypeId type) {
@@ -177,14 +177,16 @@ TypeId TypeCatalog::parametersOf(const Nominal &nominal) {
 }
 
 TypeId TypeCatalog::scopeOf(const Nominal &nominal) {
-  if (auto found = scopes.find(nominal.path); found != scopes.end())
-    return found->second;
+  if (std::optional<TypeId> known = scopes.lookup(nominal.path))
+    return *known;
   const Nominal *parent = parentOf(nominal);
   Signature scope =
       Signature::decode(context, parent ? scopeOf(*parent) : TypeId());
   if (TypeId parameters = parametersOf(nominal))
     scope.parameterLists.push_back(parameters);
-  return scopes[nominal.path] = scope.encode(context);
+  TypeId encoded = scope.encode(context);
+  scopes.set(nominal.path, encoded);
+  return encoded;
 }
 
 TypeId TypeCatalog::declaredTypeOf(const Nominal &nominal) {

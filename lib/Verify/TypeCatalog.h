@@ -8,6 +8,8 @@
 #include "witness/IR/Module.h"
 #include "witness/IR/NominalType.h"
 
+#include <deque>
+
 namespace witness {
 
 /// All that is said about one struct, enum, class, protocol or type alias.
@@ -96,9 +98,10 @@ private:
   Protocol readProtocol(const Declaration &declaration);
   Protocol readProtocol(const StandardProtocol &standard);
 
-  absl::node_hash_map<TypeId, Nominal> nominals;
+  std::deque<Nominal> nominals;
+  SideTable<TypeId, Nominal *> nominalsByPath;
   absl::node_hash_map<TypeId, Protocol> protocols;
-  absl::flat_hash_map<TypeId, TypeId> scopes;
+  SideTable<TypeId, std::optional<TypeId>> scopes;
 };
 
 /// A name without its backticks.

@@ -33,7 +33,6 @@ int main(int argc, char **argv) {
   // pages would save more, but cost milliseconds each in some virtual machines.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
-  mallopt(M_ARENA_MAX, 1);
   mallopt(M_TOP_PAD, 4 << 20);
 #endif
   return witness::runTool(argc, argv);

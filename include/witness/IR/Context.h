@@ -55,7 +55,7 @@ public:
   /// This many bytes may be read past the end of a name or of a shape's text.
   static constexpr size_t textPadding = 32;
 
-  StringRef operator[](NameId id) const { return spellings[id.index]; }
+  StringRef operator[](NameId id) const { return spellings[id.index].text; }
   TypeNode operator[](TypeId id) const { return types[id.index].node; }
   Shape operator[](ShapeId id) const { return shapes[id.index]; }
   /// The indices of a subset, ascending.
@@ -120,8 +120,11 @@ public:
     return getType(kind, name.index, children);
   }
   TypeId getNamed(NameId name, ArrayRef<TypeId> arguments = {}) {
-    TypeId known = arguments.empty() ? plainTypes.lookup(name) : TypeId();
-    return known ? known : getType(TypeKind::Named, name, arguments);
+    // Types that are only a name are two thirds of all that are asked for.
+    uint64_t known =
+        arguments.empty() ? readWord(spellings[name.index].plainType) : 0;
+    return known ? TypeId(StoreBase::idOf(known))
+                 : getType(TypeKind::Named, name, arguments);
   }
   TypeId getMember(TypeId base, NameId name) {
     return getType(TypeKind::Member, name, base);
@@ -172,17 +175,28 @@ private:
   class Canonicalizer;
   friend class Pipeline;
 
+  // Most types are the only one made from their newest child, or from their
+  // name. The first such has a slot there, which saves the index and its cache
+  // misses.
+  struct StoredName {
+    StringRef text;
+    uint64_t plainType = 0;
+  };
   struct StoredType {
     TypeNode node;
-    /// The slot of the first type that was made with this as its newest child.
     uint64_t firstParent = 0;
   };
+  struct TypeKey;
 
   Context(Context &other, StoreBase::Sibling);
   void refresh();
   void yieldIfAsked();
   void finishSharing();
-  void makeRoom(StoreBase &store);
+  void makeRoom(StoreBase &store) {
+    if (LLVM_UNLIKELY(!store.hasRoom()))
+      grow(store);
+  }
+  void grow(StoreBase &store);
 
   using Arena =
       llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16, 1 << 16, 16>;
@@ -190,13 +204,14 @@ private:
   template <typename T>
   uint32_t intern(Store<T> Context::*store, uint32_t hash, const auto &isEqual,
                   const auto &make);
+  uint64_t *findSlot(const TypeKey &key) const;
+  TypeId findType(const TypeKey &key) const;
   Shape makeShape(StringRef text);
   StringRef copyText(StringRef text);
-  TypeNode makeNode(TypeKind kind, uint32_t payload, ArrayRef<TypeId> children);
+  TypeNode makeNode(const TypeKey &key);
   TypeId computeCanonical(TypeId type, TypeId scope);
 
   const Context *base = nullptr;
-  uint32_t numBaseTypes = 0;
   /// Set while threads share the stores.
   Pause *pause = nullptr;
   Arena arena;
@@ -204,10 +219,10 @@ private:
   std::vector<Arena> adopted;
   /// Where the next text goes.
   llvm::MutableArrayRef<char> textRoom;
-  Store<StringRef> spellings;
+  Store<StoredName> spellings;
   Store<StoredType> types;
-  /// The types that are only a name: two thirds of all that are asked for.
-  SideTable<NameId, TypeId> plainTypes;
+  /// An extension's own slots for the types of its base.
+  SideTable<TypeId, uint64_t> parentsOfBaseTypes;
   Store<Shape> shapes;
   Store<ArrayRef<uint32_t>> subsets;
   std::unique_ptr<Canonicalizer> canonicalizer;

@@ -61,13 +61,15 @@ public:
                                               : T();
   }
 
-  void set(IdT id, T value) {
+  void set(IdT id, T value) { (*this)[id] = std::move(value); }
+
+  T &operator[](IdT id) {
     size_t page = id.index / pageSize;
     if (page >= pages.size())
       pages.resize(page + 1);
     if (!pages[page])
       pages[page] = std::make_unique<T[]>(pageSize);
-    pages[page][id.index % pageSize] = std::move(value);
+    return pages[page][id.index % pageSize];
   }
 
 private:

@@ -15,6 +15,7 @@ FunctionBuilder::FunctionBuilder(Builder &builder, StringRef name, TypeId type,
       identity(context.copy<char>(ArrayRef('f')).data()),
       replaces(options.replace),
       hasOwnership(llvm::is_contained(options.attributes, "ossa")) {
+  Context::HashedName symbol = context.hashName(name);
   builder.checkFunction(name, type, options.linkage);
   PhraseBuilder attributes;
   for (StringRef attribute : options.attributes)
@@ -24,7 +25,7 @@ FunctionBuilder::FunctionBuilder(Builder &builder, StringRef name, TypeId type,
           .add(']');
   if (!isHealthy())
     return;
-  function = {{context.getName(name), type, options.linkage}};
+  function = {{context.getName(symbol), type, options.linkage}};
   if (!options.attributes.empty())
     function.attributes = context.getPhrase(attributes);
   ArrayRef<TypeId> &arguments = builder.entryArguments[{type, hasOwnership}];
@@ -266,7 +267,6 @@ const Body *FunctionBuilder::layOutBody() {
   }
 
   BodyBuilder &body = builder.bodies;
-  SmallVector<LocalName, 4> results;
   for (const PendingBlock &block : blocks) {
     body.addBlock(LocalName::numbered(body.numBlocks()));
     for (PendingValue value :
@@ -277,15 +277,13 @@ const Body *FunctionBuilder::layOutBody() {
          at = instructions[at].next) {
       const PendingInstruction &pending = instructions[at];
       ArrayRef<OperandKind> kinds = context[pending.shape].kinds;
-      uint32_t *words = operandWords.data() + pending.firstOperand;
-      for (size_t position = 0; position < kinds.size(); ++position)
-        if (kinds[position] == OperandKind::Value)
-          words[position] = numbers[words[position]];
-      results.clear();
+      body.addInstruction(pending.opcode, pending.shape, pending.numResults, {});
       for (uint32_t index = 0; index < pending.numResults; ++index)
-        results.push_back(LocalName::numbered(body.numValues() + index));
-      body.addInstruction(pending.opcode, pending.shape, {words, kinds.size()},
-                          results);
+        body.addResult(LocalName::numbered(body.numValues()));
+      const uint32_t *word = operandWords.data() + pending.firstOperand;
+      uint32_t *operand = body.addOperands(kinds.size());
+      for (OperandKind kind : kinds)
+        *operand++ = kind == OperandKind::Value ? numbers[*word++] : *word++;
     }
   }
   return body.finish();

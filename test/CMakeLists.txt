@@ -12,12 +12,17 @@ if(WITNESS_LAYERS)
   return()
 endif()
 
+set(sanitized OFF)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(sanitized ON)
+endif()
+
 # Distributions put lit in three different places.
 find_program(WITNESS_LIT NAMES lit lit.py llvm-lit REQUIRED
              HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/build/utils/lit)
 add_test(NAME lit COMMAND Python3::Interpreter ${WITNESS_LIT} --succinct --verbose --show-unsupported
          --param tool=$<TARGET_FILE:witness-opt> --param llvm=${LLVM_TOOLS_BINARY_DIR}
-         --param flatc=$<TARGET_FILE:flatbuffers::flatc>
+         --param flatc=$<TARGET_FILE:flatbuffers::flatc> --param sanitized=${sanitized}
          --param output=${CMAKE_CURRENT_BINARY_DIR}/lit ${CMAKE_CURRENT_SOURCE_DIR}/lit)
 
 if(TARGET native-c)
@@ -30,6 +35,6 @@ endif()
 add_subdirectory(fuzz)
 
 # A program from outside could not link instrumented libraries.
-if(WITNESS_INSTALL AND CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(WITNESS_INSTALL AND CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT sanitized)
   add_subdirectory(install)
 endif()

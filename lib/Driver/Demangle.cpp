@@ -13,9 +13,10 @@ public:
                 "Demangle symbols, or filter standard input") {}
 
   ExitStatus run() override {
-    return reportFailure(writeOutput("-", [&](raw_ostream &os) {
+    return reportFailure(writeOutput("-", [&](llvm::raw_fd_ostream &os) {
       if (symbols.empty())
-        return demangleStream(llvm::sys::fs::getStdinHandle(), os);
+        return demangleStream(llvm::sys::fs::getStdinHandle(), os,
+                              [&] { return os.has_error(); });
       for (const std::string &symbol : symbols)
         demangleText(symbol + '\n', os);
       return absl::OkStatus();

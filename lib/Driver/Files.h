@@ -8,8 +8,7 @@
 
 namespace witness {
 
-inline absl::Status
-writeOutput(StringRef path, function_ref<absl::Status(raw_ostream &)> write) {
+inline absl::Status writeOutput(StringRef path, FileWriter write) {
   return writeFile(path, write, /*handleSignals=*/true);
 }
 

@@ -1,6 +1,7 @@
 // Writes modules and witnesses as JSON.
 
 #include "Json.h"
+#include "witness/IR/ItemRuns.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Link/Describe.h"
 #include "witness/Link/Names.h"
@@ -103,17 +104,27 @@ void witness::writeModuleAsJson(const Module &module, Session &session,
   for (Provider *library : session.libraries)
     path.add(library->typeInformation()).setSwiftModule(library->swiftModule());
   SymbolNamer namer(path);
+  auto forEach = [&](ItemKind kind, function_ref<void(uint32_t)> write) {
+    for (const Item &item : module.items()) {
+      prefetchAfter(module, item);
+      if (item.kind == kind)
+        write(item.index);
+    }
+  };
 
   writeJsonDocument(os, [&](OStream &json) {
     writeModuleName(json, provider);
     json.attribute("stage", orNull(spell(module.stage)));
     json.attributeArray("witnesses", [&] {
-      for (const Witness &witness : module.witnesses())
-        writeWitness(json, witness, provider, &namer);
+      forEach(ItemKind::Witness, [&](uint32_t index) {
+        writeWitness(json, module[WitnessId(index)], provider, &namer);
+      });
     });
     json.attributeArray("functions", [&] {
-      for (const Function &function : module.functions())
+      forEach(ItemKind::Function, [&](uint32_t index) {
+        const Function &function = module[FunctionId(index)];
         writeSymbol(json, context, function, function.effectiveLinkage());
+      });
     });
     json.attributeArray("globals", [&] {
       for (const Global &global : module.globals())

@@ -11,9 +11,8 @@
 using namespace witness;
 namespace fs = llvm::sys::fs;
 
-static absl::Status
-writeToStream(llvm::raw_fd_ostream &os, StringRef path,
-              function_ref<absl::Status(raw_ostream &)> write) {
+static absl::Status writeToStream(llvm::raw_fd_ostream &os, StringRef path,
+                                  FileWriter write) {
   absl::Status status = write(os);
   os.flush();
   // A stream that is destroyed with an error ends the process.
@@ -34,8 +33,7 @@ static std::string followLinks(StringRef start, std::error_code &error) {
   return path.string();
 }
 
-static absl::Status replaceFile(StringRef path,
-                                function_ref<absl::Status(raw_ostream &)> write,
+static absl::Status replaceFile(StringRef path, FileWriter write,
                                 bool handleSignals) {
   std::error_code error;
   std::string target = followLinks(path, error);
@@ -49,8 +47,7 @@ static absl::Status replaceFile(StringRef path,
   return status;
 }
 
-absl::Status witness::writeFile(StringRef path,
-                                function_ref<absl::Status(raw_ostream &)> write,
+absl::Status witness::writeFile(StringRef path, FileWriter write,
                                 bool handleSignals) {
   bool isStream = path == "-" || path == "/dev/stdout" ||
                   path.starts_with("/dev/fd/") ||

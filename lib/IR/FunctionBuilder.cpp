@@ -277,7 +277,8 @@ const Body *FunctionBuilder::layOutBody() {
          at = instructions[at].next) {
       const PendingInstruction &pending = instructions[at];
       ArrayRef<OperandKind> kinds = context[pending.shape].kinds;
-      body.addInstruction(pending.opcode, pending.shape, pending.numResults, {});
+      body.addInstruction(pending.opcode, pending.shape, pending.numResults,
+                          {});
       for (uint32_t index = 0; index < pending.numResults; ++index)
         body.addResult(LocalName::numbered(body.numValues()));
       const uint32_t *word = operandWords.data() + pending.firstOperand;

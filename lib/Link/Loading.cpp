@@ -5,6 +5,9 @@
 #include "witness/Link/Provider.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
+
+#include <unistd.h>
 
 using namespace witness;
 namespace fs = llvm::sys::fs;
@@ -17,8 +20,59 @@ absl::Status witness::fileError(StringRef action, StringRef path,
                                          : absl::UnavailableError(message);
 }
 
-absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>>
-witness::readInput(StringRef path) {
+using InputBuffer = absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>>;
+
+static absl::Status inputTooLarge(StringRef path) {
+  return absl::ResourceExhaustedError(
+      llvm::formatv("cannot read '{0}': it exceeds the limit of 2 GiB", path)
+          .str());
+}
+
+/// LLVM's own reading goes on for as long as a stream does.
+static InputBuffer readStream(fs::file_t file, StringRef name) {
+  constexpr size_t chunkSize = 1 << 20;
+  SmallVector<char, 0> bytes;
+  for (size_t size = 0; size <= limits::fileSize; size = bytes.size()) {
+    bytes.resize_for_overwrite(size + chunkSize);
+    llvm::Expected<size_t> count =
+        fs::readNativeFile(file, {bytes.data() + size, chunkSize});
+    if (!count)
+      return fileError("read", name, llvm::errorToErrorCode(count.takeError()));
+    bytes.truncate(size + *count);
+    if (*count == 0)
+      return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes),
+                                                             name);
+  }
+  return inputTooLarge(name);
+}
+
+static InputBuffer readOpenFile(fs::file_t file, StringRef path) {
+  fs::file_status status;
+  if (fs::status(file, status) || !fs::is_regular_file(status))
+    return readStream(file, path);
+  if (status.getSize() > limits::fileSize)
+    return inputTooLarge(path);
+  // To add a null byte to a file that fills its last page, LLVM reads all of it
+  // instead of mapping it. Only text needs that byte.
+  bool seemsStored = path.ends_with(".wmod");
+  auto buffer = llvm::MemoryBuffer::getOpenFile(
+      file, path, status.getSize(), /*RequiresNullTerminator=*/!seemsStored);
+  if (!buffer)
+    return fileError("read", path, buffer.getError());
+  if (seemsStored && !isBinaryModule((*buffer)->getBuffer()))
+    return std::unique_ptr(
+        llvm::MemoryBuffer::getMemBufferCopy((*buffer)->getBuffer(), path));
+  return std::move(*buffer);
+}
+
+/// Standard input may be a file, of which a part may have been read.
+static InputBuffer readStandardInput() {
+  fs::file_t file = fs::getStdinHandle();
+  return (lseek(file, 0, SEEK_CUR) == 0 ? readOpenFile : readStream)(file,
+                                                                     "<stdin>");
+}
+
+InputBuffer witness::readInput(StringRef path) {
   // A compiled module may be a folder, which deserves the same advice.
   if (path.rtrim('/').ends_with(".swiftmodule") && fs::is_directory(path))
     return absl::UnavailableError(
@@ -27,17 +81,14 @@ witness::readInput(StringRef path) {
             "'swiftc -emit-sil' on its sources",
             path)
             .str());
-  // To add a null byte to a file that fills its last page, LLVM reads all of it
-  // instead of mapping it. Only text needs that byte.
-  bool seemsStored = path.ends_with(".wmod");
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(
-      path, /*IsText=*/false, /*RequiresNullTerminator=*/!seemsStored);
-  if (!buffer)
-    return fileError("read", path, buffer.getError());
-  if (seemsStored && !isBinaryModule((*buffer)->getBuffer()))
-    return std::unique_ptr(
-        llvm::MemoryBuffer::getMemBufferCopy((*buffer)->getBuffer(), path));
-  return std::move(*buffer);
+  if (path == "-")
+    return readStandardInput();
+  llvm::Expected<fs::file_t> file = fs::openNativeFileForRead(path);
+  if (!file)
+    return fileError("read", path, llvm::errorToErrorCode(file.takeError()));
+  InputBuffer buffer = readOpenFile(*file, path);
+  std::ignore = fs::closeFile(*file);
+  return buffer;
 }
 
 absl::StatusOr<std::vector<std::string>>

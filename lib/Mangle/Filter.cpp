@@ -75,13 +75,13 @@ void demangleText(StringRef text, llvm::raw_ostream &os) {
   Filter(os).run(text);
 }
 
-absl::Status demangleStream(llvm::sys::fs::file_t input,
-                            llvm::raw_ostream &os) {
+absl::Status demangleStream(llvm::sys::fs::file_t input, llvm::raw_ostream &os,
+                            llvm::function_ref<bool()> isUnwanted) {
   constexpr size_t chunkSize = 1 << 16;
   Filter filter(os);
   llvm::SmallString<0> pending;
   bool isInLongToken = false;
-  while (true) {
+  while (!isUnwanted || !isUnwanted()) {
     size_t keptSize = pending.size();
     pending.resize_for_overwrite(keptSize + chunkSize);
     llvm::Expected<size_t> size = llvm::sys::fs::readNativeFile(

@@ -52,7 +52,7 @@ const Node *Parser::parseRelatedSymbol(StringRef symbol, SymbolForms forms) {
 }
 
 bool Parser::resumeAfterStem(StringRef body) {
-  constexpr size_t maxArenaSize = 1 << 15;
+  constexpr size_t maxArenaSize = 1 << 13;
   if (!stem.root || !body.starts_with({related.data(), stem.length}) ||
       arena.getBytesAllocated() > maxArenaSize)
     return false;

@@ -186,8 +186,8 @@ private:
   bool failed = false;
   size_t work = 0;
 
-  /// A reset keeps the first slab, which is enough for all but freak symbols.
-  llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16> arena;
+  /// A reset keeps the first slab, which is enough for nearly every symbol.
+  llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 14> arena;
   llvm::SmallVector<const Node *, 32> stack;
   llvm::SmallVector<const Node *, 32> substitutions;
   /// Few symbols refer to words, so text is split into them only on demand.

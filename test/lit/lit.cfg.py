@@ -38,5 +38,8 @@ else:
     lit_config.note("no swiftc on PATH: the tests that need Swift are skipped")
 if sys.platform == "linux":
     config.available_features.add("linux")
+    # The sanitizers reserve terabytes of address space.
+    if lit_config.params["sanitized"] == "OFF":
+        config.available_features.add("can-cap")
 if Path("/dev/full").exists():
     config.available_features.add("dev-full")

@@ -30,17 +30,18 @@ def beside_sil_opt(bench: Bench) -> float:
     for name, ours, theirs, target in jobs:
         if bench.swift_binaries:
             results.append(bench.measure([bench.tool, *ours], [*peer, *theirs]))
-            bench.speedup(name, results[-1][0].seconds, results[-1][1].seconds, target)
+            bench.speedup(name, results[-1][0], results[-1][1], target)
         else:
             results.append(bench.measure([bench.tool, *ours]))
-            bench.row(name, duration(results[-1][0].seconds), "not installed")
+            bench.row(name, duration(results[-1][0]), "not installed")
     if bench.swift_binaries:
+        peak, peer_peak = bench.peak_bytes([bench.tool, text]), bench.peak_bytes([*peer, text])
         for name, size, peer_size, most in [
-            ("Peak memory, text to text", results[0][0].peak_bytes, results[0][1].peak_bytes, 0.25),
+            ("Peak memory, text to text", peak, peer_peak, 0.25),
             ("Size of the binary", stored.stat().st_size, sib.stat().st_size, 0.5),
         ]:
             bench.row(name, megabytes(size), megabytes(peer_size), size / peer_size, at_most=most)
-    return text.stat().st_size / results[0][0].seconds
+    return text.stat().st_size / results[0][0]
 
 
 def dump_toolchain_module(bench: Bench, binaries: Path, name: str) -> Path | None:
@@ -57,7 +58,7 @@ def real_output(bench: Bench, binaries: Path, generated_rate: float) -> None:
     bench.heading("Real compiler output, text to text", ours="Real", peer="Generated")
     for name in ["Swift", "_Differentiation"]:
         if path := dump_toolchain_module(bench, binaries, name):
-            rate = path.stat().st_size / bench.measure([bench.tool, path])[0].seconds
+            rate = path.stat().st_size / bench.measure([bench.tool, path])[0]
             bench.row(
                 f"Module `{name}` ({megabytes(path.stat().st_size)})",
                 f"{megabytes(rate)}/s",
@@ -82,7 +83,7 @@ def demangling(bench: Bench, binaries: Path) -> None:
         stdin=path,
     )
     bench.heading("The symbols of the toolchain's libraries", peer="swift-demangle")
-    bench.speedup(f"Demangle {len(symbols):,} symbols", ours.seconds, peer.seconds, 2)
+    bench.speedup(f"Demangle {len(symbols):,} symbols", ours, peer, 2)
 
 
 def run(bench: Bench) -> None:

@@ -28,4 +28,4 @@ def run(bench: Bench) -> None:
         subprocess.run([*swiftc, "-emit-sil", "-o", module], check=True)
         (ours,) = bench.measure([bench.tool, "gradcheck", "--strict", module])
         (peer,) = bench.measure([*swiftc, harness, "-o", bench.scratch / "harness"])
-        bench.speedup(f"gradcheck of {name}.swift", ours.seconds, peer.seconds, at_least=10)
+        bench.speedup(f"gradcheck of {name}.swift", ours, peer, at_least=10)

@@ -9,17 +9,19 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 Command = Sequence[str | Path]
 
-
-@dataclass(frozen=True)
-class Measurement:
-    seconds: float
-    peak_bytes: int
+REPORT_PEAK = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, file, os.devnull, os.O_WRONLY, 0) for file in (1, 2)]
+child = os.posix_spawn(sys.argv[1], sys.argv[2:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(usage.ru_maxrss)
+sys.exit(status != 0)
+"""
 
 
 def duration(seconds: float) -> str:
@@ -57,34 +59,43 @@ class Bench:
                 subprocess.run([*command, f"--seed={self.seed}"], stdout=file, check=True)
         return path
 
-    def run_once(self, command: Command, stdin: Path | None = None, status: int = 0) -> Measurement:
-        """Discards the output. A command named `sil-opt` runs the one inside the toolchain."""
-        executable = None
+    def _resolve(self, command: Command) -> tuple[str | Path, Command]:
+        """A command named `sil-opt` runs the one inside the toolchain."""
         if command[0] == "sil-opt" and self.swift_binaries:
-            executable = self.swift_binaries / "swift-frontend"
-            command = [self.swift_binaries / "sil-opt", *command[1:]]
+            arguments = [self.swift_binaries / "sil-opt", *command[1:]]
+            return self.swift_binaries / "swift-frontend", arguments
+        return command[0], command
+
+    def run_once(self, command: Command, stdin: Path | None = None, status: int = 0) -> float:
+        """Discards the output, and returns the seconds taken."""
+        executable, arguments = self._resolve(command)
         with open(stdin or os.devnull, "rb") as source, tempfile.TemporaryFile() as errors:
             start = time.perf_counter()
-            process = subprocess.Popen(
-                command,
+            result = subprocess.call(
+                arguments,
                 executable=executable,
                 stdin=source,
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
             )
-            _, result, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(result)
-            if process.returncode != status:
+            if result != status:
                 errors.seek(0)
-                sys.exit(f"{command} gave status {process.returncode}:\n{errors.read(2000)!r}")
-        return Measurement(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+                sys.exit(f"{command} gave status {result}:\n{errors.read(2000)!r}")
+        return seconds
+
+    def peak_bytes(self, command: Command) -> int:
+        """A process starts with its parent's peak, so a small parent runs it."""
+        executable, arguments = self._resolve(command)
+        launcher: Command = [sys.executable, "-ISc", REPORT_PEAK, executable, *arguments]
+        peak = int(subprocess.run(launcher, stdout=subprocess.PIPE, check=True).stdout)
+        return peak * (1 if sys.platform == "darwin" else 1024)
 
     def measure(
         self, *commands: Command, rounds: int = 3, stdin: Path | None = None, status: int = 0
-    ) -> list[Measurement]:
-        """Median times. The commands take turns, so that a slow spell hits them alike."""
-        samples: list[list[Measurement]] = [[] for _ in commands]
+    ) -> list[float]:
+        """Median seconds. The commands take turns, so that a slow spell hits them alike."""
+        samples: list[list[float]] = [[] for _ in commands]
         for _ in range(rounds):
             for command, taken in zip(commands, samples, strict=True):
                 end = time.perf_counter() + 0.5
@@ -92,12 +103,7 @@ class Bench:
                     taken.append(self.run_once(command, stdin, status))
                     if time.perf_counter() > end:
                         break
-        return [
-            Measurement(
-                statistics.median(m.seconds for m in taken), max(m.peak_bytes for m in taken)
-            )
-            for taken in samples
-        ]
+        return [statistics.median(taken) for taken in samples]
 
     def heading(self, title: str, ours: str = "witness-opt", peer: str = "Peer") -> None:
         print(f"\n### {title}\n\n| | {ours} | {peer} | Ratio | Target |\n|---|--:|--:|--:|--:|")

@@ -49,7 +49,7 @@ def module_text(number: int) -> str:
 
 
 def compare(bench: Bench, name: str, large: Command, small: Command, at_most: float) -> None:
-    slow, fast = (taken.seconds for taken in bench.measure(large, small))
+    slow, fast = bench.measure(large, small)
     bench.row(name, duration(slow), duration(fast), slow / fast, at_most=at_most)
 
 

@@ -124,5 +124,5 @@ def run(bench: Bench) -> None:
         if not math.isclose(float(do("./ours")), float(do("./theirs"))):
             sys.exit(f"the gradients of {kernel.name} differ")
         ours, peer = bench.measure([folder / "ours"], [folder / "theirs"])
-        times = (f"{m.seconds / kernel.calls * 1e9:.0f} ns" for m in (ours, peer))
-        bench.row(kernel.title, next(times), next(times), ours.seconds / peer.seconds, at_most=1.2)
+        times = (f"{seconds / kernel.calls * 1e9:.0f} ns" for seconds in (ours, peer))
+        bench.row(kernel.title, next(times), next(times), ours / peer, at_most=1.2)

@@ -72,6 +72,6 @@ def run(bench: Bench) -> None:
         theirs = write_module(bench.scratch / f"like.{suffix}", entry, bench.seed)
         command: Command = [tool, *flags, theirs]
         ours, peer = bench.measure([bench.tool, text], command)
-        rate, peer_rate = lines_of(text) / ours.seconds, lines_of(theirs) / peer.seconds
+        rate, peer_rate = lines_of(text) / ours, lines_of(theirs) / peer
         bench.speedups.append((f"Lines per second, beside {title}", rate / peer_rate))
         bench.row(title, f"{rate:,.0f}", f"{peer_rate:,.0f}", rate / peer_rate, at_least=2)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .harness import Bench, duration, megabytes
+from .harness import Bench, Command, duration, megabytes
 
 WITNESS = "sil_differentiability_witness [reverse]"
 
@@ -87,21 +87,11 @@ SHAPES: list[tuple[str, Callable[[int], Iterator[str]], int]] = [
 
 
 def compare(bench: Bench, name: str, usual: Path, large: Path) -> None:
-    small, big = bench.measure([bench.tool, "--strict", usual], [bench.tool, "--strict", large])
-    bench.row(
-        f"{name}: time",
-        duration(big.seconds),
-        duration(small.seconds),
-        big.seconds / small.seconds,
-        at_most=12,
-    )
-    bench.row(
-        f"{name}: memory",
-        megabytes(big.peak_bytes),
-        megabytes(small.peak_bytes),
-        big.peak_bytes / small.peak_bytes,
-        at_most=11,
-    )
+    commands: list[Command] = [[bench.tool, "--strict", module] for module in (usual, large)]
+    fast, slow = bench.measure(*commands, rounds=5)
+    bench.row(f"{name}: time", duration(slow), duration(fast), slow / fast, at_most=12)
+    small, big = map(bench.peak_bytes, commands)
+    bench.row(f"{name}: memory", megabytes(big), megabytes(small), big / small, at_most=11)
 
 
 def write_shape(path: Path, lines: Iterator[str]) -> Path:

@@ -33,6 +33,8 @@ int main(int argc, char **argv) {
   // pages would save more, but cost milliseconds each in some virtual machines.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
+  // Each arena takes 64 MB of address space, which may be capped.
+  mallopt(M_ARENA_MAX, 4);
   mallopt(M_TOP_PAD, 4 << 20);
 #endif
   return witness::runTool(argc, argv);

@@ -5,17 +5,21 @@
 
 #include "absl/status/status.h"
 #include "witness/IR/LLVM.h"
+#include "llvm/Support/raw_ostream.h"
 
 namespace witness {
+
+/// It need not check the stream for errors, but may, to stop early.
+using FileWriter = function_ref<absl::Status(llvm::raw_fd_ostream &)>;
 
 /// `-` is standard output. A regular file, also behind a symbolic link, is
 /// replaced in one step and only if all went well. If the reader of a pipe has
 /// gone away, the status is Cancelled.
 ///
-/// With `handleSignals`, LLVM installs handlers that remove the temporary file,
-/// which only a program that owns its process should ask for.
-absl::Status writeFile(StringRef path,
-                       function_ref<absl::Status(raw_ostream &)> write,
+/// Where the temporary file must have a name, `handleSignals` has LLVM install
+/// handlers that remove it, which only a program that owns its process should
+/// ask for.
+absl::Status writeFile(StringRef path, FileWriter write,
                        bool handleSignals = false);
 
 } // namespace witness

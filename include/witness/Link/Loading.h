@@ -14,7 +14,7 @@ namespace witness {
 /// Unavailable.
 absl::Status fileError(StringRef action, StringRef path, std::error_code error);
 
-/// `-` is standard input.
+/// `-` is standard input. Input past the limit on size is ResourceExhausted.
 absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> readInput(StringRef path);
 
 /// The module files that a path stands for: itself, or the `.sil` and `.wmod`

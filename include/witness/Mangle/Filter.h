@@ -16,7 +16,9 @@ void demangleText(llvm::StringRef text, llvm::raw_ostream &os);
 
 /// Does the same for all that can be read from `input`, in bounded memory. It
 /// flushes `os` before it waits for more, so it can follow a running build.
-absl::Status demangleStream(llvm::sys::fs::file_t input, llvm::raw_ostream &os);
+/// Then it also asks `isUnwanted`, if that is given, whether to stop.
+absl::Status demangleStream(llvm::sys::fs::file_t input, llvm::raw_ostream &os,
+                            llvm::function_ref<bool()> isUnwanted = {});
 
 } // namespace witness
 

@@ -21,11 +21,11 @@ static void check(const absl::Status &status) {
   require(status.ok(), status.ToString());
 }
 
-static void build(ModuleEditor &m) {
+static void build(ModuleEditor &m, int count = 20) {
   TypeId real = m.named("Float"), unary = m.function(real, real);
   Configuration first = m.configuration(0, 0);
-  for (int index = 0; index < 20; ++index) {
-    std::string name = "$s4Test3f" + std::to_string(10 + index) + "yS2fF",
+  for (int index = 0; index < count; ++index) {
+    std::string name = "$s4Test6f" + std::to_string(10000 + index) + "yS2fF",
                 vjp = name + "TJrSpSr";
     FunctionBuilder f(m, name, unary);
     f.ret(f.arithmetic("fmul", {f.argument(0), f.argument(0)}));
@@ -41,6 +41,9 @@ static void work(const Module &shared, const std::string &text) {
   require(printToString(shared) == text, "a shared module prints differently");
   require(bool(shared.findFunction(shared.functions().back().name)),
           "a function is missing");
+  Diagnostics diagnostics;
+  require(verify(shared, diagnostics), "a shared module is invalid");
+  check(encodeBinary(shared).status());
 
   Context context;
   ModuleEditor m(context, "Test");
@@ -52,6 +55,30 @@ static void work(const Module &shared, const std::string &text) {
   Lookup<Witness> found =
       modules.findWitness(m.module.witnesses().back().key());
   require(found.ok() && *found, "a witness is missing");
+}
+
+/// Large enough for each stage to start threads of its own.
+static void useLibraryThreads() {
+  constexpr unsigned threads = 3;
+  Context first, second, third;
+  ModuleEditor m(first, "Test");
+  build(m, 16000);
+  std::string text = printToString(m.module), bytes, printed;
+  Diagnostics diagnostics;
+  ParsedModule parsed =
+      parseModule(second, llvm::MemoryBuffer::getMemBuffer(text), diagnostics,
+                  {.threads = threads});
+  require(verify(*parsed.module, diagnostics, {.threads = threads}),
+          "the large module is invalid");
+  llvm::raw_string_ostream binary(bytes), os(printed);
+  check(writeBinary(*parsed.module, binary));
+  auto stored =
+      StoredModule::open(third, llvm::MemoryBuffer::getMemBuffer(bytes));
+  check(stored.status());
+  auto read = stored->readModule(threads);
+  check(read.status());
+  printModule(**read, os, threads);
+  require(printed == text, "the large module has changed");
 }
 
 /// The two take turns, so nothing breaks, but nothing orders them either.
@@ -80,5 +107,6 @@ int main(int argc, char **) {
     thread = std::thread([&] { work(shared.module, text); });
   for (std::thread &thread : threads)
     thread.join();
+  useLibraryThreads();
   return 0;
 }

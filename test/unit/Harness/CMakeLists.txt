@@ -1,1 +1,1 @@
-witness_add_unit_test(Harness SOURCES PropertyTest.cpp SmallStackTest.cpp)
+witness_add_unit_test(Harness SOURCES PropertyTest.cpp SmallStackTest.cpp ThreadsTest.cpp)

@@ -102,7 +102,7 @@ llvm::StringRef CheckedFile::nameBytes(uint32_t begin, uint32_t end) {
   if (!require(begin <= end && end <= all.size(), "a name is out of range") ||
       !spend(end - begin) || !check(all.data() + begin, end - begin))
     return {};
-  readAhead(all.data() + begin, 2);
+  prefetchAhead(all.data() + begin, 2);
   return {reinterpret_cast<const char *>(all.data()) + begin, end - begin};
 }
 

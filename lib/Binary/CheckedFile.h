@@ -38,7 +38,7 @@ public:
   T record(const flatbuffers::Vector<const T *> *vector, uint32_t index) {
     if (!checkElement(vector, index, sizeof(T)))
       return T();
-    readAhead(vector->Get(index));
+    prefetchAhead(vector->Get(index));
     return *vector->Get(index);
   }
   template <typename T>
@@ -65,7 +65,7 @@ public:
                             std::min<size_t>(offset, file.lists.size())),
           at(start),
           checkedEnd(file.areAllPagesChecked ? file.lists.end() : at) {
-      readAhead(at, 3);
+      prefetchAhead(at, 3);
     }
     ~Cursor() { file.spend(at - start); }
     Cursor(const Cursor &) = delete;
@@ -106,7 +106,7 @@ public:
 
 private:
   /// A whole module is read in the order in which it is stored.
-  static void readAhead(const void *at, ptrdiff_t lines = 1) {
+  static void prefetchAhead(const void *at, ptrdiff_t lines = 1) {
     constexpr ptrdiff_t distance = 1024;
     prefetchBytes(at, distance, distance + lines * cacheLineSize);
   }

@@ -14,6 +14,11 @@ absl::Status witness::checkAndStore(Session &session,
   constexpr size_t itemsPerThread = 1000;
   unsigned threads = threadsFor(parsed.module->items().size(), itemsPerThread,
                                 session.options.threads);
+  // Reading them adds to the context, which no thread may do from here on.
+  if (!session.options.noVerify)
+    for (Provider *library : session.libraries)
+      library->typeInformation();
+
   absl::StatusOr<EncodedModule> encoded;
   std::once_flag once;
   runOnThreads(std::min(threads, 2U), [&](unsigned thread) {

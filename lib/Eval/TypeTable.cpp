@@ -322,16 +322,22 @@ const TypeInfo &TypeTable::describeFunction(TypeId type,
 std::optional<FieldPosition> TypeTable::findField(NameId member) {
   if (!member)
     return std::nullopt;
-  auto [entry, isNew] = fields.try_emplace(member);
-  if (isNew)
-    entry->second = computeField(context[member]);
-  return entry->second;
+  StringRef owner = context[member].rsplit('.').first;
+  auto [entry, isNew] = fields.try_emplace(owner);
+  llvm::StringMap<FieldPosition> &positions = entry->second;
+  if (isNew) {
+    SmallVector<StringRef> names = fieldNamesOf(owner);
+    for (auto [index, name] : llvm::enumerate(names))
+      positions.try_emplace(
+          name, FieldPosition{uint32_t(index), uint32_t(names.size())});
+  }
+  auto found = positions.find(baseNameOfMember(context[member]));
+  return found == positions.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<FieldPosition> TypeTable::computeField(StringRef member) {
-  StringRef owner = member.rsplit('.').first, field = baseNameOfMember(member);
+SmallVector<StringRef> TypeTable::fieldNamesOf(StringRef owner) {
   if (owner.count('.') >= limits::declarationDepth)
-    return std::nullopt;
+    return {};
   TypeId path;
   for (StringRef part : llvm::split(owner, '.'))
     path = path ? context.getMember(path, context.getName(part)) : named(part);
@@ -344,7 +350,7 @@ std::optional<FieldPosition> TypeTable::computeField(StringRef member) {
     for (unsigned n = 0; superclass && n < limits::valueDepth; ++n) {
       NominalInstance parent = program.types().describe(superclass);
       if (!parent.members)
-        return std::nullopt;
+        return {};
       names.append(parent.members->size(), "");
       superclass = parent.superclass;
     }
@@ -356,8 +362,5 @@ std::optional<FieldPosition> TypeTable::computeField(StringRef member) {
              describeNumber(owner, number) || owner.contains(".SIMD")) {
     names = {number.is(TypeClass::Vector) ? "_storage" : "_value"};
   }
-  const StringRef *found = llvm::find(names, field);
-  if (found == names.end())
-    return std::nullopt;
-  return FieldPosition{uint32_t(found - names.begin()), uint32_t(names.size())};
+  return names;
 }

@@ -8,6 +8,7 @@
 #include "witness/Eval/Program.h"
 #include "witness/Eval/TypeInfo.h"
 #include "witness/IR/Signature.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace witness {
 
@@ -56,14 +57,16 @@ private:
   void fillDeclared(TypeInfo &info, const NominalInstance &instance);
   void fillStandard(TypeInfo &info, ArrayRef<TypeId> arguments);
   void fillSequence(TypeInfo &info, StringRef name, ArrayRef<TypeId> arguments);
-  std::optional<FieldPosition> computeField(StringRef member);
+  /// Empty if they are not known.
+  SmallVector<StringRef> fieldNamesOf(StringRef owner);
   bool conforms(const TypeInfo &type, TypeId bound);
 
   Program &program;
   Context &context;
   absl::node_hash_map<TypeId, TypeInfo> infos;
   absl::flat_hash_map<TypeId, const TypeInfo *> tangents;
-  absl::flat_hash_map<NameId, std::optional<FieldPosition>> fields;
+  /// By the name of their owner, and then by their own.
+  llvm::StringMap<llvm::StringMap<FieldPosition>> fields;
   unsigned depth = 0;
   /// The types that the outermost `describe` has led to.
   unsigned numDescribed = 0;

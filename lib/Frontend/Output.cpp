@@ -22,10 +22,18 @@ static absl::Status writeToStream(llvm::raw_fd_ostream &os, StringRef path,
                : status;
 }
 
+/// Such a path stands for a file that is open, and perhaps being appended to.
+static bool isDescriptor(StringRef path) {
+  return path.starts_with("/dev/fd/") ||
+         (path.starts_with("/proc/") && path.contains("/fd/"));
+}
+
 /// Unlike realpath, this also follows a link whose target does not exist yet.
 static std::string followLinks(StringRef start, std::error_code &error) {
   std::filesystem::path path = start.str();
-  for (int hops = 0; !error && fs::is_symlink_file(path.string()); ++hops) {
+  for (int hops = 0; !error && !isDescriptor(path.string()) &&
+                     fs::is_symlink_file(path.string());
+       ++hops) {
     path = path.parent_path() / std::filesystem::read_symlink(path, error);
     if (hops == 40)
       error = std::make_error_code(std::errc::too_many_symbolic_link_levels);
@@ -33,12 +41,11 @@ static std::string followLinks(StringRef start, std::error_code &error) {
   return path.string();
 }
 
-static absl::Status replaceFile(StringRef path, FileWriter write,
-                                bool handleSignals) {
-  std::error_code error;
-  std::string target = followLinks(path, error);
+static absl::Status replaceFile(StringRef path, StringRef target,
+                                FileWriter write, bool handleSignals) {
   PendingFile file(target, handleSignals);
-  if (error || (error = file.open()))
+  std::error_code error = file.open();
+  if (error)
     return fileError("write", path, error);
   llvm::raw_fd_ostream os(file.descriptor(), /*shouldClose=*/false);
   absl::Status status = writeToStream(os, path, write);
@@ -49,12 +56,13 @@ static absl::Status replaceFile(StringRef path, FileWriter write,
 
 absl::Status witness::writeFile(StringRef path, FileWriter write,
                                 bool handleSignals) {
-  bool isStream = path == "-" || path == "/dev/stdout" ||
-                  path.starts_with("/dev/fd/") ||
-                  (fs::exists(path) && !fs::is_regular_file(path));
-  if (!isStream)
-    return replaceFile(path, write, handleSignals);
   std::error_code error;
+  std::string target = path == "-" ? "-" : followLinks(path, error);
+  if (error)
+    return fileError("write", path, error);
+  if (path != "-" && !isDescriptor(target) &&
+      (!fs::exists(target) || fs::is_regular_file(target)))
+    return replaceFile(path, target, write, handleSignals);
   llvm::raw_fd_ostream os(path, error, fs::CD_OpenExisting, fs::FA_Write,
                           fs::OF_Append);
   return error ? fileError("write", path, error)

@@ -22,14 +22,22 @@ PendingFile::~PendingFile() {
     llvm::sys::DontRemoveFileOnSignal(temporary);
 }
 
-llvm::SmallString<128> PendingFile::temporaryName() const {
+std::error_code
+PendingFile::createName(function_ref<std::error_code(const char *)> create) {
   // LLVM's own patterns would also replace a `%` in the folder's name.
-  llvm::SmallString<128> path = llvm::sys::path::parent_path(target);
+  using llvm::sys::Process;
+  llvm::SmallString<128> name = llvm::sys::path::parent_path(target);
   llvm::sys::path::append(
-      path, ".witness-opt-" +
-                llvm::utohexstr(llvm::sys::Process::GetRandomNumber()) + "-" +
-                llvm::utostr(llvm::sys::Process::getProcessId()));
-  return path;
+      name, ".witness-opt-" + llvm::utohexstr(Process::GetRandomNumber()) +
+                "-" + llvm::utostr(Process::getProcessId()));
+  if (handleSignals)
+    llvm::sys::RemoveFileOnSignal(name);
+  std::error_code error = create(name.c_str());
+  if (!error)
+    temporary = name;
+  else if (handleSignals)
+    llvm::sys::DontRemoveFileOnSignal(name);
+  return error;
 }
 
 std::string PendingFile::pathOfDescriptor() const {
@@ -49,29 +57,33 @@ bool PendingFile::openUnnamed() {
 }
 
 std::error_code PendingFile::open() {
-  if (!openUnnamed()) {
-    llvm::SmallString<128> name = temporaryName();
-    if (std::error_code error =
-            fs::openFileForWrite(name, file, fs::CD_CreateNew))
+  fs::file_status old;
+  bool exists = !fs::status(target, old);
+  // A rename would get past the file's own protection.
+  if (std::error_code error = fs::access(target, fs::AccessMode::Write);
+      exists && error)
+    return error;
+  auto create = [&](const char *name) {
+    return fs::openFileForWrite(name, file, fs::CD_CreateNew);
+  };
+  if (!openUnnamed())
+    if (std::error_code error = createName(create))
       return error;
-    temporary = name;
-    if (handleSignals)
-      llvm::sys::RemoveFileOnSignal(temporary);
-  }
-  llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(target);
-  return permissions ? fs::setPermissions(file, *permissions)
-                     : std::error_code();
+  if (!exists)
+    return {};
+  // Only root may give a file away, and only for root does it matter much.
+  std::ignore = fs::changeFileOwnership(file, old.getUser(), old.getGroup());
+  return fs::setPermissions(file, old.permissions());
 }
 
 /// A link cannot replace a file, so the whole file has a temporary name for a
 /// moment.
 std::error_code PendingFile::giveName() {
-  llvm::SmallString<128> name = temporaryName();
-  if (::linkat(AT_FDCWD, pathOfDescriptor().c_str(), AT_FDCWD, name.c_str(),
-               AT_SYMLINK_FOLLOW) != 0)
-    return {errno, std::generic_category()};
-  temporary = name;
-  return {};
+  return createName([&](const char *name) {
+    int result = ::linkat(AT_FDCWD, pathOfDescriptor().c_str(), AT_FDCWD, name,
+                          AT_SYMLINK_FOLLOW);
+    return std::error_code(result == 0 ? 0 : errno, std::generic_category());
+  });
 }
 
 std::error_code PendingFile::close() {

@@ -20,13 +20,15 @@ public:
   PendingFile(const PendingFile &) = delete;
   PendingFile &operator=(const PendingFile &) = delete;
 
-  /// It gets the target's permissions, if that exists.
+  /// It gets the target's owner and permissions, if that exists.
   std::error_code open();
   int descriptor() const { return file; }
   std::error_code commit();
 
 private:
-  llvm::SmallString<128> temporaryName() const;
+  /// Picks a temporary name beside the target, for `create` to make.
+  std::error_code
+  createName(function_ref<std::error_code(const char *)> create);
   std::string pathOfDescriptor() const;
   bool openUnnamed();
   std::error_code giveName();

@@ -3,7 +3,7 @@
 #include "witness/IR/Context.h"
 #include "Canonicalizer.h"
 #include "Pause.h"
-#include "witness/IR/InternTable.h"
+#include "witness/IR/Hashing.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace witness;

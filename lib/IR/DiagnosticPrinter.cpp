@@ -72,7 +72,7 @@ static void printMessage(Severity severity, const SourcePosition &position,
     os << makePrintable(position.file) << ": ";
   os.changeColor(colors[size_t(severity)], /*Bold=*/true)
       << spell(severity) << ": ";
-  os.resetColor() << clipEnd(message, 2000);
+  os.resetColor() << clipEnd(message, limits::messageLength);
   if (!name.empty())
     os << " [" << name << ']';
   os << '\n';

@@ -1,6 +1,7 @@
 // Adding items to a module, and finding them.
 
 #include "witness/IR/Module.h"
+#include "witness/IR/Hashing.h"
 
 using namespace witness;
 

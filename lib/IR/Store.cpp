@@ -10,11 +10,11 @@
 using namespace witness;
 
 /// Linear probing stays within a cache line or two up to this load.
-static size_t slotsFor(size_t count) { return count + count / 2; }
+static size_t bucketsFor(size_t count) { return count + count / 2; }
 
 StoreBase::StoreBase(size_t elementSize) : pool(std::make_shared<Pool>()) {
   pool->elementSize = elementSize;
-  pool->slots.resize(1);
+  pool->buckets.resize(1);
 }
 
 StoreBase::StoreBase(const StoreBase &other, Sibling)
@@ -34,22 +34,22 @@ StoreBase::Pool::~Pool() {
 }
 
 void StoreBase::Pool::growIndex(size_t count) {
-  if (slotsFor(count) <= slots.size())
+  if (bucketsFor(count) <= buckets.size())
     return;
   std::vector<uint64_t> old = std::exchange(
-      slots, std::vector<uint64_t>(std::bit_ceil(slotsFor(count))));
-  for (uint64_t slot : old) {
-    if (!slot)
+      buckets, std::vector<uint64_t>(std::bit_ceil(bucketsFor(count))));
+  for (uint64_t bucket : old) {
+    if (!bucket)
       continue;
-    size_t at = hashOf(slot);
-    while (slots[at & (slots.size() - 1)])
+    size_t at = hashOf(bucket);
+    while (buckets[at & (buckets.size() - 1)])
       ++at;
-    slots[at & (slots.size() - 1)] = slot;
+    buckets[at & (buckets.size() - 1)] = bucket;
   }
 }
 
 void StoreBase::reserve(size_t count) {
-  pool->growIndex(pool->numPromisedSlots + count);
+  pool->growIndex(pool->numPromisedBuckets + count);
 }
 
 void StoreBase::makeRoom(Pause *pause) {
@@ -58,8 +58,8 @@ void StoreBase::makeRoom(Pause *pause) {
   };
   if (indexRoom == 0) {
     indexRoom = 64;
-    size_t promised = pool->numPromisedSlots += indexRoom;
-    if (slotsFor(promised) > pool->slots.size())
+    size_t promised = pool->numPromisedBuckets += indexRoom;
+    if (bucketsFor(promised) > pool->buckets.size())
       runAlone([&] { pool->growIndex(promised); });
   }
   if (next == chunkEnd) {

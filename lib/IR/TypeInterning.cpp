@@ -1,7 +1,7 @@
 // Finding and making the nodes of types.
 
 #include "Canonicalizer.h"
-#include "witness/IR/InternTable.h"
+#include "witness/IR/Hashing.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <bit>
@@ -33,10 +33,10 @@ struct Context::TypeKey {
     return true;
   }
 
-  /// The type in a slot, if it is this one.
-  TypeId match(const Context &context, uint64_t slot) const {
-    TypeId type(StoreBase::idOf(slot));
-    return type && StoreBase::hashOf(slot) == hash && describes(context[type])
+  /// The type in a bucket, if it is this one.
+  TypeId match(const Context &context, uint64_t bucket) const {
+    TypeId type(StoreBase::idOf(bucket));
+    return type && StoreBase::hashOf(bucket) == hash && describes(context[type])
                ? type
                : TypeId();
   }
@@ -48,8 +48,8 @@ struct Context::TypeKey {
   TypeId newest;
 };
 
-/// Null if the type has no slot.
-uint64_t *Context::findSlot(const TypeKey &key) const {
+/// Null if the type has no bucket.
+uint64_t *Context::findBucket(const TypeKey &key) const {
   if (key.newest)
     return &types[key.newest.index].firstParent;
   return key.kind == TypeKind::Named ? &spellings[key.payload].plainType
@@ -57,8 +57,8 @@ uint64_t *Context::findSlot(const TypeKey &key) const {
 }
 
 TypeId Context::findType(const TypeKey &key) const {
-  if (const uint64_t *slot = findSlot(key))
-    if (TypeId type = key.match(*this, *slot); type || !*slot)
+  if (const uint64_t *bucket = findBucket(key))
+    if (TypeId type = key.match(*this, *bucket); type || !*bucket)
       return type;
   auto isEqual = [&](uint32_t other) {
     return key.describes(types[other].node);
@@ -74,23 +74,23 @@ void Context::prefetchType(TypeKind kind, uint32_t payload,
 TypeId Context::getType(TypeKind kind, uint32_t payload,
                         ArrayRef<TypeId> children) {
   TypeKey key(kind, payload, children);
-  uint64_t *slot = findSlot(key);
+  uint64_t *bucket = findBucket(key);
   if (base && (key.newest ? base->contains(key.newest)
                           : kind != TypeKind::Named ||
                                 base->contains(NameId(payload)))) {
     if (TypeId type = base->findType(key))
       return type;
-    slot = key.newest ? &parentsOfBaseTypes[key.newest] : nullptr;
+    bucket = key.newest ? &parentsOfBaseTypes[key.newest] : nullptr;
   }
 
   auto add = [&] { return types.add({makeNode(key)}); };
-  if (slot) {
-    uint64_t found = readWord(*slot);
+  if (bucket) {
+    uint64_t found = readWord(*bucket);
     if (!found) {
       makeRoom(types);
       uint32_t index = add();
-      if (!(found =
-                claimWord(*slot, StoreBase::makeSlot(key.hash, index), pause)))
+      if (!(found = claimWord(*bucket, StoreBase::makeBucket(key.hash, index),
+                              pause)))
         return TypeId(index);
     }
     if (TypeId type = key.match(*this, found))

@@ -1,14 +1,16 @@
 // Spells types as the compiler does.
 
 #include "witness/IR/TypePrinter.h"
+#include "llvm/ADT/Twine.h"
 
 using namespace witness;
 
 namespace {
 class TypePrinter {
 public:
-  TypePrinter(const Context &context, TextBuffer &out, Repeats *repeats)
-      : context(context), out(out), repeats(repeats) {}
+  TypePrinter(const Context &context, TextBuffer &out, Repeats *repeats,
+              size_t enough = SIZE_MAX)
+      : context(context), out(out), repeats(repeats), enough(enough) {}
 
   LLVM_ATTRIBUTE_ALWAYS_INLINE void print(TypeId type) {
     if (!repeats || !repeats->tryRepeat(type.index, out))
@@ -37,8 +39,13 @@ private:
 
   template <size_t Size>
   void join(ArrayRef<TypeId> types, const char (&separator)[Size]) {
-    llvm::interleave(
-        types, [&](TypeId type) { print(type); }, [&] { put(separator); });
+    for (const TypeId &type : types) {
+      if (out.size() > enough)
+        return;
+      if (&type != types.begin())
+        put(separator);
+      print(type);
+    }
   }
   void printAfresh(TypeId type);
   void printNode(TypeNode node);
@@ -52,6 +59,8 @@ private:
   const Context &context;
   TextBuffer &out;
   Repeats *repeats;
+  /// Past this size, the rest is left out.
+  size_t enough;
 };
 } // namespace
 
@@ -88,6 +97,8 @@ void TypePrinter::printBox(TypeNode node) {
 
 void TypePrinter::printAfresh(TypeId type) {
   size_t start = out.size();
+  if (start > enough)
+    return;
   printNode(context[type]);
   if (repeats)
     repeats->remember(type.index, start, out);
@@ -170,4 +181,16 @@ std::string witness::spell(const Context &context, TypeId type) {
   TextBuffer out;
   appendType(context, type, out);
   return out.text().str();
+}
+
+std::string witness::spellBriefly(const Context &context, TypeId type) {
+  TextBuffer out;
+  TypePrinter(context, out, nullptr, limits::messageLength).print(type);
+  if (out.size() <= limits::messageLength)
+    return out.text().str();
+  // It is cut where a character starts.
+  size_t size = limits::messageLength;
+  while (size > 0 && (out.text()[size] & 0xC0) == 0x80)
+    --size;
+  return (out.text().take_front(size) + "...").str();
 }

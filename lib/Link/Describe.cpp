@@ -39,11 +39,9 @@ DerivativeOrigin witness::originOf(const Witness &witness, DerivativeKind kind,
 SmallVector<std::string> witness::parameterNames(const Witness &witness,
                                                  Provider &owner) {
   Context &context = owner.context;
-  std::optional<Function> original = owner.findFunction(witness.original.name);
-  SmallVector<std::string> names = parameterNames(
-      context, original.value_or(
-                   Function{{witness.original.name, witness.original.type}}));
-  if (original && original->body)
+  Provider::Parameters original = owner.parametersOf(witness.original);
+  SmallVector<std::string> &names = original.names;
+  if (original.areFromBody)
     return names;
 
   // A derivative has the original's parameters, and so has what its thunk
@@ -121,6 +119,26 @@ static std::string explainInvisible(const Found<Witness> &found) {
                 "--module-name would");
 }
 
+/// The parts in which a witness's key differs from `key`, up to `most` of them.
+static SmallVector<StringRef, 4> differingParts(const Witness &witness,
+                                                const WitnessKey &key,
+                                                SearchPath &path, size_t most) {
+  const Configuration &wanted = key.configuration,
+                      &offered = witness.configuration;
+  WitnessKey withSignature = witness.key();
+  withSignature.configuration.signature = wanted.signature;
+  SmallVector<StringRef, 4> parts;
+  if (offered.parameters != wanted.parameters)
+    parts.push_back("other parameters");
+  if (offered.results != wanted.results)
+    parts.push_back("other results");
+  if (offered.kind != wanted.kind)
+    parts.push_back("another kind");
+  if (parts.size() < most && !path.hasKey(witness, withSignature))
+    parts.push_back("another generic signature");
+  return parts;
+}
+
 std::vector<NearMiss> witness::findNearMisses(const WitnessKey &key,
                                               Provider *client,
                                               SearchPath &path) {
@@ -129,41 +147,35 @@ std::vector<NearMiss> witness::findNearMisses(const WitnessKey &key,
   for (const Witness &witness : standard.findWitnesses(key.original))
     candidates.push_back({witness, &standard});
 
-  // Ordered by how many parts differ.
+  // Ordered by how many parts differ. Only what gets in is put into words.
+  constexpr size_t shown = 8;
   std::multimap<size_t, NearMiss> misses;
   for (const Found<Witness> &found : candidates) {
     if (!found->isDefinition || isExternal(found->linkage))
       continue;
-    const Configuration &wanted = key.configuration,
-                        &offered = found->configuration;
-    WitnessKey withSignature = found->key();
-    withSignature.configuration.signature = wanted.signature;
-    SmallVector<StringRef> parts;
-    if (offered.parameters != wanted.parameters)
-      parts.push_back("other parameters");
-    if (offered.results != wanted.results)
-      parts.push_back("other results");
-    if (offered.kind != wanted.kind)
-      parts.push_back("another kind");
-    if (!path.hasKey(*found, withSignature))
-      parts.push_back("another generic signature");
+    size_t tooMany = misses.size() < shown ? SIZE_MAX : misses.rbegin()->first;
+    bool isVisible = client
+                         ? client->canSee(*found.provider, found->linkage)
+                         : visibilityOf(found->linkage) == Visibility::Everyone;
+    // What is visible is a miss only if some part differs.
+    if (tooMany <= size_t(isVisible))
+      continue;
+    SmallVector<StringRef, 4> parts =
+        differingParts(*found, key, path, tooMany);
+    if (parts.size() >= tooMany || (parts.empty() && isVisible))
+      continue;
 
     SmallVector<std::string, 2> reasons;
     if (!parts.empty())
       reasons.push_back("it has " + llvm::join(parts, " and ") + " (" +
                         describe(*found, *found.provider) + ")");
-    if (client ? !client->canSee(*found.provider, found->linkage)
-               : visibilityOf(found->linkage) != Visibility::Everyone)
+    if (!isVisible)
       reasons.push_back(explainInvisible(found));
-    if (!reasons.empty())
-      misses.insert({parts.size(),
-                     {found, llvm::join(reasons, ", and "), parts.empty()}});
+    misses.insert(
+        {parts.size(), {found, llvm::join(reasons, ", and "), parts.empty()}});
+    if (misses.size() > shown)
+      misses.erase(std::prev(misses.end()));
   }
-
-  constexpr size_t shown = 8;
-  std::vector<NearMiss> closest;
-  for (NearMiss &miss : llvm::make_second_range(misses))
-    if (closest.size() < shown)
-      closest.push_back(std::move(miss));
-  return closest;
+  auto closest = llvm::make_second_range(misses);
+  return {closest.begin(), closest.end()};
 }

@@ -68,8 +68,12 @@ static InputBuffer readOpenFile(fs::file_t file, StringRef path) {
 /// Standard input may be a file, of which a part may have been read.
 static InputBuffer readStandardInput() {
   fs::file_t file = fs::getStdinHandle();
-  return (lseek(file, 0, SEEK_CUR) == 0 ? readOpenFile : readStream)(file,
-                                                                     "<stdin>");
+  if (lseek(file, 0, SEEK_CUR) != 0)
+    return readStream(file, "<stdin>");
+  InputBuffer buffer = readOpenFile(file, "<stdin>");
+  // Mapping a file does not consume it, as the next reader would expect.
+  lseek(file, 0, SEEK_END);
+  return buffer;
 }
 
 InputBuffer witness::readInput(StringRef path) {

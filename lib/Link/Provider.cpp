@@ -2,6 +2,7 @@
 
 #include "witness/Link/Provider.h"
 #include "witness/IR/Status.h"
+#include "witness/Link/Names.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
 #include "llvm/ADT/MapVector.h"
@@ -125,6 +126,20 @@ std::vector<Witness> Provider::findWitnesses(NameId original) {
     for (WitnessId id : found->second)
       witnesses.push_back((*whole)[id]);
   return witnesses;
+}
+
+Provider::Parameters Provider::parametersOf(const FunctionRef &reference) {
+  if (auto known = knownParameters.find(reference.name);
+      known != knownParameters.end())
+    return known->second;
+  Function function = findFunction(reference.name)
+                          .value_or(Function{{reference.name, reference.type}});
+  Parameters parameters{parameterNames(context, function),
+                        function.body != nullptr};
+  constexpr size_t longBody = 64;
+  if (function.body && function.body->instructions.size() > longBody)
+    knownParameters[reference.name] = parameters;
+  return parameters;
 }
 
 std::optional<Function> Provider::findFunction(NameId symbol) {

@@ -60,6 +60,10 @@ private:
   void addDependency(Provider *provider, const Entry &client);
 
   LinkState &state;
+  /// By minimal key, for the originals that have been asked about.
+  absl::flat_hash_map<WitnessKey, SmallVector<Found<Witness>, 1>>
+      libraryDefinitions;
+  absl::flat_hash_set<NameId> indexedOriginals;
   Context &context;
   std::vector<Provider *> libraries;
   absl::flat_hash_map<const LinkInput *, Uses> usesByInput;
@@ -171,14 +175,26 @@ void Resolver::separateTargets(Group &group) {
 
 /// The definitions that the entry's file can see.
 SmallVector<Found<Witness>, 1> Resolver::findInLibraries(const Entry &entry) {
+  const Witness &wanted = *entry.witness;
+  if (libraries.empty())
+    return {};
+  if (indexedOriginals.insert(wanted.original.name).second)
+    for (Provider *library : libraries)
+      for (const Witness &witness :
+           library->findWitnesses(wanted.original.name))
+        if (strengthOf(witness.linkage, witness.isDefinition) < Strength::Copy)
+          libraryDefinitions[state.minimalKey(witness.key(),
+                                              witness.original.type)]
+              .push_back({witness, library});
+
   SmallVector<Found<Witness>, 1> found;
-  for (Provider *library : libraries)
-    for (const Witness &witness :
-         library->findWitnesses(entry.witness->original.name))
-      if (strengthOf(witness.linkage, witness.isDefinition) < Strength::Copy &&
-          state.path.hasKey(*entry.witness, witness.key()) &&
-          entry.input->provider.canSee(*library, witness.linkage))
-        found.push_back({witness, library});
+  if (auto known = libraryDefinitions.find(
+          state.minimalKey(wanted.key(), wanted.original.type));
+      known != libraryDefinitions.end())
+    for (const Found<Witness> &definition : known->second)
+      if (entry.input->provider.canSee(*definition.provider,
+                                       definition->linkage))
+        found.push_back(definition);
   return found;
 }
 

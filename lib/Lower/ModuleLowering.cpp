@@ -38,8 +38,8 @@ ModuleLowering::ModuleLowering(Provider &provider, SearchPath &path,
                                Diagnostics &diagnostics, ArrayRef<NameId> roots)
     : module(provider.module()), context(module.context),
       diagnostics(diagnostics), types(context, path.typeSystem()),
-      roots(roots.begin(), roots.end()), path(path), provider(provider),
-      namer(path) {}
+      rootsInOrder(roots), roots(roots.begin(), roots.end()), path(path),
+      provider(provider), namer(path) {}
 
 bool ModuleLowering::isRoot(const Witness &witness) const {
   return roots.empty() || roots.contains(witness.original.name);
@@ -164,7 +164,7 @@ void ModuleLowering::emitSwiftTable(const Witness &witness) {
 }
 
 void ModuleLowering::reachRoots() {
-  std::set<NameId> withoutWitness = roots;
+  absl::flat_hash_set<NameId> withoutWitness = roots;
   for (auto [index, witness] : llvm::enumerate(module.witnesses())) {
     withoutWitness.erase(witness.original.name);
     Home home = homeOf(witness);
@@ -187,7 +187,9 @@ void ModuleLowering::reachRoots() {
       reach(FunctionId(index));
       withoutWitness.erase(function.name);
     }
-  for (NameId name : withoutWitness) {
+  for (NameId name : rootsInOrder) {
+    if (!withoutWitness.erase(name))
+      continue;
     FunctionId id = module.findFunction(name);
     diagnostics.report(Diag::CannotLower, id ? module[id].location : Location(),
                        "'@" + context[name].str() + "'",

@@ -4,9 +4,8 @@
 #define WITNESS_LIB_LOWER_MODULELOWERING_H
 
 #include "IRWriter.h"
+#include "absl/container/flat_hash_set.h"
 #include "witness/Link/Symbols.h"
-
-#include <set>
 
 namespace witness::lower {
 
@@ -43,7 +42,8 @@ private:
   bool isRoot(const Witness &witness) const;
   void reachRoots();
 
-  std::set<NameId> roots;
+  ArrayRef<NameId> rootsInOrder;
+  absl::flat_hash_set<NameId> roots;
   SearchPath &path;
   Provider &provider;
   SymbolNamer namer;

@@ -4,8 +4,8 @@
 #define WITNESS_LIB_TEXT_ELEMENTCACHE_H
 
 #include "Scan.h"
+#include "witness/IR/Hashing.h"
 #include "witness/IR/Ids.h"
-#include "witness/IR/InternTable.h"
 
 namespace witness {
 
@@ -44,12 +44,12 @@ public:
     std::array<Bytes, 2> halves;
     std::memcpy(halves.data(), at, sizeof(Key));
     size_t length = findMark(markStops<',', ')'>(halves[0]));
-    if (length == numBytes)
+    if (length == scanWidth)
       length += findMark(markStops<',', ')'>(halves[1]));
     constexpr Bytes positions = {0, 1, 2,  3,  4,  5,  6,  7,
                                  8, 9, 10, 11, 12, 13, 14, 15};
     halves[0] &= Bytes(positions <= uint8_t(length));
-    halves[1] &= Bytes(positions + uint8_t(numBytes) <= uint8_t(length));
+    halves[1] &= Bytes(positions + uint8_t(scanWidth) <= uint8_t(length));
     key = std::bit_cast<Key>(halves);
     return length < sizeof(Key) ? length : 0;
   }

@@ -20,6 +20,10 @@ bool witness::diagnoseForeignFormat(StringRef text, Location start,
     return refuse("a binary Swift module (.swiftmodule or .sib)",
                   "to get SIL, run 'swiftc -emit-sil' on its sources, or "
                   "'sil-opt {0} -module-name {1}'");
+  if (head.starts_with({"\xFF\xFE\0\0", 4}) ||
+      head.starts_with({"\0\0\xFE\xFF", 4}))
+    return refuse("UTF-32 text",
+                  "convert it with 'iconv -f UTF-32 -t UTF-8 {0}'");
   if (llvm::hasUTF16ByteOrderMark({head.data(), head.size()}))
     return refuse("UTF-16 text",
                   "convert it with 'iconv -f UTF-16 -t UTF-8 {0}'");

@@ -6,17 +6,22 @@
 
 using namespace witness;
 
+static constexpr StringRef byteOrderMark = "\xEF\xBB\xBF";
+
 Lexer::Lexer(StringRef text, Location start, Diagnostics &diagnostics)
     : diagnostics(diagnostics), begin(text.begin()), end(text.end()),
       start(start) {
-  text.consume_front("\xEF\xBB\xBF");
+  text.consume_front(byteOrderMark);
   seek(text.begin());
 }
 
 void Lexer::skipRareBlanks() {
   while (true) {
     char c = *cursor;
-    if (c == '\n' ? lineBreaksIgnored != 0 : llvm::isSpace(c))
+    // The compiler pads most lines up to the column of their comments.
+    if (c == ' ')
+      cursor = scanTo(cursor, end, [](Bytes bytes) { return bytes != ' '; });
+    else if (c == '\n' ? lineBreaksIgnored != 0 : llvm::isSpace(c))
       ++cursor;
     else if (c == '/' && cursor[1] == '/')
       cursor += std::min(rest().find('\n'), rest().size());
@@ -97,6 +102,11 @@ Failure Lexer::expected(StringRef what) {
     return error(Diag::Expected, tokenEnd, what,
                  atEnd() && !crossedLine ? "the end of the file"
                                          : "the end of the line");
+  if (peek() == '\x1B')
+    return error(Diag::Expected, cursor, what, "a terminal's colour code");
+  if (rest().starts_with(byteOrderMark))
+    return error(Diag::Expected, cursor, what,
+                 "the byte-order mark of another file");
   StringRef found =
       rest().take_front(std::clamp<size_t>(peekWord().size(), 1, 80));
   return error(Diag::Expected, cursor, what, "'" + found.str() + "'");

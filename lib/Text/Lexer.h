@@ -60,6 +60,8 @@ inline const char *skipBlanksAt(const char *at) {
 }
 
 inline StringRef trimTrailingBlanks(StringRef text) {
+  while (text.consume_back("        ")) {
+  }
   while (!text.empty() && isBlank(text.back()))
     text = text.drop_back();
   return text;
@@ -122,14 +124,15 @@ public:
   /// Skips line breaks, if the cursor is on one.
   void skipLineBreaks() {
     while (*cursor == '\n') {
-      ++cursor;
+      // With the one that skipBlanks takes, that is the usual indentation.
+      cursor += cursor[1] == ' ' ? 2 : 1;
       skipBlanks();
     }
   }
-  void readAhead() { ahead.advanceTo(cursor); }
+  void prefetchAhead() { ahead.advanceTo(cursor); }
   /// The same where a new line is due, so that an error there is that line's.
   void skipToStatement() {
-    readAhead();
+    prefetchAhead();
     skipLineBreaks();
     tokenEnd = cursor;
   }
@@ -221,10 +224,10 @@ public:
 
 private:
   void skipBlanks() {
-    while (*cursor == ' ')
+    if (*cursor == ' ')
       ++cursor;
-    if (uint8_t(*cursor) < ' ' ? *cursor != '\n' || lineBreaksIgnored
-                               : *cursor == '/')
+    if (uint8_t(*cursor) <= ' ' ? *cursor != '\n' || lineBreaksIgnored
+                                : *cursor == '/')
       skipRareBlanks();
   }
   void skipRareBlanks();
@@ -234,14 +237,14 @@ private:
 
   const char *begin, *end, *cursor, *tokenEnd;
   Location start;
-  ReadAhead ahead;
+  Prefetcher ahead;
   unsigned lineBreaksIgnored = 0;
   /// Backtracking can meet the one unclosed comment several times.
   const char *unclosedComment = nullptr;
 };
 
-/// Reads a decimal number that has no sign, no leading zero and at most nine
-/// digits, and so prints back as it was written.
+/// Reads as many digits as print back as they were written: at most nine, and
+/// none after a leading zero. So a digit may follow.
 inline std::optional<uint32_t> consumePlainNumber(const char *&at) {
   auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
   if (!isDigit(*at))
@@ -252,7 +255,7 @@ inline std::optional<uint32_t> consumePlainNumber(const char *&at) {
   return number;
 }
 
-/// The same for the whole of a word, which no digit follows.
+/// Fails unless that is the whole of the word, which no digit may follow.
 inline std::optional<uint32_t> parsePlainNumber(StringRef word) {
   const char *at = word.begin();
   std::optional<uint32_t> number =

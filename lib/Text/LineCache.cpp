@@ -16,11 +16,11 @@ const LineCache::Entry *LineCache::find(const char *start,
     if (size > maxKeySize)
       return nullptr;
     Bytes bytes = loadBytes(at, textEnd);
-    std::memcpy(keyBytes.data() + size, &bytes, numBytes);
+    std::memcpy(keyBytes.data() + size, &bytes, scanWidth);
     size_t length = findMark(markStops<'%', '/', '\n'>(bytes));
     size += length;
     at += length;
-    if (length == numBytes)
+    if (length == scanWidth)
       continue;
     if (*at != '%')
       break;

@@ -45,7 +45,7 @@ private:
   /// The line, with `%` for each of `values`. Empty if it cannot be remembered.
   StringRef key;
   static constexpr size_t maxKeySize = 2048;
-  std::array<char, maxKeySize + numBytes> keyBytes;
+  std::array<char, maxKeySize + scanWidth> keyBytes;
   uint64_t hash = 0;
   std::vector<Entry> entries;
   InternTable index;

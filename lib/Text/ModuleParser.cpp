@@ -17,7 +17,7 @@ void ModuleParser::parseUntil(const char *limit, Module &target) {
       hasAllItems = false;
       return;
     }
-    lexer.readAhead();
+    lexer.prefetchAhead();
     const char *start = lexer.position();
     if (!parseItem()) {
       hasAllItems = false;

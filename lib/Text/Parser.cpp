@@ -27,7 +27,8 @@ static constexpr size_t textPartSize = 1 << 17;
 static std::vector<TextPart> splitText(StringRef text, const char *begin) {
   std::vector<TextPart> parts;
   while (begin != text.end()) {
-    size_t lineBreak = text.find("\nsil", begin - text.begin() + textPartSize);
+    size_t lineBreak = std::string_view(text).find(
+        "\nsil", begin - text.begin() + textPartSize);
     const char *end = lineBreak == StringRef::npos
                           ? text.end()
                           : text.begin() + lineBreak + 1;

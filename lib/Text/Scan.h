@@ -14,7 +14,7 @@ namespace witness {
 /// GCC and Clang turn operations on these into the target's vector
 /// instructions.
 using Bytes = uint8_t __attribute__((vector_size(16)));
-inline constexpr size_t numBytes = sizeof(Bytes);
+inline constexpr size_t scanWidth = sizeof(Bytes);
 
 LLVM_ATTRIBUTE_NOINLINE inline Bytes loadLastBytes(const char *at,
                                                    const char *end) {
@@ -25,10 +25,10 @@ LLVM_ATTRIBUTE_NOINLINE inline Bytes loadLastBytes(const char *at,
 
 /// Gives zeros for what lies past `end`.
 LLVM_ATTRIBUTE_ALWAYS_INLINE Bytes loadBytes(const char *at, const char *end) {
-  if (LLVM_UNLIKELY(size_t(end - at) < numBytes))
+  if (LLVM_UNLIKELY(size_t(end - at) < scanWidth))
     return loadLastBytes(at, end);
   Bytes bytes;
-  std::memcpy(&bytes, at, numBytes);
+  std::memcpy(&bytes, at, scanWidth);
   return bytes;
 }
 
@@ -38,12 +38,12 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE auto markStops(Bytes bytes) {
   return ((bytes == 0) | ... | (bytes == Stops));
 }
 
-/// The position of the first mark, or `numBytes`.
+/// The position of the first mark, or `scanWidth`.
 LLVM_ATTRIBUTE_ALWAYS_INLINE size_t findMark(auto marks) {
 #ifdef __SSE2__
   using Chars = char __attribute__((vector_size(16)));
   return std::countr_zero(unsigned(__builtin_ia32_pmovmskb128(Chars(marks))) |
-                          1U << numBytes);
+                          1U << scanWidth);
 #else
   using Halves = std::array<llvm::support::ulittle64_t, 2>;
   auto [low, high] = std::bit_cast<Halves>(marks);
@@ -56,8 +56,8 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE size_t findMark(auto marks) {
 /// The first byte that `mark` marks, which must mark a zero.
 LLVM_ATTRIBUTE_ALWAYS_INLINE const char *scanTo(const char *at, const char *end,
                                                 auto mark) {
-  for (;; at += numBytes)
-    if (size_t found = findMark(mark(loadBytes(at, end))); found < numBytes)
+  for (;; at += scanWidth)
+    if (size_t found = findMark(mark(loadBytes(at, end))); found < scanWidth)
       return at + found;
 }
 

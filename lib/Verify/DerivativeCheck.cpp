@@ -12,7 +12,7 @@ std::string witness::counted(size_t count, StringRef noun) {
 }
 
 std::string DerivativeCheck::quote(TypeId type) const {
-  return "'" + spell(context, type) + "'";
+  return "'" + spellBriefly(context, type) + "'";
 }
 
 std::string DerivativeCheck::findDifference(DerivativeKind kind, TypeId type) {

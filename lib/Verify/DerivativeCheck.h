@@ -27,7 +27,7 @@ public:
   std::string findDifference(DerivativeKind kind, TypeId actual);
 
   /// What keeps the check from being a full one, if anything.
-  TypeId findDoubt() const { return doubt; }
+  TypeId getDoubt() const { return doubt; }
 
 private:
   std::string compareAttributes(StringRef owner, ArrayRef<NameId> actual,

@@ -80,10 +80,12 @@ void GenericEnvironment::addBound(uint32_t node, TypeId bound) {
 
 void GenericEnvironment::setConcrete(uint32_t node, TypeId type) {
   TypeId &concrete = nodes[find(node)].concrete;
-  if (!concrete)
+  if (!concrete) {
     concrete = type;
-  else if (concrete != type && !conflict.first)
+  } else if (concrete != type && !conflict.first) {
     conflict = {concrete, type};
+    catalog.dependsOnOrder = true;
+  }
 }
 
 void GenericEnvironment::merge(uint32_t a, uint32_t b) {
@@ -135,7 +137,14 @@ uint32_t GenericEnvironment::expand(uint32_t node) {
     TypeId bound = nodes[node].pending.pop_back_val();
     const Nominal *nominal = catalog.find(bound);
     DeclarationKind kind = nominal ? nominal->kind() : DeclarationKind::Other;
-    if (const Protocol *protocol = catalog.findProtocol(bound)) {
+    const Protocol *protocol = catalog.findProtocol(bound);
+    // Each signature follows inheritance afresh, so a long chain would be
+    // quadratic.
+    constexpr size_t maxInherited = 192;
+    if (protocol && ++nodes[node].numProtocolsApplied >
+                        maxInherited + signature.requirements.size()) {
+      unknownBound = nodes[node].unknownBound = bound;
+    } else if (protocol) {
       for (TypeId requirement : protocol->requirements)
         apply(requirement, node);
     } else if (kind == DeclarationKind::Class) {

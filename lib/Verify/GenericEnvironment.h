@@ -54,6 +54,7 @@ public:
 private:
   struct Node : Class {
     uint32_t representative;
+    uint32_t numProtocolsApplied = 0;
     /// Bounds whose requirements have not been applied yet.
     SmallVector<TypeId, 2> pending;
     /// In the order of their making, which unlike that of ids is always the

@@ -15,8 +15,15 @@ void BodyChecks::inferResults(const PhraseView &phrase) {
       instruction->opcode == Opcode::DestructureStruct)
     return inferDestructured(operand(0).type);
   TypeId result = inferResult(phrase);
-  if (instruction->numResults == 1 && result &&
-      !context[result].exceedsLimits())
+  if (instruction->numResults != 1 || !result)
+    return;
+  if (context[result].depth > limits::typeDepth)
+    checks.report(Diag::LimitExceeded, location,
+                  "the nesting of the result's type", limits::typeDepth);
+  else if (context[result].size > limits::typeSize)
+    checks.report(Diag::LimitExceeded, location,
+                  "the size of the result's type", limits::typeSize);
+  else
     valueTypes[instruction->firstResult] = result;
 }
 

@@ -62,10 +62,12 @@ WitnessId ModuleChecks::findWitness(const WitnessKey &key, TypeId original) {
 }
 
 std::string ModuleChecks::spell(TypeId type) const {
-  return witness::spell(context, type);
+  return spellBriefly(context, type);
 }
 
 std::string ModuleChecks::spellInScope(TypeId type) const {
+  if (context[type].size > limits::messageLength)
+    return spell(type);
   Signature scope =
       Signature::decode(context, signatureOf(context, currentType));
   SmallVector<TypeId> parameters;

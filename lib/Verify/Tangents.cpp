@@ -14,10 +14,13 @@ Tangent TangentSpaces::tangentOf(TypeId type, GenericEnvironment &environment) {
   };
   if (auto [entry, isNew] = tangents.try_emplace(key); !isNew)
     return entry->second ? *entry->second : breakCycle(undecided());
+  size_t cutsBefore = numCuts;
   Descent descent(*this);
   Tangent tangent =
       descent.isTooDeep() ? undecided() : computeTangent(type, environment);
-  if (tangent.type && context[tangent.type].exceedsLimits())
+  // What was cut off may have held the conformance.
+  if (tangent.type ? context[tangent.type].exceedsLimits()
+                   : numCuts != cutsBefore)
     tangent = undecided();
   if (!tangent.doubt)
     tangent.doubt = findUnknown(tangent.type);

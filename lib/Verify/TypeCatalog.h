@@ -87,6 +87,10 @@ public:
                                         TypeId subject);
 
   Context &context;
+  /// Set by those who ask, once an answer may depend on the questions before
+  /// it: a recursion was circular or too deep, or requirements were found to
+  /// conflict.
+  bool dependsOnOrder = false;
 
 private:
   void add(const Declaration &declaration, TypeId parentPath,

@@ -52,9 +52,6 @@ public:
 
   Context &context;
   TypeCatalog catalog;
-  /// Set once a recursion was cut short, for being circular or too deep. Only
-  /// then can an answer depend on the questions that came before it.
-  bool dependsOnOrder = false;
 
 protected:
   /// Counts one level of a recursion that declarations drive, and so that may
@@ -63,7 +60,8 @@ protected:
   public:
     explicit Descent(TypeResolver &resolver) : resolver(resolver) {
       ++resolver.depth;
-      resolver.dependsOnOrder |= isTooDeep();
+      resolver.catalog.dependsOnOrder |= isTooDeep();
+      resolver.numCuts += isTooDeep();
     }
     ~Descent() { --resolver.depth; }
     bool isTooDeep() const { return resolver.depth > maxDepth; }
@@ -74,10 +72,13 @@ protected:
     TypeResolver &resolver;
   };
 
+  /// How often a descent has been too deep.
+  size_t numCuts = 0;
+
   /// For a question that needs its own answer.
   template <typename Answer>
   Answer breakCycle(Answer unknown) {
-    dependsOnOrder = true;
+    catalog.dependsOnOrder = true;
     return unknown;
   }
 

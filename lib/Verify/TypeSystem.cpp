@@ -19,13 +19,13 @@ bool TypeSystem::tryAdd(const Declaration &declaration, const Module &module) {
 }
 
 static absl::Status notDifferentiable(const Context &context, TypeId type) {
-  return absl::InvalidArgumentError("'" + spell(context, type) +
+  return absl::InvalidArgumentError("'" + spellBriefly(context, type) +
                                     "' is not differentiable");
 }
 
 static absl::Status undecided(const Context &context, TypeId doubt) {
   return absl::FailedPreconditionError("too little is known about '" +
-                                       spell(context, doubt) + "'");
+                                       spellBriefly(context, doubt) + "'");
 }
 
 absl::StatusOr<TypeId> TypeSystem::tangentOf(TypeId type, TypeId signature) {
@@ -49,7 +49,7 @@ TypeSystem::derivativeType(TypeId original, const Configuration &configuration,
   std::optional<FunctionType> function =
       FunctionType::decode(context, context.canonical(original));
   if (!function)
-    return absl::InvalidArgumentError("'" + spell(context, original) +
+    return absl::InvalidArgumentError("'" + spellBriefly(context, original) +
                                       "' is not a function type");
   for (auto [noun, subset, count] :
        {std::tuple("parameter", configuration.parameters,

@@ -28,7 +28,7 @@ public:
     return std::exchange(checks.unchecked, {});
   }
 
-  bool dependsOnOrder() const { return checks.types.dependsOnOrder; }
+  bool dependsOnOrder() const { return checks.types.catalog.dependsOnOrder; }
 
   Diagnostics diagnostics;
 

@@ -158,7 +158,7 @@ static void checkDerivatives(ModuleChecks &checks, const Witness &witness,
                              derivative.location);
 
   if (witness.jvp || witness.vjp) {
-    if (TypeId doubt = check.findDoubt())
+    if (TypeId doubt = check.getDoubt())
       checks.leaveUnchecked(witness.location, doubt);
     return;
   }

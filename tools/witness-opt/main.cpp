@@ -28,6 +28,11 @@ int main(int argc, char **argv) {
   std::set_new_handler(exitOutOfMemory);
   llvm::install_bad_alloc_error_handler(
       [](void *, const char *, bool) { exitOutOfMemory(); });
+  // Such as a failure to write what `--help` prints.
+  llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
+    std::fprintf(stderr, "witness-opt: error: %s\n", reason);
+    std::_Exit(2);
+  });
 #ifdef __GLIBC__
   // Keep freed memory for reuse, which saves a quarter of the page faults. Huge
   // pages would save more, but cost milliseconds each in some virtual machines.

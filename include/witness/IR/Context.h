@@ -82,7 +82,7 @@ public:
   void prefetchType(TypeKind kind, uint32_t payload,
                     ArrayRef<TypeId> children) const;
 
-  /// Whether an id names anything here.
+  /// Whether an id is in range here.
   bool contains(NameId id) const { return id.index < spellings.size(); }
   bool contains(TypeId id) const { return id.index < types.size(); }
   bool contains(IndexSubsetId id) const { return id.index < subsets.size(); }
@@ -176,8 +176,8 @@ private:
   friend class Pipeline;
 
   // Most types are the only one made from their newest child, or from their
-  // name. The first such has a slot there, which saves the index and its cache
-  // misses.
+  // name. The first such has a bucket there, which saves the index and its
+  // cache misses.
   struct StoredName {
     StringRef text;
     uint64_t plainType = 0;
@@ -204,7 +204,7 @@ private:
   template <typename T>
   uint32_t intern(Store<T> Context::*store, uint32_t hash, const auto &isEqual,
                   const auto &make);
-  uint64_t *findSlot(const TypeKey &key) const;
+  uint64_t *findBucket(const TypeKey &key) const;
   TypeId findType(const TypeKey &key) const;
   Shape makeShape(StringRef text);
   StringRef copyText(StringRef text);
@@ -221,7 +221,7 @@ private:
   llvm::MutableArrayRef<char> textRoom;
   Store<StoredName> spellings;
   Store<StoredType> types;
-  /// An extension's own slots for the types of its base.
+  /// An extension's own buckets for the types of its base.
   SideTable<TypeId, uint64_t> parentsOfBaseTypes;
   Store<Shape> shapes;
   Store<ArrayRef<uint32_t>> subsets;

@@ -13,6 +13,7 @@
 namespace witness {
 
 /// An index into a flat store. A default-constructed id names nothing.
+/// The order of a Context's ids depends on timing, so it must not reach output.
 template <typename Tag>
 struct Id {
   static constexpr uint32_t none = UINT32_MAX;

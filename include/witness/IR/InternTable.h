@@ -10,12 +10,6 @@
 
 namespace witness {
 
-/// Adds a word to a hash. Keys of a few words are too short for xxh3 to pay.
-inline uint64_t mixHash(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * 0x9E3779B97F4A7C15;
-  return hash ^ (hash >> 32);
-}
-
 /// Maps contents to indices in a store that the caller owns. Entries are eight
 /// bytes and remember their hash, so neither growth nor a miss reads the store.
 class InternTable {

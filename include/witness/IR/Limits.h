@@ -22,6 +22,8 @@ inline constexpr uint32_t loweredSize = 1U << 29;
 /// Work stops at `errorsCollected`; the first `errorsShown` are printed.
 inline constexpr uint32_t errorsCollected = 1000;
 inline constexpr uint32_t errorsShown = 100;
+/// The bytes of a message that are shown.
+inline constexpr uint32_t messageLength = 2000;
 
 } // namespace witness::limits
 

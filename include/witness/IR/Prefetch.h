@@ -39,7 +39,7 @@ prefetchBytes(const void *base, ptrdiff_t begin, ptrdiff_t end) {
 }
 
 /// Keeps a few pages ahead of something that is read from start to end.
-class ReadAhead {
+class Prefetcher {
 public:
   void advanceTo(const void *cursor) {
     constexpr ptrdiff_t distance = 4096;

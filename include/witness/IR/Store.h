@@ -59,7 +59,7 @@ public:
 
   /// Starts to load what a lookup of `hash` will read.
   void prefetch(uint32_t hash) const {
-    prefetchLine(&pool->slots[hash & (pool->slots.size() - 1)]);
+    prefetchLine(&pool->buckets[hash & (pool->buckets.size() - 1)]);
   }
 
   /// Gives the id for which `isEqual` holds, or else that of `add`, which is
@@ -68,14 +68,14 @@ public:
                      const auto &add) {
     uint64_t added = 0;
     for (size_t at = hash;; ++at) {
-      uint64_t &slot = pool->slots[at & (pool->slots.size() - 1)];
-      uint64_t found = readWord(slot);
+      uint64_t &bucket = pool->buckets[at & (pool->buckets.size() - 1)];
+      uint64_t found = readWord(bucket);
       if (!found) {
         if (!added) {
-          added = makeSlot(hash, add());
+          added = makeBucket(hash, add());
           --indexRoom;
         }
-        if (!(found = claimWord(slot, added, isShared)))
+        if (!(found = claimWord(bucket, added, isShared)))
           return idOf(added);
       }
       // An element that lost the race to an equal one is never named.
@@ -86,7 +86,7 @@ public:
 
   std::optional<uint32_t> find(uint32_t hash, const auto &isEqual) const {
     for (size_t at = hash;; ++at) {
-      uint64_t found = readWord(pool->slots[at & (pool->slots.size() - 1)]);
+      uint64_t found = readWord(pool->buckets[at & (pool->buckets.size() - 1)]);
       if (!found)
         return std::nullopt;
       if (hashOf(found) == hash && isEqual(idOf(found)))
@@ -94,13 +94,13 @@ public:
     }
   }
 
-  /// A slot holds the hash too, so that neither growth nor a miss reads
+  /// A bucket holds the hash too, so that neither growth nor a miss reads
   /// elements.
-  static uint64_t makeSlot(uint32_t hash, uint32_t id) {
+  static uint64_t makeBucket(uint32_t hash, uint32_t id) {
     return uint64_t(hash) << 32 | (id + 1);
   }
-  static uint32_t hashOf(uint64_t slot) { return slot >> 32; }
-  static uint32_t idOf(uint64_t slot) { return uint32_t(slot) - 1; }
+  static uint32_t hashOf(uint64_t bucket) { return bucket >> 32; }
+  static uint32_t idOf(uint64_t bucket) { return uint32_t(bucket) - 1; }
 
 protected:
   static constexpr uint32_t chunkSize = 512;
@@ -114,11 +114,11 @@ private:
     ~Pool();
     void growIndex(size_t count);
 
-    std::vector<uint64_t> slots;
+    std::vector<uint64_t> buckets;
     std::vector<void *> chunks;
     size_t elementSize = 0, numBorrowedChunks = 0;
     alignas(cacheLineSize) std::atomic<size_t> numChunks = 0;
-    std::atomic<size_t> numPromisedSlots = 0;
+    std::atomic<size_t> numPromisedBuckets = 0;
   };
 
   std::shared_ptr<Pool> pool;

@@ -14,6 +14,8 @@ void appendType(const Context &context, TypeId type, TextBuffer &out,
                 Repeats *repeats = nullptr);
 
 std::string spell(const Context &context, TypeId type);
+/// For a message: a long type is cut short, at no cost for the rest.
+std::string spellBriefly(const Context &context, TypeId type);
 
 } // namespace witness
 

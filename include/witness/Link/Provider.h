@@ -47,6 +47,14 @@ public:
   std::vector<Witness> findWitnesses(NameId original);
   std::optional<Function> findFunction(NameId symbol);
 
+  struct Parameters {
+    SmallVector<std::string> names;
+    bool areFromBody = false;
+  };
+  /// What a function's symbol and body call its parameters. It need not be
+  /// here.
+  Parameters parametersOf(const FunctionRef &function);
+
   /// Whether this file may refer to a definition in `owner`.
   bool canSee(Provider &owner, Linkage linkage);
 
@@ -69,6 +77,8 @@ private:
   const Module *whole = nullptr;
   std::optional<NameId> knownName;
   absl::flat_hash_map<NameId, SmallVector<WitnessId, 2>> witnessesByOriginal;
+  /// Only of long functions, which many witnesses may ask about.
+  absl::flat_hash_map<NameId, Parameters> knownParameters;
 };
 
 } // namespace witness

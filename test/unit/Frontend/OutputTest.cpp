@@ -86,18 +86,22 @@ TEST_F(OutputTest, AKillInMidWriteLeavesOnlyTheOldFile) {
   EXPECT_THAT(files(), testing::SizeIs(1));
 }
 
-TEST_F(OutputTest, AnUnwritableFolderIsReportedAndKeepsItsFile) {
-  ASSERT_FALSE(llvm::sys::fs::setPermissions(parent, llvm::sys::fs::all_all));
-  ASSERT_FALSE(llvm::sys::fs::setPermissions(
-      folder, llvm::sys::fs::all_read | llvm::sys::fs::all_exe));
+TEST_F(OutputTest, AnUnwritableFolderOrFileIsReportedAndKept) {
+  using llvm::sys::fs::perms, llvm::sys::fs::setPermissions;
   auto writeAsUser = [&] {
     // Permissions do not bind root.
     constexpr uid_t nobody = 65534;
-    if (geteuid() != 0 || seteuid(nobody) == 0)
+    if (geteuid() != 0 || setuid(nobody) == 0)
       llvm::errs() << messageOf(write("after"));
     std::_Exit(0);
   };
-  EXPECT_EXIT(writeAsUser(), testing::ExitedWithCode(0),
-              "cannot write '.*/file': Permission denied");
-  EXPECT_THAT(files(), testing::ElementsAre("file: before"));
+  for (const std::string &locked : {folder, path}) {
+    for (const std::string &each : {std::string(parent), folder, path})
+      ASSERT_FALSE(setPermissions(each, each == locked
+                                            ? perms::all_read | perms::all_exe
+                                            : perms::all_all));
+    EXPECT_EXIT(writeAsUser(), testing::ExitedWithCode(0),
+                "cannot write '.*/file': Permission denied");
+    EXPECT_THAT(files(), testing::ElementsAre("file: before"));
+  }
 }

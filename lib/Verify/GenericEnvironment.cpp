@@ -141,10 +141,8 @@ uint32_t GenericEnvironment::expand(uint32_t node) {
     // Each signature follows inheritance afresh, so a long chain would be
     // quadratic.
     constexpr size_t maxInherited = 192;
-    if (protocol && ++nodes[node].numProtocolsApplied >
+    if (protocol && ++nodes[node].numProtocolsApplied <=
                         maxInherited + signature.requirements.size()) {
-      unknownBound = nodes[node].unknownBound = bound;
-    } else if (protocol) {
       for (TypeId requirement : protocol->requirements)
         apply(requirement, node);
     } else if (kind == DeclarationKind::Class) {

@@ -10,5 +10,6 @@ witness_add_layer(Text USES IR Mangle SOURCES
   Printer.cpp
   SwiftLiterals.cpp
   TableParser.cpp
+  TypeCaches.cpp
   TypeParser.cpp
 )

@@ -1,6 +1,7 @@
 // Finds the end of the Swift literals that default arguments can hold.
 
 #include "SwiftLiterals.h"
+#include "Lexer.h"
 
 using namespace witness;
 
@@ -33,7 +34,8 @@ size_t witness::stringLiteralLength(StringRef text) {
       rest = rest.drop_front(hashes.size());
       if (rest.starts_with("\"")) {
         bool isMultiline =
-            rest.starts_with("\"\"\"\n") || rest.starts_with("\"\"\"\r");
+            rest.starts_with("\"\"\"") &&
+            rest.drop_front(3).drop_while(isBlank).starts_with("\n");
         open.push_back({hashes, rest.take_front(isMultiline ? 3 : 1)});
         rest = rest.drop_front(open.back().quotes.size());
       } else if (open.empty()) {

@@ -45,13 +45,16 @@ public:
     uint32_t index;
   };
 
-  Formulas(ArrayRef<Term> operands, Term value, Term factor)
-      : x(add(operands.front())), y(add(operands[operands.size() > 1])),
-        z(add(operands.back())), r(add(value)), v(add(factor)) {}
+  /// What `x`, `y`, `z`, `r` and `v` stand for.
+  using Inputs = std::array<Term, 5>;
 
-  Formula valueOf(Primitive primitive);
-  Formula derivativeOf(Primitive primitive, size_t index);
-  Term emit(Formula formula, Algebra &algebra) const;
+  Formulas();
+
+  /// Formula 0 of a primitive is its value, and the others are its derivatives.
+  Term emit(Primitive primitive, size_t formula, const Inputs &inputs,
+            Algebra &algebra) const {
+    return emit(byPrimitive[size_t(primitive)][formula], inputs, algebra);
+  }
 
   template <typename Operation, typename... Operands>
   Formula add(Operation operation, Operands... operands) {
@@ -62,6 +65,9 @@ public:
 private:
   using enum MathFunction;
 
+  Term emit(Formula formula, const Inputs &inputs, Algebra &algebra) const;
+
+  Formula input(size_t position) { return add(position); }
   Formula number(double value) { return add(value); }
   Formula isLess(Formula a, Formula b) { return add(Builtin::FCmpOLT, a, b); }
   Formula isAtMost(Formula a, Formula b) { return add(Builtin::FCmpOLE, a, b); }
@@ -71,11 +77,11 @@ private:
   }
 
   struct Node {
-    std::variant<Term, double, Builtin, MathFunction> operation;
+    std::variant<size_t, double, Builtin, MathFunction> operation;
     std::array<Formula, 3> operands;
   };
-  SmallVector<Node, 24> nodes;
-  Formula x, y, z, r, v;
+  std::vector<Node> nodes;
+  std::vector<std::array<Formula, 4>> byPrimitive;
 };
 using Formula = Formulas::Formula;
 
@@ -94,50 +100,45 @@ Formula operator/(Formula a, Formula b) {
 }
 } // namespace
 
-Formula Formulas::valueOf(Primitive primitive) {
-  switch (primitive) {
-#define PRIMITIVE(Id, name, swiftName, value, ...)                             \
-  case Primitive::Id:                                                          \
-    return value;
+Formulas::Formulas() {
+  Formula x = input(0), y = input(1), z = input(2), r = input(3), v = input(4);
+#define PRIMITIVE(Id, name, swiftName, ...)                                    \
+  byPrimitive.push_back({__VA_ARGS__});
 #include "witness/Eval/Primitives.def"
-  }
-  llvm_unreachable("every primitive is in the table");
 }
 
-Formula Formulas::derivativeOf(Primitive primitive, size_t index) {
-  switch (primitive) {
-#define PRIMITIVE(Id, name, swiftName, value, ...)                             \
-  case Primitive::Id:                                                          \
-    return std::array{__VA_ARGS__}[index];
-#include "witness/Eval/Primitives.def"
-  }
-  llvm_unreachable("every primitive is in the table");
-}
-
-Term Formulas::emit(Formula formula, Algebra &algebra) const {
+Term Formulas::emit(Formula formula, const Inputs &inputs,
+                    Algebra &algebra) const {
   const Node &node = nodes[formula.index];
-  if (const Term *term = std::get_if<Term>(&node.operation))
-    return *term;
+  if (const size_t *position = std::get_if<size_t>(&node.operation))
+    return inputs[*position];
   if (const double *value = std::get_if<double>(&node.operation))
     return algebra.constant(*value);
   SmallVector<Term, 3> operands;
   for (Formula operand : node.operands)
     if (operand.owner)
-      operands.push_back(emit(operand, algebra));
+      operands.push_back(emit(operand, inputs, algebra));
   if (const Builtin *builtin = std::get_if<Builtin>(&node.operation))
     return algebra.apply(*builtin, operands);
   return algebra.call(std::get<MathFunction>(node.operation), operands);
 }
 
+static Term emitFormula(Algebra &algebra, Primitive primitive, size_t formula,
+                        ArrayRef<Term> operands, Term value, Term factor) {
+  static const Formulas formulas;
+  return formulas.emit(primitive, formula,
+                       {operands.front(), operands[operands.size() > 1],
+                        operands.back(), value, factor},
+                       algebra);
+}
+
 Term Algebra::valueOf(Primitive primitive, ArrayRef<Term> operands) {
-  Formulas formulas(operands, 0, 0);
-  return formulas.emit(formulas.valueOf(primitive), *this);
+  return emitFormula(*this, primitive, 0, operands, 0, 0);
 }
 
 Term Algebra::derivativeOf(Primitive primitive, ArrayRef<Term> operands,
                            Term value, size_t index, Term factor) {
-  Formulas formulas(operands, value, factor);
-  return formulas.emit(formulas.derivativeOf(primitive, index), *this);
+  return emitFormula(*this, primitive, 1 + index, operands, value, factor);
 }
 
 SmallVector<Scalar, 3> ScalarAlgebra::lookUp(ArrayRef<Term> operands) const {

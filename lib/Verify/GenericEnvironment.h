@@ -48,8 +48,12 @@ public:
   TypeId unknownBound;
   /// Two types that one class is required to be, if there are such.
   std::pair<TypeId, TypeId> conflict;
-  /// For the type system to remember its answers in.
-  absl::flat_hash_map<TypeId, TypeId> reduced;
+  /// For the type system to remember its answer in: nothing if it has not been
+  /// asked, and no type while it is computed. It may move at the next call.
+  std::optional<TypeId> &reducedOf(TypeId type) {
+    // Only the empty environment sees enough types for a table to pay.
+    return signatureType ? reduced[type] : reducedWithoutSignature[type];
+  }
 
 private:
   struct Node : Class {
@@ -78,6 +82,8 @@ private:
   TypeCatalog &catalog;
   Context &context;
   std::deque<Node> nodes;
+  absl::flat_hash_map<TypeId, std::optional<TypeId>> reduced;
+  SideTable<TypeId, std::optional<TypeId>> reducedWithoutSignature;
   absl::flat_hash_map<TypeId, uint32_t> parameterNodes;
 };
 

@@ -49,6 +49,9 @@ private:
       absl::flat_hash_map<std::pair<TypeId, TypeId>, std::optional<Answer>>;
 
   TypeId projectTangent(TypeId type) override;
+  Tangent undecidedTangentOf(TypeId type) {
+    return {unknown(context.getMember(type, names::tangentVector)), type};
+  }
   Tangent computeTangent(TypeId type, GenericEnvironment &environment);
   Tangent tangentOfParameter(TypeId type, GenericEnvironment &environment);
   Tangent tangentOfTuple(TypeNode tuple, GenericEnvironment &environment);

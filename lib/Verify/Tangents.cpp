@@ -8,20 +8,17 @@ Tangent TangentSpaces::tangentOf(TypeId type, GenericEnvironment &environment) {
   std::pair key(type, context[type].has(HasParameter)
                           ? environment.signatureType
                           : TypeId());
-  auto undecided = [&] {
-    return Tangent{unknown(context.getMember(type, names::tangentVector)),
-                   type};
-  };
   if (auto [entry, isNew] = tangents.try_emplace(key); !isNew)
-    return entry->second ? *entry->second : breakCycle(undecided());
+    return entry->second ? *entry->second
+                         : breakCycle(undecidedTangentOf(type));
   size_t cutsBefore = numCuts;
   Descent descent(*this);
-  Tangent tangent =
-      descent.isTooDeep() ? undecided() : computeTangent(type, environment);
+  Tangent tangent = descent.isTooDeep() ? undecidedTangentOf(type)
+                                        : computeTangent(type, environment);
   // What was cut off may have held the conformance.
   if (tangent.type ? context[tangent.type].exceedsLimits()
                    : numCuts != cutsBefore)
-    tangent = undecided();
+    tangent = undecidedTangentOf(type);
   if (!tangent.doubt)
     tangent.doubt = findUnknown(tangent.type);
   return tangents[key].emplace(tangent);
@@ -39,20 +36,18 @@ Tangent TangentSpaces::computeTangent(TypeId type,
     return {context.canonical(custom->tangent)};
 
   TypeNode node = context[type];
-  Tangent undecided{unknown(context.getMember(type, names::tangentVector)),
-                    type};
   if (node.is(TypeKind::Tuple))
     return tangentOfTuple(node, environment);
   if (node.is(Modifier::DynamicSelf) || node.is(Modifier::MoveOnly))
     return tangentOf(node[0], environment);
   if (node.has(HasOpaque | HasLocalArchetype) && !catalog.find(type))
-    return undecided;
+    return undecidedTangentOf(type);
   const Nominal *nominal = catalog.find(type);
   if (!nominal ||
       (node.is(TypeKind::Member) && context[node[0]].isNamed(names::builtin)))
     return {};
   if (nominal->isAmbiguous)
-    return undecided;
+    return undecidedTangentOf(type);
   if (nominal->standard && nominal->standard->tangent >= TangentRule::Itself)
     return tangentOfStandard(*nominal, type, environment);
   return tangentOfDeclared(*nominal, type, environment);

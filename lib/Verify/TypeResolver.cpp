@@ -32,13 +32,14 @@ TypeId TypeResolver::findUnknown(TypeId type) const {
 
 TypeId TypeResolver::reduce(TypeId type, GenericEnvironment &environment) {
   // The answer stays unknown while it is computed, in case it needs itself.
-  auto [entry, isNew] = environment.reduced.try_emplace(type);
-  if (!isNew)
-    return entry->second ? entry->second : breakCycle(unknown(type));
+  std::optional<TypeId> &known = environment.reducedOf(type);
+  if (known)
+    return *known ? *known : breakCycle(unknown(type));
+  known.emplace();
   Descent descent(*this);
   TypeId result =
       descent.isTooDeep() ? TypeId() : computeReduced(type, environment);
-  return environment.reduced[type] = result ? result : unknown(type);
+  return environment.reducedOf(type).emplace(result ? result : unknown(type));
 }
 
 TypeId TypeResolver::computeReduced(TypeId type,
@@ -95,9 +96,9 @@ TypeId TypeResolver::followAliases(TypeId type,
     // A generic alias could grow its arguments without end.
     bool isPlain = alias && alias->kind() == DeclarationKind::TypeAlias &&
                    (chain.empty() || alias->path == type);
-    if (!isPlain ||
-        (!chain.empty() && !environment.reduced.try_emplace(type).second))
+    if (!isPlain || (!chain.empty() && environment.reducedOf(type)))
       break;
+    environment.reducedOf(type).emplace();
     chain.push_back(type);
     TypeId target = alias->declaration->type;
     type = target && !context[target].has(HasLowering)
@@ -106,7 +107,7 @@ TypeId TypeResolver::followAliases(TypeId type,
   }
   type = reduce(type, environment);
   for (TypeId link : chain)
-    environment.reduced[link] = type;
+    environment.reducedOf(link) = type;
   return type;
 }
 

@@ -40,7 +40,6 @@ int main(int argc, char **argv) {
   mallopt(M_TRIM_THRESHOLD, -1);
   // Each arena takes 64 MB of address space, which may be capped.
   mallopt(M_ARENA_MAX, 4);
-  mallopt(M_TOP_PAD, 4 << 20);
 #endif
   return witness::runTool(argc, argv);
 }

@@ -64,7 +64,17 @@ TEST(Sharing, NoPartIsTakenAfterARefusal) {
 TEST(Sharing, AnExtensionHasTheIdsOfItsBaseAndLeavesItAlone) {
   Context base;
   TypeId old = typeFor(base, 31, 7);
+  std::vector<TypeId> siblings;
+  for (size_t number = 0; number < 40; ++number)
+    siblings.push_back(base.getMember(old, base.getName(nameFor(number))));
+  TypeId single = base.getAddress(siblings[0]),
+         second = base.getTuple(siblings[0]);
   Context extension(base, Context::Extension());
+  for (auto [number, sibling] : llvm::enumerate(siblings))
+    EXPECT_EQ(extension.getMember(old, extension.getName(nameFor(number))),
+              sibling);
+  EXPECT_EQ(extension.getAddress(siblings[0]), single);
+  EXPECT_EQ(extension.getTuple(siblings[0]), second);
   EXPECT_EQ(typeFor(extension, 31, 7), old);
 
   TypeId added = extension.getAddress(old);

@@ -88,7 +88,13 @@ void Module::indexWitness(uint32_t index) {
   firstWitnesses.set(key.original,
                      {first ? first : WitnessId(index), bool(first)});
   auto hasKey = [&](uint32_t other) { return canonicalKeyOf(other) == key; };
-  if (first && !hasKey(first.index))
+  if (!first || hasKey(first.index))
+    return;
+  IndexSubsetId parameters = key.configuration.parameters;
+  WitnessId second = witnessesByParameters.lookup(parameters);
+  if (parameters && !second)
+    witnessesByParameters.set(parameters, WitnessId(index));
+  else if (!second || !hasKey(second.index))
     furtherWitnesses.findOrInsert(hashOf(key), index, hasKey);
 }
 
@@ -147,6 +153,7 @@ void Module::remove(ArrayRef<FunctionId> ids) {
 void Module::remove(ArrayRef<WitnessId> ids) {
   erase(ItemKind::Witness, allWitnesses, ids);
   firstWitnesses = {};
+  witnessesByParameters = {};
   furtherWitnesses = {};
   keySignatures.clear();
   for (uint32_t index = 0; index < allWitnesses.size(); ++index)
@@ -164,8 +171,10 @@ WitnessId Module::findWitness(const WitnessKey &key) const {
     return {};
   WitnessKey wanted = canonicalKey(context, key);
   auto hasKey = [&](uint32_t other) { return canonicalKeyOf(other) == wanted; };
-  if (hasKey(first.index))
-    return first;
+  for (WitnessId id :
+       {first, witnessesByParameters.lookup(key.configuration.parameters)})
+    if (id && hasKey(id.index))
+      return id;
   return WitnessId(
       furtherWitnesses.find(hashOf(wanted), hasKey).value_or(WitnessId::none));
 }

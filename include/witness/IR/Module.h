@@ -183,12 +183,14 @@ private:
   std::vector<Table> allTables;
   SideTable<NameId, FunctionId> functionsByName;
   absl::flat_hash_map<NameId, GlobalId> globalsByName;
-  /// Most originals have one witness, which is found by their name.
+  /// A witness is in the first of these three that has room for it. Most
+  /// originals have one, and most others differ in their parameters.
   struct FirstWitness {
     WitnessId id;
     bool hasMore = false;
   };
   SideTable<NameId, FirstWitness> firstWitnesses;
+  SideTable<IndexSubsetId, WitnessId> witnessesByParameters;
   InternTable furtherWitnesses;
   /// That of each witness, canonical.
   std::vector<TypeId> keySignatures;

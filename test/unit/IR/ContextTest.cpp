@@ -131,4 +131,14 @@ TEST_F(ContextTest, WitnessesAreFoundByKeyWhateverItsParametersAreCalled) {
   EXPECT_EQ(module.findWitness(keyWith("U")), id);
   EXPECT_EQ(module.findWitness(keyWith("")), second);
   EXPECT_FALSE(module.findOnlyWitness(keyWith("").original));
+
+  WitnessKey key = keyWith("");
+  key.configuration.kind = DifferentiabilityKind::Linear;
+  EXPECT_FALSE(module.findWitness(key));
+  Witness linear{{key.original, named("F")}, key.configuration};
+  WitnessId third = module.add(linear), repeated = module.add(linear);
+  EXPECT_EQ(module.findWitness(key), third);
+  module.remove({id, second, third});
+  EXPECT_EQ(module.findWitness(key), WitnessId(repeated.index - 3));
+  EXPECT_FALSE(module.findWitness(keyWith("")));
 }

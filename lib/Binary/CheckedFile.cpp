@@ -3,8 +3,11 @@
 #include "CheckedFile.h"
 #include "witness/Binary/Binary.h"
 #include "witness/IR/Limits.h"
+#include "witness/IR/Parallel.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/LEB128.h"
+
+#include <atomic>
 
 bool witness::isBinaryModule(StringRef bytes) {
   return !bytes.empty() && stored::magic.starts_with(bytes.take_front(5));
@@ -81,6 +84,20 @@ void CheckedFile::fail(const char *fault) {
   if (!failed())
     status = absl::DataLossError(std::string("the stored module is damaged: ") +
                                  fault);
+}
+
+void CheckedFile::checkAllPages(unsigned threads) {
+  constexpr size_t runSize = 64 * pageSize;
+  std::atomic<size_t> next = 0;
+  std::atomic<bool> areAllSound = true;
+  runOnThreads(threads, [&](unsigned) {
+    CheckedFile own = *this;
+    for (size_t offset; (offset = next.fetch_add(runSize)) < covered.size();)
+      if (!own.checkPages(offset, std::min(runSize, covered.size() - offset)))
+        areAllSound = false;
+  });
+  // Going over them again reports the fault.
+  areAllPagesChecked = areAllSound || checkPages(0, covered.size());
 }
 
 bool CheckedFile::checkPages(size_t offset, size_t size) {

@@ -28,10 +28,7 @@ public:
     return condition;
   }
 
-  void checkAllPages() {
-    areAllPagesChecked = check(covered.data(), covered.size());
-  }
-
+  void checkAllPages(unsigned threads);
   bool isCheckedInFull() const { return areAllPagesChecked; }
 
   template <typename T>

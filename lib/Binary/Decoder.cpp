@@ -4,8 +4,20 @@
 #include "Decoder.h"
 #include "witness/IR/Limits.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/Memory.h"
 
 using namespace witness;
+
+std::shared_ptr<uint32_t[]> Decoder::mapZeros(size_t count) {
+  using llvm::sys::Memory;
+  std::error_code error;
+  auto block = std::make_shared<llvm::sys::OwningMemoryBlock>(
+      Memory::allocateMappedMemory(count * sizeof(uint32_t), nullptr,
+                                   Memory::MF_READ | Memory::MF_WRITE, error));
+  if (error)
+    llvm::report_bad_alloc_error("no memory to read a stored module");
+  return {block, static_cast<uint32_t *>(block->base())};
+}
 
 Decoder::Decoder(Context &context, stored::CheckedFile &file)
     : context(context), file(file), root(file.root()),

@@ -4,7 +4,6 @@
 #define WITNESS_LIB_BINARY_DECODER_H
 
 #include "CheckedFile.h"
-#include "llvm/Support/MemAlloc.h"
 
 namespace witness {
 
@@ -44,15 +43,15 @@ public:
 private:
   using Cursor = stored::CheckedFile::Cursor;
 
+  /// Unlike calloc, it never has to clear memory that was used before.
+  static std::shared_ptr<uint32_t[]> mapZeros(size_t count);
+
   /// What each record has been decoded to. Its memory comes zeroed from the
   /// system, so a lookup pays only for the pages that it uses. Copies share it.
   template <typename IdT>
   class Decoded {
   public:
-    explicit Decoded(size_t count)
-        : count(count), ids(static_cast<uint32_t *>(
-                                llvm::safe_calloc(count, sizeof(uint32_t))),
-                            llvm::FreeDeleter()) {}
+    explicit Decoded(size_t count) : count(count), ids(mapZeros(count)) {}
     IdT lookup(uint32_t index) const {
       return IdT(index < count
                      ? __atomic_load_n(&ids[index], __ATOMIC_ACQUIRE) - 1

@@ -35,9 +35,9 @@ public:
   /// The faults that are reported never depend on threads: if several find any,
   /// one reads the file again.
   std::unique_ptr<Module> readModule(unsigned threads) {
-    file.checkAllPages();
     constexpr size_t listBytesPerThread = 1 << 17;
     threads = threadsFor(root.lists()->size(), listBytesPerThread, threads);
+    file.checkAllPages(threads);
     if (threads > 1 && !file.failed()) {
       stored::CheckedFile trial = file;
       std::unique_ptr<Module> module = readHeader();

@@ -91,19 +91,24 @@ class Bench:
         peak = int(subprocess.run(launcher, stdout=subprocess.PIPE, check=True).stdout)
         return peak * (1 if sys.platform == "darwin" else 1024)
 
+    def _median(self, command: Command, stdin: Path | None, status: int) -> float:
+        end = time.perf_counter() + 0.5
+        taken = [self.run_once(command, stdin, status)]
+        while time.perf_counter() < end:
+            taken.append(self.run_once(command, stdin, status))
+        return statistics.median(taken)
+
     def measure(
-        self, *commands: Command, rounds: int = 3, stdin: Path | None = None, status: int = 0
+        self, *commands: Command, rounds: int = 7, stdin: Path | None = None, status: int = 0
     ) -> list[float]:
-        """Median seconds. The commands take turns, so that a slow spell hits them alike."""
-        samples: list[list[float]] = [[] for _ in commands]
-        for _ in range(rounds):
-            for command, taken in zip(commands, samples, strict=True):
-                end = time.perf_counter() + 0.5
-                while True:
-                    taken.append(self.run_once(command, stdin, status))
-                    if time.perf_counter() > end:
-                        break
-        return [statistics.median(taken) for taken in samples]
+        """The seconds of one command, or of two that are to be compared.
+
+        A machine's speed can change within seconds, so two take turns, and both times are from
+        the round with the median ratio.
+        """
+        taken = [[self._median(each, stdin, status) for each in commands] for _ in range(rounds)]
+        taken.sort(key=lambda times: times[0] / times[1] if times[1:] else times[0])
+        return taken[rounds // 2]
 
     def heading(self, title: str, ours: str = "witness-opt", peer: str = "Peer") -> None:
         print(f"\n### {title}\n\n| | {ours} | {peer} | Ratio | Target |\n|---|--:|--:|--:|--:|")

@@ -88,9 +88,7 @@ SHAPES: list[tuple[str, Callable[[int], Iterator[str]], int]] = [
 
 def compare(bench: Bench, name: str, usual: Path, large: Path) -> None:
     commands: list[Command] = [[bench.tool, "--strict", module] for module in (usual, large)]
-    # The machine's speed changes within seconds, so times are compared within each round.
-    rounds = [bench.measure(*commands, rounds=1) for _ in range(7)]
-    fast, slow = sorted(rounds, key=lambda times: times[1] / times[0])[len(rounds) // 2]
+    fast, slow = bench.measure(*commands)
     bench.row(f"{name}: time", duration(slow), duration(fast), slow / fast, at_most=12)
     small, big = map(bench.peak_bytes, commands)
     bench.row(f"{name}: memory", megabytes(big), megabytes(small), big / small, at_most=11)

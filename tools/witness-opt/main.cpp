@@ -38,6 +38,8 @@ int main(int argc, char **argv) {
   // pages would save more, but cost milliseconds each in some virtual machines.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
+  // A thread's arena would grow a few pages at a time, and stall the others.
+  mallopt(M_TOP_PAD, 32 << 20);
   // Each arena takes 64 MB of address space, which may be capped.
   mallopt(M_ARENA_MAX, 4);
 #endif

@@ -58,6 +58,11 @@ TEST_F(Threads, DamageBehindTheChecksumsGivesTheSameModuleOrRefusal) {
   std::string bytes;
   llvm::raw_string_ostream os(bytes);
   ASSERT_EQ(writeBinary(*parse(generateText(3'000'000)), os), absl::OkStatus());
+  std::string unsealed = bytes;
+  unsealed[unsealed.size() / 2] ^= 1;
+  EXPECT_THAT(outcomeOfBinary(unsealed, 3),
+              testing::EndsWith("a checksum does not match"));
+
   std::mt19937 random(2);
   for (int round = 0; round < 6; ++round) {
     std::string payload(test::payloadOf(bytes));

@@ -7,7 +7,8 @@ add_custom_command(
 
 witness_add_layer(Binary USES IR SOURCES
   CheckedFile.cpp
-  Decoder.cpp Items.cpp
+  Decoder.cpp
+  Items.cpp
   StoredModule.cpp
   Writer.cpp
   generated/module_generated.h

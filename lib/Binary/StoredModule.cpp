@@ -52,16 +52,15 @@ public:
 
   std::unique_ptr<Module> readTypeInformation() {
     std::unique_ptr<Module> module = readHeader();
-    auto add = [&](const auto &entity) { module->add(entity); };
     for (uint32_t next = 0;
          next < root.declarations()->size() && !file.failed();)
-      add(decoder.readDeclaration(next));
+      module->add(decoder.readDeclaration(next));
     for (uint32_t next = 0; next < root.tables()->size() && !file.failed();)
-      add(decoder.readTable(next++));
+      module->add(decoder.readTable(next++));
     // How functions pass a type tells whether its layout is fixed.
     for (uint32_t next = 0; next < root.functions()->size() && !file.failed();
          ++next)
-      add(decoder.readFunctionHeader(next));
+      module->add(decoder.readFunctionHeader(next));
     return module;
   }
 

@@ -10,6 +10,7 @@
 
 #include "witness/IR/Diagnostics.h"
 #include "witness/IR/Prefetch.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <array>
 #include <cstring>
@@ -246,11 +247,10 @@ private:
 /// Reads as many digits as print back as they were written: at most nine, and
 /// none after a leading zero. So a digit may follow.
 inline std::optional<uint32_t> consumePlainNumber(const char *&at) {
-  auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
-  if (!isDigit(*at))
+  if (!llvm::isDigit(*at))
     return std::nullopt;
   uint32_t number = *at++ - '0';
-  for (; number != 0 && number < 100'000'000 && isDigit(*at); ++at)
+  for (; number != 0 && number < 100'000'000 && llvm::isDigit(*at); ++at)
     number = number * 10 + (*at - '0');
   return number;
 }

@@ -61,7 +61,7 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE const char *scanTo(const char *at, const char *end,
       return at + found;
 }
 
-/// Like strcspn, which takes twice as long.
+/// Like strcspn, but inline and with its stops known.
 template <char... Stops>
 LLVM_ATTRIBUTE_ALWAYS_INLINE const char *scanToAny(const char *at,
                                                    const char *end) {

@@ -4,9 +4,16 @@
 
 using namespace witness;
 
-CallTypes CallTypes::of(Context &context, const FunctionType &function) {
+CallTypes CallTypes::of(Context &context, const FunctionType &function,
+                        Passing passing) {
+  auto isAddress = [&](const Slot &slot) {
+    using enum Modifier;
+    return slot.isIndirect() &&
+           (passing == Passing::ByAddress ||
+            !llvm::is_contained({In, InGuaranteed, Out}, slot.convention));
+  };
   auto valueTypeOf = [&](const Slot &slot) {
-    return slot.isIndirect() ? context.getAddress(slot.type) : slot.type;
+    return isAddress(slot) ? context.getAddress(slot.type) : slot.type;
   };
   CallTypes call;
   SmallVector<TypeId, 4> direct;
@@ -14,8 +21,8 @@ CallTypes CallTypes::of(Context &context, const FunctionType &function) {
     Slot slot = Slot::decode(context, entry);
     if (slot.role == Slot::Role::Yield) {
       call.yields.push_back(valueTypeOf(slot));
-    } else if (slot.convention == Modifier::Out ||
-               slot.convention == Modifier::PackOut) {
+    } else if (isAddress(slot) && (slot.convention == Modifier::Out ||
+                                   slot.convention == Modifier::PackOut)) {
       call.arguments.push_back(valueTypeOf(slot));
       call.hasIndirectError |= slot.role == Slot::Role::Error;
     } else if (slot.role == Slot::Role::Error) {

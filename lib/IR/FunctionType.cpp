@@ -62,7 +62,12 @@ std::optional<FunctionType> FunctionType::decode(const Context &context,
     result->resultLifetime = context[results].name();
     results = context[results][0];
   }
-  if (context[results].is(TypeKind::Tuple))
+  // With a label, as in `-> (_: Double)`, the tuple is one result.
+  auto isLabeled = [&](TypeId element) {
+    return context[element].is(TypeKind::Labeled);
+  };
+  if (context[results].is(TypeKind::Tuple) &&
+      llvm::none_of(context[results].children(), isLabeled))
     llvm::append_range(result->results, context[results].children());
   else
     result->results.push_back(results);
@@ -108,6 +113,18 @@ bool FunctionType::applySubstitutions(Context &context) {
       return false;
   pattern = substitutions = {};
   return true;
+}
+
+TypeId witness::symbolTypeOf(Context &context, TypeId written) {
+  TypeNode node = context[written];
+  for (; node.is(TypeKind::Modified); node = context[node[0]])
+    if (node.is(Modifier::Convention) || node.is(Modifier::CalleeGuaranteed))
+      return context.canonical(written);
+  if (!isFunctionType(context, written))
+    return context.canonical(written);
+  TypeId thin =
+      context.getType(TypeKind::Modified, names::conventionThin, written);
+  return context.canonical(context[thin].exceedsLimits() ? written : thin);
 }
 
 TypeId witness::signatureOf(const Context &context, TypeId functionType) {

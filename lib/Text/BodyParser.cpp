@@ -1,6 +1,7 @@
 // Reads the blocks and instructions of a function or a static initializer.
 
 #include "BodyParser.h"
+#include "witness/Text/Printer.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -22,6 +23,37 @@ ParseResult witness::parseBracedLines(Lexer &lexer,
     }
   }
   return succeeded;
+}
+
+BodyParser::BodyParser(Context &context, Lexer &lexer, TypeParser &types,
+                       PhraseParser &phrases, const ParseOptions &options)
+    : context(context), lexer(lexer), types(types), phrases(phrases),
+      options(options), builder(context) {
+  locals.parseTransform = [this] { return parseTransform(); };
+}
+
+/// transform ::= 'transform' ('{' block '}' | '{' '...' '}')
+///
+/// The block rebuilds a variable for the debugger. It has names of its own and
+/// never runs, so it is kept as text.
+NameId BodyParser::parseTransform() {
+  if (constexpr StringRef elided = "{ ... }"; lexer.consume(elided))
+    return context.getName(elided);
+
+  const char *opening = lexer.position();
+  PhraseParser nestedPhrases(context, lexer, types);
+  auto nested = std::make_unique<BodyParser>(context, lexer, types,
+                                             nestedPhrases, options);
+  nested->locals.parseTransform = nullptr;
+  const Body *block = nullptr;
+  ArrayRef<NameId> effects;
+  if (!nested->parse(block, effects))
+    return {};
+  if (!block || block->blocks.size() != 1 || block->instructions.empty() ||
+      block->instructions.back().opcode != Opcode::Return)
+    return lexer.error(Diag::Expected, opening,
+                       "one block that ends in 'return'", "something else");
+  return context.getName("{\n" + printToString(context, *block) + "  }");
 }
 
 ParseResult BodyParser::parse(const Body *&body, ArrayRef<NameId> &effects) {

@@ -13,9 +13,7 @@ namespace witness {
 class BodyParser {
 public:
   BodyParser(Context &context, Lexer &lexer, TypeParser &types,
-             PhraseParser &phrases, const ParseOptions &options)
-      : context(context), lexer(lexer), types(types), phrases(phrases),
-        options(options), builder(context) {}
+             PhraseParser &phrases, const ParseOptions &options);
 
   /// body ::= '{' effects-line* block* '}'
   ///
@@ -33,6 +31,7 @@ private:
   ParseResult parseResults();
   ParseResult parseOperation(const char *start);
   ParseResult checkSyntax(Opcode opcode, ShapeId shape, const char *at);
+  NameId parseTransform();
   bool atBlockHeader() const;
   void define(LocalScope &scope, LocalName name, uint32_t index,
               const char *at) {

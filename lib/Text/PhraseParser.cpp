@@ -5,6 +5,11 @@
 
 using namespace witness;
 
+static bool endsWithWord(StringRef text, StringRef word) {
+  return text.consume_back(word) &&
+         (text.empty() || !isIdentifierCharacter(text.back()));
+}
+
 Phrase PhraseParser::finish() {
   Phrase result = context.getPhrase(phrase);
   phrase.clear();
@@ -107,9 +112,16 @@ ParseResult PhraseParser::parseToken(Until until) {
   case ']':
   case '}':
     return parseCloser();
+  case '{':
+    if (locals && locals->parseTransform && openBrackets.empty() &&
+        endsWithWord(textSoFar(), "transform")) {
+      NameId block = locals->parseTransform();
+      phrase.add(OperandKind::Literal, block);
+      return bool(block);
+    }
+    [[fallthrough]];
   case '(':
   case '[':
-  case '{':
     openBrackets.push_back(lexer.position());
     [[fallthrough]];
   case ',':
@@ -141,11 +153,6 @@ ParseResult PhraseParser::parseCloser() {
   char closer = closerOf(*openBrackets.pop_back_val());
   phrase.add(closer);
   return lexer.expect(closer);
-}
-
-static bool endsWithWord(StringRef text, StringRef word) {
-  return text.consume_back(word) &&
-         (text.empty() || !isIdentifierCharacter(text.back()));
 }
 
 /// A formal type stands first, after flags and a keyword such as `take_always`,

@@ -6,6 +6,8 @@
 #include "LocalScope.h"
 #include "TypeParser.h"
 
+#include <functional>
+
 namespace witness {
 
 /// Most operands announce their kind by a sigil, so one loop reads every
@@ -25,6 +27,8 @@ public:
     LocalScope values, blocks;
     /// Where the phrase's operands will stand among those of the body.
     uint32_t firstOperand = 0;
+    /// Reads the block after `transform`, and gives its text.
+    std::function<NameId()> parseTransform;
   };
 
   PhraseParser(Context &context, Lexer &lexer, TypeParser &types)

@@ -48,6 +48,11 @@ public:
 
   /// Prints runs of items until none is left.
   void printRuns(ItemRuns &runs);
+  void printAlone(const Body &body) {
+    run = 0;
+    printBody(body);
+    flush(/*isWhole=*/true);
+  }
 
 private:
   void print(const Declaration &declaration, unsigned depth = 0);
@@ -387,5 +392,14 @@ std::string witness::printToString(const Module &module) {
   std::string text;
   llvm::raw_string_ostream os(text);
   printModule(module, os);
+  return text;
+}
+
+std::string witness::printToString(Context &context, const Body &body) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  OrderedOutput output(os);
+  Module empty(context);
+  std::make_unique<Printer>(empty, output)->printAlone(body);
   return text;
 }

@@ -6,48 +6,8 @@
 
 using namespace witness;
 
-/// `-enable-sil-opaque-values` leaves no mark but that no function takes an
-/// address for an `@in` parameter or an `@out` result.
-static bool usesOpaqueValues(const Module &module) {
-  bool found = false;
-  for (const Function &function : module.functions()) {
-    std::optional<FunctionType> type =
-        function.body ? FunctionType::decode(module.context, function.type)
-                      : std::nullopt;
-    if (!type)
-      continue;
-    auto count = [&](auto isWanted) {
-      return llvm::count_if(
-          llvm::concat<TypeId>(type->parameters, type->results),
-          [&](TypeId entry) {
-            return isWanted(Slot::decode(module.context, entry));
-          });
-    };
-    using enum Modifier;
-    if (!count([](Slot slot) {
-          return slot.role == Slot::Role::Value &&
-                 llvm::is_contained({In, InGuaranteed, Out}, slot.convention);
-        }))
-      continue;
-    auto numAddresses = llvm::count_if(
-        function.body->argumentsOf(function.body->blocks[0]),
-        [&](const Value &argument) {
-          return module.context[argument.type].is(TypeKind::Address);
-        });
-    if (numAddresses == count([](Slot slot) {
-          return slot.role != Slot::Role::Yield && slot.isIndirect();
-        }))
-      return false;
-    found = true;
-  }
-  return found;
-}
-
 BodyChecks::BodyChecks(ModuleChecks &checks)
-    : checks(checks), context(checks.context), types(checks.types),
-      hasOpaqueValues(checks.isCompilerOutput &&
-                      checks.module.stage == Stage::Raw &&
-                      usesOpaqueValues(checks.module)) {}
+    : checks(checks), context(checks.context), types(checks.types) {}
 
 /// A function's type tells an inner `T` from an outer one by calling it `T1`,
 /// but its body does not.
@@ -73,9 +33,8 @@ static bool mayShadow(const Context &context, TypeId signature) {
 
 void BodyChecks::check(const Function &function) {
   bool isMisleading = bool(checks.findMisleadingParameter(function.type));
-  own = isMisleading || hasOpaqueValues
-            ? std::nullopt
-            : computeCall(context.canonical(function.type), {});
+  own = isMisleading ? std::nullopt
+                     : computeCall(context.canonical(function.type), {});
   hasShadowing =
       isMisleading || mayShadow(context, signatureOf(context, function.type));
   checkBody(*function.body, signatureOf(context, function.type),
@@ -177,7 +136,8 @@ void BodyChecks::checkOperands(uint32_t block, const PhraseView &phrase) {
   bool hasSymbols = false;
   // Without operand types, the type after this one's operand is a formal type.
   bool mayBeFormal =
-      instruction->opcode == Opcode::InitExistentialRef && !phrase.type(1);
+      infoOf(instruction->opcode).syntax.contains(" [: $Type], $Type") &&
+      !phrase.type(1);
   for (size_t position = 0; position < phrase.operands.size(); ++position) {
     hasSymbols |= phrase.shape.kinds[position] == OperandKind::Symbol;
     if (phrase.shape.kinds[position] != OperandKind::Value)

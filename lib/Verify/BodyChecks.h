@@ -88,7 +88,9 @@ private:
   TypeId inferDifferentiableFunction(const PhraseView &phrase);
   void checkLinearFunction(const PhraseView &phrase);
   TypeId inferExtract(const PhraseView &phrase);
-  bool isSpecializedFunction(ValueId value) const;
+  TypeId checkStatedType(TypeId inferred, TypeId stated);
+  bool isGenericInstance(ValueId value) const;
+  bool isDirectVariant(FunctionType special, FunctionType general);
   std::optional<Derivation> deriveValue(const FunctionType &function,
                                         const Configuration &configuration);
   std::optional<FunctionType> decodeFunction(TypeId type);
@@ -122,8 +124,6 @@ private:
   ModuleChecks &checks;
   Context &context;
   TangentSpaces &types;
-  /// Whether the module passes by value what its types pass by address.
-  bool hasOpaqueValues;
   Dominators dominators;
   absl::node_hash_map<std::pair<TypeId, TypeId>, std::optional<Call>> calls;
   absl::node_hash_map<TypeId, std::optional<Members>> members;

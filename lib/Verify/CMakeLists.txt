@@ -6,10 +6,10 @@ witness_add_layer(Verify USES IR Mangle SOURCES
   DifferentiationTypes.cpp
   Dominators.cpp
   GenericEnvironment.cpp
-  Homonyms.cpp
   InstructionTypes.cpp
   Layouts.cpp
   ModuleChecks.cpp
+  Reading.cpp
   StandardLibrary.cpp
   Tangents.cpp
   TypeCatalog.cpp

@@ -19,7 +19,8 @@ std::optional<BodyChecks::Call> BodyChecks::computeCall(TypeId callee,
   if (!function)
     return std::nullopt;
   if (!function->pattern && !(function->signature && substitutions))
-    return Call{CallTypes::of(context, *function), callee};
+    return Call{CallTypes::of(context, *function, checks.reading.passing),
+                callee};
 
   auto apply = [&](TypeId signature, TypeId list) {
     // Neither packs nor the lowering of a function or metatype are modelled.
@@ -43,13 +44,14 @@ std::optional<BodyChecks::Call> BodyChecks::computeCall(TypeId callee,
     apply(std::exchange(function->pattern, {}), function->substitutions);
   if (function->signature && substitutions)
     apply(std::exchange(function->signature, {}), substitutions);
-  return Call{CallTypes::of(context, *function), function->encode(context)};
+  return Call{CallTypes::of(context, *function, checks.reading.passing),
+              function->encode(context)};
 }
 
 const BodyChecks::Call *BodyChecks::checkCall(const PhraseView &phrase) {
   TypeId callee = written(phrase.type()),
          substitutions = written(phrase.substitutions());
-  if (!callee || operands.empty() || hasOpaqueValues)
+  if (!callee || operands.empty())
     return nullptr;
   expectType(operand(0), callee, "the call is written with");
   const Call *call = callTypesOf(callee, substitutions);

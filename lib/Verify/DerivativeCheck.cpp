@@ -64,9 +64,12 @@ std::string DerivativeCheck::findDifference(DerivativeKind kind, TypeId type) {
 std::string DerivativeCheck::compareAttributes(StringRef owner,
                                                ArrayRef<NameId> actual,
                                                ArrayRef<NameId> expected) {
+  // `@Sendable` does not change how a function is called, and Swift 6 infers it
+  // for an original but not for its derivatives.
   auto findExtra = [](ArrayRef<NameId> these, ArrayRef<NameId> those) {
     const NameId *extra = llvm::find_if(these, [&](NameId attribute) {
-      return !llvm::is_contained(those, attribute);
+      return attribute != names::of(Modifier::Sendable) &&
+             !llvm::is_contained(those, attribute);
     });
     return extra == these.end() ? NameId() : *extra;
   };
@@ -150,8 +153,11 @@ std::string DerivativeCheck::compareLinearMap(DerivativeKind kind,
            .empty())
     return difference;
 
+  // Swift also takes a linear map that is not abstracted at all.
+  if (tolerance.anyAbstraction || map->encode(context) == slot.type)
+    return {};
   derivation.abstract(*map);
-  if (!tolerance.anyAbstraction && map->encode(context) != slot.type)
+  if (map->encode(context) != slot.type)
     return formatv("{0} must be written {1}: each tangent that depends on a "
                    "generic parameter is a "
                    "'@substituted' parameter of its own, and no other is",

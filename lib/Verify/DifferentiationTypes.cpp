@@ -22,6 +22,10 @@ TypeId BodyChecks::inferWitnessFunction(const PhraseView &phrase) {
     return {};
 
   WitnessId id = checks.findWitness(key, original);
+  if (!id && !checks.typeSystem.hasMinimalKey(key, original)) {
+    checks.leaveKeyUnchecked(Unchecked::Subject::Key, location, key.original);
+    return {};
+  }
   if (!id) {
     const Configuration &c = key.configuration;
     std::string description = llvm::formatv(
@@ -40,13 +44,32 @@ TypeId BodyChecks::inferWitnessFunction(const PhraseView &phrase) {
     checks.report(Diag::MalformedInstruction, location,
                   "differentiability_witness_function",
                   "[jvp], [vjp] or [transpose] first");
-  if (!kind || phrase.type())
-    return written(phrase.type());
+  TypeId stated = written(phrase.type());
+  if (!kind)
+    return stated;
   // The witness's own check says what is wrong with it, or unknown.
-  if (const FunctionRef &derivative = checks.module[id].derivative(*kind))
-    return context.canonical(derivative.type);
-  return checks.typeSystem.derivativeType(original, key.configuration, *kind)
-      .value_or(TypeId());
+  const FunctionRef &derivative = checks.module[id].derivative(*kind);
+  TypeId type =
+      derivative
+          ? symbolTypeOf(context, derivative.type)
+          : checks.typeSystem
+                .derivativeType(checks.originalTypeOf(key.original, original),
+                                key.configuration, *kind)
+                .value_or(TypeId());
+  return checkStatedType(type, stated);
+}
+
+/// Only lowering may change a derivative's type with `as`.
+TypeId BodyChecks::checkStatedType(TypeId inferred, TypeId stated) {
+  if (!stated)
+    return inferred;
+  if (checks.module.stage != Stage::Lowered && !mayBeSame(inferred, stated))
+    checks.report(Diag::ValueType, location,
+                  instruction->numResults ? spell(instruction->result())
+                                          : "the result",
+                  checks.spellInScope(inferred), "it is written here with",
+                  checks.spellInScope(stated));
+  return stated;
 }
 
 /// A function value is differentiated under its pattern's signature if it has
@@ -60,25 +83,43 @@ BodyChecks::deriveValue(const FunctionType &function,
                                       combineSignatures(types, function, {}));
   std::optional<Derivation> derivation(std::in_place, types, function,
                                        configuration, signature);
-  if (!checks.checkDifferentiable(*derivation, location,
-                                  checks.isCompilerOutput))
+  if (!checks.checkDifferentiable(*derivation, location))
     derivation.reset();
   return derivation;
 }
 
-/// Whether a value is a generic specialization, or a closure made from one.
-bool BodyChecks::isSpecializedFunction(ValueId value) const {
+/// Whether a value is a closure that binds the generic parameters of a
+/// function.
+bool BodyChecks::isGenericInstance(ValueId value) const {
   constexpr int maxConversions = 4;
   for (int step = 0; value && step < maxConversions; ++step) {
     const Instruction *definition = definitionOf(value);
     if (!definition)
       return false;
     PhraseView phrase = context.view(*body, *definition);
-    if (definition->opcode == Opcode::FunctionRef)
-      return context[phrase.symbol()].contains("_Tg");
+    if (definition->opcode == Opcode::PartialApply && phrase.substitutions())
+      return true;
     value = phrase.value();
   }
   return false;
+}
+
+/// Whether `special` takes and gives the same values as `general`, but passes
+/// some directly where that passes them by address.
+bool BodyChecks::isDirectVariant(FunctionType special, FunctionType general) {
+  if (!special.applySubstitutions(context) ||
+      !general.applySubstitutions(context))
+    return false;
+  auto isVariant = [&](TypeId a, TypeId b) {
+    Slot direct = Slot::decode(context, a), slot = Slot::decode(context, b);
+    return mayBeSame(direct.type, slot.type) &&
+           (direct.convention == slot.convention ||
+            (!direct.isIndirect() && slot.isIndirect() && !slot.isInout()));
+  };
+  return special != general &&
+         std::ranges::equal(special.parameters, general.parameters,
+                            isVariant) &&
+         std::ranges::equal(special.results, general.results, isVariant);
 }
 
 /// The type of the function that `derivative` is a JVP or VJP of.
@@ -101,12 +142,14 @@ TypeId BodyChecks::inferDifferentiableFunction(const PhraseView &phrase) {
         .report(Diag::MalformedInstruction, location, "differentiable_function",
                 "with_derivative {%jvp, %vjp}")
         .note({}, "only raw SIL may leave the derivatives out");
+  std::optional<FunctionType> function = decodeFunction(operand(0).type);
   // The compiler swaps in a specialization, which passes directly what its
   // derivatives still pass by address, and goes on with the type from before.
-  std::optional<FunctionType> function =
-      operands.size() == 3 && isSpecializedFunction(operand(0).value)
-          ? withoutLinearMap(context, operand(2).type)
-          : decodeFunction(operand(0).type);
+  if (function && isGenericInstance(operand(2).value))
+    if (std::optional<FunctionType> general =
+            withoutLinearMap(context, operand(2).type);
+        general && isDirectVariant(*function, *general))
+      function = general;
   if (!function || !checks.checkIndices(*function, configuration, location))
     return {};
 
@@ -165,10 +208,5 @@ TypeId BodyChecks::inferExtract(const PhraseView &phrase) {
     if (!derivation->findDoubt())
       inferred = derivation->derivativeType(*kind);
   }
-  if (!stated)
-    return inferred;
-  if (checks.module.stage != Stage::Lowered && instruction->numResults)
-    expectType({instruction->result(), inferred}, stated,
-               "it is written here with");
-  return stated;
+  return checkStatedType(inferred, stated);
 }

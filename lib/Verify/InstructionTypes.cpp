@@ -224,7 +224,7 @@ TypeId BodyChecks::elementOf(TypeId tuple, std::optional<uint32_t> index) {
 
 std::optional<BodyChecks::Members> BodyChecks::computeMembers(TypeId type) {
   const Nominal *nominal = types.catalog.find(type);
-  if (!nominal || !nominal->isKnown())
+  if (!nominal || !nominal->isKnown() || nominal->mayHideAnother)
     return std::nullopt;
   std::optional<StoredMembers> stored;
   if (!nominal->standard)
@@ -248,6 +248,12 @@ const BodyChecks::Members *BodyChecks::membersOf(TypeId type) {
   auto [entry, isNew] = members.try_emplace(type);
   if (isNew)
     entry->second = computeMembers(type);
+  if (const Nominal *nominal =
+          entry->second ? nullptr : types.catalog.find(type);
+      nominal && nominal->isAmbiguous)
+    checks.unchecked.add(Unchecked::Subject::Instruction, location,
+                         checks.spell(nominal->path),
+                         Unchecked::Cause::Members);
   return entry->second ? &*entry->second : nullptr;
 }
 
@@ -265,10 +271,8 @@ TypeId BodyChecks::fieldOf(TypeId type, NameId member) {
   auto found = known->byName.find(baseNameOf(context[member]));
   if (found != known->byName.end())
     return found->second;
-  // The compiler's own output may be about a type that only has the same name.
-  if (!checks.isCompilerOutput)
-    checks.report(Diag::UnknownMember, location, checks.spellInScope(type),
-                  "member '#" + context[member].str() + "'");
+  checks.report(Diag::UnknownMember, location, checks.spellInScope(type),
+                "member '#" + context[member].str() + "'");
   return {};
 }
 

@@ -2,6 +2,9 @@
 
 #include "ModuleChecks.h"
 #include "witness/IR/TypePrinter.h"
+#include "witness/Mangle/Demangler.h"
+#include "witness/Mangle/Queries.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
 
@@ -12,28 +15,34 @@ withImports(const Module &module, ArrayRef<const Module *> imports) {
   return all;
 }
 
+/// Also a deinitializer.
+static bool isInitializer(const Context &context, const Declaration &member) {
+  StringRef head = context[member.text].take_until(
+      [](char c) { return c == '{' || c == ':'; });
+  return member.kind == DeclarationKind::Other &&
+         llvm::any_of(llvm::split(head, ' '), [](StringRef word) {
+           return word == "deinit" || word.take_while(llvm::isAlnum) == "init";
+         });
+}
+
 ModuleChecks::ModuleChecks(const Module &module, Context &context,
                            Diagnostics &diagnostics,
-                           const VerifyOptions &options,
-                           const Homonyms &homonyms)
+                           const VerifyOptions &options, const Reading &reading)
     : module(module), context(context), diagnostics(diagnostics),
       options(options),
       typeSystem(context, withImports(module, options.imports),
                  options.tangentHook),
-      types(typeSystem.spaces()),
-      isCompilerOutput(llvm::any_of(
-          module.functions(),
-          [&](const Function &function) {
-            return function.body && context[function.name].starts_with("$");
-          })),
-      homonyms(homonyms) {
-  types.catalog.markAmbiguous(homonyms.types);
+      types(typeSystem.spaces()), reading(reading) {
+  types.catalog.mark(reading.homonyms, &Nominal::isAmbiguous);
+  types.catalog.mark(reading.possibleHomonyms, &Nominal::mayHideAnother);
+  if (reading.mayImportConformance)
+    types.catalog.mark(context.getName("CGFloat"), &Nominal::isAmbiguous);
 }
 
 NameId ModuleChecks::findMisleadingParameter(TypeId function) const {
-  if (!homonyms.parameters.empty())
+  if (!reading.misleadingParameters.empty())
     for (NameId name : namedParametersOf(context, function))
-      if (homonyms.parameters.contains(name))
+      if (reading.misleadingParameters.contains(name))
         return name;
   return {};
 }
@@ -93,11 +102,14 @@ bool ModuleChecks::checkReference(const FunctionRef &reference,
              context[reference.name]);
     return false;
   }
+  auto typeOf = [&](TypeId type) {
+    return kind == "function" ? symbolTypeOf(context, type)
+                              : context.canonical(type);
+  };
   if (!written || written == declaration->type ||
       findMisleadingParameter(declaration->type) ||
-      mayBeSame(types, context.canonical(written),
-                context.canonical(declaration->type), types.environmentOf({}),
-                Strictness::Exact))
+      mayBeSame(types, typeOf(written), typeOf(declaration->type),
+                types.environmentOf({}), Strictness::Exact))
     return true;
   Diagnostic &error =
       report(Diag::ReferenceType, reference.location, context[reference.name])
@@ -149,14 +161,46 @@ bool ModuleChecks::checkIndices(const FunctionType &original,
          areParametersValid;
 }
 
+TypeId ModuleChecks::originalTypeOf(NameId original, TypeId written) {
+  TypeId type = symbolTypeOf(context, written);
+  // Only a function that takes a function can be such a thunk, and few do.
+  std::optional<FunctionType> thunk = FunctionType::decode(context, type);
+  if (!thunk || thunk->parameters.empty())
+    return type;
+  TypeId &last = thunk->parameters.back();
+  std::optional<FunctionType> wrapped =
+      FunctionType::decode(context, Slot::decode(context, last).type);
+  FunctionId id = wrapped ? module.findFunction(original) : FunctionId();
+  if (!id ||
+      !context.view(module[id].attributes).hasFlag("reabstraction_thunk"))
+    return type;
+  if (!wrapped->findAttribute(context, Modifier::Differentiable))
+    wrapped->attributes.push_back(names::differentiableReverse);
+  last = replaceSlotType(context, last, wrapped->encode(context));
+  TypeId marked = thunk->encode(context);
+  return context[marked].exceedsLimits() ? type : context.canonical(marked);
+}
+
+/// swiftc prints the declarations of one file, which another may extend. It
+/// prints their initializers too, so a struct or a class that has none was
+/// written as SIL, where a module is one file.
+bool ModuleChecks::mayConformElsewhere(TypeId type) {
+  const Declaration *declaration = types.catalog.find(type)->declaration;
+  return !declaration || declaration->kind == DeclarationKind::Enum ||
+         llvm::any_of(declaration->members, [&](const Declaration &member) {
+           return isInitializer(context, member);
+         });
+}
+
 bool ModuleChecks::checkDifferentiable(Derivation &derivation,
-                                       Location location, bool isTrusted) {
+                                       Location location) {
   bool isValid = true;
   for (Selected &selected : derivation.selected) {
     TypeId type = selected.slot.type, extensible = selected.tangent.extensible;
     if (selected.tangent.type)
       continue;
-    if (extensible && (isTrusted || !options.hasAllItems)) {
+    if (extensible &&
+        (!options.hasAllItems || mayConformElsewhere(extensible))) {
       selected.tangent = {
           types.unknown(context.getMember(type, names::tangentVector)),
           extensible};
@@ -204,11 +248,22 @@ void ModuleChecks::leaveUnchecked(Location location, TypeId doubt) {
   const Nominal *nominal = types.catalog.find(doubt);
   using enum Unchecked::Cause;
   if (!nominal)
-    return unchecked.add(location, spell(doubt), Opaque);
-  bool isAmbiguous = nominal->isAmbiguous || homonyms.parameters.contains(
-                                                 context[nominal->path].name());
-  unchecked.add(location, spell(nominal->path),
+    return unchecked.add(Unchecked::Subject::Derivatives, location,
+                         spell(doubt), Opaque);
+  bool isAmbiguous =
+      nominal->isAmbiguous ||
+      reading.misleadingParameters.contains(context[nominal->path].name());
+  unchecked.add(Unchecked::Subject::Derivatives, location, spell(nominal->path),
                 isAmbiguous          ? Ambiguous
                 : nominal->isKnown() ? Declared
                                      : Undeclared);
+}
+
+void ModuleChecks::leaveKeyUnchecked(Unchecked::Subject subject,
+                                     Location location, NameId original) {
+  Demangler demangler;
+  const mangle::Node *symbol = demangler.parse(context[original]);
+  StringRef name = symbol ? mangle::getBaseName(*symbol) : "";
+  unchecked.add(subject, location, name.empty() ? context[original] : name,
+                Unchecked::Cause::LongSignature);
 }

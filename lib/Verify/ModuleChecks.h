@@ -4,7 +4,7 @@
 #define WITNESS_LIB_VERIFY_MODULECHECKS_H
 
 #include "DerivativeCheck.h"
-#include "Homonyms.h"
+#include "Reading.h"
 #include "Unchecked.h"
 #include "witness/Verify/Verifier.h"
 
@@ -14,7 +14,7 @@ class ModuleChecks {
 public:
   /// `context` is the module's, or an extension of it.
   ModuleChecks(const Module &module, Context &context, Diagnostics &diagnostics,
-               const VerifyOptions &options, const Homonyms &homonyms);
+               const VerifyOptions &options, const Reading &reading);
 
   /// A generic parameter of the function type that may also mean another type
   /// there, so that the text does not say what the function's type is.
@@ -53,16 +53,22 @@ public:
   bool checkIndices(const FunctionType &original,
                     const Configuration &configuration, Location location);
 
-  /// Reports what is selected but has no tangent. With `isTrusted`, a type that
-  /// another file could make differentiable is taken to be.
-  bool checkDifferentiable(Derivation &derivation, Location location,
-                           bool isTrusted);
+  /// The canonical type from which a function's derivatives get theirs. Those
+  /// of a reabstraction thunk take its callee as a `@differentiable` function.
+  TypeId originalTypeOf(NameId original, TypeId written);
+
+  /// Reports what is selected but has no tangent. If another file may give it
+  /// one, that tangent is unknown instead.
+  bool checkDifferentiable(Derivation &derivation, Location location);
 
   void checkDerivative(DerivativeCheck &check, const Derivation &derivation,
                        DerivativeKind kind, TypeId actual, Location location);
 
   /// Notes that the text does not decide something, because of `doubt`.
   void leaveUnchecked(Location location, TypeId doubt);
+  /// The same for a key whose signature is too long to minimize.
+  void leaveKeyUnchecked(Unchecked::Subject subject, Location location,
+                         NameId original);
 
   /// The first witness with the key, however that is spelled.
   WitnessId findWitness(const WitnessKey &key, TypeId original);
@@ -73,15 +79,14 @@ public:
   const VerifyOptions &options;
   TypeSystem typeSystem;
   TangentSpaces &types;
-  /// Whether some function has a body and a mangled name.
-  bool isCompilerOutput;
+  const Reading &reading;
   Unchecked unchecked;
 
 private:
   bool checkReference(const FunctionRef &reference, const Symbol *declaration,
                       StringRef kind, TypeId written);
+  bool mayConformElsewhere(TypeId type);
 
-  const Homonyms &homonyms;
   std::pair<StringRef, NameId> current;
   TypeId currentType;
   /// Only those with a signature and an original that has several: the module

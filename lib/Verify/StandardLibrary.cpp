@@ -16,6 +16,11 @@ static constexpr StandardType standardTypes[] = {
 #include "StandardTypes.def"
 };
 
+static constexpr StandardDeclaration standardDeclarations[] = {
+#define DECLARATION(name, kind, ...) {name, DeclarationKind::kind, __VA_ARGS__},
+#include "StandardDeclarations.def"
+};
+
 static constexpr StandardProtocol standardProtocols[] = {
 #define PROTOCOL(...) {__VA_ARGS__},
 #include "StandardProtocols.def"
@@ -34,4 +39,33 @@ const StandardType *witness::findStandardType(StringRef name) {
 
 const StandardProtocol *witness::findStandardProtocol(StringRef name) {
   return findByName(ArrayRef(standardProtocols), name);
+}
+
+const StandardDeclaration *witness::findStandardDeclaration(StringRef name) {
+  const StandardDeclaration *found = llvm::partition_point(
+      standardDeclarations,
+      [&](const StandardDeclaration &row) { return row.name < name; });
+  return found != std::end(standardDeclarations) && found->name == name
+             ? found
+             : nullptr;
+}
+
+bool witness::isToolchainModule(StringRef name) {
+  static constexpr StringRef modules[] = {"Builtin",
+                                          "Swift",
+                                          "SwiftShims",
+                                          "_Concurrency",
+                                          "_Differentiation",
+                                          "Foundation",
+                                          "FoundationEssentials",
+                                          "Dispatch",
+                                          "Synchronization",
+                                          "Darwin",
+                                          "Glibc",
+                                          "Musl",
+                                          "Android",
+                                          "WASILibc",
+                                          "ucrt",
+                                          "CRT"};
+  return llvm::is_contained(modules, name);
 }

@@ -38,6 +38,18 @@ struct StandardType {
   StringRef storage;
 };
 
+/// A struct, an enum or a class of the toolchain's core modules, as declared.
+struct StandardDeclaration {
+  StringRef name;
+  DeclarationKind kind;
+  StringRef parameters;
+  /// Whether its stored members are the same in all releases.
+  bool isFrozen;
+  /// Such as `count: Int; base: Optional<Base.Index>`, if it is frozen. A case
+  /// without a payload has `()`, and `_` is a type that is not spelled out.
+  StringRef members;
+};
+
 struct StandardProtocol {
   StringRef name;
   StringRef module;
@@ -49,7 +61,11 @@ struct StandardProtocol {
 
 /// `name` is qualified by its parents, as in `Array.DifferentiableView`.
 const StandardType *findStandardType(StringRef name);
+const StandardDeclaration *findStandardDeclaration(StringRef name);
 const StandardProtocol *findStandardProtocol(StringRef name);
+
+/// Whether a module comes with the compiler or the platform.
+bool isToolchainModule(StringRef name);
 
 } // namespace witness
 

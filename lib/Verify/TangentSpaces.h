@@ -53,6 +53,8 @@ private:
     return {unknown(context.getMember(type, names::tangentVector)), type};
   }
   Tangent computeTangent(TypeId type, GenericEnvironment &environment);
+  bool isRetroactive(const Nominal &nominal, TypeId type,
+                     GenericEnvironment &environment);
   Tangent tangentOfParameter(TypeId type, GenericEnvironment &environment);
   Tangent tangentOfTuple(TypeNode tuple, GenericEnvironment &environment);
   Tangent tangentOfStandard(const Nominal &nominal, TypeId type,

@@ -48,9 +48,20 @@ Tangent TangentSpaces::computeTangent(TypeId type,
     return {};
   if (nominal->isAmbiguous)
     return undecidedTangentOf(type);
-  if (nominal->standard && nominal->standard->tangent >= TangentRule::Itself)
+  if (nominal->standard && nominal->standard->tangent >= TangentRule::Itself &&
+      !isRetroactive(*nominal, type, environment))
     return tangentOfStandard(*nominal, type, environment);
   return tangentOfDeclared(*nominal, type, environment);
+}
+
+/// `CGFloat` conforms on some platforms only. On the others a module may
+/// declare the conformance, with any tangent.
+bool TangentSpaces::isRetroactive(const Nominal &nominal, TypeId type,
+                                  GenericEnvironment &environment) {
+  return nominal.standard->module.empty() &&
+         checkConformance(nominal, type, environment).type &&
+         (findTypeWitness(nominal, type, names::tangentVector) ||
+          catalog.findNested(nominal, names::tangentVector));
 }
 
 Tangent TangentSpaces::tangentOfParameter(TypeId type,

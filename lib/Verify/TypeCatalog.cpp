@@ -82,6 +82,20 @@ static bool imports(const Module &module, StringRef name) {
                       });
 }
 
+/// It imports itself, as `sil-opt` prints it.
+bool TypeCatalog::isStandardLibrary(const Module &module) {
+  auto [entry, isNew] = standardLibraries.try_emplace(&module);
+  auto declares = [&](NameId name) {
+    return llvm::any_of(module.declarations(), [&](const Declaration &type) {
+      return type.name == name && type.has(IsFrozen);
+    });
+  };
+  if (isNew)
+    entry->second = llvm::all_of(
+        std::array{names::optional, names::array, names::doubleType}, declares);
+  return entry->second;
+}
+
 void TypeCatalog::add(const Declaration &declaration, TypeId parentPath,
                       const Module &module) {
   TypeId path;
@@ -99,7 +113,8 @@ void TypeCatalog::add(const Declaration &declaration, TypeId parentPath,
       // Either this is the standard library, or it hides one of its names.
       StringRef home = nominal.standard ? nominal.standard->module
                                         : nominal.standardProtocol->module;
-      if (home.empty() || imports(module, home)) {
+      if (!isStandardLibrary(module) &&
+          (home.empty() || imports(module, home))) {
         nominal.isAmbiguous = nominal.standard &&
                               nominal.standard->tangent >= TangentRule::Itself;
         nominal.standard = nullptr;
@@ -134,14 +149,14 @@ void TypeCatalog::add(const Table &table, const Module &module) {
     nominal.conformances.emplace_back(&table, &module);
 }
 
-void TypeCatalog::markAmbiguous(ArrayRef<NameId> names) {
+void TypeCatalog::mark(ArrayRef<NameId> names, bool Nominal::*flag) {
   for (NameId name : names)
-    entryFor(context.getNamed(name)).isAmbiguous = true;
+    entryFor(context.getNamed(name)).*flag = true;
   for (Nominal &nominal : nominals)
     for (TypeNode node = context[nominal.path]; node.is(TypeKind::Member);
          node = context[node[0]])
       if (const Nominal *parent = nominalsByPath.lookup(node[0]))
-        nominal.isAmbiguous |= parent->isAmbiguous;
+        nominal.*flag |= parent->*flag;
 }
 
 const Nominal *TypeCatalog::find(TypeId type) {

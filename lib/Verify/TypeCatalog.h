@@ -31,6 +31,8 @@ struct Nominal {
   /// SIL does not print modules or local contexts, so one name can be two
   /// types.
   bool isAmbiguous = false;
+  /// Inlined code may mean another module's type by the name.
+  bool mayHideAnother = false;
 };
 
 /// A witness table's header.
@@ -54,8 +56,9 @@ class TypeCatalog {
 public:
   TypeCatalog(Context &context, ArrayRef<const Module *> modules);
 
-  /// Says that these names mean more than one type. Must come before questions.
-  void markAmbiguous(ArrayRef<NameId> names);
+  /// Sets a flag of these types and of those in them. Must come before
+  /// questions.
+  void mark(ArrayRef<NameId> names, bool Nominal::*flag);
 
   /// Fails unless it is a struct about whose name nothing has been asked.
   bool tryAdd(const Declaration &declaration, const Module &module);
@@ -97,6 +100,7 @@ private:
            const Module &module);
   void add(const Table &table, const Module &module);
   Nominal &entryFor(TypeId path);
+  bool isStandardLibrary(const Module &module);
 
   TypeId parametersOf(const Nominal &nominal);
   Protocol readProtocol(const Declaration &declaration);
@@ -106,6 +110,7 @@ private:
   SideTable<TypeId, Nominal *> nominalsByPath;
   absl::node_hash_map<TypeId, Protocol> protocols;
   SideTable<TypeId, std::optional<TypeId>> scopes;
+  absl::flat_hash_map<const Module *, bool> standardLibraries;
 };
 
 /// A name without its backticks.

@@ -218,8 +218,7 @@ TypeId witness::minimize(TangentSpaces &types, TypeId signature) {
   minimal.requirements =
       normalizeRequirements(types, types.environmentOf(signature));
   // Each requirement is tried against all others, so this is quadratic.
-  constexpr size_t maxRequirements = 64;
-  if (minimal.requirements.size() > maxRequirements)
+  if (minimal.requirements.size() > limits::minimizedRequirements)
     return minimal.encode(context);
   for (size_t position = minimal.requirements.size(); position-- > 0;) {
     Signature others = minimal;

@@ -99,6 +99,21 @@ WitnessKey TypeSystem::minimalKey(WitnessKey key, TypeId original) {
   return key;
 }
 
+bool TypeSystem::hasMinimalKey(const WitnessKey &key, TypeId original) {
+  auto numRequirements = [&](TypeId signature) {
+    return Signature::decode(impl->context, signature).requirements.size();
+  };
+  // Minimizing is slow. A written requirement stands for at most two.
+  TypeId own = impl->context.canonical(key.configuration.signature);
+  if (!own ||
+      2 * (numRequirements(own) + numRequirements(impl->context.canonical(
+                                      signatureOf(impl->context, original)))) <=
+          limits::minimizedRequirements)
+    return true;
+  return numRequirements(minimalKey(key, original).configuration.signature) <=
+         limits::minimizedRequirements;
+}
+
 NominalInstance TypeSystem::describe(TypeId type) {
   const Nominal *nominal = impl->catalog.find(type);
   if (!nominal || nominal->isAmbiguous)

@@ -11,22 +11,55 @@ namespace witness {
 /// It holds no types, so that those of several contexts can be joined.
 class Unchecked {
 public:
-  enum class Cause : uint8_t { Undeclared, Ambiguous, Opaque, Declared };
+  enum class Subject : uint8_t {
+    /// The types of a JVP and a VJP.
+    Derivatives,
+    /// Whether a witness's key is taken already.
+    Key,
+    /// An error that another reading of the text would not have.
+    Error,
+    // `--strict` lets the rest pass, since no input could mend them.
+    /// The key of an original's only witness.
+    OnlyKey,
+    /// An instruction on a type whose members are not known.
+    Instruction,
+  };
+  enum class Cause : uint8_t {
+    Undeclared,
+    Ambiguous,
+    Opaque,
+    Declared,
+    LongSignature,
+    Members,
+  };
 
-  /// Counts a pair of derivatives, about which `type` leaves doubt.
-  void add(Location location, StringRef type, Cause cause);
+  /// Counts a subject, about which `name` leaves doubt.
+  void add(Subject subject, Location location, StringRef name, Cause cause);
+  /// `condition` says when these are no errors.
+  void addExcused(ArrayRef<Diagnostic> errors, StringRef condition);
   /// Adds what was found in later items.
   void append(const Unchecked &later);
 
-  void report(Diagnostics &diagnostics, Severity severity) const;
+  void report(Diagnostics &diagnostics, bool isStrict) const;
 
 private:
-  void addType(StringRef type, Cause cause);
+  struct Tally {
+    void add(Tally later) {
+      first = count ? first : later.first;
+      count += later.count;
+    }
 
-  size_t count = 0;
-  Location first;
-  std::vector<std::pair<std::string, Cause>> types;
+    size_t count = 0;
+    Location first;
+  };
+
+  void blame(StringRef name, Cause cause);
+  std::string describeSubjects() const;
+
+  std::array<Tally, 5> tallies;
+  std::vector<std::pair<std::string, Cause>> causes;
   llvm::StringSet<> seen;
+  std::vector<Diagnostic::Note> excuses;
 };
 
 } // namespace witness

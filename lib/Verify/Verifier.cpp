@@ -2,9 +2,10 @@
 
 #include "witness/Verify/Verifier.h"
 #include "BodyChecks.h"
-#include "Homonyms.h"
 #include "witness/IR/ItemRuns.h"
 #include "witness/IR/Parallel.h"
+
+#include <set>
 
 using namespace witness;
 
@@ -12,10 +13,10 @@ namespace {
 class Verifier {
 public:
   Verifier(const Module &module, const VerifyOptions &options,
-           const Homonyms &homonyms)
+           const Reading &reading)
       : module(module), context(workingContext(options)),
-        checks(module, context, diagnostics, options, homonyms),
-        bodies(checks) {}
+        checks(module, context, diagnostics, options, reading), bodies(checks) {
+  }
 
   /// Gives what it could not check.
   Unchecked check(ArrayRef<Item> items) {
@@ -70,15 +71,16 @@ void Verifier::check(const Function &function) {
     checks.report(Diag::NotAFunctionType, function.location,
                   checks.spell(function.type));
 
-  // The compiler shows no body for a shared function that it has not loaded, or
-  // that is written in C.
-  bool mayLackBody = checks.isCompilerOutput ||
-                     context.view(function.attributes).hasFlag("clang");
+  // A shared function's body may be in a Swift module's file, or in C.
+  auto mayLackBody = [&] {
+    PhraseView attributes = context.view(function.attributes);
+    return attributes.hasFlag("serialized") || attributes.hasFlag("clang");
+  };
   if (function.body)
     bodies.check(function);
   else if (function.linkage == Linkage::Hidden ||
            function.linkage == Linkage::Private ||
-           (function.linkage == Linkage::Shared && !mayLackBody))
+           (function.linkage == Linkage::Shared && !mayLackBody()))
     checks.report(Diag::MissingBody, function.location, "function",
                   spell(function.linkage));
 }
@@ -109,8 +111,8 @@ static std::optional<Unchecked> verifyOnThreads(const Module &module,
   std::vector<Unchecked> found(runs.size());
   std::atomic<bool> hasFailed = false;
   runOnThreads(threads, [&](unsigned) {
-    Homonyms none;
-    Verifier verifier(module, options, none);
+    Reading usual;
+    Verifier verifier(module, options, usual);
     for (std::optional<size_t> run; !hasFailed && (run = runs.take());) {
       found[*run] = verifier.check(runs[*run]);
       if (!verifier.diagnostics.take().empty() || verifier.dependsOnOrder())
@@ -125,26 +127,72 @@ static std::optional<Unchecked> verifyOnThreads(const Module &module,
   return all;
 }
 
+namespace {
+struct Outcome {
+  size_t numErrors = 0;
+  std::vector<Diagnostic> diagnostics;
+  Unchecked unchecked;
+};
+} // namespace
+
+static Outcome verifyInOrder(const Module &module, const VerifyOptions &options,
+                             const Reading &reading) {
+  Verifier verifier(module, options, reading);
+  Unchecked unchecked = verifier.check(module.items());
+  return {verifier.diagnostics.numErrors(), verifier.diagnostics.take(),
+          std::move(unchecked)};
+}
+
+/// The errors of `before` at places where `after` has none.
+static std::vector<Diagnostic> findExcused(const Outcome &before,
+                                           const Outcome &after) {
+  std::multiset<Location> remaining;
+  for (const Diagnostic &error : after.diagnostics)
+    remaining.insert(error.location);
+  std::vector<Diagnostic> excused;
+  for (const Diagnostic &error : before.diagnostics)
+    if (!remaining.extract(error.location))
+      excused.push_back(error);
+  return excused;
+}
+
+/// Errors may come from reading the text in the usual way where another is
+/// meant. That is rare and slow to find out, so it is asked only after errors.
+static Outcome reconsider(const Module &module, const VerifyOptions &options,
+                          Outcome outcome) {
+  if (!outcome.numErrors)
+    return outcome;
+  Reading reading = Reading::shownBy(module);
+  if (reading != Reading())
+    outcome = verifyInOrder(module, options, reading);
+  if (!outcome.numErrors)
+    return outcome;
+
+  // What is merely possible turns an error into a doubt, and no more.
+  Reading lenient = reading.withDoubts(module, options.imports);
+  if (lenient == reading)
+    return outcome;
+  Outcome revised = verifyInOrder(module, options, lenient);
+  std::vector<Diagnostic> excused = findExcused(outcome, revised);
+  if (excused.empty())
+    return outcome;
+  revised.unchecked.addExcused(excused, lenient.describeDoubts(module.context));
+  return revised;
+}
+
 bool witness::verify(const Module &module, Diagnostics &diagnostics,
                      const VerifyOptions &options) {
-  Diagnostics found;
-  std::optional<Unchecked> unchecked = verifyOnThreads(module, options);
-  auto verifyInOrder = [&](const Homonyms &homonyms) {
-    Verifier verifier(module, options, homonyms);
-    unchecked = verifier.check(module.items());
-    found = std::move(verifier.diagnostics);
-  };
-  if (!unchecked)
-    verifyInOrder({});
-  // An error may come from taking one type for another of the same name. That
-  // is rare and slow to find out, so it is asked only now.
-  if (found.hasErrors())
-    if (Homonyms homonyms = Homonyms::find(module); !homonyms.empty())
-      verifyInOrder(homonyms);
-  if (options.hasAllItems)
-    unchecked->report(found,
-                      options.strict ? Severity::Error : Severity::Warning);
+  Outcome outcome;
+  if (std::optional<Unchecked> unchecked = verifyOnThreads(module, options))
+    outcome.unchecked = std::move(*unchecked);
+  else
+    outcome = reconsider(module, options, verifyInOrder(module, options, {}));
 
+  Diagnostics found;
+  for (Diagnostic &diagnostic : outcome.diagnostics)
+    found.add(std::move(diagnostic));
+  if (options.hasAllItems)
+    outcome.unchecked.report(found, options.strict);
   bool isValid = !found.hasErrors();
   for (Diagnostic &diagnostic : found.take())
     diagnostics.add(std::move(diagnostic));

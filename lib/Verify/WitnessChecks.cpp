@@ -100,37 +100,6 @@ static bool checkSignature(ModuleChecks &checks, const Witness &witness,
   return true;
 }
 
-/// Whether a derivative's symbol ends in the indices of its witness.
-static bool isNamedForIndices(const Context &context, const Witness &witness,
-                              const FunctionRef &derivative) {
-  StringRef symbol = context[derivative.name];
-  for (auto [letter, subset] :
-       {std::pair("r", witness.configuration.results),
-        std::pair("p", witness.configuration.parameters)}) {
-    if (!symbol.consume_back(letter))
-      return false;
-    StringRef mask = symbol.drop_front(symbol.rtrim("SU").size());
-    symbol = symbol.drop_back(mask.size());
-    if (mask.count('S') != context[subset].size() ||
-        !llvm::all_of(context[subset], [&](uint32_t index) {
-          return mask.substr(index).starts_with("S");
-        }))
-      return false;
-  }
-  return true;
-}
-
-/// Whether the compiler has accepted this very witness, and so has seen
-/// conformances that this file does not show.
-static bool isFromCompiler(ModuleChecks &checks, const Witness &witness) {
-  return checks.isCompilerOutput &&
-         llvm::all_of(derivativeKinds, [&](DerivativeKind kind) {
-           return !witness.derivative(kind) ||
-                  isNamedForIndices(checks.context, witness,
-                                    witness.derivative(kind));
-         });
-}
-
 static void checkDerivatives(ModuleChecks &checks, const Witness &witness,
                              const FunctionType &original) {
   Context &context = checks.context;
@@ -144,8 +113,7 @@ static void checkDerivatives(ModuleChecks &checks, const Witness &witness,
   Derivation derivation(checks.types, original, witness.configuration,
                         signature);
   if (derivation.findNonDifferentiable() &&
-      !checks.checkDifferentiable(derivation, witness.location,
-                                  isFromCompiler(checks, witness)))
+      !checks.checkDifferentiable(derivation, witness.location))
     return;
 
   DerivativeCheck check(
@@ -154,7 +122,7 @@ static void checkDerivatives(ModuleChecks &checks, const Witness &witness,
   for (DerivativeKind kind : derivativeKinds)
     if (const FunctionRef &derivative = witness.derivative(kind))
       checks.checkDerivative(check, derivation, kind,
-                             context.canonical(derivative.type),
+                             symbolTypeOf(context, derivative.type),
                              derivative.location);
 
   if (witness.jvp || witness.vjp) {
@@ -169,7 +137,12 @@ static void checkDerivatives(ModuleChecks &checks, const Witness &witness,
 }
 
 static void checkUniqueKey(ModuleChecks &checks, const Witness &witness) {
-  if (checks.module.findOnlyWitness(witness.original.name))
+  bool isOnly = bool(checks.module.findOnlyWitness(witness.original.name));
+  if (!checks.typeSystem.hasMinimalKey(witness.key(), witness.original.type))
+    checks.leaveKeyUnchecked(isOnly ? Unchecked::Subject::OnlyKey
+                                    : Unchecked::Subject::Key,
+                             witness.location, witness.original.name);
+  if (isOnly)
     return;
   const Witness &first =
       checks.module[checks.findWitness(witness.key(), witness.original.type)];
@@ -193,8 +166,9 @@ void witness::checkWitness(ModuleChecks &checks, const Witness &witness) {
       checks.checkFunctionRef(witness.derivative(kind),
                               witness.uses2019Spelling);
 
-  std::optional<FunctionType> original =
-      FunctionType::decode(context, context.canonical(witness.original.type));
+  std::optional<FunctionType> original = FunctionType::decode(
+      context,
+      checks.originalTypeOf(witness.original.name, witness.original.type));
   if (!original) {
     checks.report(Diag::NotAFunctionType, witness.original.location,
                   checks.spell(witness.original.type));

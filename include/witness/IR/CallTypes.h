@@ -8,9 +8,17 @@
 
 namespace witness {
 
+/// How `@in`, `@in_guaranteed` and `@out` values are passed.
+enum class Passing : uint8_t {
+  ByAddress,
+  /// By value, as in raw SIL made with `-enable-sil-opaque-values`.
+  Opaque,
+};
+
 /// What a call passes and gets back.
 struct CallTypes {
-  static CallTypes of(Context &context, const FunctionType &function);
+  static CallTypes of(Context &context, const FunctionType &function,
+                      Passing passing = Passing::ByAddress);
 
   /// Indirect results first.
   SmallVector<TypeId, 4> arguments;

@@ -78,6 +78,10 @@ inline bool isFunctionType(const Context &context, TypeId type) {
          node.is(TypeKind::Substituted);
 }
 
+/// The canonical type of a symbol that is written with this one. A function
+/// that states no convention is thin.
+TypeId symbolTypeOf(Context &context, TypeId written);
+
 /// The generic signature of a function type, if it is one and has one.
 TypeId signatureOf(const Context &context, TypeId functionType);
 

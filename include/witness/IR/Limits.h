@@ -13,6 +13,8 @@ inline constexpr uint32_t typeDepth = 512;
 /// subtrees, so depth alone would allow an exponential size.
 inline constexpr uint32_t typeSize = 1U << 22;
 inline constexpr uint32_t declarationDepth = 128;
+/// In a longer signature, requirements that others imply are not looked for.
+inline constexpr uint32_t minimizedRequirements = 64;
 inline constexpr uint32_t instructionResults = UINT16_MAX;
 /// Applies to text and binary alike: FlatBuffers offsets are 31 bits wide.
 inline constexpr uint64_t fileSize = (1U << 31) - 1;

@@ -12,6 +12,8 @@ namespace witness {
 void printModule(const Module &module, raw_ostream &os, unsigned threads = 1);
 
 std::string printToString(const Module &module);
+/// The blocks, without braces.
+std::string printToString(Context &context, const Body &body);
 
 } // namespace witness
 

@@ -86,6 +86,8 @@ public:
   /// A key that is equal for all ways to spell it, given the original's type:
   /// its signature has the original's requirements, and none that is implied.
   WitnessKey minimalKey(WitnessKey key, TypeId original);
+  /// False past limits::minimizedRequirements, where spellings may differ.
+  bool hasMinimalKey(const WitnessKey &key, TypeId original);
 
   // These three take and give canonical types without generic parameters. What
   // the modules do not decide is a `some` type.

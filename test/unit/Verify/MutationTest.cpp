@@ -30,7 +30,11 @@ protected:
   void expectErrorAt(const Witness &mutant, ArrayRef<Location> places) {
     std::vector<Diagnostic> errors = check(mutant);
     ++numMutants;
-    EXPECT_TRUE(!errors.empty() && errors[0].kind != Diag::Unchecked &&
+    // Another file may make a newly selected type differentiable.
+    std::erase_if(errors, [](const Diagnostic &error) {
+      return error.kind == Diag::Unchecked;
+    });
+    EXPECT_TRUE(!errors.empty() &&
                 llvm::is_contained(places, errors[0].location))
         << context[mutant.original.name].str()
         << "\njvp: " << spell(context, mutant.jvp.type)

@@ -3,7 +3,8 @@
 #include "Items.h"
 #include "witness/Binary/Binary.h"
 #include "witness/IR/Parallel.h"
-#include "llvm/ADT/Sequence.h"
+
+#include <ranges>
 
 using namespace witness;
 
@@ -113,8 +114,8 @@ private:
   template <typename Entry, typename Key, typename KeyOf>
   SmallVector<Entry> findAll(const flatbuffers::Vector<const Entry *> *index,
                              Key key, KeyOf keyOf) {
-    auto positions = llvm::seq<uint32_t>(0, index->size());
-    auto at = llvm::partition_point(positions, [&](uint32_t position) {
+    auto positions = std::views::iota(uint32_t(0), index->size());
+    auto at = std::ranges::partition_point(positions, [&](uint32_t position) {
       return keyOf(file.record(index, position)) < key;
     });
     SmallVector<Entry> found;

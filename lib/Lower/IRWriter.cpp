@@ -104,36 +104,41 @@ Word ModuleWriter::missingDerivative() {
 
 std::string ModuleWriter::finish() const { return globals + functions; }
 
-/// A `bool` is the one type that C widens whatever its sign.
-static std::string parameterList(ArrayRef<Word> words) {
-  return llvm::join(llvm::map_range(words,
-                                    [](const Word &word) {
-                                      return word.type == "i1"
-                                                 ? "i1 zeroext " + word.text
-                                                 : word.typed();
-                                    }),
-                    ", ");
+/// Arm's own convention leaves the upper bits of a narrow integer undefined,
+/// and LLVM would rely on an attribute all the same. Apple's extends them.
+#if defined(__aarch64__) && !defined(__APPLE__)
+static constexpr bool platformExtends = false;
+#else
+static constexpr bool platformExtends = true;
+#endif
+
+/// Empty, or ends in a space.
+static std::string attributeOf(const Leaf &leaf) {
+  if (!platformExtends || leaf.extension == Extension::None)
+    return "";
+  return leaf.extension == Extension::Sign ? "signext " : "zeroext ";
 }
 
 static std::string resultTypeOf(const NativeSignature &signature) {
   ArrayRef<Leaf> leaves = signature.result->leaves;
-  if (leaves.size() != 1)
-    return "void";
-  return leaves[0].llvmType == "i1" ? "zeroext i1" : leaves[0].llvmType;
+  return leaves.size() == 1 ? attributeOf(leaves[0]) + leaves[0].llvmType
+                            : "void";
 }
 
-static SmallVector<Word> flatten(const NativeSignature &signature,
+/// Serves definitions and calls alike, since their attributes must agree.
+static std::string parameterList(const NativeSignature &signature,
                                  const Word &result,
                                  ArrayRef<NativeValue> arguments,
                                  const Word &context) {
-  SmallVector<Word> words;
+  SmallVector<std::string> parameters;
   if (signature.hasIndirectResult())
-    words.push_back(result);
-  for (const NativeValue &argument : arguments)
-    words.append(argument.words);
+    parameters.push_back(result.typed());
+  for (auto [type, argument] : llvm::zip_equal(signature.arguments, arguments))
+    for (auto [leaf, word] : llvm::zip(type->leaves, argument.words))
+      parameters.push_back(word.type + " " + attributeOf(leaf) + word.text);
   if (signature.hasContext)
-    words.push_back(context);
-  return words;
+    parameters.push_back(context.typed());
+  return llvm::join(parameters, ", ");
 }
 
 FunctionWriter::FunctionWriter(ModuleWriter &module, StringRef linkage,
@@ -141,11 +146,11 @@ FunctionWriter::FunctionWriter(ModuleWriter &module, StringRef linkage,
     : module(module) {
   for (const NativeType *type : signature.arguments)
     arguments.push_back(freshValue(type));
-  header = ("\ndefine " + linkage + resultTypeOf(signature) + " " + name + "(" +
-            parameterList(flatten(signature, Word::pointer("%result"),
-                                  arguments, context)) +
-            ") nounwind {\nentry:\n")
-               .str();
+  header =
+      ("\ndefine " + linkage + resultTypeOf(signature) + " " + name + "(" +
+       parameterList(signature, Word::pointer("%result"), arguments, context) +
+       ") nounwind {\nentry:\n")
+          .str();
 }
 
 void FunctionWriter::finish() { module.functions += header + body + "}\n"; }
@@ -219,8 +224,7 @@ NativeValue FunctionWriter::call(const NativeValue &callee,
   Word slot = signature.hasIndirectResult() ? stackSlot(type) : Word();
   std::string call =
       "call " + resultTypeOf(signature) + " " + callee.words[0].text + "(" +
-      parameterList(flatten(signature, slot, arguments, callee.words.back())) +
-      ")";
+      parameterList(signature, slot, arguments, callee.words.back()) + ")";
   if (type->leaves.size() == 1)
     return {type, {emit(type->leaves[0].llvmType, call)}};
   emit(call);

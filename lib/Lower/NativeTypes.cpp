@@ -60,12 +60,19 @@ absl::Status NativeTypes::refuse(TypeId type, StringRef reason) const {
                                   reason.str());
 }
 
-const NativeType *NativeTypes::scalar(ScalarType type) {
-  const NativeType *&known = scalars[{type.isFloat, type.width}];
+static Extension extensionOf(ScalarType type, bool isUnsigned) {
+  if (type.isFloat || type.width >= 32)
+    return Extension::None;
+  return isUnsigned || type.width == 1 ? Extension::Zero : Extension::Sign;
+}
+
+const NativeType *NativeTypes::scalar(ScalarType type, bool isUnsigned) {
+  Extension extension = extensionOf(type, isUnsigned);
+  const NativeType *&known = scalars[{type.isFloat, type.width, extension}];
   if (!known) {
     NativeType native{Kind::Scalar};
-    append(native, {llvmTypeOf(type),
-                    llvm::bit_ceil(uint32_t(llvm::divideCeil(type.width, 8)))});
+    uint32_t size = llvm::bit_ceil(uint32_t(llvm::divideCeil(type.width, 8)));
+    append(native, {llvmTypeOf(type), size, /*isCounted=*/false, extension});
     known = keep(std::move(native));
   }
   return known;
@@ -274,6 +281,9 @@ Result NativeTypes::lowerNominal(TypeId type) {
   if (!instance.members)
     return refuse(type, "has no known layout");
 
+  bool isUnsigned =
+      node.is(TypeKind::Named) &&
+      llvm::is_contained<StringRef>({"UInt8", "UInt16"}, context[node.name()]);
   std::vector<NativeType::Member> members;
   for (const StoredMember &member : *instance.members) {
     if (member.isBoxed)
@@ -281,6 +291,9 @@ Result NativeTypes::lowerNominal(TypeId type) {
     Result native = member.type || !isEnum ? lower(member.type) : empty;
     if (!native.ok())
       return native;
+    if (std::optional<ScalarType> storage =
+            ScalarType::of(context, member.type))
+      native = scalar(*storage, isUnsigned);
     members.push_back({member.name, *native});
   }
   return layOut(isEnum ? Kind::Enum : Kind::Aggregate, std::move(members));

@@ -20,12 +20,16 @@ namespace witness::lower {
 /// Such as `i64` or `float`.
 std::string llvmTypeOf(ScalarType type);
 
+/// How C widens an integer that is narrower than `int` when it passes one.
+enum class Extension : uint8_t { None, Sign, Zero };
+
 struct Leaf {
   std::string llvmType;
   /// Also its alignment.
   uint32_t size;
   /// Whether it is null or a reference to one of the runtime's objects.
   bool isCounted = false;
+  Extension extension = Extension::None;
   uint32_t offset = 0;
 };
 
@@ -95,7 +99,8 @@ public:
   Result lower(TypeId type);
   absl::StatusOr<NativeSignature> signatureOf(TypeId functionType);
 
-  const NativeType *scalar(ScalarType type);
+  /// A builtin integer has no sign, and is passed as a signed one.
+  const NativeType *scalar(ScalarType type, bool isUnsigned = false);
   const NativeType *address(const NativeType *pointee);
   Result tuple(ArrayRef<const NativeType *> elements);
 
@@ -116,7 +121,7 @@ private:
   TypeSystem &typeSystem;
   std::deque<NativeType> all;
   absl::node_hash_map<TypeId, Result> lowered;
-  std::map<std::pair<bool, uint8_t>, const NativeType *> scalars;
+  std::map<std::tuple<bool, uint8_t, Extension>, const NativeType *> scalars;
   absl::flat_hash_map<const NativeType *, const NativeType *> addresses;
   absl::node_hash_map<std::vector<const NativeType *>, Result> tuples;
   uint32_t depth = 0;

@@ -71,8 +71,11 @@ std::error_code PendingFile::open() {
       return error;
   if (!exists)
     return {};
-  // Only root may give a file away, and only for root does it matter much.
-  std::ignore = fs::changeFileOwnership(file, old.getUser(), old.getGroup());
+  // Only root may give a file away, but any member of a group may give it to
+  // that group. One call for both would fail as a whole.
+  constexpr uint32_t unchanged = -1;
+  std::ignore = fs::changeFileOwnership(file, unchanged, old.getGroup());
+  std::ignore = fs::changeFileOwnership(file, old.getUser(), unchanged);
   return fs::setPermissions(file, old.permissions());
 }
 

@@ -20,7 +20,8 @@ public:
   PendingFile(const PendingFile &) = delete;
   PendingFile &operator=(const PendingFile &) = delete;
 
-  /// It gets the target's owner and permissions, if that exists.
+  /// If the target exists, it gets its permissions, and its owner and its group
+  /// where the user may set them.
   std::error_code open();
   int descriptor() const { return file; }
   std::error_code commit();

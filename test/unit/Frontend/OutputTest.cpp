@@ -11,9 +11,12 @@
 
 #include <csignal>
 #include <fcntl.h>
+#include <grp.h>
 #include <unistd.h>
 
 using namespace witness;
+
+static constexpr uid_t nobody = 65534;
 
 namespace {
 class OutputTest : public testing::Test {
@@ -90,7 +93,6 @@ TEST_F(OutputTest, AnUnwritableFolderOrFileIsReportedAndKept) {
   using llvm::sys::fs::perms, llvm::sys::fs::setPermissions;
   auto writeAsUser = [&] {
     // Permissions do not bind root.
-    constexpr uid_t nobody = 65534;
     if (geteuid() != 0 || setuid(nobody) == 0)
       llvm::errs() << messageOf(write("after"));
     std::_Exit(0);
@@ -104,4 +106,30 @@ TEST_F(OutputTest, AnUnwritableFolderOrFileIsReportedAndKept) {
                 "cannot write '.*/file': Permission denied");
     EXPECT_THAT(files(), testing::ElementsAre("file: before"));
   }
+}
+
+TEST_F(OutputTest, AFileKeepsItsGroupEvenWhereItCannotKeepItsOwner) {
+  namespace fs = llvm::sys::fs;
+  constexpr uid_t colleague = 4001;
+  constexpr gid_t team = 4002;
+  if (geteuid() != 0 || chown(path.c_str(), colleague, team) != 0)
+    GTEST_SKIP() << "only root can make a file for another user";
+  for (const std::string &each : {std::string(parent), folder, path})
+    ASSERT_FALSE(fs::setPermissions(each, fs::all_all));
+  auto ownership = [&] {
+    fs::file_status status;
+    EXPECT_FALSE(fs::status(path, status));
+    return std::pair(status.getUser(), status.getGroup());
+  };
+
+  EXPECT_EQ(write("by root"), absl::OkStatus());
+  EXPECT_THAT(ownership(), testing::Pair(colleague, team));
+
+  auto writeAsMember = [&] {
+    bool isMember =
+        setgroups(1, &team) == 0 && setgid(nobody) == 0 && setuid(nobody) == 0;
+    std::_Exit(isMember && write("by a member").ok() ? 0 : 1);
+  };
+  EXPECT_EXIT(writeAsMember(), testing::ExitedWithCode(0), "");
+  EXPECT_THAT(ownership(), testing::Pair(nobody, team));
 }

@@ -1,0 +1,29 @@
+"""Runs the SIL with `witness-opt run`."""
+
+from pathlib import Path
+
+from .compiler import SIL, Build
+from .process import execute
+from .program import PULLBACK_SEED, Broke, Call, Outcome, Returned, Skipped, Trapped, calls_of
+
+
+def arguments_of(call: Call) -> list[str]:
+    flags = ["--gradient", f"--seed={PULLBACK_SEED}"] if call.is_gradient else []
+    return [call.function.name, *(argument.written for argument in call.arguments), *flags]
+
+
+def run(build: Build, tool: Path) -> dict[Call, Outcome]:
+    def outcome_of(call: Call) -> Outcome:
+        # The module is verified once, and not for every call.
+        command = ["run", "--no-verify", "--threads=1", SIL, *arguments_of(call)]
+        finished = execute(build.folder, tool, *command)
+        error = finished.first_error()
+        if finished.status == 0:
+            return Returned.parse(finished.output, call.function.real)
+        if error.endswith("[run-failed]"):
+            return Trapped()
+        if error.endswith("[cannot-run]"):
+            return Skipped(error.partition("': ")[2])
+        return Broke(error)
+
+    return {call: outcome_of(call) for call in calls_of(build.functions)}

@@ -32,6 +32,14 @@ if(TARGET native-c)
                PATH=path_list_prepend:$<TARGET_FILE_DIR:witness-opt>)
 endif()
 
+# swiftc takes most of its time, and gains nothing from the sanitizers.
+if(NOT sanitized)
+  add_test(NAME difftest COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/difftest
+           --tool $<TARGET_FILE:witness-opt> --count 50)
+  set_tests_properties(difftest PROPERTIES SKIP_RETURN_CODE 77
+                       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${LLVM_TOOLS_BINARY_DIR})
+endif()
+
 add_subdirectory(fuzz)
 
 # A program from outside could not link instrumented libraries.

@@ -1,9 +1,11 @@
 """Compiles many functions as one Swift module, and loses only those that swiftc fails on."""
 
+import functools
+import hashlib
+import json
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from .process import Finished, execute
@@ -37,6 +39,29 @@ def run_swiftc(build: Build) -> Finished:
     return execute(build.folder, *swiftc, "-emit-module", "-c", "-o", OBJECT)
 
 
+@functools.cache
+def swift_version() -> str:
+    return execute(Path(), "swiftc", "--version").output
+
+
+def folder_name(functions: Sequence[Function], level: str) -> str:
+    digest = hashlib.sha256((swift_version() + source_of(functions)).encode()).hexdigest()
+    return f"{functions[0].name}-{functions[-1].name}{level}-{digest[:12]}"
+
+
+def run_swiftc_once(build: Build) -> Finished:
+    """swiftc takes most of the time, so a run uses what an earlier one has kept."""
+    record = build.folder / "swiftc.json"
+    if record.exists():
+        return Finished(**json.loads(record.read_text(encoding="utf-8")))
+    build.folder.mkdir(exist_ok=True)
+    finished = run_swiftc(build)
+    # A signal that ends the driver itself is an interrupt or a timeout, and no verdict.
+    if finished.status >= 0:
+        record.write_text(json.dumps(asdict(finished)), encoding="utf-8")
+    return finished
+
+
 def blamed(functions: Sequence[Function], errors: str) -> list[Function]:
     """The functions whose own declarations have a line that an error or a crash report names."""
     source = source_of(functions)
@@ -55,8 +80,8 @@ def build_all(
     """After a failure it tries the suspects on their own, or else each half."""
     if not functions:
         return
-    build = Build(functions, level, Path(tempfile.mkdtemp(dir=scratch)))
-    finished = run_swiftc(build)
+    build = Build(functions, level, scratch / folder_name(functions, level))
+    finished = run_swiftc_once(build)
     if finished.status == 0:
         yield build
     elif len(functions) == 1:

@@ -94,6 +94,36 @@ final class Cell#Real: Differentiable {
   @differentiable(reverse) func scaled(_ x: #Real) -> #Real { weight * x }
 }"""
 
+# `tame` keeps special values apart, without letting one spoil the rest of the function.
+SPECIAL = """
+func special#Real(_ n: Int) -> #Real {
+  switch n & 7 {
+  case 0: return .nan
+  case 1: return .infinity
+  case 2: return -.infinity
+  case 3: return -0.0
+  case 4: return 0
+  case 5: return .greatestFiniteMagnitude
+  case 6: return .leastNonzeroMagnitude
+  default: return -2.5
+  }
+}
+func tame(_ x: #Real) -> #Real {
+  if x.isNaN { return 7 }
+  if x.isInfinite { return x < 0 ? -5 : 5 }
+  if x == 0 { return x.sign == .minus ? -3 : 3 }
+  return atan(x)
+}"""
+
+COUNTER = """
+class Counter {
+  var count = 0
+  func next() -> Int { count += 1; return count }
+}
+final class Doubler: Counter {
+  override func next() -> Int { 2 * super.next() }
+}"""
+
 # Every function may use these. They have no #block, and so end the nesting of statements.
 ALWAYS: list[Rule] = [
     *rules("statement", "#var += #real", "#var -= #real", "#var *= #real", "#var = #real + y"),
@@ -180,14 +210,34 @@ FEATURES: dict[str, list[Rule]] = {
                     "#Real(signOf: #real, magnitudeOf: #real)",
                     "atan2(#real, #real)",
                     "hypot(#real, #real)",
-                    "[#real, #real, #real].max()!",
-                    "[#real, #real].map { #a in #closed<#a> }.reduce(0, +)",
+                    "[#closed, #closed, #closed].max()!",
+                    "[#closed, #closed].map { #a in #closed<#a> }.reduce(0, +)",
                 ]
             ),
             "(#Real.pi * #real)",
         ),
         *rules("bool", "(#real).isFinite", "((#real).sign == .minus)", "(-1...1).contains(#real)"),
     ],
+    "special-values": rules(
+        "real",
+        *(
+            f"(#real * tame({text.replace('@', 'special#Real(#int)')}))"
+            for text in [
+                *(f"{name}(@, @)" for name in "min max pow fmod atan2 #Real.minimum".split()),
+                *(f"{name}(@)" for name in "abs sqrt log round".split()),
+                *(f"[@, @, @].{name}()!" for name in "min max".split()),
+                "@.rounded(.up)",
+                "@.truncatingRemainder(dividingBy: @)",
+                "#Real(signOf: @, magnitudeOf: @)",
+                "#Real(Float(@))",
+                "-@",
+                "@ * @ - @",
+                "@ >= @ ? 1 : 2",
+                "@ != @ ? 1 : 2",
+            ]
+        ),
+        needs=(SPECIAL,),
+    ),
     "integers": [
         *rules("real", "(#Real(#int) * #real)"),
         *rules(
@@ -215,6 +265,10 @@ FEATURES: dict[str, list[Rule]] = {
             "if #bool && #bool { fatalError() }",
             "for _ in 1..<#count {\n  #block\n}",
             "#var += #Real(#int)",
+            "#var += #Real([Int](repeating: 2, count: #int - 1).count)",
+            "var #a = [Int](repeating: 2, count: #count)\n#var += #Real(#a.removeLast())",
+            "for _ in stride(from: 0, to: 3, by: #int) {\n  #var += #real\n}",
+            "for _ in 2...#count {\n  #var += #real\n}",
         ),
         *rules(
             "int",
@@ -224,6 +278,9 @@ FEATURES: dict[str, list[Rule]] = {
             "Int(UInt(#int))",
             "((#int + (Int.max - 3)) & 7)",
             "[2, 0, 1, 3][#int]",
+            "(abs(Int.min &+ #count) & 7)",
+            "((Int.min &+ #count) / (#int - 2) & 7)",
+            "Int(SIMD2<Float>(1, 2)[#int])",
             "withoutDerivative(at: Int(log(#real + 2)))",
         ),
     ],
@@ -365,11 +422,33 @@ FEATURES: dict[str, list[Rule]] = {
         "Wave#Real(phase: #real).twice(#real)",
         needs=(LAYER,),
     ),
-    "classes": rules(
+    "classes": [
+        *rules(
+            "statement",
+            "let #c = Cell#Real(#real)\n#var += #c.scaled(#real)",
+            "let #c = Cell#Real(#real)\n#block<#c.weight>",
+            needs=(CELL,),
+        ),
+        *rules(
+            "statement",
+            """
+            let #c = n > 2 ? Doubler() : Counter(), #d = #c
+            for _ in 0..<#count { #var += #real * #Real(#c.next()) }
+            #var *= #Real(#d.next())""",
+            needs=(COUNTER,),
+        ),
+    ],
+    "errors": rules(
         "statement",
-        "let #c = Cell#Real(#real)\n#var += #c.scaled(#real)",
-        "let #c = Cell#Real(#real)\n#block<#c.weight>",
-        needs=(CELL,),
+        "#var += #real * ((try? #f(#int)) ?? #literal)",
+        needs=(
+            "struct Failure: Error {}",
+            """
+            func #f(_ #i: Int) throws -> #Real {
+              if #bool<#i> { throw Failure() }
+              return #Real(#i) + #real<#i>
+            }""",
+        ),
     ),
     "optionals": rules(
         "statement",

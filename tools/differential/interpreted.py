@@ -4,7 +4,19 @@ from pathlib import Path
 
 from .compiler import SIL, Build
 from .process import execute
-from .program import PULLBACK_SEED, Broke, Call, Outcome, Returned, Skipped, Trapped, calls_of
+from .program import (
+    MODULE,
+    PULLBACK_SEED,
+    Broke,
+    Call,
+    Outcome,
+    Returned,
+    Skipped,
+    Trapped,
+    calls_of,
+)
+
+STORED = f"{MODULE}.wmod"
 
 
 def arguments_of(call: Call) -> list[str]:
@@ -13,9 +25,13 @@ def arguments_of(call: Call) -> list[str]:
 
 
 def run(build: Build, tool: Path) -> dict[Call, Outcome]:
+    # Each call reads the module again, which takes a third of the time once it is stored.
+    stored = execute(build.folder, tool, SIL, "--no-verify", "--emit=binary", "-o", STORED)
+    if stored.status != 0:
+        return dict.fromkeys(calls_of(build.functions), Broke(stored.first_error()))
+
     def outcome_of(call: Call) -> Outcome:
-        # The module is verified once, and not for every call.
-        command = ["run", "--no-verify", "--threads=1", SIL, *arguments_of(call)]
+        command = ["run", "--no-verify", "--threads=1", STORED, *arguments_of(call)]
         finished = execute(build.folder, tool, *command)
         error = finished.first_error()
         if finished.status == 0:

@@ -39,6 +39,10 @@ def run_swiftc(build: Build) -> Finished:
     return execute(build.folder, *swiftc, "-emit-module", "-c", "-o", OBJECT)
 
 
+def has_crashed(swiftc: Finished) -> bool:
+    return "Stack dump" in swiftc.errors
+
+
 @functools.cache
 def swift_version() -> str:
     return execute(Path(), "swiftc", "--version").output
@@ -56,8 +60,8 @@ def run_swiftc_once(build: Build) -> Finished:
         return Finished(**json.loads(record.read_text(encoding="utf-8")))
     build.folder.mkdir(exist_ok=True)
     finished = run_swiftc(build)
-    # A signal that ends the driver itself is an interrupt or a timeout, and no verdict.
-    if finished.status >= 0:
+    # Any other signal is an interrupt or a timeout, and no verdict.
+    if finished.status >= 0 or has_crashed(finished):
         record.write_text(json.dumps(asdict(finished)), encoding="utf-8")
     return finished
 
@@ -85,10 +89,8 @@ def build_all(
     if finished.status == 0:
         yield build
     elif len(functions) == 1:
-        has_crashed = "Stack dump" in finished.errors
-        yield Rejected(
-            functions[0], "swiftc crashed" if has_crashed else f"swiftc: {finished.first_error()}"
-        )
+        reason = "it crashed" if has_crashed(finished) else finished.first_error()
+        yield Rejected(functions[0], f"swiftc: {reason}")
     else:
         suspects = blamed(functions, finished.errors)
         rest = [function for function in functions if function not in suspects]

@@ -1,6 +1,7 @@
 // Decodes blocks and control flow, and keeps the registers.
 
 #include "BodyDecoder.h"
+#include "witness/IR/FunctionType.h"
 
 #include <numeric>
 
@@ -250,6 +251,26 @@ static TypeId lastTypeOf(const PhraseView &phrase) {
              : TypeId(phrase.operands.back());
 }
 
+/// A closure owns the value of an indirect argument, and keeps the address only
+/// of an inout one. Fails if the callee's type does not tell which is which.
+bool BodyDecoder::captureIndirectArguments(const PhraseView &phrase) {
+  TypeId type = context.canonical(lastTypeOf(phrase), generics.scope);
+  std::optional<FunctionType> callee =
+      type ? FunctionType::decode(context, type) : std::nullopt;
+  if (!callee || values.empty() ||
+      values.size() - 1 > callee->parameters.size())
+    return false;
+  for (auto [value, parameter] :
+       llvm::zip(llvm::reverse(llvm::drop_begin(values)),
+                 llvm::reverse(callee->parameters)))
+    if (Slot slot = Slot::decode(context, parameter);
+        slot.isIndirect() && !slot.isInout()) {
+      emit(Code::Capture, value);
+      value = intoTemporary();
+    }
+  return true;
+}
+
 bool BodyDecoder::decodeCall(const PhraseView &phrase) {
   auto emitCall = [&](Code code) -> Op * {
     TypeId arguments = instantiate(phrase.substitutions());
@@ -298,6 +319,8 @@ bool BodyDecoder::decodeCall(const PhraseView &phrase) {
     emitCall(Code::Apply);
     break;
   case Opcode::PartialApply:
+    if (!captureIndirectArguments(phrase))
+      return false;
     emitCall(Code::PartialApply);
     break;
   case Opcode::BeginApply:

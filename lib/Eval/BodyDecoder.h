@@ -32,6 +32,7 @@ private:
   void decodeSelect(const PhraseView &phrase, uint32_t subject);
   void decodeSwitch(const PhraseView &phrase, uint32_t subject);
   void decodeWitnessFunction(const PhraseView &phrase);
+  bool captureIndirectArguments(const PhraseView &phrase);
   void decodeBuiltin(const PhraseView &phrase);
   bool decodeVectorBuiltin(StringRef name, const PhraseView &phrase);
 

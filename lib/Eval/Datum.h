@@ -31,6 +31,7 @@ struct Datum {
     Metatype,  ///< Of the type `index`.
     Function,  ///< `callee`.
     Closure,   ///< The `index` values at `cells`: a function and its captures.
+    Capture,   ///< The value at `cells`, which its closure passes by address.
     Coroutine, ///< The suspended `frame`.
     Header,    ///< Stands before the `index` cells of a block, of type `bits`.
     Reference, ///< To the block with the header `cells`.

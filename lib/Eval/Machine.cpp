@@ -154,6 +154,21 @@ Callee *Machine::unpack(Datum function, TypeId substitutions, Data &arguments) {
   return nullptr;
 }
 
+/// Like `unpack`, and resolves the callee. Each call gets its own copy of an
+/// indirect capture, since it may consume or overwrite that.
+Callee *Machine::prepareCall(Datum function, TypeId substitutions,
+                             Data &arguments) {
+  size_t numGiven = arguments.size();
+  Callee *callee = unpack(function, substitutions, arguments);
+  for (Datum &argument : llvm::drop_begin(arguments, numGiven))
+    if (argument.is(Kind::Capture))
+      argument = newCell(*argument.cells);
+  if (callee && !callee->routine && !callee->native)
+    if (absl::Status resolved = loader.resolve(*callee); !resolved.ok())
+      fail(resolved);
+  return hasFailed() ? nullptr : callee;
+}
+
 Frame *Machine::enter(Routine &routine, ArrayRef<Datum> arguments) {
   if (arguments.size() != routine.numArguments)
     fail(absl::UnimplementedError(
@@ -185,11 +200,9 @@ Frame *Machine::enter(Routine &routine, ArrayRef<Datum> arguments) {
 
 Datum Machine::apply(Datum function, ArrayRef<Datum> given) {
   Data arguments(given);
-  Callee *callee = spend(1) ? unpack(function, {}, arguments) : nullptr;
+  Callee *callee = spend(1) ? prepareCall(function, {}, arguments) : nullptr;
   if (!callee)
     return {};
-  if (absl::Status resolved = loader.resolve(*callee); !resolved.ok())
-    return fail(resolved);
   if (callee->routine)
     return execute(enter(*callee->routine, arguments));
   // A native function can be handed itself.
@@ -235,13 +248,9 @@ Data Machine::call(Datum function, const Convention &convention,
 
 /// The results are the yields, the token, and perhaps an allocation.
 void Machine::beginApply(const Op &op, Datum *registers, Data &arguments) {
-  Callee *callee = unpack(registers[op.operands[0]], op.type, arguments);
+  Callee *callee = prepareCall(registers[op.operands[0]], op.type, arguments);
   if (!callee)
     return;
-  if (absl::Status resolved = loader.resolve(*callee); !resolved.ok()) {
-    fail(resolved);
-    return;
-  }
   Data results;
   if (callee->native) {
     results = {callNative(*this, *callee, arguments), Datum::unit()};
@@ -320,6 +329,8 @@ Datum Machine::step(const Op &op, Datum *registers) {
       return Datum::of(method);
     return fail(absl::UnimplementedError("'" + context[NameId(op.index)].str() +
                                          "' has no body"));
+  case Code::Capture:
+    return wrap(Kind::Capture, 0, load(operand(0)));
   case Code::PartialApply: {
     Data parts = gather(op.operands, registers);
     Callee *callee = unpack(parts[0], op.type, parts);
@@ -412,11 +423,9 @@ Datum Machine::execute(Frame *base) {
     case Code::Apply:
     case Code::TryApply: {
       Data arguments = gather(op.operands.drop_front(), registers);
-      Callee *callee = unpack(registers[op.operands[0]], op.type, arguments);
-      if (callee && !callee->routine && !callee->native)
-        if (absl::Status resolved = loader.resolve(*callee); !resolved.ok())
-          fail(resolved);
-      if (hasFailed())
+      Callee *callee =
+          prepareCall(registers[op.operands[0]], op.type, arguments);
+      if (!callee)
         break;
       numComparisons = 0;
       if (callee->native)

@@ -103,6 +103,7 @@ private:
   void observe(ArrayRef<Scalar> operands, bool outcome);
 
   Callee *unpack(Datum function, TypeId substitutions, Data &arguments);
+  Callee *prepareCall(Datum function, TypeId substitutions, Data &arguments);
   Frame *enter(Routine &routine, ArrayRef<Datum> arguments);
   /// Runs until the frame returns, throws or yields.
   Datum execute(Frame *base);

@@ -39,6 +39,7 @@ enum class Code : uint8_t {
   Once,
 
   ClassMethod,
+  Capture,
   PartialApply,
   Apply,
   BeginApply,

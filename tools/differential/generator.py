@@ -18,11 +18,15 @@ POINTS = 3
 EXPRESSION_DEPTH = 2
 STATEMENT_DEPTH = 2
 
+# swiftc rejects arithmetic on literals where it can see that it will trap.
+OPAQUE_INTEGER = Rule("int", "integer({})", ("func integer(_ n: Int) -> Int { n }",))
+
 FUNCTION = """\
 @differentiable(reverse)
 public func {name}(_ x: {first_type}, _ y: #Real, _ n: Int) -> #Real {{
   var u: #Real = {first}, v = y, w: #Real = {last} * #literal
-  {body}
+  #block
+  #block
   return u + v * w
 }}"""
 
@@ -62,7 +66,6 @@ class Generator:
             first_type=parameter.type,
             first=parameter.reals[0],
             last=parameter.reals[-1],
-            body="#block\n  #block",
         )
         self.declarations.append(self.apply(Rule("statement", text, parameter.needs), scope))
         points = tuple(
@@ -73,10 +76,7 @@ class Generator:
             )
             for _ in range(POINTS)
         )
-        first_type = parameter.type.replace("#Real", self.real)
-        return Function(
-            name, self.real, first_type, self.features, tuple(self.declarations), points
-        )
+        return Function(name, self.real, self.features, tuple(self.declarations), points)
 
     def apply(self, rule: Rule, scope: Scope) -> str:
         suffix = f"{self.seed}_{next(self.numbers)}"
@@ -143,7 +143,6 @@ class Generator:
 
     def integer_leaf(self, scope: Scope) -> str:
         if not scope.integers or self.random.random() < 0.2:
-            # swiftc rejects arithmetic on literals that it can see will trap.
             return self.apply(OPAQUE_INTEGER, scope).format(self.random.randint(-2, 5))
         return self.recent(scope.integers)
 
@@ -155,9 +154,6 @@ class Generator:
         inner = replace(scope, statement_depth=scope.statement_depth + 1)
         is_plain = self.random.random() < scope.statement_depth / STATEMENT_DEPTH
         return self.expand_any("statement", inner, is_plain=is_plain)
-
-
-OPAQUE_INTEGER = Rule("int", "integer({})", ("func integer(_ n: Int) -> Int { n }",))
 
 
 def generate(seed: int, features: Sequence[str]) -> Function:

@@ -6,7 +6,17 @@ from pathlib import Path
 
 from .compiler import SIL, Build
 from .process import ROOT, Finished, execute, outcome_of_compiled
-from .program import MODULE, PULLBACK_SEED, Broke, Call, Function, Outcome, Skipped, calls_of
+from .program import (
+    MODULE,
+    PULLBACK_SEED,
+    Argument,
+    Broke,
+    Call,
+    Function,
+    Outcome,
+    Skipped,
+    calls_of,
+)
 
 MAIN = """\
 #include "witness/Runtime/Runtime.h"
@@ -48,12 +58,16 @@ static void {name}_gradient({parameters}) {{
 """
 
 
+def scalars_of(point: Sequence[Argument]) -> list[float]:
+    return [scalar for argument in point for scalar in argument.scalars or ()]
+
+
 def wrappers_of(function: Function, ir: str) -> str:
     path = f"{len(MODULE)}{MODULE}{len(function.name)}{function.name}y"
     original = min(re.findall(rf'@"(witness_native_\$s{path}\w+)"', ir), key=len)
     (table,) = re.findall(rf'@"(witness_native_{path}\w+)" = ', ir)
     real = function.real.lower()
-    size = sum(len(argument.scalars) for argument in function.points[0][:-1])
+    size = len(scalars_of(function.points[0][:-1]))
     types = [real] * size + ["int64_t"]
     return FUNCTION.format(
         name=function.name,
@@ -69,7 +83,7 @@ def wrappers_of(function: Function, ir: str) -> str:
 
 
 def case_of(index: int, call: Call) -> str:
-    scalars = ", ".join(str(scalar) for argument in call.arguments for scalar in argument.scalars)
+    scalars = ", ".join(map(str, scalars_of(call.arguments)))
     kind = "gradient" if call.is_gradient else "value"
     return f"  case {index}: {call.function.name}_{kind}({scalars}); break;"
 
@@ -102,18 +116,24 @@ def link(build: Build, tool: Path, functions: Sequence[Function]) -> Finished:
     return finished
 
 
+def refusal_of(build: Build, tool: Path, function: Function) -> Outcome | None:
+    if any(argument.scalars is None for point in function.points for argument in point):
+        return Skipped("the C caller passes only numbers and structs of them")
+    finished = lower(build, tool, [function])
+    if finished.status == 0:
+        return None
+    error = finished.first_error()
+    return Skipped(error) if error.endswith("[cannot-lower]") else Broke(error)
+
+
 def run(build: Build, tool: Path) -> dict[Call, Outcome]:
     outcomes: dict[Call, Outcome] = {}
     accepted = []
     for function in build.functions:
-        finished = lower(build, tool, [function])
-        error = finished.first_error()
-        if finished.status == 0:
-            accepted.append(function)
-        elif error.endswith("[cannot-lower]"):
-            outcomes |= dict.fromkeys(function.calls(), Skipped(error.partition(": ")[2]))
+        if refusal := refusal_of(build, tool, function):
+            outcomes |= dict.fromkeys(function.calls(), refusal)
         else:
-            outcomes |= dict.fromkeys(function.calls(), Broke(error))
+            accepted.append(function)
     if accepted and (linked := link(build, tool, accepted)).status != 0:
         return outcomes | dict.fromkeys(calls_of(accepted), Broke(linked.first_error()))
     for index, call in enumerate(calls_of(accepted)):

@@ -16,11 +16,16 @@ class Parameter:
     swift: str
     written: str
     needs: tuple[str, ...] = ()
+    # Whether lowered code takes it, and gives its tangent, as just its scalars.
+    is_flat: bool = False
+    is_optional: bool = False
 
     def draw(self, generator: random.Random, real: str) -> Argument:
+        if self.is_optional and generator.random() < 0.25:
+            return Argument("nil", "nil", None)
         scalars = tuple(draw_real(generator) for _ in range(self.written.count("{}")))
         swift = self.swift.replace("#Real", real).format(*scalars)
-        return Argument(swift, self.written.format(*scalars), scalars)
+        return Argument(swift, self.written.format(*scalars), scalars if self.is_flat else None)
 
 
 def draw_real(generator: random.Random) -> float:
@@ -35,14 +40,14 @@ def draw_integer(generator: random.Random) -> Argument:
     return Argument(str(number), str(number), (number,))
 
 
-SCALAR = Parameter("#Real", ("x",), "{}", "{}")
+SCALAR = Parameter("#Real", ("x",), "{}", "{}", is_flat=True)
 
 # By the feature that brings them.
 PARAMETERS = {
     "structs": Parameter(
-        "Pair#Real", ("x.a", "x.b"), "Pair#Real({}, {})", "(a: {}, b: {})", (PAIR,)
+        "Pair#Real", ("x.a", "x.b"), "Pair#Real({}, {})", "(a: {}, b: {})", (PAIR,), is_flat=True
     ),
     "arrays": Parameter("[#Real]", ("x[0]", "x[2]"), "[{}, {}, {}]", "[{}, {}, {}]"),
     "simd": Parameter("SIMD2<#Real>", ("x[0]", "x[1]"), "SIMD2({}, {})", "[{}, {}]"),
-    "optionals": Parameter("#Real?", ("(x ?? 1)",), "{}", "{}"),
+    "optionals": Parameter("#Real?", ("(x ?? 1)",), "{}", "{}", is_optional=True),
 }

@@ -1,8 +1,8 @@
 """A generated function, the calls that are made of it, and how a call can end."""
 
+import ctypes
 import math
 import re
-import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -25,16 +25,16 @@ class Argument:
     swift: str
     # As `witness-opt run` reads it.
     written: str
-    scalars: tuple[float, ...]
+    # As C passes it to lowered code. None if it is more than a list of numbers.
+    scalars: tuple[float, ...] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """Its type is `(first_type, real, Int) -> real`, differentiable in the first two."""
+    """Its type is `(X, real, Int) -> real`, and it is differentiable in the first two."""
 
     name: str
     real: str
-    first_type: str
     features: tuple[str, ...]
     # What it needs, and then itself. Functions in one file share declarations of equal text.
     declarations: tuple[str, ...]
@@ -46,7 +46,7 @@ class Function:
             yield Call(self, point, is_gradient=True)
 
 
-@dataclass(frozen=True, eq=True)
+@dataclass(frozen=True)
 class Call:
     function: Function
     arguments: tuple[Argument, ...]
@@ -66,7 +66,7 @@ class Returned:
         words = re.findall(r"(?<![\w.])-?(?:\d[\d.]*(?:e[-+]?\d+)?|inf|nan)\b", text)
         numbers = [float(word) for word in words]
         if real == "Float":
-            numbers = [struct.unpack("f", struct.pack("f", number))[0] for number in numbers]
+            numbers = [ctypes.c_float(number).value for number in numbers]
         return Returned(tuple(numbers))
 
     def is_finite(self) -> bool:

@@ -25,9 +25,9 @@ private:
 };
 
 Datum Arithmetic::unsupported(StringRef operation, const TypeInfo &type) {
-  return machine.fail(absl::UnimplementedError(
-      "'" + operation.str() + "' has no body for '" +
-      (type.type ? spell(machine.context, type.type) : "?") + "'"));
+  return machine.refuse("'" + operation + "' has no body for '" +
+                        (type.type ? spell(machine.context, type.type) : "?") +
+                        "'");
 }
 
 /// Adds the metatype that a static requirement takes.
@@ -42,8 +42,10 @@ std::optional<Datum> Arithmetic::callWitness(const TypeInfo &type,
   // Requirements pass everything by address, but for a Bool that they give.
   Data arguments;
   bool isMove = requirement == machine.known.move;
-  bool isTest = requirement == machine.known.isEqual ||
-                requirement == machine.known.isLess;
+  bool isTest =
+      llvm::is_contained({machine.known.isEqual, machine.known.isLess,
+                          machine.known.isAtMost, machine.known.isAtLeast},
+                         requirement);
   if (!isMove && !isTest)
     arguments.push_back(machine.newCell());
   for (Datum value : values)
@@ -129,15 +131,20 @@ Datum Arithmetic::combine(Primitive operation, const TypeInfo &type, Datum a,
     return combine(operation, *type.element, x, y);
   };
   if (type.is(TypeClass::ArrayTangent)) {
-    if (machine.elementsOfArray(a).empty())
-      a = machine.newArray(
-          Data(machine.elementsOfArray(b).size(), zero(*type.element)));
-    return mapPairs(a, b, onElements);
+    if (!machine.elementsOfArray(a).empty())
+      return mapPairs(a, b, onElements);
+    if (adds)
+      return b;
+    Data negated;
+    for (Datum element : machine.elementsOfArray(b))
+      negated.push_back(onElements(zero(*type.element), element));
+    return machine.newArray(negated);
   }
   if (type.is(TypeClass::Optional)) {
     std::optional<Datum> x = machine.unwrap(a), y = machine.unwrap(b);
-    return y ? machine.optional(onElements(x ? *x : zero(*type.element), *y))
-             : a;
+    if (!y || (!x && adds))
+      return y ? b : a;
+    return machine.optional(onElements(x ? *x : zero(*type.element), *y));
   }
   return unsupported(adds ? "+" : "-", type);
 }
@@ -150,7 +157,7 @@ Datum Arithmetic::move(const TypeInfo &type, Datum value, Datum tangent) {
           callWitness(type, machine.known.move, {tangent, value}))
     return *result;
   auto onElements = [&](Datum x, Datum y) { return move(*type.element, x, y); };
-  if (type.is(TypeClass::Array))
+  if (type.isArray())
     return mapPairs(value, tangent, onElements);
   if (type.is(TypeClass::Optional)) {
     std::optional<Datum> x = machine.unwrap(value), y = machine.unwrap(tangent);
@@ -239,13 +246,27 @@ bool Arithmetic::isLess(const TypeInfo &type, Datum a, Datum b) {
                    : type.isSigned     ? Builtin::CmpSLT
                                        : Builtin::CmpULT,
                    a, b);
-  std::optional<Datum> result = callWitness(type, machine.known.isLess, {a, b});
-  return machine.scalarOf(result ? *result : unsupported("<", type)).bits;
+  return askWitness(type, machine.known.isLess, a, b);
 }
 
 bool Arithmetic::isAtMost(const TypeInfo &type, Datum a, Datum b) {
+  if (!type.isScalar())
+    return askWitness(type, machine.known.isAtMost, a, b);
   return type.is(TypeClass::Real) ? compare(Builtin::FCmpOLE, a, b)
                                   : !isLess(type, b, a);
+}
+
+bool Arithmetic::isAtLeast(const TypeInfo &type, Datum a, Datum b) {
+  return type.isScalar() ? isAtMost(type, b, a)
+                         : askWitness(type, machine.known.isAtLeast, a, b);
+}
+
+bool Arithmetic::askWitness(const TypeInfo &type, NameId requirement, Datum a,
+                            Datum b) {
+  std::optional<Datum> result = callWitness(type, requirement, {a, b});
+  if (!result)
+    result = unsupported(baseNameOfMember(machine.context[requirement]), type);
+  return machine.scalarOf(*result).bits;
 }
 
 Datum Arithmetic::evaluate(Primitive primitive, ArrayRef<Datum> operands,
@@ -299,21 +320,26 @@ Datum Arithmetic::convert(Datum value, const TypeInfo &from,
     return machine.compute({builtin, from.scalar, to.scalar}, value);
   };
   if (to.is(TypeClass::Real))
-    return cast(from.scalar.isFloat ? Builtin::FPExt
-                : from.isSigned     ? Builtin::SIToFP
-                                    : Builtin::UIToFP);
+    return cast(!from.scalar.isFloat
+                    ? (from.isSigned ? Builtin::SIToFP : Builtin::UIToFP)
+                : from.scalar.width > to.scalar.width ? Builtin::FPTrunc
+                                                      : Builtin::FPExt);
+  if (!fits(value, from, to))
+    return machine.trap("the number does not fit an integer");
+  if (from.scalar.isFloat)
+    return cast(to.isSigned ? Builtin::FPToSI : Builtin::FPToUI);
+  return cast(from.isSigned ? Builtin::SExtOrBitCast : Builtin::ZExtOrBitCast);
+}
+
+bool Arithmetic::fits(Datum value, const TypeInfo &from, const TypeInfo &to) {
+  Scalar number = machine.scalarOf(value);
+  unsigned numMagnitudeBits = to.scalar.width - to.isSigned;
   if (from.scalar.isFloat) {
-    double limit = std::ldexp(1, to.scalar.width - to.isSigned),
-           whole = std::trunc(machine.scalarOf(value).asReal());
-    return whole < limit && whole >= (to.isSigned ? -limit : 0)
-               ? cast(to.isSigned ? Builtin::FPToSI : Builtin::FPToUI)
-               : machine.trap("the number does not fit an integer");
+    double limit = std::ldexp(1, int(numMagnitudeBits)),
+           whole = std::trunc(number.asReal());
+    return whole < limit && whole >= (to.isSigned ? -limit : 0);
   }
-  Datum result =
-      cast(from.isSigned ? (to.isSigned ? Builtin::SToSCheckedTrunc
-                                        : Builtin::SToUCheckedTrunc)
-                         : (to.isSigned ? Builtin::UToSCheckedTrunc
-                                        : Builtin::UToUCheckedTrunc));
-  return result.index ? machine.trap("the number does not fit an integer")
-                      : machine.elementOf(result, 0);
+  if (from.isSigned && number.asSigned() < 0)
+    return to.isSigned && llvm::isIntN(to.scalar.width, number.asSigned());
+  return llvm::bit_width(number.bits) <= int(numMagnitudeBits);
 }

@@ -23,6 +23,7 @@ public:
   bool isLess(const TypeInfo &type, Datum a, Datum b);
   /// Unlike `!isLess`, this is false of a NaN.
   bool isAtMost(const TypeInfo &type, Datum a, Datum b);
+  bool isAtLeast(const TypeInfo &type, Datum a, Datum b);
 
   /// On floats, or lane by lane on vectors, among which a float stands for all
   /// lanes. Given an operand and a factor, this is the scaled partial
@@ -35,6 +36,8 @@ public:
                    Datum a, Datum b);
   /// Between any two types of numbers. Traps if an integer cannot hold it.
   Datum convert(Datum value, const TypeInfo &from, const TypeInfo &to);
+  /// Whether the integer type `to` can hold the whole part of a number.
+  bool fits(Datum value, const TypeInfo &from, const TypeInfo &to);
 
 private:
   /// Counts a level of recursion through a type, which may be circular.
@@ -42,6 +45,7 @@ private:
 
   std::optional<Datum> callWitness(const TypeInfo &type, NameId requirement,
                                    ArrayRef<Datum> arguments);
+  bool askWitness(const TypeInfo &type, NameId requirement, Datum a, Datum b);
   Datum mapMembers(const TypeInfo &type,
                    function_ref<Datum(size_t, const TypeInfo &)> compute);
   Datum memberOf(const TypeInfo &type, Datum value, size_t index);

@@ -21,6 +21,11 @@ void BodyDecoder::run() {
   if (!body.blocks.empty())
     routine.numArguments = body.blocks[0].numArguments;
 
+  for (const Instruction &each : body.instructions)
+    if (each.opcode == Opcode::BeginAccess && each.numResults &&
+        isTrackedAccess(context.view(body, each)))
+      trackedAccesses.insert(each.firstResult);
+
   llvm::BitVector doomed = findDoomedBlocks();
   SmallVector<uint32_t> starts;
   for (auto [index, block] : llvm::enumerate(body.blocks)) {
@@ -123,6 +128,13 @@ void BodyDecoder::alias(uint32_t source, unsigned result) {
 uint32_t BodyDecoder::caseName(NameId member) {
   return member ? context.getName(baseNameOfMember(context[member])).index
                 : NameId::none;
+}
+
+bool BodyDecoder::mentionsDynamicSelf(TypeId type) const {
+  return type && (context[type].is(Modifier::DynamicSelf) ||
+                  llvm::any_of(context[type].children(), [&](TypeId child) {
+                    return mentionsDynamicSelf(child);
+                  }));
 }
 
 void BodyDecoder::decodeInstruction(const PhraseView &phrase) {
@@ -274,7 +286,8 @@ bool BodyDecoder::captureIndirectArguments(const PhraseView &phrase) {
 bool BodyDecoder::decodeCall(const PhraseView &phrase) {
   auto emitCall = [&](Code code) -> Op * {
     TypeId arguments = instantiate(phrase.substitutions());
-    if (values.empty() || (phrase.substitutions() && !arguments)) {
+    if (values.empty() || (phrase.substitutions() && !arguments) ||
+        mentionsDynamicSelf(phrase.substitutions())) {
       emitUnsupported("cannot tell the generic arguments of a call");
       return nullptr;
     }
@@ -283,8 +296,10 @@ bool BodyDecoder::decodeCall(const PhraseView &phrase) {
     return &op;
   };
   switch (instruction->opcode) {
-  case Opcode::FunctionRef:
   case Opcode::DynamicFunctionRef:
+    emitUnsupported("cannot tell what replaces a dynamic function");
+    break;
+  case Opcode::FunctionRef:
     if (!phrase.symbol())
       return false;
     define(Datum::of(loader.symbol(

@@ -5,6 +5,7 @@
 
 #include "Loader.h"
 #include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/Twine.h"
 
 namespace witness {
@@ -29,6 +30,9 @@ private:
   bool decodeCall(const PhraseView &phrase);
   bool decodeTerminator(const PhraseView &phrase);
   void decodeField(const PhraseView &phrase);
+  void checkConstruction(const PhraseView &phrase);
+  void decodeCast(const PhraseView &phrase, Code code);
+  void decodeMetatype(const PhraseView &phrase);
   void decodeSelect(const PhraseView &phrase, uint32_t subject);
   void decodeSwitch(const PhraseView &phrase, uint32_t subject);
   void decodeWitnessFunction(const PhraseView &phrase);
@@ -49,6 +53,11 @@ private:
     return n < values.size() ? values[n] : undefined;
   }
   uint32_t caseName(NameId member);
+  bool mentionsDynamicSelf(TypeId type) const;
+  static bool isTrackedAccess(const PhraseView &beginAccess) {
+    return beginAccess.hasFlag("dynamic") &&
+           !beginAccess.hasFlag("no_nested_conflict");
+  }
   TypeId instantiate(TypeId written) {
     return loader.types.instantiate(written, generics);
   }
@@ -67,6 +76,8 @@ private:
   std::vector<uint32_t> registerOf;
   /// The values whose register some operation has been told.
   llvm::BitVector isUsed;
+  /// The results of `begin_access` whose `end_access` is an operation.
+  llvm::DenseSet<uint64_t> trackedAccesses;
   /// A register that is never set, and one that is never read.
   uint32_t undefined = 0, discarded = 0;
 

@@ -56,7 +56,7 @@ std::optional<TypedBuiltin> TypedBuiltin::parse(StringRef name) {
       return on(builtin, *operand);
     if (info.converts() && isOfClass(result, info.result) &&
         (builtin != Builtin::BitCast || operand->width == result->width))
-      return TypedBuiltin{builtin, *operand, *result};
+      return TypedBuiltin{builtin, *operand, *result, first == "IntLiteral"};
   }
   return std::nullopt;
 }
@@ -124,7 +124,6 @@ static MathFunction functionOf(Builtin builtin) {
   // clang-format off
   switch (builtin) {
   case Builtin::FRem: return Fmod;
-  case Builtin::FAbs: return Fabs;
   case Builtin::Sqrt: return Sqrt;
   case Builtin::Floor: return Floor;
   case Builtin::Ceil: return Ceil;
@@ -139,7 +138,6 @@ static MathFunction functionOf(Builtin builtin) {
   case Builtin::Log2: return Log2;
   case Builtin::Log10: return Log10;
   case Builtin::Pow: return Pow;
-  case Builtin::CopySign: return Copysign;
   case Builtin::MinNum: return Fmin;
   case Builtin::MaxNum: return Fmax;
   case Builtin::FMA: return Fma;
@@ -158,12 +156,15 @@ static Scalar evaluateOnFloats(TypedBuiltin call, ArrayRef<Scalar> operands,
   using enum Builtin;
   // clang-format off
   switch (call.builtin) {
+  // These change only the sign, even of a signaling NaN.
   case FNeg: return real(-x);
+  case FAbs: return real(std::fabs(x));
+  case CopySign: return real(std::copysign(x, y));
   case FAdd: return real(x + y);
   case FSub: return real(x - y);
   case FMul: return real(x * y);
   case FDiv: return real(x / y);
-  case FPTrunc: case FPExt: return real(x);
+  case FPTrunc: case FPExt: return real(std::isnan(x) ? x + x : x); // Quiets it.
   case FCmpOEQ: return truth(x == y);
   case FCmpONE: return truth(std::islessgreater(x, y));
   case FCmpOLT: return truth(x < y);
@@ -222,7 +223,7 @@ evaluateOnIntegers(TypedBuiltin call, ArrayRef<Scalar> operands,
     llvm::APSInt from(x, !fromSigned),
         to(from.extOrTrunc(call.result.width), !toSigned);
     flag = !llvm::APSInt::isSameValue(from, to);
-    return integer(to);
+    return flag && call.isOnLiteral ? number(0) : integer(to);
   };
 
   using enum Builtin;
@@ -240,7 +241,9 @@ evaluateOnIntegers(TypedBuiltin call, ArrayRef<Scalar> operands,
       return std::nullopt;
     return integer(call.builtin == URem ? x.urem(y) : x.udiv(y));
   case BitCast:
-    return call.result.isFloat ? real(decodeFloat(x)) : integer(x);
+    return call.result.isFloat ? BuiltinResult{Scalar::real(
+                                     call.result, decodeFloat(x), precision)}
+                               : integer(x);
     // clang-format off
   case Add: return integer(x + y);
   case Sub: return integer(x - y);

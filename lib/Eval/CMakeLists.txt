@@ -2,9 +2,12 @@ witness_add_layer(Eval USES IR Mangle Verify SOURCES
   Arithmetic.cpp
   BodyDecoder.cpp
   Builtins.cpp
+  Casts.cpp
   DecodeData.cpp
+  Deinitializers.cpp
   Derivative.cpp
   Differences.cpp
+  Dispatch.cpp
   Engines.cpp
   ExecutionContext.cpp
   GenericArguments.cpp
@@ -17,6 +20,7 @@ witness_add_layer(Eval USES IR Mangle Verify SOURCES
   Memory.cpp
   NativeNumbers.cpp
   NativeSequences.cpp
+  NativeVectors.cpp
   Natives.cpp
   PointCheck.cpp
   Operations.cpp

@@ -23,7 +23,11 @@ struct Datum {
     /// with.
     Opaque,
     Scalar,
-    Flagged,   ///< A scalar, and the overflow flag `index`.
+    Flagged, ///< A scalar, and the overflow flag `index`.
+    /// A `Float80` literal: `index` is its sign and exponent, and `bits` its
+    /// significand. Generic code makes its `Float` and `Double` ones from
+    /// these.
+    ExtendedLiteral,
     Aggregate, ///< The `index` elements at `cells`.
     Case,      ///< The case with the name `index`; any payload is at `cells`.
     Cursor,    ///< An iterator at `index` in the sequence at `cells`.
@@ -77,6 +81,8 @@ struct Datum {
   };
 };
 static_assert(sizeof(Datum) == 16);
+
+using Data = SmallVector<Datum, 6>;
 
 } // namespace witness
 

@@ -1,6 +1,7 @@
 // Decodes the instructions on values and memory, and the builtins.
 
 #include "BodyDecoder.h"
+#include "FloatFormats.h"
 #include "witness/IR/TypePrinter.h"
 
 using namespace witness;
@@ -22,6 +23,44 @@ void BodyDecoder::decodeField(const PhraseView &phrase) {
          operand(0), field->index);
 }
 
+/// Refuses to make a struct or an enum that could not be treated rightly.
+void BodyDecoder::checkConstruction(const PhraseView &phrase) {
+  NameId name;
+  if (NameId member = phrase.member()) {
+    StringRef owner = context[member].split('!').first.rsplit('.').first;
+    name = context.getName(baseNameOfMember(owner));
+    if (loader.types.findField(member).value_or(FieldPosition()).isOverloaded)
+      emitUnsupported("cannot tell which '" + context[member] +
+                      "' is meant, since SIL leaves out the labels of cases");
+  } else if (TypeId type = context.canonical(phrase.type());
+             type && (context[type].is(TypeKind::Named) ||
+                      context[type].is(TypeKind::Member))) {
+    name = context[type].name();
+  }
+  if (name && loader.hasValueDeinitializer(name))
+    emitUnsupported(deinitializerNeeded(context[name]));
+}
+
+void BodyDecoder::decodeCast(const PhraseView &phrase, Code code) {
+  TypeId type = instantiate(phrase.type());
+  // The optimizer casts between spellings of a function type.
+  if (type && context[type].has(HasLowering))
+    alias(operand(0));
+  else
+    emit(code, operand(0)).type = type;
+}
+
+void BodyDecoder::decodeMetatype(const PhraseView &phrase) {
+  const TypeInfo &type = loader.types.describe(instantiate(phrase.type()));
+  if (!type.is(TypeClass::Metatype))
+    return;
+  // A function that uses a class's `Self` gets it from its last argument.
+  if (!mentionsDynamicSelf(phrase.type()))
+    define(Datum::at(Kind::Metatype, type.element->type.index));
+  else if (type.element->is(TypeClass::Class) && routine.numArguments)
+    emit(Code::DynamicType, routine.numArguments - 1);
+}
+
 void BodyDecoder::decodeSelect(const PhraseView &phrase, uint32_t subject) {
   SmallVector<uint32_t> operands = {subject, undefined};
   size_t next = 1;
@@ -34,23 +73,26 @@ void BodyDecoder::decodeSelect(const PhraseView &phrase, uint32_t subject) {
 
 bool BodyDecoder::decodeValue(const PhraseView &phrase) {
   using enum Opcode;
+  if (llvm::is_contained({Struct, StructElementAddr, Enum, InjectEnumAddr},
+                         instruction->opcode))
+    checkConstruction(phrase);
   switch (instruction->opcode) {
     // clang-format off
   case DebugValue: case DebugValueAddr: case DebugStep: case IgnoredUse:
   case IncrementProfilerCounter: case MarkFunctionEscape: case AllocGlobal:
   case DeallocStack: case DeallocStackRef: case DeallocRef: case DeallocBox:
   case DeallocPartialRef: case DeallocExistentialBox: case DestroyAddr:
-  case EndAccess: case EndBorrow: case DestroyValue: case EndLifetime:
+  case EndBorrow: case DestroyValue: case EndLifetime:
   case ExtendLifetime: case FixLifetime: case MarkDependenceAddr:
   case RetainValue: case RetainValueAddr: case ReleaseValue:
   case ReleaseValueAddr: case StrongRetain: case StrongRelease:
-  case UnownedRetain: case UnownedRelease: case StrongRetainUnowned:
+  case UnownedRetain: case UnownedRelease:
   case SetDeallocating: case EndCowMutationAddr: case BindMemory:
   case RebindMemory: case DeinitExistentialAddr:
   // The bits of a string are opaque.
   case ValueToBridgeObject:
     break;
-  case BeginAccess: case BeginBorrow: case Borrowed: case CopyValue:
+  case BeginBorrow: case Borrowed: case CopyValue:
   case ExplicitCopyValue: case MoveValue: case MarkDependence:
   case MarkUninitialized: case UncheckedOwnership:
   case UncheckedOwnershipConversion: case EndInitLetRef: case EndCowMutation:
@@ -58,9 +100,9 @@ bool BodyDecoder::decodeValue(const PhraseView &phrase) {
   case CopyableToMoveonlywrapper: case MoveonlywrapperToCopyable:
   case CopyableToMoveonlywrapperAddr: case MoveonlywrapperToCopyableAddr:
   case Upcast: case UncheckedRefCast: case InitExistentialRef:
-  case RefToUnowned: case UnownedToRef: case StrongCopyUnownedValue:
+  case RefToUnowned: case UnownedToRef:
   case RefToUnmanaged: case UnmanagedToRef: case StrongCopyUnmanagedValue:
-  case AddressToPointer: case PointerToAddress: case RefToRawPointer:
+  case AddressToPointer: case RefToRawPointer:
   case ConvertFunction: case ConvertEscapeToNoescape: case ThinToThickFunction:
   case InitExistentialMetatype:
     alias(operand(0));
@@ -68,19 +110,30 @@ bool BodyDecoder::decodeValue(const PhraseView &phrase) {
     // clang-format on
   case UncheckedTrivialBitCast:
   case UncheckedBitwiseCast:
+    decodeCast(phrase, Code::BitCast);
+    break;
   case UncheckedAddrCast:
-    // The optimizer casts between spellings of a function type, and to arrays
-    // of AnyObject. Nothing can be computed from any other result.
-    if (phrase.type() &&
-        (context[phrase.type()].has(HasLowering) ||
-         StringRef(spell(context, phrase.type())).contains("Array")))
-      alias(operand(0));
+  case PointerToAddress:
+    decodeCast(phrase, Code::CastAddress);
     break;
   case RawPointerToRef:
     emit(Code::AsReference, operand(0));
     break;
-  // References are not counted, so storage is copied before each change.
   case IsUnique:
+    // A deinitializer that may run has no effects, whichever the answer is.
+    if (isDeinitializer(context[routine.name]))
+      define(Datum::boolean(false));
+    else
+      emit(Code::IsUnique, operand(0));
+    break;
+  case StrongCopyUnownedValue:
+  case StrongRetainUnowned:
+  case LoadUnowned:
+  case LoadWeak:
+    emitUnsupported("cannot tell whether the object of a weak or unowned "
+                    "reference is alive, since references are not counted");
+    break;
+  // Only arrays use this, whose storage is then copied before each change.
   case BeginCowMutation:
     define(Datum::boolean(false));
     alias(operand(0), 1);
@@ -88,7 +141,13 @@ bool BodyDecoder::decodeValue(const PhraseView &phrase) {
 
   case IntegerLiteral:
   case FloatLiteral:
-    if (std::optional<Scalar> scalar = Scalar::ofLiteral(context, phrase))
+    if (std::optional<llvm::APInt> bits = bitsOfLiteral(context, phrase);
+        bits && bits->getBitWidth() == float80.width)
+      define({Kind::ExtendedLiteral,
+              {},
+              uint32_t(bits->extractBitsAsZExtValue(16, 64)),
+              {bits->extractBitsAsZExtValue(64, 0)}});
+    else if (std::optional<Scalar> scalar = Scalar::ofLiteral(context, phrase))
       define(Datum::of(*scalar));
     else
       emitUnsupported("cannot compute with a literal of this size or type");
@@ -98,10 +157,7 @@ bool BodyDecoder::decodeValue(const PhraseView &phrase) {
       define(Datum::at(Kind::Text, phrase.string().index));
     break;
   case Metatype:
-    if (const TypeInfo &type =
-            loader.types.describe(instantiate(phrase.type()));
-        type.is(TypeClass::Metatype))
-      define(Datum::at(Kind::Metatype, type.element->type.index));
+    decodeMetatype(phrase);
     break;
 
   case Struct:
@@ -159,14 +215,14 @@ bool BodyDecoder::decodeMemory(const PhraseView &phrase) {
   // The last type is the class, after that of any elements at its tail.
   auto allocate = [&](ArrayRef<uint32_t> tail, TypeId written) {
     const TypeInfo &type = loader.types.describe(instantiate(written));
-    bool isArray =
-        type.type && pathOf(context, type.type) == "_ContiguousArrayStorage";
-    if (!isArray && !type.is(TypeClass::Class))
-      return emitUnsupported("cannot find the declaration of the class '" +
-                             (written ? spell(context, written) : "") + "'");
-    emit(Code::NewBlock, tail.take_front(isArray),
-         isArray ? 1 : type.members.size())
-        .type = type.type;
+    if (loader.types.isArrayStorage(type.type))
+      emit(Code::NewBlock, tail.take_front(), 1).type = type.type;
+    else if (type.is(TypeClass::Class))
+      emit(Code::NewObject,
+           addRegister(Datum::at(Kind::Metatype, type.type.index)));
+    else
+      emitUnsupported("cannot find the declaration of the class '" +
+                      (written ? spell(context, written) : "") + "'");
   };
   TypeId lastType = phrase.type(1) ? phrase.type(1) : phrase.type();
   using enum Opcode;
@@ -193,7 +249,7 @@ bool BodyDecoder::decodeMemory(const PhraseView &phrase) {
     uint32_t object = routine.ops.back().result;
     for (auto [index, value] : llvm::enumerate(values)) {
       emit(Code::CellAddress, object, index);
-      emit(Code::Store, {value, intoTemporary()});
+      emit(Code::Store, {value, intoTemporary()}).result = discarded;
     }
     break;
   }
@@ -238,6 +294,19 @@ bool BodyDecoder::decodeMemory(const PhraseView &phrase) {
       emit(Code::Load, intoTemporary());
     break;
 
+  case BeginAccess:
+    if (phrase.hasFlag("dynamic"))
+      emit(Code::BeginAccess, operand(0),
+           (phrase.hasFlag("read") ? 0 : Modifies) |
+               (isTrackedAccess(phrase) ? IsTracked : 0));
+    else
+      alias(operand(0));
+    break;
+  case EndAccess:
+    if (trackedAccesses.contains(phrase.value().index))
+      emit(Code::EndAccess, operand(0));
+    break;
+
   case Load:
   case LoadBorrow:
     emit(Code::Load, operand(0));
@@ -273,6 +342,8 @@ bool BodyDecoder::decodeVectorBuiltin(StringRef name,
     emit(Code::ExtractLane, {operand(0), operand(1)});
   } else if (name.starts_with("insertelement_")) {
     emit(Code::InsertLane, {operand(0), operand(1), operand(2)});
+  } else if (name.starts_with("shufflevector_")) {
+    emit(Code::ShuffleLanes, {operand(0), operand(1), operand(2)});
   } else if (name == "zeroInitializer" && values.empty()) {
     TypeId type = instantiate(phrase.type());
     std::string path = type ? pathOf(context, type) : "";

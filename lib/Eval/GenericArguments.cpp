@@ -52,7 +52,9 @@ bool TypeTable::conforms(const TypeInfo &type, TypeId bound) {
       if (context.canonical(context.view(table->header).formalType(1)) == bound)
         return true;
   }
-  return conformsInLibrary(type, pathOf(context, bound));
+  // A protocol of the program's own may reuse a name of the library's.
+  return !program.types().describe(bound).declaration &&
+         conformsInLibrary(type, pathOf(context, bound));
 }
 
 /// The position of the last generic parameter that a type mentions.

@@ -2,7 +2,6 @@
 
 #include "witness/Eval/Interpreter.h"
 #include "Arithmetic.h"
-#include "witness/IR/FunctionType.h"
 
 using namespace witness;
 
@@ -42,8 +41,7 @@ static absl::StatusOr<Callable> prepare(Loader &loader, NameId symbol,
   SmallVector<TypeId> arguments;
   for (TypeId argument : written)
     arguments.push_back(loader.types.instantiate(argument, {}));
-  size_t count =
-      Signature::decode(context, signatureOf(context, type)).numParameters();
+  size_t count = countGenericParameters(context, type);
   if (arguments.size() != count || llvm::is_contained(arguments, TypeId()))
     return absl::InvalidArgumentError(quoteSymbol(context[symbol]) + " takes " +
                                       std::to_string(count) +

@@ -1,8 +1,7 @@
-// Resolves symbols, protocol requirements, class methods and derivatives.
+// Resolves symbols and derivatives.
 
 #include "Loader.h"
 #include "witness/IR/FunctionType.h"
-#include "witness/IR/TypePrinter.h"
 #include "witness/Mangle/Demangler.h"
 #include "llvm/ADT/SmallString.h"
 
@@ -15,7 +14,8 @@ std::string witness::quoteSymbol(StringRef symbol) {
   return ("'" + text + "'").str();
 }
 
-static size_t countParameters(const Context &context, TypeId functionType) {
+size_t witness::countGenericParameters(const Context &context,
+                                       TypeId functionType) {
   return Signature::decode(context, signatureOf(context, functionType))
       .numParameters();
 }
@@ -23,7 +23,7 @@ static size_t countParameters(const Context &context, TypeId functionType) {
 ArrayRef<TypeId> witness::argumentsOfDerivative(const Context &context,
                                                 TypeId type,
                                                 ArrayRef<TypeId> arguments) {
-  return arguments.take_front(countParameters(context, type));
+  return arguments.take_front(countGenericParameters(context, type));
 }
 
 Callee *Loader::symbol(NameId name, TypeId type, const Module *client) {
@@ -40,7 +40,7 @@ Callee *Loader::specialize(Callee *callee, TypeId arguments) {
   if (!instance)
     instance = add({callee->kind, callee->derivative, callee->name,
                     callee->type, callee->formalType, callee->configuration,
-                    callee->client, arguments});
+                    callee->client, arguments, callee->classArguments});
   return instance;
 }
 
@@ -63,7 +63,7 @@ absl::Status Loader::resolve(Callee &callee) {
 absl::Status Loader::bindBody(Callee &callee,
                               const Provided<Function> &function,
                               ArrayRef<TypeId> arguments) {
-  if (arguments.size() != countParameters(context, function->type))
+  if (arguments.size() != countGenericParameters(context, function->type))
     return absl::UnimplementedError("cannot tell the generic arguments of " +
                                     quoteSymbol(context[function->name]));
   // A function can call ever larger instances of itself.
@@ -96,7 +96,13 @@ absl::Status Loader::resolveSymbol(Callee &callee) {
     }
   if (!function)
     return absl::UnimplementedError(quoteSymbol(name) + " has no body");
-  return bindBody(callee, *function, argumentsOf(callee));
+  if (!callee.classArguments)
+    return bindBody(callee, *function, argumentsOf(callee));
+  SmallVector<TypeId> arguments(context[callee.classArguments].children());
+  size_t count = countGenericParameters(context, function->item.type);
+  llvm::append_range(arguments, argumentsOf(callee).take_back(
+                                    count - std::min(count, arguments.size())));
+  return bindBody(callee, *function, arguments);
 }
 
 absl::Status Loader::resolveDerivative(Callee &callee) {
@@ -109,133 +115,13 @@ absl::Status Loader::resolveDerivative(Callee &callee) {
   StringRef name = context[callee.name];
   std::optional<Binding> binding = bindSymbol(
       name, types.describeFunction(callee.type, argumentsOf(callee)));
-  if (!binding ||
-      !bindDerivative(*binding, context[callee.configuration.parameters]))
+  if (!binding || !bindDerivative(*binding, callee.derivative,
+                                  context[callee.configuration.parameters]))
     return absl::UnimplementedError("the derivative of " + quoteSymbol(name) +
                                     " has no body");
   binding->linearMap = add({Callee::Kind::LinearMap, callee.derivative});
   binding->linearMap->native = callee.native = &bindings.emplace_back(*binding);
   return absl::OkStatus();
-}
-
-/// The class of a virtual table, or the module of a witness table.
-static NameId nameIn(const PhraseView &header) {
-  size_t position = header.find(OperandKind::Literal);
-  return position < header.operands.size() ? NameId(header.operands[position])
-                                           : NameId();
-}
-
-NameId Loader::findEntry(const Table &table, NameId member, TypeId formalType) {
-  NameId first;
-  unsigned numOverloads = 0;
-  for (const Table::Entry &entry : table.entries) {
-    PhraseView phrase = context.view(entry.phrase);
-    if (phrase.member() != member)
-      continue;
-    if (formalType &&
-        context.canonical(phrase.formalType()) == context.canonical(formalType))
-      return phrase.symbol();
-    if (!numOverloads++)
-      first = phrase.symbol();
-  }
-  return numOverloads == 1 ? first : NameId();
-}
-
-Loader::Method Loader::findMethod(const TypeInfo &self, NameId member,
-                                  TypeId formalType) {
-  for (const TypeInfo *type = &self; type && type->type;
-       type = type->superclass)
-    for (auto [table, module] :
-         program.types().describe(type->type).conformances)
-      if (NameId symbol = findEntry(*table, member, formalType)) {
-        NameId owner = nameIn(context.view(table->header));
-        return {symbol, module, type->type,
-                owner == names::swiftModule ||
-                    owner == names::differentiationModule};
-      }
-  return {};
-}
-
-/// A witness takes the generic arguments of its conformance and then its own.
-/// One that subclasses or other types can share takes `Self` first.
-SmallVector<TypeId> Loader::argumentsOfMethod(const Function &function,
-                                              const TypeInfo &self,
-                                              TypeId conformer,
-                                              ArrayRef<TypeId> own) {
-  size_t count = countParameters(context, function.type);
-  SmallVector<TypeId> arguments(program.types().describe(conformer).arguments);
-  if (count < arguments.size() + own.size())
-    arguments.clear();
-  if (count > arguments.size() + own.size())
-    arguments.insert(arguments.begin(), self.type);
-  llvm::append_range(arguments, own);
-  return arguments;
-}
-
-absl::Status Loader::resolveRequirement(Callee &callee) {
-  ArrayRef<TypeId> arguments = argumentsOf(callee);
-  StringRef member = context[callee.name];
-  if (arguments.empty())
-    return absl::UnimplementedError("cannot tell for which type to call '" +
-                                    member.str() + "'");
-  const TypeInfo &self = types.describe(arguments[0]);
-  Method method = findMethod(self, callee.name, callee.formalType);
-  std::optional<Provided<Function>> function =
-      findBody(method.symbol, method.module);
-  if (!method.symbol || method.isFromLibrary) {
-    // A protocol of the program's own may reuse a name of the library's.
-    TypeId protocol = types.named(member.split('.').first);
-    std::optional<Binding> binding =
-        bindRequirement(member, types.describeFunction(callee.type, arguments));
-    if (binding && !self.isIn(TypeClass::Struct, TypeClass::Enum) &&
-        !program.types().describe(protocol).declaration) {
-      callee.native = &bindings.emplace_back(*binding);
-      return absl::OkStatus();
-    }
-  }
-  if (!function)
-    return absl::UnimplementedError("'" + member.str() + "' has no body for '" +
-                                    spell(context, arguments[0]) + "'");
-  return bindBody(callee, *function,
-                  argumentsOfMethod(function->item, self, method.conformer,
-                                    arguments.drop_front()));
-}
-
-Callee *Loader::findWitnessMethod(const TypeInfo &self, NameId member) {
-  auto [entry, isNew] = witnessMethods.try_emplace({self.type, member});
-  if (!isNew)
-    return entry->second;
-  Method method = findMethod(self, member, {});
-  std::optional<Provided<Function>> function =
-      findBody(method.symbol, method.module);
-  if (!function || method.isFromLibrary)
-    return nullptr;
-  return entry->second = specialize(
-             symbol(method.symbol, function->item.type, method.module),
-             context.getList(argumentsOfMethod(function->item, self,
-                                               method.conformer, {})));
-}
-
-Callee *Loader::findClassMethod(TypeId type, NameId member, TypeId formalType) {
-  auto [entry, isNew] = classMethods.try_emplace({type, member, formalType});
-  if (!isNew || !type)
-    return entry->second;
-  if (virtualTables.empty())
-    for (const Module *module : program.modules())
-      for (const Table &table : module->tables())
-        if (table.kind == TableKind::VTable)
-          virtualTables[nameIn(context.view(table.header))].emplace_back(
-              &table, module);
-
-  // A table is headed by the name of its class alone, without its parents.
-  auto tables = virtualTables.find(context[type].name());
-  if (tables == virtualTables.end() || tables->second.size() != 1)
-    return nullptr;
-  auto [table, module] = tables->second[0];
-  if (std::optional<Provided<Function>> function =
-          findBody(findEntry(*table, member, formalType), module))
-    entry->second = symbol(function->item.name, function->item.type, module);
-  return entry->second;
 }
 
 Routine *Loader::findInitializer(NameId global, const Module *client) {

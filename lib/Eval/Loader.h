@@ -4,6 +4,7 @@
 #define WITNESS_LIB_EVAL_LOADER_H
 
 #include "Routine.h"
+#include "absl/status/statusor.h"
 
 #include <deque>
 
@@ -26,7 +27,15 @@ public:
   /// `Differentiable.move`, if a witness table gives one that has a body.
   Callee *findWitnessMethod(const TypeInfo &self, NameId member);
   /// The same from the virtual table of a class.
-  Callee *findClassMethod(TypeId type, NameId member, TypeId formalType);
+  absl::StatusOr<Callee *> findClassMethod(TypeId type, NameId member,
+                                           TypeId formalType);
+
+  /// For a nominal type. No value of such a type may be made.
+  bool hasObservableDeinitializer(const TypeInfo &type);
+  /// Whether a struct or an enum with this unqualified name has a `deinit`.
+  bool hasValueDeinitializer(NameId name) {
+    return !tablesOf(TableKind::MoveOnlyDeinit, name).empty();
+  }
 
   /// The routine that computes a global's static value, or null.
   Routine *findInitializer(NameId global, const Module *client);
@@ -44,7 +53,10 @@ private:
     /// The type whose table it is in.
     TypeId conformer;
     bool isFromLibrary = false;
+    /// Whether another function fits as well.
+    bool isAmbiguous = false;
   };
+  using ProvidedTable = std::pair<const Table *, const Module *>;
 
   absl::Status resolveSymbol(Callee &callee);
   absl::Status resolveRequirement(Callee &callee);
@@ -52,7 +64,11 @@ private:
   absl::Status bindBody(Callee &callee, const Provided<Function> &function,
                         ArrayRef<TypeId> arguments);
   Method findMethod(const TypeInfo &self, NameId member, TypeId formalType);
-  NameId findEntry(const Table &table, NameId member, TypeId formalType);
+  SmallVector<NameId, 1> findEntries(const Table &table, NameId member,
+                                     TypeId formalType);
+  /// The virtual tables, or the deinitializers, of the types with this name.
+  ArrayRef<ProvidedTable> tablesOf(TableKind kind, NameId name);
+  Callee *asMethodOf(const TypeInfo &type, NameId name, const Module *module);
   std::optional<Provided<Function>> findBody(NameId name, const Module *client);
   SmallVector<TypeId> argumentsOfMethod(const Function &function,
                                         const TypeInfo &self, TypeId conformer,
@@ -69,9 +85,11 @@ private:
   absl::flat_hash_map<std::pair<TypeId, NameId>, Callee *> witnessMethods;
   absl::flat_hash_map<std::tuple<TypeId, NameId, TypeId>, Callee *>
       classMethods;
-  absl::flat_hash_map<NameId,
-                      SmallVector<std::pair<const Table *, const Module *>, 1>>
-      virtualTables;
+  absl::flat_hash_map<std::pair<TableKind, NameId>,
+                      SmallVector<ProvidedTable, 1>>
+      tables;
+  bool hasIndexedTables = false;
+  absl::flat_hash_map<TypeId, bool> observableDeinitializers;
   /// The operations of instances of generic functions.
   uint64_t numInstanceOps = 0;
 };
@@ -82,6 +100,13 @@ void decode(Loader &loader, const Body &body, const Generics &generics,
 
 /// The demangled text of a symbol, in quotes.
 std::string quoteSymbol(StringRef symbol);
+
+bool isDeinitializer(StringRef symbol);
+
+/// The reason to refuse a value of a type that has a deinitializer.
+std::string deinitializerNeeded(StringRef type);
+
+size_t countGenericParameters(const Context &context, TypeId functionType);
 
 /// The generic arguments of a derivative, given those of its original. It has
 /// none if its witness makes them all concrete.

@@ -1,6 +1,7 @@
 // Runs operations. Calls take frames from the heap, not the C++ stack.
 
 #include "Machine.h"
+#include "FloatFormats.h"
 #include "llvm/ADT/Hashing.h"
 
 #include <cmath>
@@ -19,6 +20,8 @@ Machine::Machine(Program &program, const RunOptions &options)
             context.getName("Differentiable.move"),
             context.getName("Equatable.\"==\""),
             context.getName("Comparable.\"<\""),
+            context.getName("Comparable.\"<=\""),
+            context.getName("Comparable.\">=\""),
             context.getName("plus"),
             context.getName("minus"),
             {context.getName("toNearestOrAwayFromZero"),
@@ -31,6 +34,7 @@ void Machine::start() {
   failureLocation = {};
   thrown.reset();
   current = nullptr;
+  accesses.clear();
   steps = depth = nesting = 0;
 }
 
@@ -52,13 +56,16 @@ Datum Machine::trap(StringRef message) {
   return fail(absl::AbortedError(message.str()));
 }
 
+Datum Machine::refuse(const llvm::Twine &reason) {
+  return fail(absl::UnimplementedError(reason.str()));
+}
+
 Datum Machine::reject(StringRef expected) {
   if (hasFailed())
     return {};
   std::string place =
       current ? " in " + quoteSymbol(context[current->routine->name]) : "";
-  return fail(absl::UnimplementedError("cannot use an unknown value as " +
-                                       expected.str() + place));
+  return refuse("cannot use an unknown value as " + expected + place);
 }
 
 bool Machine::spend(uint64_t count) {
@@ -71,7 +78,9 @@ bool Machine::spend(uint64_t count) {
 }
 
 Scalar Machine::scalarOf(Datum value) {
-  if (value.is(Kind::Scalar))
+  if (value.is(Kind::ExtendedLiteral) || value.type == float80)
+    refuseFloat80();
+  else if (value.is(Kind::Scalar))
     return value.scalar();
   reject("a number");
   return {ScalarType::integer(64)};
@@ -107,11 +116,21 @@ void Machine::observe(ArrayRef<Scalar> operands, bool outcome) {
 }
 
 Datum Machine::compute(TypedBuiltin builtin, ArrayRef<Datum> operands) {
+  if (operands[0].is(Kind::ExtendedLiteral) &&
+      builtin.builtin == Builtin::FPTrunc && builtin.result != float80)
+    return real(builtin.result,
+                narrowFloat80(operands[0].index, operands[0].bits,
+                              options.precision == Precision::Wide
+                                  ? 64
+                                  : builtin.result.width));
   std::array<Scalar, 3> storage;
   for (size_t index = 0; index < operands.size(); ++index)
     storage[index] = scalarOf(operands[index]);
   ArrayRef<Scalar> scalars(storage.data(), operands.size());
-  if (scalars[0].type != builtin.operand)
+  bool takesFlag =
+      builtin.builtin == Builtin::Ctlz || builtin.builtin == Builtin::Cttz;
+  if (scalars[0].type != builtin.operand ||
+      (scalars.size() > 1 && !takesFlag && scalars[1].type != builtin.operand))
     return reject("a number of this type");
   std::optional<BuiltinResult> result =
       evaluate(builtin, scalars, options.precision);
@@ -171,9 +190,8 @@ Callee *Machine::prepareCall(Datum function, TypeId substitutions,
 
 Frame *Machine::enter(Routine &routine, ArrayRef<Datum> arguments) {
   if (arguments.size() != routine.numArguments)
-    fail(absl::UnimplementedError(
-        quoteSymbol(context[routine.name]) +
-        " is called with other arguments than it takes"));
+    refuse(quoteSymbol(context[routine.name]) +
+           " is called with other arguments than it takes");
   if (depth >= limits::callDepth)
     fail(absl::ResourceExhaustedError("calls are nested more than " +
                                       std::to_string(depth) + " deep"));
@@ -314,6 +332,17 @@ Datum Machine::step(const Op &op, Datum *registers) {
     return elementOf(operand(0), integerOf(operand(1)));
   case Code::InsertLane:
     return withElement(operand(0), integerOf(operand(2)), operand(1));
+  case Code::ShuffleLanes: {
+    if (!operand(0).is(Kind::Aggregate) || !operand(2).is(Kind::Aggregate))
+      return reject("a vector");
+    Data lanes;
+    for (Datum choice : operand(2).elements()) {
+      uint64_t lane = integerOf(choice), count = operand(0).index;
+      lanes.push_back(lane < count ? elementOf(operand(0), lane)
+                                   : elementOf(operand(1), lane - count));
+    }
+    return aggregate(lanes);
+  }
   case Code::MakeCase:
     return wrap(Kind::Case, op.index, operand(0));
   case Code::Payload:
@@ -323,12 +352,15 @@ Datum Machine::step(const Op &op, Datum *registers) {
       if (op.operands[n] == caseOf(operand(0)))
         return operand(n + 1);
     return operand(1);
-  case Code::ClassMethod:
-    if (Callee *method = loader.findClassMethod(typeOfObject(operand(0)),
-                                                NameId(op.index), op.type))
-      return Datum::of(method);
-    return fail(absl::UnimplementedError("'" + context[NameId(op.index)].str() +
-                                         "' has no body"));
+  case Code::BitCast:
+    return bitCast(operand(0), loader.types.describe(op.type));
+  case Code::DynamicType:
+    return Datum::at(Kind::Metatype, typeOfObject(operand(0)).index);
+  case Code::ClassMethod: {
+    absl::StatusOr<Callee *> method = loader.findClassMethod(
+        typeOfObject(operand(0)), NameId(op.index), op.type);
+    return method.ok() ? Datum::of(*method) : fail(method.status());
+  }
   case Code::Capture:
     return wrap(Kind::Capture, 0, load(operand(0)));
   case Code::PartialApply: {
@@ -344,7 +376,7 @@ Datum Machine::step(const Op &op, Datum *registers) {
       trap(NameId(op.index) ? context[NameId(op.index)] : "a check fails");
     return {};
   case Code::Unsupported:
-    return fail(absl::UnimplementedError(context[NameId(op.index)].str()));
+    return refuse(context[NameId(op.index)]);
   default:
     return stepInMemory(op, registers);
   }
@@ -368,7 +400,11 @@ const Op *Machine::branch(const Op &op, Frame &frame) {
     return follow(op.edges[!scalarOf(subject).bits], frame);
   if (op.code == Code::CastBranch) {
     Datum box = load(subject);
-    bool matches = typeOfObject(box) == op.type;
+    const TypeInfo &held = loader.types.describe(typeOfObject(box));
+    bool matches = held.type == op.type;
+    // A cast also looks into an optional, an `AnyHashable` and the like.
+    if (held.is(TypeClass::Optional) || held.is(TypeClass::Unknown))
+      refuse("cannot tell the outcome of this cast");
     if (matches)
       store(load(cellAddress(box, 0)), frame.registers[op.operands[1]]);
     return follow(op.edges[!matches], frame);

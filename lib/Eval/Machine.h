@@ -9,8 +9,6 @@
 
 namespace witness {
 
-using Data = SmallVector<Datum, 6>;
-
 /// After a failure every member still returns, with a value that is harmless,
 /// and the run stops at its next step.
 class Machine {
@@ -25,6 +23,9 @@ public:
   bool hasFailed() const { return !status.ok(); }
   Datum fail(absl::Status failure);
   Datum trap(StringRef message);
+  /// For what cannot be computed rightly.
+  Datum refuse(const llvm::Twine &reason);
+  Datum refuseFloat80() { return refuse("cannot compute with 'Float80'"); }
   /// For a value that is opaque, or that only ill-typed code could have here.
   Datum reject(StringRef expected);
   /// Takes steps for work that is not one operation each.
@@ -60,6 +61,9 @@ public:
 
   // Memory.
   Datum newBlock(uint64_t size, TypeId type = {});
+  Datum newObject(const TypeInfo &type);
+  /// Fails if a value of this nominal type needs its deinitializer to run.
+  void checkDeinitializer(const TypeInfo &type);
   /// The address of a new cell.
   Datum newCell(Datum value = {});
   Datum cellAddress(Datum reference, uint32_t index);
@@ -90,7 +94,7 @@ public:
   /// The names that the run compares with.
   const struct {
     NameId none, some, emptyArray, zero, add, subtract, move, isEqual, isLess;
-    NameId plus, minus, roundingRules[6];
+    NameId isAtMost, isAtLeast, plus, minus, roundingRules[6];
   } known;
 
 private:
@@ -100,6 +104,15 @@ private:
   void copyCells(Datum to, Datum from, int64_t count);
   Datum globalAddress(NameId name, const Module *client);
   TypeId typeOfObject(Datum object);
+  Datum isUnique(Datum reference);
+  void beginAccess(Datum address, uint32_t flags);
+  void endAccess(Datum address);
+
+  // Casts give an opaque value unless both types have the same layout.
+  Datum bitCast(Datum value, const TypeInfo &type, unsigned depth = 0);
+  Datum castAddress(Datum address, const TypeInfo &type);
+  bool isLaidOutAs(Datum value, const TypeInfo &type, unsigned depth = 0);
+
   void observe(ArrayRef<Scalar> operands, bool outcome);
 
   Callee *unpack(Datum function, TypeId substitutions, Data &arguments);
@@ -119,6 +132,13 @@ private:
   uint32_t generation = 1;
   absl::flat_hash_map<std::pair<NameId, const Module *>, Datum> globals;
   std::vector<std::pair<Datum, const TypeInfo *>> closures;
+
+  /// The accesses in progress that Swift checks for exclusivity at run time.
+  struct Access {
+    const Datum *cell;
+    bool modifies;
+  };
+  SmallVector<Access, 4> accesses;
 
   Frame *current = nullptr;
   /// The frames that are running, and the calls of `execute` among them.

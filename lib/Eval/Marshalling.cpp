@@ -51,6 +51,9 @@ Datum Machine::import(const RuntimeValue &value, const TypeInfo &type,
   if (value.kind == Form::Opaque)
     return {};
 
+  if (type.isIn(TypeClass::Struct, TypeClass::Enum))
+    checkDeinitializer(type);
+
   Data parts;
   for (auto [index, element] : llvm::enumerate(value.elements))
     parts.push_back(

@@ -1,6 +1,7 @@
 // The machine's values and memory.
 
 #include "Machine.h"
+#include "witness/IR/TypePrinter.h"
 
 using namespace witness;
 using Kind = Datum::Kind;
@@ -95,6 +96,50 @@ Datum Machine::newBlock(uint64_t size, TypeId type) {
   return Datum::at(Kind::Reference, 0, header);
 }
 
+void Machine::checkDeinitializer(const TypeInfo &type) {
+  if (loader.hasObservableDeinitializer(type))
+    refuse(deinitializerNeeded(spell(context, type.type)));
+}
+
+Datum Machine::newObject(const TypeInfo &type) {
+  if (!type.is(TypeClass::Class))
+    return reject("a class");
+  checkDeinitializer(type);
+  return newBlock(type.members.size(), type.type);
+}
+
+/// References are not counted. An array's storage can pass for shared, since
+/// its copy behaves the same, but the program can tell with its own objects.
+Datum Machine::isUnique(Datum reference) {
+  if (reference.is(Kind::Reference))
+    if (TypeId type = typeOfObject(reference);
+        !type || loader.types.isArrayStorage(type))
+      return Datum::boolean(false);
+  return refuse("cannot tell whether a reference is unique, since references "
+                "are not counted");
+}
+
+void Machine::beginAccess(Datum address, uint32_t flags) {
+  if (!address.is(Kind::Cell) || !spend(accesses.size()))
+    return;
+  Access access{findCell(address), bool(flags & Modifies)};
+  for (Access other : accesses)
+    if (other.cell == access.cell && (other.modifies || access.modifies))
+      trap("simultaneous accesses, but modification requires exclusive access");
+  if (flags & IsTracked)
+    accesses.push_back(access);
+}
+
+void Machine::endAccess(Datum address) {
+  if (!address.is(Kind::Cell))
+    return;
+  const Datum *cell = findCell(address);
+  auto last = std::find_if(accesses.rbegin(), accesses.rend(),
+                           [&](Access access) { return access.cell == cell; });
+  if (last != accesses.rend())
+    accesses.erase(&*last);
+}
+
 Datum Machine::newCell(Datum value) {
   Datum address = cellAddress(newBlock(1), 0);
   store(value, address);
@@ -119,7 +164,7 @@ Datum *Machine::findCell(Datum address) {
   if (!address.is(Kind::Cell))
     reject("an address");
   else if (address.index >= address.cells->index)
-    trap("an address is out of bounds");
+    refuse("an address is out of bounds");
   else
     return address.cells + 1 + address.index;
   return nullptr;
@@ -237,11 +282,8 @@ Datum Machine::stepInMemory(const Op &op, Datum *registers) {
                                     : std::min<uint64_t>(integerOf(operand(0)),
                                                          UINT32_MAX)),
                     op.type);
-  case Code::NewObject: {
-    const TypeInfo &type = loader.types.describe(typeOfObject(operand(0)));
-    return type.is(TypeClass::Class) ? newBlock(type.members.size(), type.type)
-                                     : reject("a class");
-  }
+  case Code::NewObject:
+    return newObject(loader.types.describe(typeOfObject(operand(0))));
   case Code::CellAddress:
     return cellAddress(operand(0), op.index);
   case Code::FieldAddress:
@@ -256,6 +298,16 @@ Datum Machine::stepInMemory(const Op &op, Datum *registers) {
     return operand(0).is(Kind::Cell)
                ? Datum::at(Kind::Reference, 0, operand(0).cells)
                : operand(0);
+  case Code::CastAddress:
+    return castAddress(operand(0), loader.types.describe(op.type));
+  case Code::IsUnique:
+    return isUnique(load(operand(0)));
+  case Code::BeginAccess:
+    beginAccess(operand(0), op.index);
+    return operand(0);
+  case Code::EndAccess:
+    endAccess(operand(0));
+    return {};
   case Code::Load:
     return load(operand(0));
   case Code::Store:

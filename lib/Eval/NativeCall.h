@@ -37,21 +37,30 @@ struct NativeCall {
   Data arguments;
   /// The address of the inout parameter.
   Datum inout;
+  /// What a derivative leaves for its linear map, beside the arguments.
+  Datum residuals;
 };
 
 namespace native {
 #define NATIVE(receiver, name, labels, handler) Datum handler(NativeCall &call);
+#define REVERSE(receiver, name, labels, handler, pullback)                     \
+  Datum handler(NativeCall &call);                                             \
+  Data pullback(NativeCall &call, Datum seed);
 #define DIFFERENTIABLE(receiver, name, labels, handler, pullback,              \
                        differential)                                           \
-  Datum handler(NativeCall &call);                                             \
-  Datum pullback(NativeCall &call, size_t index, Datum seed);                  \
-  Datum differential(NativeCall &call, size_t index, Datum tangent);
+  REVERSE(receiver, name, labels, handler, pullback)                           \
+  Datum differential(NativeCall &call, ArrayRef<Datum> tangents);
 #include "Natives.def" // NOLINT(readability-redundant-declaration)
 
 // For Primitives.def and MathFunctions.def.
 Datum primitive(NativeCall &call);
-Datum primitiveBack(NativeCall &call, size_t index, Datum seed);
-Datum primitiveTangent(NativeCall &call, size_t index, Datum tangent);
+Data primitiveBack(NativeCall &call, Datum seed);
+Datum primitiveTangent(NativeCall &call, ArrayRef<Datum> tangents);
+Datum unimplementedJVP(NativeCall &call);
+
+/// Sums the lanes of a parameter's tangent if it is a scalar that an operator
+/// spread over a vector.
+Datum gatherTangent(NativeCall &call, size_t parameter, Datum tangent);
 } // namespace native
 
 } // namespace witness

@@ -1,4 +1,4 @@
-// The native functions on numbers and vectors, and those on values of any type.
+// The native functions on numbers, and those on values of any type.
 
 #include "FloatFormats.h"
 #include "NativeCall.h"
@@ -10,8 +10,10 @@ namespace witness::native {
 using Kind = Datum::Kind;
 
 Datum first(NativeCall &call) { return call[0]; }
-Datum passSeed(NativeCall &, size_t, Datum seed) { return seed; }
-Datum passTangent(NativeCall &, size_t, Datum tangent) { return tangent; }
+Data passSeed(NativeCall &, Datum seed) { return {seed}; }
+Datum passTangent(NativeCall &, ArrayRef<Datum> tangents) {
+  return tangents[0];
+}
 Datum nothing(NativeCall &call) {
   return call.inout.isAddress() ? call.last() : Datum::unit();
 }
@@ -28,6 +30,9 @@ Datum fatalError(NativeCall &call) {
 }
 Datum forwardModeStub(NativeCall &call) {
   return call.machine.trap(forwardModeDisabled);
+}
+Datum unimplementedJVP(NativeCall &call) {
+  return call.machine.trap("the standard library has no JVP for a remainder");
 }
 
 //===----------------------------------------------------------------------===//
@@ -48,26 +53,63 @@ Datum move(NativeCall &call) {
              : call.math.move(call.self, call[1], call[0]);
 }
 
+/// The library also compares integers of two types, which these do not.
+static const TypeInfo &comparedType(NativeCall &call) {
+  if (&call.typeOf(0) != &call.typeOf(1))
+    call.machine.refuse("cannot compare values of two types");
+  return call.typeOf(0);
+}
 Datum isEqual(NativeCall &call) {
-  return Datum::boolean(call.math.isEqual(call.self, call[0], call[1]));
+  return Datum::boolean(
+      call.math.isEqual(comparedType(call), call[0], call[1]));
 }
 Datum isUnequal(NativeCall &call) {
   return Datum::boolean(!isEqual(call).bits);
 }
 Datum isLess(NativeCall &call) {
-  return Datum::boolean(call.math.isLess(call.self, call[0], call[1]));
+  return Datum::boolean(call.math.isLess(comparedType(call), call[0], call[1]));
 }
 Datum isGreater(NativeCall &call) {
-  return Datum::boolean(call.math.isLess(call.self, call[1], call[0]));
+  return Datum::boolean(call.math.isLess(comparedType(call), call[1], call[0]));
 }
+// For a type of the program's own these are the defaults that its witnesses
+// call, so they ask only for `<`.
 Datum isAtMost(NativeCall &call) {
-  return Datum::boolean(call.math.isAtMost(call.self, call[0], call[1]));
+  return Datum::boolean(call.self.is(TypeClass::Real)
+                            ? call.math.isAtMost(call.self, call[0], call[1])
+                            : !isGreater(call).bits);
 }
 Datum isAtLeast(NativeCall &call) {
-  return Datum::boolean(call.math.isAtMost(call.self, call[1], call[0]));
+  return Datum::boolean(call.self.is(TypeClass::Real)
+                            ? call.math.isAtLeast(call.self, call[0], call[1])
+                            : !isLess(call).bits);
 }
-Datum least(NativeCall &call) { return call[isGreater(call).bits]; }
-Datum greatest(NativeCall &call) { return call[isAtMost(call).bits]; }
+
+static Datum extremeOf(NativeCall &call, ArrayRef<Datum> values,
+                       bool wantsGreatest) {
+  Datum best = values[0];
+  for (Datum value : values.drop_front())
+    if (wantsGreatest ? call.math.isAtLeast(call.self, value, best)
+                      : call.math.isLess(call.self, value, best))
+      best = value;
+  return best;
+}
+/// The arguments, with the elements of the variadic one in its place.
+static Data spreadArguments(NativeCall &call) {
+  Data values(ArrayRef(call.arguments).drop_back());
+  llvm::append_range(values, call.machine.elementsOfArray(call.last()));
+  return values;
+}
+Datum least(NativeCall &call) { return extremeOf(call, call.arguments, false); }
+Datum greatest(NativeCall &call) {
+  return extremeOf(call, call.arguments, true);
+}
+Datum leastOfMany(NativeCall &call) {
+  return extremeOf(call, spreadArguments(call), false);
+}
+Datum greatestOfMany(NativeCall &call) {
+  return extremeOf(call, spreadArguments(call), true);
+}
 
 //===----------------------------------------------------------------------===//
 // Numbers
@@ -85,25 +127,24 @@ Datum primitive(NativeCall &call) {
       evaluate(*call.binding.math, operands, call.machine.options.precision));
 }
 
-static Datum addLanes(NativeCall &call, const TypeInfo &type, Datum vector) {
-  Datum sum = call.math.zero(*type.element);
-  for (size_t index = 0; index < type.lanes; ++index)
-    sum = call.math.add(*type.element, sum,
-                        call.machine.elementOf(vector, index));
-  return sum;
+Data primitiveBack(NativeCall &call, Datum seed) {
+  Data tangents(call.arguments.size());
+  for (uint32_t index : call.binding.parameters)
+    tangents[index] =
+        gatherTangent(call, index,
+                      call.math.evaluate(*call.binding.primitive,
+                                         call.arguments, index, seed));
+  return tangents;
 }
 
-Datum primitiveTangent(NativeCall &call, size_t index, Datum tangent) {
-  return call.math.evaluate(*call.binding.primitive, call.arguments, index,
-                            tangent);
-}
-
-Datum primitiveBack(NativeCall &call, size_t index, Datum seed) {
-  Datum tangent = primitiveTangent(call, index, seed);
-  return call.resultType().is(TypeClass::Vector) &&
-                 call.typeOf(index).isScalar()
-             ? addLanes(call, call.resultType(), tangent)
-             : tangent;
+Datum primitiveTangent(NativeCall &call, ArrayRef<Datum> tangents) {
+  std::optional<Datum> sum;
+  for (uint32_t index : call.binding.parameters) {
+    Datum term = call.math.evaluate(*call.binding.primitive, call.arguments,
+                                    index, tangents[index]);
+    sum = sum ? call.math.evaluate(Primitive::Add, {*sum, term}) : term;
+  }
+  return sum.value_or(Datum());
 }
 
 static Datum convertNumber(NativeCall &call, Datum value, const TypeInfo &from,
@@ -116,11 +157,29 @@ static Datum convertNumber(NativeCall &call, Datum value, const TypeInfo &from,
 Datum convert(NativeCall &call) {
   return convertNumber(call, call[0], call.typeOf(0), call.resultType());
 }
-Datum convertBack(NativeCall &call, size_t, Datum seed) {
-  return convertNumber(call, seed, call.self, call.typeOf(0));
+Data convertBack(NativeCall &call, Datum seed) {
+  return {convertNumber(call, seed, call.self, call.typeOf(0))};
 }
-Datum convertTangent(NativeCall &call, size_t, Datum tangent) {
-  return convertNumber(call, tangent, call.typeOf(0), call.self);
+Datum convertTangent(NativeCall &call, ArrayRef<Datum> tangents) {
+  return convertNumber(call, tangents[0], call.typeOf(0), call.self);
+}
+/// A literal that does not fit gives 0. Only generic code can have one.
+Datum convertLiteral(NativeCall &call) {
+  return call.self.is(TypeClass::Integer) &&
+                 !call.math.fits(call[0], call.typeOf(0), call.self)
+             ? zero(call)
+             : convert(call);
+}
+/// `init(_:)`, `init(clamping:)` and `init(truncatingIfNeeded:)` agree on an
+/// integer that fits. Only the first takes a float.
+Datum convertIfExact(NativeCall &call) {
+  const TypeInfo &from = call.typeOf(0);
+  if (from.is(TypeClass::Integer) && call.resultType().isScalar() &&
+      !call.math.fits(call[0], from, call.self))
+    return call.machine.refuse(
+        "cannot tell whether a conversion traps, clamps or truncates, since "
+        "SIL leaves out the labels of 'BinaryInteger.init'");
+  return convert(call);
 }
 Datum convertExactly(NativeCall &call) {
   // Whether it was exact is left unknown.
@@ -144,10 +203,13 @@ Datum remainderOfIntegers(NativeCall &call) {
                               call[1]);
 }
 Datum isMultiple(NativeCall &call) {
-  Datum rest = call.machine.integerOf(call[0])
-                   ? call.math.onIntegers(Builtin::SRem, Builtin::URem,
-                                          call.self, call[1], call[0])
-                   : call[1];
+  int64_t divisor = call.machine.integerOf(call[0]);
+  // The remainder of the least integer by -1 would overflow.
+  if (call.self.isSigned && divisor == -1)
+    return Datum::boolean(true);
+  Datum rest = divisor ? call.math.onIntegers(Builtin::SRem, Builtin::URem,
+                                              call.self, call[1], call[0])
+                       : call[1];
   return Datum::boolean(call.math.isEqual(call.self, rest, zero(call)));
 }
 Datum signum(NativeCall &call) {
@@ -155,13 +217,31 @@ Datum signum(NativeCall &call) {
       call.self.scalar, call.math.isLess(call.self, zero(call), call[0]) -
                             call.math.isLess(call.self, call[0], zero(call))));
 }
+static Datum onSign(NativeCall &call, Builtin builtin) {
+  return call.machine.compute(TypedBuiltin::on(builtin, call.self.scalar),
+                              call[0]);
+}
 Datum negate(NativeCall &call) {
   return call.self.is(TypeClass::Real)
-             ? call.math.evaluate(Primitive::Negate, call[0])
+             ? onSign(call, Builtin::FNeg)
              : call.math.combine(Primitive::Subtract, call.self, zero(call),
                                  call[0]);
 }
+/// An integer's is unsigned, so the least integer has one.
+Datum magnitude(NativeCall &call) {
+  // The comparison also shows the gradient check that there is a kink.
+  bool isNegative = call.math.isLess(call.self, call[0], zero(call));
+  if (call.self.is(TypeClass::Real))
+    return onSign(call, Builtin::FAbs);
+  return isNegative
+             ? Datum::of(Scalar::integer(call.self.scalar, 0 - call[0].bits))
+             : call[0];
+}
 Datum absolute(NativeCall &call) {
+  if (call.self.is(TypeClass::Real))
+    return magnitude(call);
+  if (!call.self.is(TypeClass::Integer))
+    return call.machine.refuse("'abs' has a body only for standard numbers");
   return call.math.isLess(call.self, call[0], zero(call)) ? negate(call)
                                                           : call[0];
 }
@@ -172,11 +252,13 @@ static Datum real(NativeCall &call, double value) {
 static double realAt(NativeCall &call, size_t index) {
   return call.machine.scalarOf(call[index]).asReal();
 }
-/// The number with these bits, where `Float80` stands for `Double`.
+/// The number with these bits.
 static Datum
 withBits(NativeCall &call,
          function_ref<uint64_t(uint64_t infinity, uint64_t one)> bits) {
-  uint8_t width = std::min<uint8_t>(call.self.scalar.width, 64);
+  if (call.self.scalar == float80)
+    return call.machine.refuseFloat80();
+  uint8_t width = call.self.scalar.width;
   return real(call, decodeFloat(llvm::APInt(
                         width, bits(encodeFloat(INFINITY, width).getZExtValue(),
                                     encodeFloat(1, width).getZExtValue()))));
@@ -230,6 +312,27 @@ Datum truncatingRemainder(NativeCall &call) {
   return call.math.evaluate(Primitive::Fmod, {call[1], call[0]});
 }
 
+/// Which operand `minimum` or `maximum` gives. A NaN loses to a number.
+static size_t winner(NativeCall &call, bool wantsGreatest) {
+  bool firstWins = wantsGreatest
+                       ? call.math.isLess(call.self, call[1], call[0])
+                       : call.math.isAtMost(call.self, call[0], call[1]);
+  return !firstWins && !std::isnan(realAt(call, 1));
+}
+static Data seedOnly(NativeCall &call, size_t parameter, Datum seed) {
+  Data tangents(2, zero(call));
+  tangents[parameter] = seed;
+  return tangents;
+}
+Datum minimum(NativeCall &call) { return call[winner(call, false)]; }
+Datum maximum(NativeCall &call) { return call[winner(call, true)]; }
+Data minimumBack(NativeCall &call, Datum seed) {
+  return seedOnly(call, winner(call, false), seed);
+}
+Data maximumBack(NativeCall &call, Datum seed) {
+  return seedOnly(call, winner(call, true), seed);
+}
+
 Datum rounded(NativeCall &call) {
   double x = realAt(call, call.arguments.size() - 1);
   if (call.arguments.size() == 1)
@@ -242,71 +345,6 @@ Datum rounded(NativeCall &call) {
     if (rule.index == call.machine.caseOf(call[0]))
       return real(call, result);
   return call.machine.reject("a rounding rule");
-}
-
-//===----------------------------------------------------------------------===//
-// Vectors
-//===----------------------------------------------------------------------===//
-
-static Datum fill(NativeCall &call, Datum value) {
-  return call.machine.aggregate(
-      Data(llvm::PowerOf2Ceil(call.self.lanes), value));
-}
-Datum splat(NativeCall &call) { return fill(call, call[0]); }
-Datum splatSeed(NativeCall &call, size_t, Datum seed) {
-  return fill(call, seed);
-}
-Datum splatTangent(NativeCall &call, size_t, Datum tangent) {
-  return fill(call, tangent);
-}
-Datum sumOfLanes(NativeCall &call) {
-  return addLanes(call, call.self, call[0]);
-}
-Datum sumOfSeed(NativeCall &call, size_t, Datum seed) {
-  return addLanes(call, call.self, seed);
-}
-Datum sumOfTangent(NativeCall &call, size_t, Datum tangent) {
-  return addLanes(call, call.self, tangent);
-}
-Datum laneCount(NativeCall &call) { return Datum::integer(call.self.lanes); }
-
-Datum vectorOfLanes(NativeCall &call) {
-  if (call.arguments.size() != call.self.lanes)
-    return call.machine.reject("the lanes of a vector");
-  Datum vector = zero(call);
-  for (auto [index, value] : llvm::enumerate(call.arguments))
-    vector = call.machine.withElement(vector, index, value);
-  return vector;
-}
-
-/// The subscript comes just before `self`.
-static uint32_t laneIndex(NativeCall &call) {
-  uint64_t index = call.machine.integerOf(call[call.arguments.size() - 2]);
-  if (index < call.self.lanes)
-    return index;
-  call.machine.trap("Index out of range");
-  return 0;
-}
-Datum lane(NativeCall &call) { return laneTangent(call, 1, call[1]); }
-Datum laneTangent(NativeCall &call, size_t, Datum tangent) {
-  return call.machine.elementOf(tangent, laneIndex(call));
-}
-Datum laneBack(NativeCall &call, size_t, Datum seed) {
-  return call.machine.withElement(zero(call), laneIndex(call), seed);
-}
-
-Datum setLane(NativeCall &call) {
-  return call.machine.withElement(call[2], laneIndex(call), call[0]);
-}
-static Datum clearLane(NativeCall &call, Datum vector) {
-  return call.machine.withElement(vector, laneIndex(call),
-                                  call.math.zero(*call.self.element));
-}
-Datum setLaneBack(NativeCall &call, size_t index, Datum seed) {
-  return index ? clearLane(call, seed) : laneTangent(call, index, seed);
-}
-Datum setLaneTangent(NativeCall &call, size_t index, Datum tangent) {
-  return index ? clearLane(call, tangent) : laneBack(call, index, tangent);
 }
 
 } // namespace witness::native

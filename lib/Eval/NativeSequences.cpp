@@ -14,6 +14,52 @@ using Kind = Datum::Kind;
 static uint64_t lengthOf(NativeCall &call, const TypeInfo &type,
                          Datum sequence);
 
+/// How far an integer can go up or down before it overflows.
+static uint64_t roomOf(const TypeInfo &type, Scalar value, bool ascends) {
+  uint64_t greatest = llvm::maxUIntN(type.scalar.width);
+  // Flipping the sign bit orders signed integers as unsigned ones.
+  uint64_t rank = value.bits ^ (type.isSigned ? greatest / 2 + 1 : 0);
+  return ascends ? greatest - rank : rank;
+}
+
+static uint64_t sizeOfStep(int64_t stride) {
+  return stride < 0 ? 0 - uint64_t(stride) : stride;
+}
+
+/// The number that is `count` strides from `start`, unless that overflows.
+static std::optional<Datum> advance(NativeCall &call, const TypeInfo &type,
+                                    Datum start, Scalar stride,
+                                    uint64_t count) {
+  Machine &machine = call.machine;
+  if (!count)
+    return start;
+  if (type.is(TypeClass::Real))
+    return call.math.evaluate(
+        Primitive::Fma,
+        {machine.real(type.scalar, double(count)), Datum::of(stride), start});
+  Scalar first = machine.scalarOf(start);
+  bool overflows = false;
+  if (llvm::SaturatingMultiply(count, sizeOfStep(stride.asSigned()),
+                               &overflows) >
+          roomOf(type, first, stride.asSigned() > 0) ||
+      overflows)
+    return std::nullopt;
+  return Datum::of(
+      Scalar::integer(first.type, first.bits + count * stride.bits));
+}
+
+/// A stride ends where an integer overflows. But the library first converts
+/// the step to the integer's type, or the sum if the step is toward zero, and
+/// that can trap.
+static bool trapsAfter(const TypeInfo &type, Scalar value, int64_t stride) {
+  if (!type.isSigned)
+    return stride == INT64_MIN ||
+           !llvm::isUIntN(type.scalar.width, sizeOfStep(stride));
+  return (value.asSigned() < 0) == (stride < 0)
+             ? !llvm::isIntN(type.scalar.width, stride)
+             : sizeOfStep(stride) > roomOf(type, value, stride > 0);
+}
+
 /// Element `position` of a range or a stride, if that is within its bounds.
 static std::optional<Datum> stepAt(NativeCall &call, const TypeInfo &type,
                                    Datum bounds, uint64_t position) {
@@ -23,33 +69,35 @@ static std::optional<Datum> stepAt(NativeCall &call, const TypeInfo &type,
         end = machine.elementOf(bounds, 1);
   Scalar stride = machine.scalarOf(
       type.isRange() ? Datum::integer(1) : machine.elementOf(bounds, 2));
-  Datum value;
+  if (!element.is(TypeClass::Real) && !element.is(TypeClass::Integer))
+    machine.reject("a number");
+  if (machine.hasFailed())
+    return std::nullopt;
   bool ascends =
       stride.type.isFloat ? stride.asReal() > 0 : stride.asSigned() > 0;
-  if (element.is(TypeClass::Real)) {
-    Datum count = machine.real(element.scalar, double(position));
-    value =
-        call.math.evaluate(Primitive::Fma, {count, Datum::of(stride), start});
-  } else if (element.is(TypeClass::Integer)) {
-    Scalar first = machine.scalarOf(start);
-    int64_t offset = 0, sum = 0;
-    if (llvm::MulOverflow(int64_t(position), stride.asSigned(), offset) ||
-        llvm::AddOverflow(element.isSigned ? first.asSigned()
-                                           : int64_t(first.bits),
-                          offset, sum) ||
-        !(element.isSigned ? llvm::isIntN(first.type.width, sum)
-                           : sum >= 0 && llvm::isUIntN(first.type.width, sum)))
-      return std::nullopt;
-    value = Datum::of(Scalar::integer(first.type, sum));
-  } else {
-    machine.reject("a number");
-  }
-  auto [low, high] = ascends ? std::pair(value, end) : std::pair(end, value);
-  bool isOpen = type.is(TypeClass::Range) || type.is(TypeClass::StrideTo);
-  if (machine.hasFailed() || !(isOpen ? call.math.isLess(element, low, high)
-                                      : call.math.isAtMost(element, low, high)))
+  // A NaN reaches no end, and is reached by nothing.
+  auto reachesEnd = [&](Datum value) {
+    return ascends ? call.math.isAtLeast(element, value, end)
+                   : call.math.isAtMost(element, value, end);
+  };
+
+  std::optional<Datum> value = advance(call, element, start, stride, position);
+  if (!value)
     return std::nullopt;
-  return value;
+  if (!reachesEnd(*value)) {
+    if (element.is(TypeClass::Integer) &&
+        trapsAfter(element, value->scalar(), stride.asSigned()))
+      machine.trap("the stride does not fit the integer type");
+    return machine.hasFailed() ? std::nullopt : value;
+  }
+  if (type.is(TypeClass::Range) || type.is(TypeClass::StrideTo) ||
+      !call.math.isEqual(element, *value, end))
+    return std::nullopt;
+  // The end comes once, even if the stride is too small to move a float.
+  std::optional<Datum> previous =
+      position ? advance(call, element, start, stride, position - 1)
+               : std::nullopt;
+  return previous && reachesEnd(*previous) ? std::nullopt : value;
 }
 
 static std::optional<Datum> elementAt(NativeCall &call, const TypeInfo &type,
@@ -77,7 +125,8 @@ static std::optional<Datum> elementAt(NativeCall &call, const TypeInfo &type,
     left = elementAt(call, base, machine.elementOf(sequence, 0), position);
     sequence = machine.elementOf(sequence, 1);
   }
-  right = elementAt(call, *type.members.back().type, sequence, position);
+  if (left)
+    right = elementAt(call, *type.members.back().type, sequence, position);
   return left && right ? std::optional(machine.aggregate({*left, *right}))
                        : std::nullopt;
 }
@@ -96,6 +145,8 @@ static uint64_t lengthOf(NativeCall &call, const TypeInfo &type,
     length += step;
   while (step /= 2)
     length += reaches() ? step : 0;
+  if (length == INT64_MAX && elementAt(call, type, sequence, length))
+    call.machine.refuse("cannot find the end of so long a sequence");
   return length;
 }
 
@@ -142,10 +193,11 @@ static Datum isWithin(NativeCall &call, Datum value, Datum bounds) {
   const TypeInfo &type = *call.self.element;
   Datum low = call.machine.elementOf(bounds, 0),
         high = call.machine.elementOf(bounds, 1);
-  return Datum::boolean(call.math.isAtMost(type, low, value) &&
-                        (call.self.is(TypeClass::Range)
-                             ? call.math.isLess(type, value, high)
-                             : call.math.isAtMost(type, value, high)));
+  return Datum::boolean(call.self.is(TypeClass::Range)
+                            ? call.math.isAtMost(type, low, value) &&
+                                  call.math.isLess(type, value, high)
+                            : call.math.isAtLeast(type, value, low) &&
+                                  call.math.isAtMost(type, value, high));
 }
 Datum contains(NativeCall &call) {
   return &call.typeOf(0) == call.self.element ? isWithin(call, call[0], call[1])
@@ -163,11 +215,15 @@ Datum next(NativeCall &call) {
   Datum &cursor = call.arguments[0];
   if (!cursor.is(Kind::Cursor) || cursor.index == UINT32_MAX)
     return call.machine.reject("an iterator");
-  return call.machine.optional(elementAt(call, *call.self.members[0].type,
-                                         *cursor.cells, cursor.index++));
+  std::optional<Datum> element =
+      elementAt(call, *call.self.members[0].type, *cursor.cells, cursor.index);
+  cursor.index += element.has_value();
+  return call.machine.optional(element);
 }
 
 Datum count(NativeCall &call) {
+  if (call.self.isRange() && elementAt(call, call.self, call[0], INT64_MAX))
+    return call.machine.trap("Distance is not representable in Int");
   return Datum::integer(int64_t(lengthOf(call, call.self, call[0])));
 }
 Datum isEmpty(NativeCall &call) {
@@ -212,19 +268,52 @@ static Datum callClosure(NativeCall &call, ArrayRef<Datum> arguments) {
   return results.size() == 1 ? results[0] : call.machine.reject("a closure");
 }
 
+/// Calls a function that passes everything by address, as generic code does.
+/// Gives the indirect results, and then the direct one.
+static Data callGeneric(NativeCall &call, Datum function, size_t numResults,
+                        ArrayRef<Datum> values) {
+  Machine &machine = call.machine;
+  Data cells(numResults);
+  llvm::append_range(cells, values);
+  for (Datum &cell : cells)
+    cell = machine.newCell(cell);
+  Datum direct = machine.apply(function, cells);
+  cells.resize(numResults);
+  for (Datum &cell : cells)
+    cell = machine.load(cell);
+  cells.push_back(direct);
+  return cells;
+}
+
+/// In a derivative, calls the closure's derivative and keeps the linear map.
+static Datum callBody(NativeCall &call, ArrayRef<Datum> arguments,
+                      Data &linearMaps) {
+  std::optional<DerivativeKind> kind = call.binding.derivative;
+  if (!kind)
+    return callClosure(call, arguments);
+  Datum derivative = call.machine.elementOf(call[call.arguments.size() - 2],
+                                            1 + size_t(*kind));
+  Data results = callGeneric(call, derivative, 1, arguments);
+  linearMaps.push_back(results[1]);
+  return results[0];
+}
+
 Datum map(NativeCall &call) {
-  Data results;
+  Data results, linearMaps;
   forEach(call, 1, [&](Datum element) {
-    results.push_back(callClosure(call, element));
+    results.push_back(callBody(call, element, linearMaps));
   });
+  call.residuals = call.machine.aggregate(linearMaps);
   return call.machine.newArray(results);
 }
 
 Datum reduce(NativeCall &call) {
   Datum result = call[0];
+  Data linearMaps;
   forEach(call, 2, [&](Datum element) {
-    result = callClosure(call, {result, element});
+    result = callBody(call, {result, element}, linearMaps);
   });
+  call.residuals = call.machine.aggregate(linearMaps);
   return result;
 }
 
@@ -297,11 +386,17 @@ Datum element(NativeCall &call) {
   std::optional<size_t> index = checkedIndex(call);
   return index ? call.machine.elementsOfArray(call[1])[*index] : Datum();
 }
+static Datum elementOrZero(NativeCall &call, const TypeInfo &element,
+                           Datum tangent) {
+  int64_t index = call.machine.integerOf(call[0]);
+  ArrayRef<Datum> elements = call.machine.elementsOfArray(tangent);
+  if (index < 0)
+    return call.machine.trap("Index out of range");
+  return size_t(index) < elements.size() ? elements[index]
+                                         : call.math.zero(element);
+}
 Datum elementOrZero(NativeCall &call) {
-  return call.machine.integerOf(call[0]) <
-                 int64_t(call.machine.elementsOfArray(call[1]).size())
-             ? element(call)
-             : call.math.zero(*call.self.element);
+  return elementOrZero(call, *call.self.element, call[1]);
 }
 Datum readElement(NativeCall &call) {
   Datum value = element(call);
@@ -347,138 +442,105 @@ Datum removeLast(NativeCall &call) {
 
 //===----------------------------------------------------------------------===//
 // Derivatives on arrays
+//
+// A zero tangent is an empty array. The library allows for that, and checks
+// other counts, in some of these and not in others.
 //===----------------------------------------------------------------------===//
 
 static size_t lengthAt(NativeCall &call, size_t parameter) {
   return call.machine.elementsOfArray(call[parameter]).size();
 }
-static Data zeros(NativeCall &call, const TypeInfo &array, size_t length) {
-  if (!array.isArray())
-    return Data(length, call.machine.reject("an array"));
-  return Data(length, call.math.zero(call.tangentOf(*array.element)));
+static const TypeInfo &elementSpace(NativeCall &call) {
+  return call.tangentOf(*call.self.element);
 }
-/// The elements of the tangent of an array, which has none if it is zero.
-static Data expand(NativeCall &call, const TypeInfo &array, Datum tangent,
-                   size_t length) {
-  Data elements = copyOf(call, tangent);
-  if (!elements.empty() && elements.size() != length)
-    call.machine.trap("the count of a tangent differs from its array's");
-  return elements.size() == length ? elements : zeros(call, array, length);
+static Datum trapOnCount(NativeCall &call) {
+  return call.machine.trap("the count of a tangent differs from its array's");
 }
 
-Datum elementBack(NativeCall &call, size_t, Datum seed) {
-  Data elements = zeros(call, call.self, lengthAt(call, 1));
+Data elementBack(NativeCall &call, Datum seed) {
+  Data elements(lengthAt(call, 1), call.math.zero(elementSpace(call)));
   if (std::optional<size_t> index = checkedIndex(call))
     elements[*index] = seed;
-  return call.machine.newArray(elements);
+  return {{}, call.machine.newArray(elements)};
 }
-Datum elementTangent(NativeCall &call, size_t, Datum tangent) {
-  std::optional<size_t> index = checkedIndex(call);
-  return index ? expand(call, call.self, tangent, lengthAt(call, 1))[*index]
-               : Datum();
+Datum elementTangent(NativeCall &call, ArrayRef<Datum> tangents) {
+  return elementOrZero(call, elementSpace(call), tangents[1]);
 }
 
-Datum repeatBack(NativeCall &call, size_t, Datum seed) {
-  const TypeInfo &space = call.tangentOf(*call.self.element);
+Data repeatBack(NativeCall &call, Datum seed) {
+  const TypeInfo &space = elementSpace(call);
   Datum sum = call.math.zero(space);
   for (Datum part : call.machine.elementsOfArray(seed))
     sum = call.math.add(space, sum, part);
-  return sum;
+  return {sum};
 }
-Datum repeatTangent(NativeCall &call, size_t, Datum tangent) {
-  return filledArray(call, call[1], tangent);
-}
-
-Datum appendBack(NativeCall &call, size_t index, Datum seed) {
-  Data elements = expand(call, call.self, seed, lengthAt(call, 1) + 1);
-  Datum appended = elements.pop_back_val();
-  return index ? call.machine.newArray(elements) : appended;
-}
-Datum appendTangent(NativeCall &call, size_t index, Datum tangent) {
-  size_t length = lengthAt(call, 1);
-  return index ? join(call, expand(call, call.self, tangent, length),
-                      zeros(call, call.self, 1))
-               : join(call, zeros(call, call.self, length), tangent);
+Datum repeatTangent(NativeCall &call, ArrayRef<Datum> tangents) {
+  return filledArray(call, call[1], tangents[0]);
 }
 
-Datum concatenateBack(NativeCall &call, size_t index, Datum seed) {
-  size_t front = lengthAt(call, 0), back = lengthAt(call, 1);
-  Data elements = expand(call, call.self, seed, front + back);
-  return call.machine.newArray(index ? ArrayRef(elements).take_back(back)
-                                     : ArrayRef(elements).take_front(front));
+Data appendBack(NativeCall &call, Datum seed) {
+  ArrayRef<Datum> elements = call.machine.elementsOfArray(seed);
+  size_t position = lengthAt(call, 1);
+  if (position >= elements.size())
+    return {call.machine.trap("Index out of range")};
+  return {elements[position], call.machine.newArray(elements.drop_back())};
 }
-Datum concatenateTangent(NativeCall &call, size_t index, Datum tangent) {
-  Data own = expand(call, call.self, tangent, lengthAt(call, index)),
-       other = zeros(call, call.self, lengthAt(call, !index));
-  return index ? join(call, other, own) : join(call, own, other);
-}
-
-/// Calls a function that passes everything by address, as generic code does.
-/// Gives the indirect results, and then the direct one.
-static Data callGeneric(NativeCall &call, Datum function, size_t numResults,
-                        ArrayRef<Datum> values) {
-  Machine &machine = call.machine;
-  Data cells(numResults);
-  llvm::append_range(cells, values);
-  for (Datum &cell : cells)
-    cell = machine.newCell(cell);
-  Datum direct = machine.apply(function, cells);
-  cells.resize(numResults);
-  for (Datum &cell : cells)
-    cell = machine.load(cell);
-  cells.push_back(direct);
-  return cells;
+Datum appendTangent(NativeCall &call, ArrayRef<Datum> tangents) {
+  return join(call, copyOf(call, tangents[1]), tangents[0]);
 }
 
-/// The value and the linear map of the closure before `self`.
-static Data differentiate(NativeCall &call, DerivativeKind kind,
-                          ArrayRef<Datum> arguments) {
-  Datum closure = call[call.arguments.size() - 2];
-  return callGeneric(call, call.machine.elementOf(closure, 1 + size_t(kind)), 1,
-                     arguments);
+Data extendBack(NativeCall &call, Datum seed) {
+  ArrayRef<Datum> elements = call.machine.elementsOfArray(seed),
+                  front = elements.take_front(lengthAt(call, 0));
+  return {call.machine.newArray(front),
+          call.machine.newArray(elements.drop_front(front.size()))};
+}
+Datum extendTangent(NativeCall &call, ArrayRef<Datum> tangents) {
+  return join(call, copyOf(call, tangents[0]), copyOf(call, tangents[1]));
 }
 
-static Datum mapLinearly(NativeCall &call, DerivativeKind kind,
-                         const TypeInfo &array, Datum tangent) {
-  Data tangents = expand(call, array, tangent, lengthAt(call, 1));
-  for (auto [element, part] : llvm::zip(copyOf(call, call[1]), tangents))
-    part = callGeneric(call, differentiate(call, kind, element)[1], 1, part)[0];
-  return call.machine.newArray(tangents);
+Data concatenateBack(NativeCall &call, Datum seed) {
+  size_t count = call.machine.elementsOfArray(seed).size();
+  if (count && count != lengthAt(call, 0) + lengthAt(call, 1))
+    return {trapOnCount(call)};
+  return extendBack(call, seed);
 }
-Datum mapBack(NativeCall &call, size_t, Datum seed) {
-  return mapLinearly(call, DerivativeKind::VJP, call.resultType(), seed);
-}
-Datum mapTangent(NativeCall &call, size_t, Datum tangent) {
-  return mapLinearly(call, DerivativeKind::JVP, call.self, tangent);
+Datum concatenateTangent(NativeCall &call, ArrayRef<Datum> tangents) {
+  for (size_t side : {0, 1})
+    if (call.machine.elementsOfArray(tangents[side]).size() !=
+        lengthAt(call, side))
+      return trapOnCount(call);
+  return extendTangent(call, tangents);
 }
 
-static Data reduceToLinearMaps(NativeCall &call, DerivativeKind kind) {
-  Datum result = call[0];
-  Data maps;
-  forEach(call, 2, [&](Datum element) {
-    Data step = differentiate(call, kind, {result, element});
-    result = step[0];
-    maps.push_back(step[1]);
-  });
-  return maps;
+static Datum mapLinearly(NativeCall &call, Datum tangent) {
+  Data results;
+  for (auto [linearMap, part] :
+       llvm::zip(call.residuals.elements(), copyOf(call, tangent)))
+    results.push_back(callGeneric(call, linearMap, 1, part)[0]);
+  return call.machine.newArray(results);
 }
-Datum reduceBack(NativeCall &call, size_t index, Datum seed) {
-  Data parts = reduceToLinearMaps(call, DerivativeKind::VJP);
+Data mapBack(NativeCall &call, Datum seed) {
+  return {{}, mapLinearly(call, seed)};
+}
+Datum mapTangent(NativeCall &call, ArrayRef<Datum> tangents) {
+  return mapLinearly(call, tangents[1]);
+}
+
+Data reduceBack(NativeCall &call, Datum seed) {
+  Data parts(call.residuals.elements());
   for (Datum &part : llvm::reverse(parts)) {
     Data tangents = callGeneric(call, part, 2, seed);
     seed = tangents[0];
     part = tangents[1];
   }
-  return index ? call.machine.newArray(parts) : seed;
+  return {seed, {}, call.machine.newArray(parts)};
 }
-Datum reduceTangent(NativeCall &call, size_t index, Datum tangent) {
-  Data maps = reduceToLinearMaps(call, DerivativeKind::JVP);
-  Data parts = index ? expand(call, call.self, tangent, maps.size())
-                     : zeros(call, call.self, maps.size());
-  Datum result =
-      index ? call.math.zero(call.tangentOf(call.typeOf(0))) : tangent;
-  for (auto [map, part] : llvm::zip(maps, parts))
-    result = callGeneric(call, map, 1, {result, part})[0];
+Datum reduceTangent(NativeCall &call, ArrayRef<Datum> tangents) {
+  Datum result = tangents[0];
+  for (auto [linearMap, part] :
+       llvm::zip(call.residuals.elements(), copyOf(call, tangents[2])))
+    result = callGeneric(call, linearMap, 1, {result, part})[0];
   return result;
 }
 

@@ -30,13 +30,22 @@ struct Row {
   Receiver receiver;
   StringRef name, labels;
   Handler handler;
-  LinearHandler pullback = nullptr, differential = nullptr;
+  PullbackHandler pullback = nullptr;
+  DifferentialHandler differential = nullptr;
+};
+
+/// Whether a requirement has generic parameters beside `Self`.
+enum class Genericity : uint8_t { Plain, Generic, Either };
+
+struct Overload {
+  StringRef protocol, name, labels;
+  Genericity genericity;
 };
 
 /// What a symbol or a requirement says about a function.
 struct Request {
   std::string name;
-  /// Requirements and C functions do not show theirs.
+  /// None for a requirement that has no overloads, and for a runtime function.
   std::optional<std::string> labels;
   /// The name of the type that it is in.
   StringRef owner;
@@ -48,11 +57,30 @@ struct Request {
 static constexpr Row rows[] = {
 #define NATIVE(receiver, name, labels, handler)                                \
   {Receiver::receiver, name, labels, native::handler},
+#define REVERSE(receiver, name, labels, handler, pullback)                     \
+  {Receiver::receiver, name, labels, native::handler, native::pullback},
 #define DIFFERENTIABLE(receiver, name, labels, handler, pullback,              \
                        differential)                                           \
   {Receiver::receiver,  name, labels, native::handler, native::pullback,       \
    native::differential},
 #include "Natives.def"
+};
+
+/// The rows that are for C functions.
+static constexpr StringRef runtimeFunctions[] = {
+    "_fatalErrorForwardModeDifferentiationDisabled",
+    "_swift_stdlib_has_malloc_size", "swift_willThrowTyped",
+    "swift_willThrowTypedImpl"};
+
+static constexpr StringRef protocols[] = {
+#define PROTOCOL(name) name,
+#include "Requirements.def"
+};
+
+static constexpr Overload overloads[] = {
+#define OVERLOAD(protocol, name, labels, genericity)                           \
+  {protocol, name, labels, Genericity::genericity},
+#include "Requirements.def"
 };
 
 static bool receives(Receiver receiver, const Request &request,
@@ -94,10 +122,14 @@ static bool bindPrimitive(Binding &binding, StringRef name,
       convention.semanticResults().size() != 1)
     return false;
   // As methods these take `self` last, where their C function has it too.
+  StringRef written = name;
   name = llvm::StringSwitch<StringRef>(name)
-             .Cases("squareRoot", "formSquareRoot", "sqrt")
-             .Cases("addingProduct", "addProduct", "fma")
+             .Case("squareRoot", "sqrt")
+             .Case("formSquareRoot", "sqrt")
+             .Case("addingProduct", "fma")
+             .Case("addProduct", "fma")
              .Default(name);
+  bool hasOnlyVJP = name != written;
   if (operands[0].isInout)
     name.consume_back("=");
   if (std::optional<TypedMathFunction> math = TypedMathFunction::parse(name);
@@ -108,7 +140,7 @@ static bool bindPrimitive(Binding &binding, StringRef name,
   binding.primitive = findSwiftPrimitive(name, operands.size());
   if (binding.primitive) {
     binding.pullback = native::primitiveBack;
-    binding.differential = native::primitiveTangent;
+    binding.differential = hasOnlyVJP ? nullptr : native::primitiveTangent;
   }
   binding.handler = native::primitive;
   return binding.primitive || binding.math;
@@ -135,24 +167,44 @@ static std::optional<Binding> bind(const Request &request,
     return std::nullopt;
   }
 
-  Binding binding{&convention, self};
+  const Row *row = llvm::find_if(rows, [&](const Row &row) {
+    return row.name == request.name && receives(row.receiver, request, *self) &&
+           row.labels.count(':') + hasReceiver == operands.size() &&
+           row.labels == request.labels.value_or(row.labels.str());
+  });
+  bool hasRow = row != std::end(rows);
   // `x.remainder(dividingBy: y)` is passed `y` first.
-  if ((!hasReceiver || request.name != "remainder") &&
+  if (Binding binding{&convention, self};
+      (!hasRow || row->receiver == Receiver::Any) &&
+      (!hasReceiver || request.name != "remainder") &&
       bindPrimitive(binding, request.name, operands))
     return binding;
-  for (const Row &row : rows)
-    if (row.name == request.name && receives(row.receiver, request, *self) &&
-        row.labels.count(':') + hasReceiver == operands.size() &&
-        row.labels == request.labels.value_or(row.labels.str()))
-      return Binding{&convention, self, row.handler, row.pullback,
-                     row.differential};
-  return std::nullopt;
+  if (!hasRow)
+    return std::nullopt;
+  return Binding{&convention, self, row->handler, row->pullback,
+                 row->differential};
+}
+
+/// Binds a C maths function that is declared as the C library has it.
+static std::optional<Binding> bindC(TypedMathFunction math,
+                                    const TypeInfo &type) {
+  const Convention &convention = type.convention;
+  auto fits = [&](const Convention::Entry &entry) {
+    return !entry.isIndirect && entry.type->scalar == math.type;
+  };
+  Binding binding{&convention, &type};
+  if (!llvm::all_of(convention.parameters, fits) ||
+      !llvm::all_of(convention.results, fits) ||
+      !bindPrimitive(binding, infoOf(math.function).name,
+                     convention.parameters))
+    return std::nullopt;
+  return binding;
 }
 
 static bool isLibrary(StringRef module) {
-  return llvm::is_contained({"Swift", "_Differentiation", "__C", "Glibc",
-                             "Musl", "Darwin", "_math", "_DarwinFoundation1",
-                             "ucrt", "Android", "WASILibc", "Foundation",
+  return llvm::is_contained({"Swift", "_Differentiation", "Glibc", "Musl",
+                             "Darwin", "_math", "_DarwinFoundation1", "ucrt",
+                             "Android", "WASILibc", "Foundation",
                              "CoreFoundation", "CoreGraphics"},
                             module);
 }
@@ -163,17 +215,20 @@ static std::optional<Request> readSymbol(StringRef symbol,
                                          Demangler &demangler) {
   using mangle::NodeKind;
   const mangle::Node *root = demangler.parse(symbol);
-  if (!root)
-    return Request{symbol.str()};
+  // Any other C function may be anyone's `min` or `zip`.
+  if (!root || mangle::getModuleName(*root) == "__C") {
+    StringRef name = root ? mangle::getBaseName(*root) : symbol;
+    if (!llvm::is_contained(runtimeFunctions, name))
+      return std::nullopt;
+    return Request{name.str()};
+  }
   const mangle::Node *entity = mangle::getEntity(*root);
   if (!entity || !isLibrary(mangle::getModuleName(*root)))
     return std::nullopt;
   Request request{mangle::getBaseName(*root).str(), ""};
   for (const mangle::Node *node = root; node && node != entity;
        node = node->child(0)) {
-    // Only an imported C function is itself behind a thunk.
-    if (node->isAutoDiff() ||
-        (node->kind == NodeKind::Thunk && !symbol.starts_with("$sSo")))
+    if (node->isAutoDiff() || node->kind == NodeKind::Thunk)
       return std::nullopt;
     request.isStatic |= node->kind == NodeKind::Static;
   }
@@ -200,24 +255,37 @@ static std::optional<Request> readSymbol(StringRef symbol,
 
 std::optional<Binding> witness::bindSymbol(StringRef symbol,
                                            const TypeInfo &type) {
+  if (std::optional<TypedMathFunction> math = TypedMathFunction::parse(symbol))
+    return bindC(*math, type);
   Demangler demangler;
   std::optional<Request> request = readSymbol(symbol, demangler);
-  if (!request)
-    return std::nullopt;
-  // A function without a mangled name may be anyone's `min` or `zip`.
-  if (!request->labels && !symbol.starts_with("_") &&
-      !symbol.starts_with("swift_") && !TypedMathFunction::parse(symbol))
-    return std::nullopt;
-  return bind(*request, type);
+  return request ? bind(*request, type) : std::nullopt;
 }
 
 std::optional<Binding> witness::bindRequirement(StringRef member,
+                                                bool isGeneric,
                                                 const TypeInfo &type) {
+  StringRef protocol = member.split('.').first;
+  if (!llvm::is_contained(protocols, protocol))
+    return std::nullopt;
   Request request{baseNameOfMember(member).str(), std::nullopt, "", true};
   StringRef accessor = member.substr(member.rfind('"') + 1).split('!').second;
   if (!accessor.empty() && accessor != "getter" && accessor != "allocator")
     request.name += "!" + accessor.str();
-  return bind(request, type);
+
+  bool isOverloaded = request.name == "init";
+  for (const Overload &overload : overloads) {
+    if (overload.protocol != protocol || overload.name != request.name)
+      continue;
+    isOverloaded = true;
+    if (overload.genericity ==
+        (isGeneric ? Genericity::Plain : Genericity::Generic))
+      continue;
+    request.labels = overload.labels.str();
+    if (std::optional<Binding> binding = bind(request, type))
+      return binding;
+  }
+  return isOverloaded ? std::nullopt : bind(request, type);
 }
 
 bool witness::prefersNative(StringRef symbol) {
@@ -227,8 +295,16 @@ bool witness::prefersNative(StringRef symbol) {
          symbol.ends_with("F");
 }
 
-bool witness::bindDerivative(Binding &binding, ArrayRef<uint32_t> parameters) {
+bool witness::bindDerivative(Binding &binding, DerivativeKind kind,
+                             ArrayRef<uint32_t> parameters) {
+  binding.derivative = kind;
   binding.parameters = parameters;
+  if (kind == DerivativeKind::JVP && !binding.differential)
+    binding.handler = native::forwardModeStub;
+  else if (kind == DerivativeKind::JVP &&
+           (binding.primitive == Primitive::Fmod ||
+            binding.primitive == Primitive::Remainder))
+    binding.handler = native::unimplementedJVP;
   ArrayRef<Convention::Entry> all = binding.convention->parameters;
   return binding.pullback &&
          binding.convention->semanticResults().size() == 1 &&
@@ -260,7 +336,7 @@ static size_t countIndirect(ArrayRef<Convention::Entry> entries) {
 }
 
 /// Tangents are passed as their values are. The closure has captured the
-/// original's arguments, as one aggregate.
+/// original's arguments and the residuals, as one aggregate.
 static Datum callLinearMap(NativeCall &call, DerivativeKind kind,
                            ArrayRef<Datum> arguments) {
   Machine &machine = call.machine;
@@ -281,6 +357,7 @@ static Datum callLinearMap(NativeCall &call, DerivativeKind kind,
       !arguments.back().is(Datum::Kind::Aggregate))
     return machine.reject("the arguments of a linear map");
   llvm::append_range(call.arguments, arguments.back().elements());
+  call.residuals = call.arguments.pop_back_val();
   auto valueAt = [&](size_t position) {
     Datum argument = arguments[first + position];
     return argument.isAddress() ? machine.load(argument) : argument;
@@ -288,9 +365,10 @@ static Datum callLinearMap(NativeCall &call, DerivativeKind kind,
 
   Data results;
   if (isVJP) {
-    Datum seed = valueAt(0);
+    Data tangents = binding.pullback(call, valueAt(0));
+    tangents.resize(original.parameters.size());
     for (auto [index, entry] : llvm::zip(binding.parameters, selected)) {
-      Datum tangent = binding.pullback(call, index, seed);
+      Datum tangent = tangents[index];
       if (entry.isInout)
         machine.store(tangent, arguments[first]);
       else
@@ -298,12 +376,10 @@ static Datum callLinearMap(NativeCall &call, DerivativeKind kind,
     }
     return distribute(machine, outputs, results, arguments);
   }
-  for (auto [position, index] : llvm::enumerate(binding.parameters)) {
-    Datum term = binding.differential(call, index, valueAt(position));
-    results = {position ? call.math.add(call.tangentOf(call.resultType()),
-                                        results[0], term)
-                        : term};
-  }
+  Data tangents(original.parameters.size());
+  for (auto [position, index] : llvm::enumerate(binding.parameters))
+    tangents[index] = valueAt(position);
+  results = {binding.differential(call, tangents)};
   for (auto [position, entry] : llvm::enumerate(selected))
     if (entry.isInout)
       machine.store(results[0], arguments[first + position]);
@@ -332,13 +408,15 @@ Datum witness::callNative(Machine &machine, const Callee &callee,
       call.arguments.push_back(parameter.isIndirect ? machine.load(argument)
                                                     : argument);
   }
-  Data linearMap;
-  if (binding.linearMap)
-    linearMap = {machine.aggregate(
-        {Datum::of(binding.linearMap), machine.aggregate(call.arguments)},
-        Datum::Kind::Closure)};
-
   Datum result = binding.handler(call);
+  Data linearMap;
+  if (binding.linearMap && !machine.hasFailed()) {
+    Data captures = call.arguments;
+    captures.push_back(call.residuals);
+    linearMap = {machine.aggregate(
+        {Datum::of(binding.linearMap), machine.aggregate(captures)},
+        Datum::Kind::Closure)};
+  }
   if (machine.thrown && convention.hasIndirectError)
     machine.store(*machine.thrown, arguments[first - 1]);
   if (convention.isCoroutine || machine.thrown)

@@ -6,6 +6,7 @@
 #include "Datum.h"
 #include "witness/Eval/Primitives.h"
 #include "witness/Eval/TypeInfo.h"
+#include "witness/IR/Witness.h"
 
 namespace witness {
 
@@ -15,9 +16,11 @@ struct NativeCall;
 /// Gives the result; several as an aggregate. A function that has none gives
 /// the new value of its inout parameter.
 using Handler = Datum (*)(NativeCall &call);
-/// A pullback gives the tangent of parameter `index` from that of the result,
-/// and a differential what the former adds to the latter.
-using LinearHandler = Datum (*)(NativeCall &call, size_t index, Datum tangent);
+/// Gives a tangent for each parameter, which is opaque if it has none.
+using PullbackHandler = Data (*)(NativeCall &call, Datum seed);
+/// Takes the same.
+using DifferentialHandler = Datum (*)(NativeCall &call,
+                                      ArrayRef<Datum> tangents);
 
 /// A native function for one set of types.
 struct Binding {
@@ -25,11 +28,14 @@ struct Binding {
   /// The type that it is a member of, and else that of its first parameter.
   const TypeInfo *self = nullptr;
   Handler handler = nullptr;
-  LinearHandler pullback = nullptr, differential = nullptr;
+  PullbackHandler pullback = nullptr;
+  /// Null if the library has only a VJP.
+  DifferentialHandler differential = nullptr;
   std::optional<Primitive> primitive;
   std::optional<MathFunction> math;
 
   // For a derivative.
+  std::optional<DerivativeKind> derivative;
   ArrayRef<uint32_t> parameters;
   Callee *linearMap = nullptr;
 };
@@ -38,10 +44,13 @@ struct Binding {
 inline constexpr char forwardModeDisabled[] = "forward mode is disabled";
 
 std::optional<Binding> bindSymbol(StringRef symbol, const TypeInfo &type);
-/// `member` is such as `AdditiveArithmetic.zero!getter`.
-std::optional<Binding> bindRequirement(StringRef member, const TypeInfo &type);
+/// `member` is such as `AdditiveArithmetic.zero!getter`. It is generic if it
+/// has generic parameters beside `Self`.
+std::optional<Binding> bindRequirement(StringRef member, bool isGeneric,
+                                       const TypeInfo &type);
 /// Fails if the function has no derivative by these parameters.
-bool bindDerivative(Binding &binding, ArrayRef<uint32_t> parameters);
+bool bindDerivative(Binding &binding, DerivativeKind kind,
+                    ArrayRef<uint32_t> parameters);
 /// Whether a function's body leans on more of the library than the native does.
 bool prefersNative(StringRef symbol);
 

@@ -30,7 +30,8 @@ std::optional<Primitive> witness::findPrimitive(StringRef name) {
 std::optional<Primitive> witness::findSwiftPrimitive(StringRef swiftName,
                                                      size_t arity) {
   for (auto [index, info] : llvm::enumerate(primitives))
-    if (info.swiftName == swiftName && info.arity == arity)
+    if (!swiftName.empty() && info.swiftName == swiftName &&
+        info.arity == arity)
       return Primitive(index);
   return std::nullopt;
 }

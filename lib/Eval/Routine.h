@@ -19,19 +19,26 @@ enum class Code : uint8_t {
   Element,
   ExtractLane,
   InsertLane,
+  ShuffleLanes,
   MakeCase,
   Payload,
   SelectCase, ///< The enum, the default, then pairs of a name and a register.
+  BitCast,
+  DynamicType,
 
   StackAddress,
-  NewBlock, ///< `index` cells and as many more as an operand says, of `type`.
-  NewObject,
+  NewBlock,  ///< `index` cells and as many more as an operand says, of `type`.
+  NewObject, ///< Of the class that the operand is the metatype of.
   CellAddress,
   FieldAddress,
   PayloadAddress,
   IndexAddress,
   GlobalAddress,
   AsReference,
+  CastAddress,
+  IsUnique,
+  BeginAccess, ///< `index` has AccessFlags.
+  EndAccess,
   Load,
   Store,
   InjectCase,
@@ -58,6 +65,12 @@ enum class Code : uint8_t {
   Throw,
   Yield,
   Trap,
+};
+
+enum AccessFlags : uint8_t {
+  Modifies = 1,
+  /// Later accesses are checked against it until it ends.
+  IsTracked = 2,
 };
 
 struct Edge {
@@ -128,6 +141,9 @@ struct Callee {
   const Module *client = nullptr;
   /// A List of the generic arguments, once they are applied.
   TypeId arguments;
+  /// For a method from a virtual table, a List of the generic arguments of the
+  /// class that implements it. Its caller gives those of the base class.
+  TypeId classArguments;
 
   // One of these is set once it is resolved.
   Routine *routine = nullptr;

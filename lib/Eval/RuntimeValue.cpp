@@ -29,10 +29,12 @@ std::string witness::spell(Scalar number, bool isSigned) {
   if (std::isnan(value))
     return "nan";
   // As Swift prints them.
-  double size = std::abs(value);
-  std::chars_format format = size == 0 || (size >= 1e-4 && size < 1e15)
-                                 ? std::chars_format::fixed
-                                 : std::chars_format::scientific;
+  double size = std::abs(value),
+         greatestWhole = number.type.width <= 32 ? 0x1p24 : 0x1p53;
+  std::chars_format format =
+      size == 0 || (size >= 1e-4 && size <= greatestWhole)
+          ? std::chars_format::fixed
+          : std::chars_format::scientific;
   std::array<char, 64> buffer{};
   char *end =
       (number.type.width <= 32
@@ -134,7 +136,11 @@ RuntimeValue ValueParser::parseScalar(const TypeInfo &type) {
     if (word == "true" || word == "false")
       number = Scalar::boolean(word == "true");
   } else if (type.is(TypeClass::Real)) {
-    if (!word.empty() && llvm::to_float(word, real))
+    // Going through `double` would round twice.
+    if (float single = 0; type.scalar.width == 32 && !word.empty() &&
+                          llvm::to_float(word, single))
+      number = Scalar::real(type.scalar, single);
+    else if (!word.empty() && llvm::to_float(word, real))
       number = Scalar::real(type.scalar, real);
   } else if (type.isSigned) {
     if (!word.getAsInteger(10, integer) &&

@@ -5,6 +5,8 @@
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <cmath>
+
 using namespace witness;
 using llvm::APFloat;
 
@@ -32,14 +34,21 @@ std::string ScalarType::spell() const {
   return (isFloat ? "FPIEEE" : "Int") + llvm::utostr(width);
 }
 
+static const llvm::fltSemantics &formatOf(unsigned width) {
+  return width == 16   ? APFloat::IEEEhalf()
+         : width == 32 ? APFloat::IEEEsingle()
+         : width == 64 ? APFloat::IEEEdouble()
+                       : APFloat::x87DoubleExtended();
+}
+
 static APFloat convert(APFloat number, uint8_t width) {
-  bool losesInfo = false;
-  number.convert(width == 16   ? APFloat::IEEEhalf()
-                 : width == 32 ? APFloat::IEEEsingle()
-                 : width == 64 ? APFloat::IEEEdouble()
-                               : APFloat::x87DoubleExtended(),
-                 APFloat::rmNearestTiesToEven, &losesInfo);
-  return number;
+  bool isSignaling = number.isSignaling(), losesInfo = false;
+  number.convert(formatOf(width), APFloat::rmNearestTiesToEven, &losesInfo);
+  if (!isSignaling)
+    return number;
+  // This only changes the representation, so it must not quiet a NaN.
+  llvm::APInt payload = number.bitcastToAPInt();
+  return APFloat::getSNaN(formatOf(width), number.isNegative(), &payload);
 }
 
 llvm::APInt witness::encodeFloat(double value, uint8_t width) {
@@ -47,20 +56,28 @@ llvm::APInt witness::encodeFloat(double value, uint8_t width) {
 }
 
 double witness::decodeFloat(const llvm::APInt &bits) {
-  const llvm::fltSemantics &format =
-      convert(APFloat(0.0), bits.getBitWidth()).getSemantics();
-  return convert(APFloat(format, bits), 64).convertToDouble();
+  return convert(APFloat(formatOf(bits.getBitWidth()), bits), 64)
+      .bitcastToAPInt()
+      .bitsToDouble();
+}
+
+double witness::narrowFloat80(uint16_t signAndExponent, uint64_t significand,
+                              uint8_t width) {
+  llvm::APInt bits(float80.width, {significand, signAndExponent});
+  return decodeFloat(
+      convert(APFloat(formatOf(float80.width), bits), width).bitcastToAPInt());
 }
 
 Scalar Scalar::real(ScalarType type, double value, Precision precision) {
   if (precision == Precision::Native && type.width < 64)
-    value = type.width == 32 ? float(value)
-                             : decodeFloat(encodeFloat(value, type.width));
+    value = type.width == 32 && !std::isnan(value)
+                ? float(value)
+                : decodeFloat(encodeFloat(value, type.width));
   return {type, llvm::bit_cast<uint64_t>(value)};
 }
 
-std::optional<Scalar> Scalar::ofLiteral(const Context &context,
-                                        const PhraseView &literal) {
+std::optional<llvm::APInt> witness::bitsOfLiteral(const Context &context,
+                                                  const PhraseView &literal) {
   std::optional<ScalarType> type = ScalarType::of(context, literal.type());
   if (!type)
     return std::nullopt;
@@ -79,13 +96,21 @@ std::optional<Scalar> Scalar::ofLiteral(const Context &context,
   if (number.getActiveBits() > type->width || (isNegative && type->isFloat))
     return std::nullopt;
   number = number.zextOrTrunc(type->width);
-  if (type->isFloat)
-    return real(*type, decodeFloat(number));
   if (isNegative)
     number.negate();
   // An unsized literal has a sign, which must survive.
   if (context[context[literal.type()].name()] == "IntLiteral" &&
       number.isNegative() != isNegative)
     return std::nullopt;
-  return integer(*type, number.getZExtValue());
+  return number;
+}
+
+std::optional<Scalar> Scalar::ofLiteral(const Context &context,
+                                        const PhraseView &literal) {
+  std::optional<ScalarType> type = ScalarType::of(context, literal.type());
+  std::optional<llvm::APInt> bits = bitsOfLiteral(context, literal);
+  if (!type || !bits)
+    return std::nullopt;
+  return type->isFloat ? real(*type, decodeFloat(*bits))
+                       : integer(*type, bits->getZExtValue());
 }

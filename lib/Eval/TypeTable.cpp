@@ -3,6 +3,7 @@
 #include "TypeTable.h"
 #include "witness/IR/FunctionType.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace witness;
 
@@ -26,28 +27,72 @@ static const StandardLayout *findLayout(StringRef name) {
 
 /// Recognizes the integers, the floating-point types and the vectors.
 static bool describeNumber(StringRef name, TypeInfo &info) {
-  uint8_t width = name == "Float" ? 32 : 64;
-  TypeClass kind = TypeClass::Real;
-  if (name.consume_front("SIMD"))
-    kind = TypeClass::Vector;
-  else if (bool isSigned = name.consume_front("Int");
-           isSigned || name.consume_front("UInt"))
-    kind = TypeClass::Integer, info.isSigned = isSigned;
-  else if (!name.consume_front("Float") && !name.consume_front("Double"))
+  // Gives 0 unless the rest of the name is one of these numbers.
+  auto sizeAfter = [&](StringRef prefix, std::initializer_list<uint8_t> sizes,
+                       uint8_t plain) -> uint8_t {
+    for (uint8_t size : sizes)
+      if (name == prefix.str() + llvm::utostr(size))
+        return size;
+    return name == prefix ? plain : 0;
+  };
+  if (uint8_t lanes = sizeAfter("SIMD", {2, 3, 4, 8, 16, 32, 64}, 0)) {
+    info.kind = TypeClass::Vector;
+    info.lanes = lanes;
+  } else if (uint8_t width = name == "Double"
+                                 ? 64
+                                 : sizeAfter("Float", {16, 32, 64, 80}, 32)) {
+    info.kind = TypeClass::Real;
+    info.scalar = ScalarType::real(width);
+  } else if (bool isSigned = !name.consume_front("U");
+             uint8_t width = sizeAfter("Int", {8, 16, 32, 64}, 64)) {
+    info.kind = TypeClass::Integer;
+    info.scalar = ScalarType::integer(width);
+    info.isSigned = isSigned;
+  } else {
     return false;
-  if (!name.empty() && name.getAsInteger(10, width))
-    return false;
-
-  if (kind == TypeClass::Vector) {
-    info.lanes = name.empty() ? 0 : width;
-  } else if (std::optional<ScalarType> scalar = ScalarType::parse(
-                 ScalarType{kind == TypeClass::Real, width}.spell())) {
-    info.scalar = *scalar;
   }
-  if (!info.lanes && !info.scalar.width)
-    return false;
-  info.kind = kind;
   return true;
+}
+
+/// The stored properties of the library's type with this qualified name.
+static SmallVector<StringRef> standardFieldsOf(StringRef path) {
+  SmallVector<StringRef> names;
+  TypeInfo number;
+  auto [scalar, storage] = path.split('.');
+  if (const StandardLayout *layout = findLayout(path))
+    layout->fields.split(names, ' ', -1, false);
+  else if (describeNumber(path, number))
+    names = {number.is(TypeClass::Vector) ? "_storage" : "_value"};
+  else if (storage.consume_back("Storage") && describeNumber(scalar, number) &&
+           describeNumber(storage, number))
+    names = {"_value"};
+  return names;
+}
+
+static bool importsSwift(const Module &module) {
+  return llvm::any_of(module.declarations(), [](const Declaration &each) {
+    return each.kind == DeclarationKind::Import &&
+           each.name == names::swiftModule;
+  });
+}
+
+ArrayRef<const Declaration *> TypeTable::homonymsOf(StringRef name) {
+  if (TypeInfo number; !findLayout(name) && !describeNumber(name, number))
+    return {};
+  auto [entry, isNew] = homonyms.try_emplace(name);
+  if (isNew)
+    for (const Module *module : program.modules())
+      for (const Declaration &declaration : module->declarations())
+        if (declaration.hasMembers() && declaration.name &&
+            declaration.kind != DeclarationKind::Extension &&
+            context[declaration.name] == name && importsSwift(*module))
+          entry->second.push_back(&declaration);
+  return entry->second;
+}
+
+bool TypeTable::isArrayStorage(TypeId type) {
+  constexpr StringRef name = "_ContiguousArrayStorage";
+  return type && pathOf(context, type) == name && homonymsOf(name).empty();
 }
 
 SmallVector<const TypeInfo *, 4> Convention::semanticResults() const {
@@ -117,18 +162,37 @@ void TypeTable::fill(TypeInfo &info) {
     info.kind = TypeClass::Metatype;
     info.element = &describe(node[0]);
   } else if (node.is(TypeKind::Named) || node.is(TypeKind::Member)) {
-    NominalInstance instance = program.types().describe(info.type);
-    if (instance.declaration)
-      return fillDeclared(info, instance);
-    // The catalog has no entry for a type that no table or extension names.
-    SmallVector<TypeId, 2> arguments;
-    TypeNode outer = node.is(TypeKind::Member) ? context[node[0]] : node;
-    if (outer.is(TypeKind::Named))
-      llvm::append_range(arguments, outer.children());
-    fillStandard(info, arguments);
+    fillNominal(info);
   } else {
     fillFunction(info);
   }
+}
+
+/// SIL prints no modules, so only the number of generic arguments tells the
+/// library's `Range` from a `Range` that the program declares.
+void TypeTable::fillNominal(TypeInfo &info) {
+  NominalInstance instance = program.types().describe(info.type);
+  TypeNode outermost = context[info.type];
+  while (outermost.is(TypeKind::Member))
+    outermost = context[outermost[0]];
+  if (!outermost.is(TypeKind::Named))
+    return;
+  SmallVector<TypeId, 2> arguments(outermost.children());
+  ArrayRef<const Declaration *> own = homonymsOf(context[outermost.name()]);
+  if (own.empty() && instance.declaration)
+    return fillDeclared(info, instance);
+  if (llvm::none_of(own, [&](const Declaration *declaration) {
+        TypeId parameters = declaration->parameters;
+        return arguments.size() ==
+               (parameters ? context[parameters].numChildren : 0);
+      }))
+    return fillStandard(info, arguments);
+
+  TypeInfo standard{.type = info.type};
+  fillStandard(standard, arguments);
+  info.isAmbiguous = !standard.is(TypeClass::Unknown);
+  if (!info.isAmbiguous && instance.declaration)
+    fillDeclared(info, instance);
 }
 
 void TypeTable::fillFunction(TypeInfo &info) {
@@ -163,6 +227,12 @@ void TypeTable::fillFunction(TypeInfo &info) {
 void TypeTable::fillDeclared(TypeInfo &info, const NominalInstance &instance) {
   if (!instance.members)
     return;
+  // An enum's cases may differ only by labels, which SIL does not print.
+  llvm::StringSet<> names;
+  for (const StoredMember &member : *instance.members)
+    if (!names.insert(member.name).second &&
+        instance.declaration->kind == DeclarationKind::Enum)
+      return;
   if (instance.superclass) {
     const TypeInfo &superclass = describe(instance.superclass);
     if (!superclass.is(TypeClass::Class))
@@ -187,15 +257,20 @@ void TypeTable::fillDeclared(TypeInfo &info, const NominalInstance &instance) {
 
 void TypeTable::fillStandard(TypeInfo &info, ArrayRef<TypeId> arguments) {
   std::string name = pathOf(context, info.type);
-  if (describeNumber(name, info)) {
+  if (TypeInfo number{.type = info.type}; describeNumber(name, number)) {
+    if (arguments.size() != size_t(number.is(TypeClass::Vector)))
+      return;
+    info = number;
     if (info.is(TypeClass::Vector))
-      info.element = &describe(arguments.empty() ? TypeId() : arguments[0]);
+      info.element = &describe(arguments[0]);
     return;
   }
   const StandardLayout *layout = findLayout(name);
   if (!layout || layout->kind == TypeClass::Unknown)
     return;
   if (layout->kind <= TypeClass::Bool || layout->kind == TypeClass::String) {
+    if (!arguments.empty())
+      return;
     info.kind = layout->kind;
     info.scalar = info.is(TypeClass::Real) ? ScalarType::real(64)
                                            : ScalarType::integer(1);
@@ -262,8 +337,10 @@ TypeId TypeTable::memberType(TypeId base, NameId name) {
     // Only the interpreter's own iterators go over these, and all are alike.
     if (member == "Iterator")
       return named("IndexingIterator", base);
-    if (member == "Index" && (info.isArray() || info.is(TypeClass::Range)))
+    if (member == "Index" && info.isArray())
       return named("Int");
+    if (member == "Index" && info.is(TypeClass::Range))
+      return info.element->type;
   }
   if (info.is(TypeClass::Real) || info.is(TypeClass::Integer)) {
     bool isReal = info.is(TypeClass::Real);
@@ -325,17 +402,45 @@ std::optional<FieldPosition> TypeTable::findField(NameId member) {
   StringRef owner = context[member].rsplit('.').first;
   auto [entry, isNew] = fields.try_emplace(owner);
   llvm::StringMap<FieldPosition> &positions = entry->second;
-  if (isNew) {
-    SmallVector<StringRef> names = fieldNamesOf(owner);
-    for (auto [index, name] : llvm::enumerate(names))
-      positions.try_emplace(
-          name, FieldPosition{uint32_t(index), uint32_t(names.size())});
-  }
+  if (isNew)
+    positions = fieldsOf(owner);
   auto found = positions.find(baseNameOfMember(context[member]));
   return found == positions.end() ? std::nullopt : std::optional(found->second);
 }
 
-SmallVector<StringRef> TypeTable::fieldNamesOf(StringRef owner) {
+static llvm::StringMap<FieldPosition> positionsOf(ArrayRef<StringRef> names) {
+  llvm::StringMap<FieldPosition> positions;
+  for (auto [index, name] : llvm::enumerate(names)) {
+    auto [entry, isNew] = positions.try_emplace(
+        name, FieldPosition{uint32_t(index), uint32_t(names.size())});
+    entry->second.isOverloaded = !isNew;
+  }
+  return positions;
+}
+
+llvm::StringMap<FieldPosition> TypeTable::fieldsOf(StringRef owner) {
+  llvm::StringMap<FieldPosition> positions =
+      positionsOf(declaredFieldsOf(owner));
+  ArrayRef<const Declaration *> own = homonymsOf(owner);
+  if (own.empty() && !positions.empty())
+    return positions;
+  // A property that two types of one name have must be in the same place.
+  for (const auto &[name, position] : positionsOf(standardFieldsOf(owner))) {
+    auto declaresIt = [&](const Declaration *type) {
+      return llvm::any_of(type->members, [&](const Declaration &member) {
+        return member.has(IsStored) && member.name &&
+               context[member.name] == name;
+      });
+    };
+    if (llvm::none_of(own, declaresIt))
+      positions[name] = position;
+    else if (positions.lookup(name) != position)
+      positions.erase(name);
+  }
+  return positions;
+}
+
+SmallVector<StringRef> TypeTable::declaredFieldsOf(StringRef owner) {
   if (owner.count('.') >= limits::declarationDepth)
     return {};
   TypeId path;
@@ -356,11 +461,6 @@ SmallVector<StringRef> TypeTable::fieldNamesOf(StringRef owner) {
     }
     for (const StoredMember &stored : *instance.members)
       names.push_back(stored.name);
-  } else if (const StandardLayout *layout = findLayout(owner)) {
-    layout->fields.split(names, ' ');
-  } else if (TypeInfo number;
-             describeNumber(owner, number) || owner.contains(".SIMD")) {
-    names = {number.is(TypeClass::Vector) ? "_storage" : "_value"};
   }
   return names;
 }

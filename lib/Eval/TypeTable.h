@@ -20,7 +20,11 @@ struct Generics {
 };
 
 struct FieldPosition {
-  uint32_t index, count;
+  friend bool operator==(FieldPosition, FieldPosition) = default;
+
+  uint32_t index = 0, count = 0;
+  /// Whether it is one of several cases of an enum that share a name.
+  bool isOverloaded = false;
 };
 
 class TypeTable {
@@ -41,6 +45,9 @@ public:
   /// Where the property that `member` names, as in `Point.x`, is stored.
   std::optional<FieldPosition> findField(NameId member);
 
+  /// Whether this is the library's class that holds an array's elements.
+  bool isArrayStorage(TypeId type);
+
   /// Generic arguments that meet the requirements of all the signatures.
   std::optional<SmallVector<TypeId>> chooseArguments(ArrayRef<TypeId> scopes);
 
@@ -53,12 +60,17 @@ private:
                     ArrayRef<TypeId> arguments);
   TypeId memberType(TypeId base, NameId name);
   void fill(TypeInfo &info);
+  void fillNominal(TypeInfo &info);
   void fillFunction(TypeInfo &info);
   void fillDeclared(TypeInfo &info, const NominalInstance &instance);
   void fillStandard(TypeInfo &info, ArrayRef<TypeId> arguments);
   void fillSequence(TypeInfo &info, StringRef name, ArrayRef<TypeId> arguments);
-  /// Empty if they are not known.
-  SmallVector<StringRef> fieldNamesOf(StringRef owner);
+  // These two are empty if they are not known.
+  llvm::StringMap<FieldPosition> fieldsOf(StringRef owner);
+  SmallVector<StringRef> declaredFieldsOf(StringRef owner);
+  /// The program's types that have the name of one of StandardLayouts.def, or
+  /// of a standard number or vector.
+  ArrayRef<const Declaration *> homonymsOf(StringRef name);
   bool conforms(const TypeInfo &type, TypeId bound);
 
   Program &program;
@@ -67,6 +79,7 @@ private:
   absl::flat_hash_map<TypeId, const TypeInfo *> tangents;
   /// By the name of their owner, and then by their own.
   llvm::StringMap<llvm::StringMap<FieldPosition>> fields;
+  llvm::StringMap<SmallVector<const Declaration *, 1>> homonyms;
   unsigned depth = 0;
   /// The types that the outermost `describe` has led to.
   unsigned numDescribed = 0;

@@ -61,6 +61,8 @@ struct TypedBuiltin {
   Builtin builtin;
   /// The first operand's type, and the result's apart from a flag.
   ScalarType operand, result;
+  /// Whether it converts an `IntLiteral`, which becomes 0 if it does not fit.
+  bool isOnLiteral = false;
 };
 
 struct BuiltinResult {

@@ -30,7 +30,7 @@ struct ScalarType {
 
 /// How floating-point results are rounded.
 enum class Precision : uint8_t {
-  /// To their type. `Float80` has no more precision than `Double`.
+  /// To their type.
   Native,
   /// To `Double`, whatever their type, so that differences of them are exact
   /// enough to tell a slope.
@@ -54,7 +54,7 @@ struct Scalar {
   double asReal() const { return llvm::bit_cast<double>(bits); }
 
   ScalarType type;
-  /// An integer, zero-extended, or a `double`.
+  /// An integer, zero-extended, or a `double`, even for a `Float80`.
   uint64_t bits = 0;
 };
 

@@ -89,6 +89,8 @@ struct TypeInfo {
   TypeId type;
   ScalarType scalar;
   bool isSigned = true;
+  /// Whether it may be the library's type or the program's type of that name.
+  bool isAmbiguous = false;
   /// A vector's number of elements.
   uint8_t lanes = 0;
   /// A class's start with those of its superclass.

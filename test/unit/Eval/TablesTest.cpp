@@ -49,6 +49,17 @@ TEST(Builtins, FloatsRoundUnlessWide) {
             1.4142135623730951);
 }
 
+TEST(Builtins, BitCastsKeepASignalingNaN) {
+  constexpr ScalarType i32 = ScalarType::integer(32);
+  auto run = [](TypedBuiltin builtin, Scalar operand) {
+    return evaluate(builtin, operand).value_or(BuiltinResult()).value;
+  };
+  Scalar nan =
+      run({Builtin::BitCast, i32, f32}, Scalar::integer(i32, 0x7F800001));
+  Scalar negated = run(TypedBuiltin::on(Builtin::FNeg, f32), nan);
+  EXPECT_EQ(run({Builtin::BitCast, f32, i32}, negated).bits, 0xFF800001);
+}
+
 TEST(MathFunctions, AreFoundByEverySpelling) {
   for (auto [symbol, name] : {std::pair("erf", "erf"),
                               {"erff", "erff"},

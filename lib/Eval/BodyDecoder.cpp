@@ -256,11 +256,13 @@ void BodyDecoder::decodeWitnessFunction(const PhraseView &phrase) {
                   .client = routine.module})));
 }
 
-/// The SIL type that ends an instruction.
+/// The SIL type that ends an instruction, before any location and scope.
 static TypeId lastTypeOf(const PhraseView &phrase) {
-  return phrase.operands.empty() || !holdsType(phrase.shape.kinds.back())
-             ? TypeId()
-             : TypeId(phrase.operands.back());
+  for (auto [kind, bits] :
+       llvm::reverse(llvm::zip_equal(phrase.shape.kinds, phrase.operands)))
+    if (holdsType(kind))
+      return TypeId(bits);
+  return {};
 }
 
 /// A closure owns the value of an indirect argument, and keeps the address only

@@ -89,8 +89,8 @@ bool BodyDecoder::decodeValue(const PhraseView &phrase) {
   case UnownedRetain: case UnownedRelease:
   case SetDeallocating: case EndCowMutationAddr: case BindMemory:
   case RebindMemory: case DeinitExistentialAddr:
-  // The bits of a string are opaque.
-  case ValueToBridgeObject:
+  // The bits of a string are opaque, as is a reference that may dangle.
+  case ValueToBridgeObject: case RefToUnowned: case UnownedToRef:
     break;
   case BeginBorrow: case Borrowed: case CopyValue:
   case ExplicitCopyValue: case MoveValue: case MarkDependence:
@@ -100,7 +100,6 @@ bool BodyDecoder::decodeValue(const PhraseView &phrase) {
   case CopyableToMoveonlywrapper: case MoveonlywrapperToCopyable:
   case CopyableToMoveonlywrapperAddr: case MoveonlywrapperToCopyableAddr:
   case Upcast: case UncheckedRefCast: case InitExistentialRef:
-  case RefToUnowned: case UnownedToRef:
   case RefToUnmanaged: case UnmanagedToRef: case StrongCopyUnmanagedValue:
   case AddressToPointer: case RefToRawPointer:
   case ConvertFunction: case ConvertEscapeToNoescape: case ThinToThickFunction:
@@ -261,8 +260,10 @@ bool BodyDecoder::decodeMemory(const PhraseView &phrase) {
     break;
   }
   case ProjectBox:
-  case ProjectExistentialBox:
     emit(Code::CellAddress, operand(0), phrase.number().value_or(0));
+    break;
+  case ProjectExistentialBox:
+    emit(Code::CellAddress, operand(0), 0);
     break;
   case RefTailAddr:
     emit(Code::CellAddress, operand(0), 1);
@@ -316,6 +317,10 @@ bool BodyDecoder::decodeMemory(const PhraseView &phrase) {
   case Assign:
     emit(Code::Store, {operand(0), operand(1)});
     alias(operand(1));
+    break;
+  case StoreWeak:
+  case StoreUnowned:
+    emit(Code::Store, {undefined, operand(1)});
     break;
   case CopyAddr:
   case ExplicitCopyAddr:

@@ -45,7 +45,8 @@ static void appendLike(ArrayRef<RuntimeValue> shape,
       numbers.push_back(value ? numberOf(value->scalar) : 0);
     else
       appendLike(place.elements,
-                 value ? ArrayRef(value->elements) : std::nullopt, numbers);
+                 value ? ArrayRef(value->elements) : ArrayRef<RuntimeValue>(),
+                 numbers);
   }
 }
 

@@ -81,12 +81,14 @@ std::optional<llvm::APInt> witness::bitsOfLiteral(const Context &context,
   std::optional<ScalarType> type = ScalarType::of(context, literal.type());
   if (!type)
     return std::nullopt;
-  llvm::APInt number(64, literal.number().value_or(0));
+  // The numbers of a location and a scope may follow.
+  size_t position = std::min(literal.find(OperandKind::Number),
+                             literal.find(OperandKind::Literal));
+  if (position == literal.operands.size())
+    return std::nullopt;
+  llvm::APInt number(64, literal.operands[position]);
   bool isNegative = false;
-  if (!literal.number()) {
-    size_t position = literal.find(OperandKind::Literal);
-    if (position == literal.operands.size())
-      return std::nullopt;
+  if (literal.isKind(position, OperandKind::Literal)) {
     StringRef text = context[NameId(literal.operands[position])];
     isNegative = text.consume_front("-");
     constexpr size_t longestLiteral = 32;

@@ -104,6 +104,13 @@ final class Watcher {
   unowned var surely: Plain
   @inline(never) init(_ object: Plain) { (maybe, surely) = (object, object) }
 }
+final class Link {
+  weak var previous: Link?
+  var value = 2.0
+  deinit { previous = nil }
+}
+// same: unreadWeakReference(3)
+public func unreadWeakReference(_ x: Double) -> Double { Link().value * x }
 // same or refused: deadReferences(true|false)
 public func deadReferences(_ isWeak: Bool) -> Int {
   let watcher = Watcher(Plain())

@@ -1,6 +1,7 @@
 // Decodes blocks and control flow, and keeps the registers.
 
 #include "BodyDecoder.h"
+#include "witness/IR/FunctionType.h"
 
 #include <numeric>
 
@@ -19,6 +20,11 @@ void BodyDecoder::run() {
   discarded = addRegister();
   if (!body.blocks.empty())
     routine.numArguments = body.blocks[0].numArguments;
+
+  for (const Instruction &each : body.instructions)
+    if (each.opcode == Opcode::BeginAccess && each.numResults &&
+        isTrackedAccess(context.view(body, each)))
+      trackedAccesses.insert(each.firstResult);
 
   llvm::BitVector doomed = findDoomedBlocks();
   SmallVector<uint32_t> starts;
@@ -122,6 +128,13 @@ void BodyDecoder::alias(uint32_t source, unsigned result) {
 uint32_t BodyDecoder::caseName(NameId member) {
   return member ? context.getName(baseNameOfMember(context[member])).index
                 : NameId::none;
+}
+
+bool BodyDecoder::mentionsDynamicSelf(TypeId type) const {
+  return type && (context[type].is(Modifier::DynamicSelf) ||
+                  llvm::any_of(context[type].children(), [&](TypeId child) {
+                    return mentionsDynamicSelf(child);
+                  }));
 }
 
 void BodyDecoder::decodeInstruction(const PhraseView &phrase) {
@@ -243,17 +256,40 @@ void BodyDecoder::decodeWitnessFunction(const PhraseView &phrase) {
                   .client = routine.module})));
 }
 
-/// The SIL type that ends an instruction.
+/// The SIL type that ends an instruction, before any location and scope.
 static TypeId lastTypeOf(const PhraseView &phrase) {
-  return phrase.operands.empty() || !holdsType(phrase.shape.kinds.back())
-             ? TypeId()
-             : TypeId(phrase.operands.back());
+  for (auto [kind, bits] :
+       llvm::reverse(llvm::zip_equal(phrase.shape.kinds, phrase.operands)))
+    if (holdsType(kind))
+      return TypeId(bits);
+  return {};
+}
+
+/// A closure owns the value of an indirect argument, and keeps the address only
+/// of an inout one. Fails if the callee's type does not tell which is which.
+bool BodyDecoder::captureIndirectArguments(const PhraseView &phrase) {
+  TypeId type = context.canonical(lastTypeOf(phrase), generics.scope);
+  std::optional<FunctionType> callee =
+      type ? FunctionType::decode(context, type) : std::nullopt;
+  if (!callee || values.empty() ||
+      values.size() - 1 > callee->parameters.size())
+    return false;
+  for (auto [value, parameter] :
+       llvm::zip(llvm::reverse(llvm::drop_begin(values)),
+                 llvm::reverse(callee->parameters)))
+    if (Slot slot = Slot::decode(context, parameter);
+        slot.isIndirect() && !slot.isInout()) {
+      emit(Code::Capture, value);
+      value = intoTemporary();
+    }
+  return true;
 }
 
 bool BodyDecoder::decodeCall(const PhraseView &phrase) {
   auto emitCall = [&](Code code) -> Op * {
     TypeId arguments = instantiate(phrase.substitutions());
-    if (values.empty() || (phrase.substitutions() && !arguments)) {
+    if (values.empty() || (phrase.substitutions() && !arguments) ||
+        mentionsDynamicSelf(phrase.substitutions())) {
       emitUnsupported("cannot tell the generic arguments of a call");
       return nullptr;
     }
@@ -262,8 +298,10 @@ bool BodyDecoder::decodeCall(const PhraseView &phrase) {
     return &op;
   };
   switch (instruction->opcode) {
-  case Opcode::FunctionRef:
   case Opcode::DynamicFunctionRef:
+    emitUnsupported("cannot tell what replaces a dynamic function");
+    break;
+  case Opcode::FunctionRef:
     if (!phrase.symbol())
       return false;
     define(Datum::of(loader.symbol(
@@ -298,6 +336,8 @@ bool BodyDecoder::decodeCall(const PhraseView &phrase) {
     emitCall(Code::Apply);
     break;
   case Opcode::PartialApply:
+    if (!captureIndirectArguments(phrase))
+      return false;
     emitCall(Code::PartialApply);
     break;
   case Opcode::BeginApply:

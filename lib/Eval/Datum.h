@@ -23,7 +23,11 @@ struct Datum {
     /// with.
     Opaque,
     Scalar,
-    Flagged,   ///< A scalar, and the overflow flag `index`.
+    Flagged, ///< A scalar, and the overflow flag `index`.
+    /// A `Float80` literal: `index` is its sign and exponent, and `bits` its
+    /// significand. Generic code makes its `Float` and `Double` ones from
+    /// these.
+    ExtendedLiteral,
     Aggregate, ///< The `index` elements at `cells`.
     Case,      ///< The case with the name `index`; any payload is at `cells`.
     Cursor,    ///< An iterator at `index` in the sequence at `cells`.
@@ -31,6 +35,7 @@ struct Datum {
     Metatype,  ///< Of the type `index`.
     Function,  ///< `callee`.
     Closure,   ///< The `index` values at `cells`: a function and its captures.
+    Capture,   ///< The value at `cells`, which its closure passes by address.
     Coroutine, ///< The suspended `frame`.
     Header,    ///< Stands before the `index` cells of a block, of type `bits`.
     Reference, ///< To the block with the header `cells`.
@@ -76,6 +81,8 @@ struct Datum {
   };
 };
 static_assert(sizeof(Datum) == 16);
+
+using Data = SmallVector<Datum, 6>;
 
 } // namespace witness
 

@@ -1,0 +1,45 @@
+"""Runs the SIL with `witness-opt run`."""
+
+from pathlib import Path
+
+from .compiler import SIL, Build
+from .process import execute
+from .program import (
+    MODULE,
+    PULLBACK_SEED,
+    Broke,
+    Call,
+    Outcome,
+    Returned,
+    Skipped,
+    Trapped,
+    calls_of,
+)
+
+STORED = f"{MODULE}.wmod"
+
+
+def arguments_of(call: Call) -> list[str]:
+    flags = ["--gradient", f"--seed={PULLBACK_SEED}"] if call.is_gradient else []
+    return [call.function.name, *(argument.written for argument in call.arguments), *flags]
+
+
+def run(build: Build, tool: Path) -> dict[Call, Outcome]:
+    # Each call reads the module again, which takes a third of the time once it is stored.
+    stored = execute(build.folder, tool, SIL, "--no-verify", "--emit=binary", "-o", STORED)
+    if stored.status != 0:
+        return dict.fromkeys(calls_of(build.functions), Broke(stored.first_error()))
+
+    def outcome_of(call: Call) -> Outcome:
+        command = ["run", "--no-verify", "--threads=1", STORED, *arguments_of(call)]
+        finished = execute(build.folder, tool, *command)
+        error = finished.first_error()
+        if finished.status == 0:
+            return Returned.parse(finished.output, call.function.real)
+        if error.endswith("[run-failed]"):
+            return Trapped()
+        if error.endswith("[cannot-run]"):
+            return Skipped(error.partition("': ")[2])
+        return Broke(error)
+
+    return {call: outcome_of(call) for call in calls_of(build.functions)}

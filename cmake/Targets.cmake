@@ -60,7 +60,7 @@ function(witness_add_layer layer)
     $<BUILD_INTERFACE:WitnessAbseil> "$<INSTALL_INTERFACE:${absl_shared}>")
 
   # The hot paths are many small functions, and GCC's default budget for inlining runs out.
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND layer MATCHES "^(IR|Mangle|Text|Verify|Binary|Eval|CAPI)$")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND layer MATCHES "^(Support|IR|Mangle|Text|Verify|Binary|Eval|CAPI)$")
     target_compile_options(${target} PRIVATE --param=inline-unit-growth=150
       --param=max-inline-insns-auto=60 --param=large-function-growth=200)
   endif()

@@ -1,4 +1,5 @@
 # Each layer comes after those that it uses.
+add_subdirectory(Support)
 witness_add_layer_folder(IR)
 witness_add_layer_folder(Mangle)
 witness_add_layer_folder(Text)

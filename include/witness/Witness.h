@@ -4,7 +4,7 @@
 #define WITNESS_WITNESS_H
 
 #include "witness/Frontend/ModuleEditor.h"
-#include "witness/IR/FunctionBuilder.h"
+#include "witness/IR/Builders/FunctionBuilder.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Text/Printer.h"
 

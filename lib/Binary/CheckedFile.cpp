@@ -2,8 +2,8 @@
 
 #include "CheckedFile.h"
 #include "witness/Binary/Binary.h"
-#include "witness/IR/Limits.h"
-#include "witness/IR/Parallel.h"
+#include "witness/Support/Limits.h"
+#include "witness/Support/Parallel.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/LEB128.h"
 

@@ -2,7 +2,7 @@
 // still be crafted, so nothing that the IR takes for granted goes unchecked.
 
 #include "Decoder.h"
-#include "witness/IR/Limits.h"
+#include "witness/Support/Limits.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Memory.h"
 

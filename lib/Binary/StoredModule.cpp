@@ -2,7 +2,7 @@
 
 #include "Items.h"
 #include "witness/Binary/Binary.h"
-#include "witness/IR/Parallel.h"
+#include "witness/Support/Parallel.h"
 
 #include <ranges>
 

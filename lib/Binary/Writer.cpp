@@ -4,8 +4,8 @@
 #include "Format.h"
 #include "witness/Binary/Binary.h"
 #include "witness/IR/ItemRuns.h"
-#include "witness/IR/Limits.h"
-#include "witness/IR/TextBuffer.h"
+#include "witness/Support/Limits.h"
+#include "witness/Support/TextBuffer.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/raw_ostream.h"
 

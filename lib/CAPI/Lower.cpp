@@ -2,7 +2,7 @@
 
 #include "witness/Lower/Lower.h"
 #include "Wrap.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 
 using namespace witness;
 using namespace witness::capi;

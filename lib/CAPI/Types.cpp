@@ -1,7 +1,7 @@
 // Types, signatures and configurations in C.
 
 #include "Wrap.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 
 using namespace witness;
 using namespace witness::capi;

@@ -2,7 +2,7 @@
 
 #include "witness/Link/Explain.h"
 #include "Command.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 

@@ -4,7 +4,7 @@
 #include "Overlap.h"
 #include "witness/Harness/Expectations.h"
 #include "witness/Harness/RoundTrip.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace witness;

@@ -4,8 +4,8 @@
 #include "LoadedProgram.h"
 #include "witness/Eval/Derivative.h"
 #include "witness/IR/FunctionType.h"
-#include "witness/IR/Status.h"
 #include "witness/Link/Names.h"
+#include "witness/Support/Status.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;

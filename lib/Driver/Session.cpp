@@ -1,7 +1,7 @@
 // Loading, checking and reporting, for all commands.
 
 #include "Session.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 #include "witness/Verify/Verifier.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/raw_ostream.h"

@@ -4,8 +4,8 @@
 #include "Operations.h"
 #include "absl/container/flat_hash_set.h"
 #include "witness/Eval/Builtins.h"
-#include "witness/IR/Limits.h"
 #include "witness/IR/TypePrinter.h"
+#include "witness/Support/Limits.h"
 
 using namespace witness;
 

@@ -2,7 +2,7 @@
 
 #include "Natives.h"
 #include "WitnessChecker.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 
 #include <cmath>
 

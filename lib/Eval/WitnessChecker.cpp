@@ -2,7 +2,7 @@
 
 #include "WitnessChecker.h"
 #include "witness/IR/FunctionType.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 #include "llvm/Support/xxhash.h"
 
 #include <cmath>

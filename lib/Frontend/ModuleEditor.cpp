@@ -2,8 +2,8 @@
 
 #include "witness/Frontend/ModuleEditor.h"
 #include "witness/Frontend/Output.h"
-#include "witness/IR/Status.h"
 #include "witness/Link/Loading.h"
+#include "witness/Support/Status.h"
 #include "witness/Text/Printer.h"
 
 using namespace witness;

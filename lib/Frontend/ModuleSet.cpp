@@ -1,8 +1,8 @@
 // A search path that owns its modules, and answers with statuses.
 
 #include "witness/Frontend/ModuleSet.h"
-#include "witness/IR/Status.h"
-#include "witness/IR/TypeBuilder.h"
+#include "witness/IR/Builders/TypeBuilder.h"
+#include "witness/Support/Status.h"
 
 using namespace witness;
 

@@ -3,7 +3,7 @@
 #ifndef WITNESS_LIB_FRONTEND_PENDINGFILE_H
 #define WITNESS_LIB_FRONTEND_PENDINGFILE_H
 
-#include "witness/IR/LLVM.h"
+#include "witness/Support/LLVM.h"
 #include "llvm/ADT/SmallString.h"
 
 #include <system_error>

@@ -2,7 +2,7 @@
 
 #include "witness/Harness/RoundTrip.h"
 #include "witness/Binary/Binary.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 #include "witness/Text/Parser.h"
 #include "witness/Text/Printer.h"
 #include "llvm/Support/raw_ostream.h"

@@ -1,10 +1,10 @@
 // One face for modules in memory, texts and stored modules.
 
 #include "witness/Link/Provider.h"
-#include "witness/IR/Status.h"
 #include "witness/Link/Names.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
+#include "witness/Support/Status.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace witness;

@@ -1,8 +1,8 @@
 // Function values, calls and closures.
 
 #include "FunctionLowering.h"
-#include "witness/IR/Status.h"
 #include "witness/Link/Names.h"
+#include "witness/Support/Status.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;

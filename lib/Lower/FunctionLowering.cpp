@@ -1,7 +1,7 @@
 // The walk over a body: its operands, blocks and branches.
 
 #include "FunctionLowering.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;

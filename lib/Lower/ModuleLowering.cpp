@@ -2,8 +2,8 @@
 
 #include "ModuleLowering.h"
 #include "FunctionLowering.h"
-#include "witness/IR/Status.h"
 #include "witness/Lower/Lower.h"
+#include "witness/Support/Status.h"
 
 using namespace witness;
 using namespace witness::lower;

@@ -1,10 +1,10 @@
 // Works out the leaves and the C layout of a type.
 
 #include "NativeTypes.h"
-#include "witness/IR/Builder.h"
-#include "witness/IR/CallTypes.h"
-#include "witness/IR/Limits.h"
+#include "witness/IR/Builders/Builder.h"
 #include "witness/IR/TypePrinter.h"
+#include "witness/IR/TypeSystem/CallTypes.h"
+#include "witness/Support/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"

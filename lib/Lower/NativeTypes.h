@@ -9,7 +9,7 @@
 #include "absl/container/node_hash_map.h"
 #include "witness/Eval/Scalar.h"
 #include "witness/IR/FunctionType.h"
-#include "witness/Verify/TypeSystem.h"
+#include "witness/IR/TypeSystem/TypeSystem.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <deque>

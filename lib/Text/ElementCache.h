@@ -4,8 +4,8 @@
 #define WITNESS_LIB_TEXT_ELEMENTCACHE_H
 
 #include "Scan.h"
-#include "witness/IR/Hashing.h"
 #include "witness/IR/Ids.h"
+#include "witness/Support/Hashing.h"
 
 namespace witness {
 

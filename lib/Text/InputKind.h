@@ -3,7 +3,7 @@
 #ifndef WITNESS_LIB_TEXT_INPUTKIND_H
 #define WITNESS_LIB_TEXT_INPUTKIND_H
 
-#include "witness/IR/Diagnostics.h"
+#include "witness/Support/Diagnostics.h"
 
 namespace witness {
 

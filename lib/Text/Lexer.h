@@ -8,8 +8,8 @@
 #ifndef WITNESS_LIB_TEXT_LEXER_H
 #define WITNESS_LIB_TEXT_LEXER_H
 
-#include "witness/IR/Diagnostics.h"
-#include "witness/IR/Prefetch.h"
+#include "witness/Support/Diagnostics.h"
+#include "witness/Support/Prefetch.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <array>

@@ -5,7 +5,7 @@
 
 #include "Scan.h"
 #include "witness/IR/Body.h"
-#include "witness/IR/InternTable.h"
+#include "witness/Support/InternTable.h"
 #include "llvm/Support/Allocator.h"
 
 namespace witness {

@@ -4,8 +4,8 @@
 #include "witness/Text/Parser.h"
 #include "InputKind.h"
 #include "ModuleParser.h"
-#include "witness/IR/Parallel.h"
 #include "witness/IR/Pipeline.h"
+#include "witness/Support/Parallel.h"
 
 using namespace witness;
 

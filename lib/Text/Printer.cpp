@@ -1,11 +1,11 @@
 // Writes SIL text, laid out as the compiler does it.
 
 #include "witness/Text/Printer.h"
-#include "witness/IR/Diagnostics.h"
 #include "witness/IR/ItemRuns.h"
-#include "witness/IR/Parallel.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Mangle/Demangler.h"
+#include "witness/Support/Diagnostics.h"
+#include "witness/Support/Parallel.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/raw_ostream.h"
 

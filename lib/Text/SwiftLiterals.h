@@ -3,7 +3,7 @@
 #ifndef WITNESS_LIB_TEXT_SWIFTLITERALS_H
 #define WITNESS_LIB_TEXT_SWIFTLITERALS_H
 
-#include "witness/IR/LLVM.h"
+#include "witness/Support/LLVM.h"
 
 namespace witness {
 

@@ -1,21 +1,12 @@
 witness_add_layer(Verify USES IR Mangle SOURCES
   BodyChecks.cpp
   CallTypes.cpp
-  Derivation.cpp
   DerivativeCheck.cpp
   DifferentiationTypes.cpp
   Dominators.cpp
-  GenericEnvironment.cpp
   InstructionTypes.cpp
-  Layouts.cpp
   ModuleChecks.cpp
   Reading.cpp
-  StandardLibrary.cpp
-  Tangents.cpp
-  TypeCatalog.cpp
-  TypeComparison.cpp
-  TypeResolver.cpp
-  TypeSystem.cpp
   Unchecked.cpp
   Verifier.cpp
   WitnessChecks.cpp

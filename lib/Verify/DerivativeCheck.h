@@ -3,7 +3,7 @@
 #ifndef WITNESS_LIB_VERIFY_DERIVATIVECHECK_H
 #define WITNESS_LIB_VERIFY_DERIVATIVECHECK_H
 
-#include "Derivation.h"
+#include "witness/IR/TypeSystem/Derivation.h"
 
 namespace witness {
 

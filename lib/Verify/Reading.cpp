@@ -1,9 +1,9 @@
 // What a module's text means where SIL prints two things alike.
 
 #include "Reading.h"
-#include "StandardLibrary.h"
 #include "witness/IR/FunctionType.h"
 #include "witness/IR/Signature.h"
+#include "witness/IR/TypeSystem/StandardLibrary.h"
 #include "witness/Mangle/Demangler.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"

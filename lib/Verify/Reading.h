@@ -4,8 +4,8 @@
 #define WITNESS_LIB_VERIFY_READING_H
 
 #include "absl/container/flat_hash_set.h"
-#include "witness/IR/CallTypes.h"
 #include "witness/IR/Module.h"
+#include "witness/IR/TypeSystem/CallTypes.h"
 
 namespace witness {
 

@@ -3,7 +3,7 @@
 #ifndef WITNESS_LIB_VERIFY_UNCHECKED_H
 #define WITNESS_LIB_VERIFY_UNCHECKED_H
 
-#include "witness/IR/Diagnostics.h"
+#include "witness/Support/Diagnostics.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace witness {

@@ -3,7 +3,7 @@
 #include "witness/Verify/Verifier.h"
 #include "BodyChecks.h"
 #include "witness/IR/ItemRuns.h"
-#include "witness/IR/Parallel.h"
+#include "witness/Support/Parallel.h"
 
 #include <set>
 

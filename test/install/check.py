@@ -217,7 +217,7 @@ class Checks:
         """The IR builds and passes its tests with no other layer's headers there."""
         checkout = self.copy_checkout()
         for folder in (checkout / "include/witness").iterdir():
-            if folder.is_dir() and folder.name != "IR":
+            if folder.is_dir() and folder.name not in ("IR", "Support"):
                 shutil.rmtree(folder)
         settings = ["WITNESS_LAYERS=IR", "CMAKE_DISABLE_FIND_PACKAGE_FlatBuffers=ON"]
         build = self.configure(checkout, *settings)

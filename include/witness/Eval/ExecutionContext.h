@@ -5,8 +5,8 @@
 #define WITNESS_EVAL_EXECUTIONCONTEXT_H
 
 #include "witness/Eval/RuntimeValue.h"
-#include "witness/IR/FunctionBuilder.h"
-#include "witness/Verify/TypeSystem.h"
+#include "witness/IR/Builders/FunctionBuilder.h"
+#include "witness/IR/TypeSystem/TypeSystem.h"
 
 #include <map>
 #include <variant>

@@ -3,7 +3,7 @@
 #ifndef WITNESS_EVAL_LIMITS_H
 #define WITNESS_EVAL_LIMITS_H
 
-#include "witness/IR/Limits.h"
+#include "witness/Support/Limits.h"
 
 namespace witness::limits {
 

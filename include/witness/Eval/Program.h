@@ -3,7 +3,7 @@
 #ifndef WITNESS_EVAL_PROGRAM_H
 #define WITNESS_EVAL_PROGRAM_H
 
-#include "witness/Verify/TypeSystem.h"
+#include "witness/IR/TypeSystem/TypeSystem.h"
 
 namespace witness {
 

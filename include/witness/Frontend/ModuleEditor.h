@@ -4,7 +4,7 @@
 #define WITNESS_FRONTEND_MODULEEDITOR_H
 
 #include "witness/Frontend/ModuleSet.h"
-#include "witness/IR/Builder.h"
+#include "witness/IR/Builders/Builder.h"
 #include "witness/Verify/Verifier.h"
 
 namespace witness {

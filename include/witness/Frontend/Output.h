@@ -4,7 +4,7 @@
 #define WITNESS_FRONTEND_OUTPUT_H
 
 #include "absl/status/status.h"
-#include "witness/IR/LLVM.h"
+#include "witness/Support/LLVM.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace witness {

@@ -3,8 +3,8 @@
 #ifndef WITNESS_HARNESS_EXPECTATIONS_H
 #define WITNESS_HARNESS_EXPECTATIONS_H
 
-#include "witness/IR/Diagnostics.h"
-#include "witness/IR/SourceManager.h"
+#include "witness/Support/Diagnostics.h"
+#include "witness/Support/SourceManager.h"
 
 namespace witness {
 

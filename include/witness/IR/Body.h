@@ -4,8 +4,8 @@
 #define WITNESS_IR_BODY_H
 
 #include "witness/IR/Ids.h"
-#include "witness/IR/LLVM.h"
 #include "witness/IR/Opcode.h"
+#include "witness/Support/LLVM.h"
 
 namespace witness {
 

@@ -7,10 +7,10 @@
 #include "witness/IR/Body.h"
 #include "witness/IR/Ids.h"
 #include "witness/IR/Phrase.h"
-#include "witness/IR/Prefetch.h"
-#include "witness/IR/SourceManager.h"
-#include "witness/IR/Store.h"
 #include "witness/IR/Type.h"
+#include "witness/Support/Prefetch.h"
+#include "witness/Support/SourceManager.h"
+#include "witness/Support/Store.h"
 #include "llvm/Support/Allocator.h"
 
 namespace witness {
@@ -51,9 +51,6 @@ public:
   ~Context();
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;
-
-  /// This many bytes may be read past the end of a name or of a shape's text.
-  static constexpr size_t textPadding = 32;
 
   StringRef operator[](NameId id) const { return spellings[id.index].text; }
   TypeNode operator[](TypeId id) const { return types[id.index].node; }

@@ -4,7 +4,7 @@
 #define WITNESS_IR_DECLARATION_H
 
 #include "witness/IR/Ids.h"
-#include "witness/IR/LLVM.h"
+#include "witness/Support/LLVM.h"
 
 namespace witness {
 

@@ -3,7 +3,7 @@
 #ifndef WITNESS_IR_LINKAGE_H
 #define WITNESS_IR_LINKAGE_H
 
-#include "witness/IR/LLVM.h"
+#include "witness/Support/LLVM.h"
 
 #include <optional>
 

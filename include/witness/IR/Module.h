@@ -6,8 +6,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "witness/IR/Context.h"
 #include "witness/IR/Declaration.h"
-#include "witness/IR/InternTable.h"
 #include "witness/IR/Witness.h"
+#include "witness/Support/InternTable.h"
 
 namespace witness {
 

@@ -3,8 +3,8 @@
 #ifndef WITNESS_IR_OPCODE_H
 #define WITNESS_IR_OPCODE_H
 
-#include "witness/IR/LLVM.h"
 #include "witness/IR/Phrase.h"
+#include "witness/Support/LLVM.h"
 
 namespace witness {
 

@@ -7,7 +7,7 @@
 #define WITNESS_IR_PHRASE_H
 
 #include "witness/IR/Ids.h"
-#include "witness/IR/LLVM.h"
+#include "witness/Support/LLVM.h"
 
 #include <optional>
 

@@ -7,8 +7,8 @@
 #define WITNESS_IR_TYPE_H
 
 #include "witness/IR/Ids.h"
-#include "witness/IR/LLVM.h"
-#include "witness/IR/Limits.h"
+#include "witness/Support/LLVM.h"
+#include "witness/Support/Limits.h"
 
 namespace witness {
 

@@ -3,7 +3,8 @@
 #ifndef WITNESS_IR_TYPEPRINTER_H
 #define WITNESS_IR_TYPEPRINTER_H
 
-#include "witness/IR/TextBuffer.h"
+#include "witness/IR/Context.h"
+#include "witness/Support/TextBuffer.h"
 
 #include <string>
 

@@ -3,8 +3,8 @@
 #ifndef WITNESS_LINK_SEARCHPATH_H
 #define WITNESS_LINK_SEARCHPATH_H
 
+#include "witness/IR/TypeSystem/TypeSystem.h"
 #include "witness/Link/Provider.h"
-#include "witness/Verify/TypeSystem.h"
 #include "llvm/Support/FileSystem/UniqueID.h"
 
 #include <deque>

@@ -4,8 +4,8 @@
 #ifndef WITNESS_LOWER_LOWER_H
 #define WITNESS_LOWER_LOWER_H
 
-#include "witness/IR/Diagnostics.h"
 #include "witness/IR/Module.h"
+#include "witness/Support/Diagnostics.h"
 
 namespace witness {
 

@@ -3,8 +3,8 @@
 #ifndef WITNESS_TEXT_PARSER_H
 #define WITNESS_TEXT_PARSER_H
 
-#include "witness/IR/Diagnostics.h"
 #include "witness/IR/Module.h"
+#include "witness/Support/Diagnostics.h"
 
 namespace witness {
 

@@ -15,8 +15,8 @@
 #ifndef WITNESS_VERIFY_VERIFIER_H
 #define WITNESS_VERIFY_VERIFIER_H
 
-#include "witness/IR/Diagnostics.h"
-#include "witness/Verify/TypeSystem.h"
+#include "witness/IR/TypeSystem/TypeSystem.h"
+#include "witness/Support/Diagnostics.h"
 
 namespace witness {
 

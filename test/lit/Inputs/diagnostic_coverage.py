@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 root = Path(sys.argv[1])
-table = (root / "include/witness/IR/Diagnostics.def").read_text(encoding="utf-8")
+table = (root / "include/witness/Support/Diagnostics.def").read_text(encoding="utf-8")
 names = set(re.findall(r'^DIAGNOSTIC\(\w+,\s*"([\w-]+)"', table, re.MULTILINE))
 docs = (root / "docs/diagnostics.md").read_text(encoding="utf-8")
 documented = set(re.findall(r"^\| `([\w-]+)` \|", docs, re.MULTILINE))

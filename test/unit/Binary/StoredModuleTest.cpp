@@ -3,8 +3,8 @@
 #include "Reseal.h"
 #include "Support.h"
 #include "witness/Binary/Binary.h"
-#include "witness/IR/Status.h"
 #include "witness/IR/TypePrinter.h"
+#include "witness/Support/Status.h"
 #include "witness/Text/Printer.h"
 
 using namespace witness;

@@ -6,7 +6,7 @@
 #include "Statuses.h"
 #include "Support.h"
 #include "witness/Harness/RoundTrip.h"
-#include "witness/IR/FunctionBuilder.h"
+#include "witness/IR/Builders/FunctionBuilder.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Text/Printer.h"
 #include "witness/Verify/Verifier.h"

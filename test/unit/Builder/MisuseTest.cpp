@@ -1,7 +1,7 @@
 // What the builder refuses. These tests need no layer but the IR.
 
 #include "Statuses.h"
-#include "witness/IR/Builder.h"
+#include "witness/IR/Builders/Builder.h"
 
 using namespace witness;
 using namespace witness::test;

@@ -2,7 +2,7 @@
 
 #include "Support.h"
 #include "witness/Eval/ExecutionContext.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 #include "witness/Verify/Verifier.h"
 
 using namespace witness;

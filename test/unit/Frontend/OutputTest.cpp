@@ -1,7 +1,7 @@
 // What is left when writing a file goes wrong.
 
 #include "witness/Frontend/Output.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"

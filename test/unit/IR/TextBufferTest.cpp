@@ -1,6 +1,6 @@
 // The edges of the short paths that text is written by.
 
-#include "witness/IR/TextBuffer.h"
+#include "witness/Support/TextBuffer.h"
 #include "gtest/gtest.h"
 
 using namespace witness;

@@ -2,7 +2,7 @@
 
 #include "witness/Link/Symbols.h"
 #include "Support.h"
-#include "witness/IR/Status.h"
+#include "witness/Support/Status.h"
 
 using namespace witness;
 

@@ -1,8 +1,8 @@
 // Tangents and derivative types, as frontends ask for them.
 
 #include "Support.h"
-#include "witness/IR/Status.h"
 #include "witness/IR/TypePrinter.h"
+#include "witness/Support/Status.h"
 #include "witness/Verify/Verifier.h"
 
 using namespace witness;

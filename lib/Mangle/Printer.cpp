@@ -1,5 +1,5 @@
-// Words a tree as the compiler's simplified text. Most nodes carry a phrase to
-// expand; declarations and a few types depend on what their parts are.
+// Words a tree, in more or less detail. Most nodes carry a phrase to expand;
+// declarations and a few types depend on what their parts are.
 
 #include "Rules.h"
 #include "witness/Mangle/Demangler.h"
@@ -18,8 +18,8 @@ using K = NodeKind;
 
 class Printer {
 public:
-  explicit Printer(llvm::SmallVectorImpl<char> &out)
-      : out(out), start(out.size()) {}
+  Printer(Wording wording, llvm::SmallVectorImpl<char> &out)
+      : wording(wording), out(out), start(out.size()) {}
 
   bool run(const Node &root);
 
@@ -35,16 +35,21 @@ private:
                         bool asStorage = false);
   const Node *printQualifier(const Node &context);
   void printName(const Node &entity);
+  void printCallableType(const Node &entity, const Node *bound);
 
   void printParenthesized(const Node &type);
   void printBoundGeneric(const Node &type);
   void printFunctionType(const Node &type, const Node *labels);
+  void printParameters(const Node &parameters, const Node *labels);
   void printSignature(const Node &signature);
   void printParameter(unsigned depth, unsigned index);
 
   void write(char c) { out.push_back(c); }
   void write(StringRef text) { out.append(text.begin(), text.end()); }
 
+  bool saysTypes() const { return wording >= Wording::Types; }
+
+  Wording wording;
   llvm::SmallVectorImpl<char> &out;
   size_t start;
   size_t visits = 0;
@@ -91,7 +96,7 @@ void Printer::print(const Node *node) {
     return;
   switch (node->kind) {
   case K::Module:
-    return;
+    return write(wording == Wording::Simplified ? "" : node->text);
   case K::Identifier:
   case K::ForeignName:
     return write(node->text);
@@ -170,6 +175,14 @@ void Printer::printPhrase(StringRef phrase, const Node &node) {
     if (modifier == '!') {
       failed = true;
       return;
+    }
+    if (modifier == ']' || modifier == '}')
+      continue;
+    if (modifier == '[' || modifier == '{') {
+      if (wording < (modifier == '[' ? Wording::Types : Wording::Modules))
+        cursor =
+            std::find(cursor, phrase.end(), modifier == '[' ? ']' : '}') + 1;
+      continue;
     }
     const Node *operand = takeOperand();
     if (modifier == '|') {
@@ -256,6 +269,10 @@ void Printer::printDeclaration(const Node &entity, const Node *bound,
     write(" of ");
   }
   printName(entity);
+  if (wording == Wording::Labels && entity.kind == K::Subscript &&
+      !accessor.empty() &&
+      !llvm::ArrayRef(getArgumentLabels(entity)).equals(StringRef()))
+    printCallableType(entity, bound);
   if (!isLocal && !accessor.empty()) {
     write('.');
     write(accessor);
@@ -263,36 +280,51 @@ void Printer::printDeclaration(const Node &entity, const Node *bound,
 
   if (entity.kind == K::Function || entity.kind == K::Initializer ||
       (entity.kind == K::Subscript && accessor.empty())) {
-    const Node *type = entity.child(3);
-    const Node *signature =
-        entity.kind == K::Function ? entity.child(4) : nullptr;
-    if (type->kind == K::GenericType) {
-      signature = type->child(1);
-      type = type->child(0);
-    }
     if (isLocal)
       write(' ');
-    if (bound)
-      printPhrase("<%,1>", *bound);
-    else
-      print(signature);
-    failed |= type->kind != K::FunctionType;
-    if (!failed)
-      printFunctionType(*type, entity.child(2));
+    printCallableType(entity, bound);
+  } else if (saysTypes() && entity.kind == K::Subscript) {
+    write(" : ");
+    printCallableType(entity, bound);
+  } else if (saysTypes() && entity.kind == K::Variable) {
+    printPhrase(" : %3", entity);
   }
 
   if (!outer)
     return;
   write(" in ");
-  if (!isLocal && !getAccessor(*outer).empty())
+  if (!isLocal && wording == Wording::Simplified &&
+      !getAccessor(*outer).empty())
     return printDeclaration(*outer, nullptr, /*asStorage=*/true);
   print(outer);
 }
 
+void Printer::printCallableType(const Node &entity, const Node *bound) {
+  const Node *type = entity.child(3);
+  const Node *signature =
+      entity.kind == K::Function ? entity.child(4) : nullptr;
+  if (type->kind == K::GenericType) {
+    signature = type->child(1);
+    type = type->child(0);
+  }
+  if (bound)
+    printPhrase("<%,1>", *bound);
+  else
+    print(signature);
+  failed |= type->kind != K::FunctionType;
+  if (!failed)
+    printFunctionType(*type, entity.child(2));
+}
+
 /// Prints what goes before a name in `context`. Returns what must follow it.
 const Node *Printer::printQualifier(const Node &context) {
-  if (context.kind == K::Module)
+  if (context.kind == K::Module) {
+    if (wording == Wording::Modules) {
+      write(context.text);
+      write('.');
+    }
     return nullptr;
+  }
   if (!context.isEntity() || context.kind == K::Static) {
     print(&context);
     write('.');
@@ -315,8 +347,8 @@ void Printer::printName(const Node &entity) {
       print(entity.child(4));
     // The compiler takes the type of `private init()` for its name.
     const Node &type = *entity.child(3);
-    if (type.traits & FilePrivate && entity.child(4)->number == 'c' &&
-        getArgumentLabels(entity).empty())
+    if (wording == Wording::Simplified && type.traits & FilePrivate &&
+        entity.child(4)->number == 'c' && getArgumentLabels(entity).empty())
       printPhrase("%3.", entity);
   }
   if (entity.kind == K::Deinitializer && !isInClass &&
@@ -361,33 +393,51 @@ void Printer::printBoundGeneric(const Node &type) {
   printPhrase("%0<%,1>", type);
 }
 
-/// Prints attributes and argument labels, but neither types nor effects.
 void Printer::printFunctionType(const Node &type, const Node *labels) {
+  llvm::ArrayRef<const Node *> annotations;
+  if (type.child(2))
+    annotations = type.child(2)->children;
   printPhrase(type.text, type);
-  if (const Node *annotations = type.child(2))
-    for (bool isLast : {false, true})
-      for (const Node *annotation : llvm::reverse(annotations->children))
-        if (bool(annotation->traits & PrintedLast) == isLast)
-          print(annotation);
+  auto printAnnotations = [&](const auto &ordered, unsigned place) {
+    for (const Node *annotation : ordered)
+      if ((annotation->traits & (Effect | PrintedLast)) == place)
+        print(annotation);
+  };
+  printAnnotations(llvm::reverse(annotations), 0);
+  printAnnotations(llvm::reverse(annotations), PrintedLast);
+  printParameters(*type.child(1), labels);
+  if (!saysTypes())
+    return;
+  printAnnotations(annotations, Effect);
+  write(" -> ");
+  printAnnotations(annotations, Effect | PrintedLast);
+  print(type.child(0));
+}
 
-  const Node &parameters = *type.child(1);
-  if (parameters.kind != K::Tuple)
-    return write("(_:)");
+void Printer::printParameters(const Node &parameters, const Node *labels) {
+  if (parameters.kind != K::Tuple) {
+    write('(');
+    if (saysTypes())
+      print(&parameters);
+    return write(saysTypes() ? ")" : "_:)");
+  }
   write('(');
   for (auto [i, parameter] : llvm::enumerate(parameters.children)) {
+    if (saysTypes() && i > 0)
+      write(", ");
     const Node *label = labels ? labels->child(i) : nullptr;
-    if (!labels && parameter->kind == K::TupleElement)
+    if (!labels && !saysTypes() && parameter->kind == K::TupleElement)
       label = parameter->child(1);
-    if (label && label->kind == K::Identifier)
-      print(label);
-    else
-      write('_');
-    write(':');
+    if (label || !saysTypes()) {
+      write(label && label->kind == K::Identifier ? label->text : "_");
+      write(saysTypes() ? ": " : ":");
+    }
+    if (saysTypes())
+      print(parameter);
   }
   write(')');
 }
 
-/// Prints the parameters alone.
 void Printer::printSignature(const Node &signature) {
   constexpr unsigned maxPrintedCount = 128;
   auto markers = signature.child(0)->children.take_while([](const Node *node) {
@@ -419,6 +469,12 @@ void Printer::printSignature(const Node &signature) {
       printParameter(depth, index);
     }
   }
+  auto requirements = signature.child(0)->children.drop_front(markers.size());
+  if (saysTypes() && !requirements.empty()) {
+    write(out.back() == '<' && wording == Wording::Types ? "where "
+                                                         : " where ");
+    printList(requirements, ", ");
+  }
   write('>');
 }
 
@@ -432,8 +488,9 @@ void Printer::printParameter(unsigned depth, unsigned index) {
     printNumber(depth);
 }
 
-bool appendSimplified(const Node &node, llvm::SmallVectorImpl<char> &out) {
-  return Printer(out).run(node);
+bool appendText(const Node &node, Wording wording,
+                llvm::SmallVectorImpl<char> &out) {
+  return Printer(wording, out).run(node);
 }
 
 } // namespace witness::mangle

@@ -120,6 +120,9 @@ enum Trait : uint8_t {
   Labelled = 1 << 5,
   /// The type of a member that has no name to carry its file's discriminator.
   FilePrivate = 1 << 6,
+  /// An annotation that is printed after the parameters, or with `PrintedLast`
+  /// after the arrow.
+  Effect = 1 << 7,
 };
 
 inline constexpr size_t maxOperands = 5;
@@ -133,6 +136,8 @@ inline constexpr size_t maxSpellingLength = 4;
 ///   %.N   a list, with dots           %?N   stop here unless N is present
 ///   %_N   then a space, if present    %~N   the protocol with that bit
 ///   %-N   without "Builtin."          %!    there are no words for this
+///
+/// Text in `%[ %]` starts with `Wording::Types`, and in `%{ %}` with `Modules`.
 struct Rule {
   std::string_view spelling;
   NodeKind kind;

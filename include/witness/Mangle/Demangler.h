@@ -58,8 +58,28 @@ private:
 
 namespace mangle {
 
+/// How much a text says. Each wording adds to the one before.
+enum class Wording : uint8_t {
+  /// The compiler's comments: `Grid.subscript.getter`, `closure #1 in `.
+  Simplified,
+  /// `Grid.subscript(row:).getter`, `closure #1 in main`.
+  Labels,
+  /// Types and requirements: `norm(SIMD2<Float>) -> Float`.
+  Types,
+  /// `Shapes.norm(Swift.SIMD2<Swift.Float>) -> Swift.Float`. For declarations
+  /// and their derivatives, this is the text of `swift-demangle --compact`.
+  Modules,
+};
+inline constexpr Wording wordings[] = {Wording::Simplified, Wording::Labels,
+                                       Wording::Types, Wording::Modules};
+
 /// Like `Demangler::appendSimplified`, for any part of a tree.
-bool appendSimplified(const Node &node, llvm::SmallVectorImpl<char> &out);
+bool appendText(const Node &node, Wording wording,
+                llvm::SmallVectorImpl<char> &out);
+inline bool appendSimplified(const Node &node,
+                             llvm::SmallVectorImpl<char> &out) {
+  return appendText(node, Wording::Simplified, out);
+}
 
 } // namespace mangle
 } // namespace witness

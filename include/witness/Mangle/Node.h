@@ -83,9 +83,11 @@ enum class NodeKind : uint8_t {
 
   // Whole symbols.
   Global,
-  ForeignName,    // The name of a C function.
-  Thunk,          // symbol, ...
-  Specialization, // symbol, ...
+  ForeignName,     // The name of a C function.
+  SubsetThunk,     // original?, type, kind, masks
+  ReorderingThunk, // type, type, signature?, kind
+  Thunk,           // symbol, ...
+  Specialization,  // symbol, ...
   // These three: original, signature?, kind, parameter mask, result mask.
   Derivative,
   DerivativeVTableThunk,

@@ -33,6 +33,19 @@ TEST(Demangler, MatchesSwiftDemangle) {
   }
 }
 
+TEST(Demangler, MatchesSwiftDemangleWithModules) {
+  auto rows = test::readFixture("full.tsv");
+  ASSERT_FALSE(rows.empty());
+  Demangler demangler;
+  for (const auto &[symbol, expected] : rows) {
+    const mangle::Node *root = demangler.parse(symbol);
+    ASSERT_TRUE(root) << symbol;
+    llvm::SmallString<64> text;
+    EXPECT_TRUE(appendText(*root, mangle::Wording::Modules, text)) << symbol;
+    EXPECT_EQ(text.str().str(), expected) << symbol;
+  }
+}
+
 TEST(Demangler, GoesOnFromAnyStartOfASymbolToTheSameText) {
   for (const auto &[symbol, expected] : test::readFixture("simplified.tsv")) {
     Demangler demangler;

@@ -12,19 +12,46 @@ static StringRef kindOf(const Change &change) {
   return !change.before ? "added" : !change.after ? "removed" : "changed";
 }
 
-static void writeText(ArrayRef<Change> changes, Provider &before,
+static StringRef kindOf(const TypeChange &change) {
+  return change.isRemoved ? "removed" : "changed";
+}
+
+static void writeEntry(const auto &change, const std::string &subject,
+                       raw_ostream &os) {
+  os << kindOf(change) << ": " << makePrintable(subject)
+     << (change.breaksClients ? " [breaks clients]\n" : "\n");
+  for (const Change::Detail &detail : change.details)
+    os << "  " << detail.aspect << ": " << makePrintable(detail.description)
+       << '\n';
+}
+
+static void writeText(ArrayRef<Change> changes,
+                      ArrayRef<TypeChange> typeChanges, Provider &before,
                       Provider &after, raw_ostream &os) {
+  // An overload in only the other release is no reason for a longer name.
+  DistinctNames oldNames(before.context, &before.module()),
+      newNames(after.context, &after.module());
   for (const Change &change : changes) {
     const Witness &witness = change.before ? *change.before : *change.after;
-    os << kindOf(change) << ": "
-       << makePrintable(demangledName(before.context[witness.original.name]) +
-                        " (" +
-                        describe(witness, change.before ? before : after) + ")")
-       << (change.breaksClients ? " [breaks clients]\n" : "\n");
-    for (const Change::Detail &detail : change.details)
-      os << "  " << detail.aspect << ": " << makePrintable(detail.description)
-         << '\n';
+    writeEntry(change,
+               (change.before ? oldNames : newNames)[witness.original.name] +
+                   " (" + describe(witness, change.before ? before : after) +
+                   ")",
+               os);
   }
+  for (const TypeChange &change : typeChanges)
+    writeEntry(change, change.kind.str() + " " + change.name, os);
+}
+
+static void writeVerdict(llvm::json::OStream &json, const auto &change) {
+  json.attribute("change", kindOf(change));
+  json.attribute("breaking", change.breaksClients);
+  json.attributeArray("details", [&] {
+    for (const Change::Detail &detail : change.details)
+      json.value(
+          llvm::json::Object{{"aspect", detail.aspect},
+                             {"description", toJson(detail.description)}});
+  });
 }
 
 static void writeChange(llvm::json::OStream &json, const Change &change,
@@ -38,16 +65,19 @@ static void writeChange(llvm::json::OStream &json, const Change &change,
     json.attributeEnd();
   };
   json.object([&] {
-    json.attribute("change", kindOf(change));
-    json.attribute("breaking", change.breaksClients);
-    json.attributeArray("details", [&] {
-      for (const Change::Detail &detail : change.details)
-        json.value(
-            llvm::json::Object{{"aspect", detail.aspect},
-                               {"description", toJson(detail.description)}});
-    });
+    writeVerdict(json, change);
     writeSide("old", change.before, before);
     writeSide("new", change.after, after);
+  });
+}
+
+static void writeChange(llvm::json::OStream &json, const TypeChange &change) {
+  json.object([&] {
+    writeVerdict(json, change);
+    json.attribute("old", nullptr);
+    json.attribute("new", nullptr);
+    json.attribute("type", llvm::json::Object{{"kind", change.kind},
+                                              {"name", toJson(change.name)}});
   });
 }
 
@@ -65,6 +95,10 @@ private:
   cl::opt<std::string> newPath{cl::Positional, cl::Required, cl::desc("NEW"),
                                cl::sub(subcommand), cl::cat(category)};
   InputFlags inputFlags{*this};
+  cl::opt<bool> hasEvolution{
+      "library-evolution",
+      cl::desc("Both were built with -enable-library-evolution"),
+      cl::sub(subcommand), cl::cat(category)};
   JsonFlag asJson{*this};
 };
 } // namespace
@@ -81,15 +115,21 @@ ExitStatus DiffCommand::run() {
   Provider &before = *session.inputs[0], &after = *session.inputs[1];
   std::vector<Change> changes =
       diff(before, after, session.searchPath.typeSystem(), session.diagnostics);
-  bool isBreaking = llvm::any_of(changes, std::mem_fn(&Change::breaksClients));
+  std::vector<TypeChange> typeChanges =
+      diffTypes(before, after, hasEvolution, session.diagnostics);
+  bool isBreaking =
+      llvm::any_of(changes, std::mem_fn(&Change::breaksClients)) ||
+      llvm::any_of(typeChanges, std::mem_fn(&TypeChange::breaksClients));
   ExitStatus exit = session.finishWithReport([&](raw_ostream &os) {
     if (!asJson)
-      return writeText(changes, before, after, os);
+      return writeText(changes, typeChanges, before, after, os);
     writeJsonDocument(os, [&](llvm::json::OStream &json) {
       json.attribute("breaking", isBreaking);
       json.attributeArray("changes", [&] {
         for (const Change &change : changes)
           writeChange(json, change, before, after);
+        for (const TypeChange &change : typeChanges)
+          writeChange(json, change);
       });
     });
   });

@@ -3,6 +3,7 @@
 #include "Emit.h"
 #include "witness/Link/Linker.h"
 #include "witness/Link/Names.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <map>
@@ -26,10 +27,13 @@ static void writeGraph(ArrayRef<Provider *> inputs,
   std::map<std::pair<StringRef, StringRef>, std::set<std::string>> edges;
   for (Provider *input : inputs)
     nodes.insert(input->shortName().str());
+  DistinctNames names(
+      inputs.front()->context,
+      llvm::map_to_vector(dependencies, std::mem_fn(&Dependency::original)));
   for (const Dependency &dependency : dependencies)
     if (dependency.provider != dependency.client)
       edges[{dependency.provider, dependency.client}].insert(
-          demangledName(inputs.front()->context[dependency.original]));
+          names[dependency.original]);
 
   constexpr size_t shown = 8;
   os << "digraph derivatives {\n  rankdir=LR;\n  node [shape=box];\n";

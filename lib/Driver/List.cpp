@@ -11,10 +11,11 @@ using namespace witness;
 
 using Row = SmallVector<std::string, 8>;
 
-static Row makeRow(const Witness &witness, Provider &owner) {
+static Row makeRow(const Witness &witness, Provider &owner,
+                   const DistinctNames &names) {
   Context &context = owner.context;
   const Configuration &configuration = witness.configuration;
-  std::string name = demangledName(context[witness.original.name]);
+  std::string name = names[witness.original.name];
   if (configuration.kind != DifferentiabilityKind::Reverse)
     name += " [" + spell(configuration.kind).str() + "]";
   Row row = {owner.file, name,
@@ -91,8 +92,12 @@ ExitStatus ListCommand::run() {
     }
     std::vector<Row> rows = {{"FILE", "FUNCTION", "PARAMETERS", "RESULTS",
                               "LINKAGE", "JVP", "VJP", "SIGNATURE"}};
+    SmallVector<const Module *> modules;
+    for (Provider *input : session.inputs)
+      modules.push_back(&input->module());
+    DistinctNames names(session.context, modules);
     forEachWitness([&](const Witness &witness, Provider &owner) {
-      rows.push_back(makeRow(witness, owner));
+      rows.push_back(makeRow(witness, owner, names));
     });
     writeTable(rows, session.inputs.size() > 1 ? 0 : 1, os);
   });

@@ -6,6 +6,7 @@
 #include "witness/Link/Names.h"
 #include "witness/Link/Reduce.h"
 #include "witness/Text/Printer.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace witness;
 
@@ -114,10 +115,15 @@ void LookupCommand::reportMiss(Session &session,
     return session.reportNoWitness(name, file);
   Diagnostic &error = session.diagnostics.report(
       Diag::NoSuchWitness, file, "'" + name + "' with those indices");
+  DistinctNames names(
+      session.context,
+      llvm::map_to_vector(candidates, [](const Found<Witness> &found) {
+        return found->original.name;
+      }));
   for (const Found<Witness> &found : candidates.take_front(limits::errorsShown))
     error.note(
         {}, "{0} has one with --parameters={1:$[,]} --results={2:$[,]} ({3})",
-        demangledName(session.context[found->original.name]),
+        names[found->original.name],
         llvm::iterator_range(session.context[found->configuration.parameters]),
         llvm::iterator_range(session.context[found->configuration.results]),
         describe(*found, *found.provider));

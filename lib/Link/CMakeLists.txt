@@ -3,15 +3,20 @@ witness_add_layer(Link USES Mangle Text Verify Binary SOURCES
   Describe.cpp
   Diff.cpp
   Explain.cpp
+  LayoutChanges.cpp
   Linker.cpp
   LinkerLog.cpp
   Loading.cpp
+  MemberText.cpp
   Names.cpp
   Provider.cpp
   Reduce.cpp
+  Release.cpp
   ResolveTypes.cpp
   ResolveWitnesses.cpp
   SearchPath.cpp
   StandardWitnesses.cpp
   Symbols.cpp
+  TableChanges.cpp
+  TypeChanges.cpp
 )

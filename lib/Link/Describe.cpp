@@ -84,6 +84,14 @@ std::string witness::describeIndices(ArrayRef<uint32_t> indices,
   return text;
 }
 
+std::string witness::describeMask(StringRef mask, ArrayRef<std::string> names) {
+  SmallVector<uint32_t> indices;
+  for (auto [index, letter] : llvm::enumerate(mask))
+    if (letter == 'S')
+      indices.push_back(index);
+  return describeIndices(indices, names);
+}
+
 std::string witness::describe(const Context &context,
                               const Configuration &configuration,
                               ArrayRef<std::string> names) {

@@ -1,15 +1,18 @@
 // Matches names against symbols, and recovers the names of parameters.
 
 #include "witness/Link/Names.h"
+#include "MemberText.h"
 #include "witness/IR/FunctionType.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringMap.h"
 
 using namespace witness;
 using mangle::Node;
 using mangle::NodeKind;
+using mangle::Wording;
 
 namespace {
 /// From worst to best.
@@ -41,13 +44,9 @@ static Match matchDeclaration(const Node &root, StringRef text,
   name.consume_front("static ");
   if (entity->kind == NodeKind::Variable || entity->kind == NodeKind::Subscript)
     name.consume_back(text.substr(text.rfind('.')));
-  if (size_t open = name.rfind('('); open != StringRef::npos) {
-    std::string labels = "(";
-    for (StringRef label : getArgumentLabels(root))
-      labels += (label.empty() ? "_" : label.str()) + ':';
-    if (!name.consume_back(labels + ')'))
-      return Match::None;
-  }
+  if (name.contains('(') &&
+      !name.consume_back(withLabels("", getArgumentLabels(root))))
+    return Match::None;
 
   std::string path;
   appendPath(root, path);
@@ -65,15 +64,24 @@ SmallVector<NameId> witness::matchSymbols(const Context &context,
   name.consume_front("@");
   Demangler demangler(SymbolForms::Linker);
   llvm::SmallString<128> text;
+  // Whatever a longer wording adds has a space or a parenthesis.
+  ArrayRef<Wording> wordings = mangle::wordings;
+  if (name.find_first_of(" (") == StringRef::npos)
+    wordings = wordings.take_front();
   Match best = Match::Suffix;
   auto match = [&](StringRef symbol) {
     if (symbol == name)
       return Match::Symbol;
     const Node *root = best < Match::Symbol ? demangler.parse(symbol) : nullptr;
-    text.clear();
-    if (!root || !mangle::appendSimplified(*root, text))
+    if (!root)
       return Match::None;
-    return text == name ? Match::Whole : matchDeclaration(*root, text, name);
+    // Ends with the simplified text.
+    for (Wording wording : llvm::reverse(wordings)) {
+      text.clear();
+      if (mangle::appendText(*root, wording, text) && text == name)
+        return Match::Whole;
+    }
+    return text.empty() ? Match::None : matchDeclaration(*root, text, name);
   };
 
   llvm::SetVector<uint32_t> found;
@@ -99,19 +107,57 @@ SmallVector<FunctionId> witness::findFunctions(const Module &module,
   return functions;
 }
 
+static SmallVector<NameId> originalsOf(ArrayRef<const Module *> modules) {
+  SmallVector<NameId> symbols;
+  for (const Module *module : modules)
+    for (const Witness &witness : module->witnesses())
+      symbols.push_back(witness.original.name);
+  return symbols;
+}
+
 SmallVector<NameId> witness::findOriginals(const Module &module,
                                            StringRef name) {
-  SmallVector<NameId> symbols;
-  for (const Witness &witness : module.witnesses())
-    symbols.push_back(witness.original.name);
-  return matchSymbols(module.context, symbols, name);
+  return matchSymbols(module.context, originalsOf(&module), name);
+}
+
+static std::string wordSymbol(Demangler &demangler, StringRef symbol,
+                              Wording wording) {
+  llvm::SmallString<128> text;
+  const Node *root = demangler.parse(symbol);
+  return root && mangle::appendText(*root, wording, text) ? std::string(text)
+                                                          : symbol.str();
 }
 
 std::string witness::demangledName(StringRef symbol) {
-  llvm::SmallString<128> text;
-  return Demangler(SymbolForms::Linker).appendSimplified(symbol, text)
-             ? std::string(text)
-             : symbol.str();
+  Demangler demangler(SymbolForms::Linker);
+  return wordSymbol(demangler, symbol, Wording::Labels);
+}
+
+DistinctNames::DistinctNames(const Context &context, ArrayRef<NameId> symbols)
+    : context(context) {
+  SmallVector<NameId> ambiguous;
+  for (NameId symbol : symbols)
+    if (names.try_emplace(symbol).second)
+      ambiguous.push_back(symbol);
+  Demangler demangler(SymbolForms::Linker);
+  for (Wording wording : {Wording::Labels, Wording::Types, Wording::Modules}) {
+    llvm::StringMap<unsigned> uses;
+    for (NameId symbol : ambiguous)
+      ++uses[names[symbol] = wordSymbol(demangler, context[symbol], wording)];
+    llvm::erase_if(ambiguous,
+                   [&](NameId symbol) { return uses[names[symbol]] == 1; });
+  }
+  for (NameId symbol : ambiguous)
+    names[symbol] = context[symbol];
+}
+
+DistinctNames::DistinctNames(const Context &context,
+                             ArrayRef<const Module *> modules)
+    : DistinctNames(context, originalsOf(modules)) {}
+
+std::string DistinctNames::operator[](NameId symbol) const {
+  auto found = names.find(symbol);
+  return found == names.end() ? demangledName(context[symbol]) : found->second;
 }
 
 /// Labels line up with parameters only if no tuple was flattened.

@@ -44,9 +44,6 @@ std::unique_ptr<Module> witness::stripBodies(const Module &module) {
     if (isOwnInterface(context, table))
       for (const Table::Entry &entry : table.entries)
         named.insert(context.view(entry.phrase).symbol());
-  auto isExported = [](Linkage linkage) {
-    return linkage == Linkage::Public || linkage == Linkage::Package;
-  };
 
   std::unique_ptr<Module> result = makeEmptyLike(module);
   auto add = llvm::makeVisitor(

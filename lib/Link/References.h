@@ -39,10 +39,27 @@ inline Linkage linkageOf(const Context &context, const Table &table) {
       .value_or(Linkage::Default);
 }
 
-/// swiftc declares these types for the values that a pullback captures.
+/// Whether other modules can link against a definition.
+inline bool isExported(Linkage linkage) {
+  return linkage == Linkage::Public || linkage == Linkage::Package;
+}
+
+inline bool declaresType(const Declaration &declaration) {
+  return declaration.name && declaration.kind != DeclarationKind::Extension &&
+         (declaration.hasMembers() ||
+          declaration.kind == DeclarationKind::TypeAlias);
+}
+
+/// swiftc declares types such as `_AD__$s…F_bb0__Pred__src_0_wrt_0` for the
+/// values that a pullback captures. Empty for the name of any other type.
+inline StringRef originalOfLinearMapType(StringRef name) {
+  return name.consume_front("_AD__") ? name.rsplit("_bb").first : StringRef();
+}
+
 inline bool isLinearMapType(const Context &context,
                             const Declaration &declaration) {
-  return declaration.name && context[declaration.name].starts_with("_AD__");
+  return declaration.name &&
+         !originalOfLinearMapType(context[declaration.name]).empty();
 }
 
 } // namespace witness

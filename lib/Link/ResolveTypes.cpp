@@ -19,12 +19,6 @@ static void appendContents(const Declaration &declaration, Contents &contents) {
     appendContents(member, contents);
 }
 
-static bool declaresType(const Declaration &declaration) {
-  return declaration.name && declaration.kind != DeclarationKind::Extension &&
-         (declaration.hasMembers() ||
-          declaration.kind == DeclarationKind::TypeAlias);
-}
-
 using DeclaredTypes =
     absl::flat_hash_map<NameId, std::pair<LinkInput *, const Declaration *>>;
 

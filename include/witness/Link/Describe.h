@@ -30,6 +30,8 @@ SmallVector<std::string> parameterNames(const Witness &witness,
 /// Such as `x, self`. A parameter that has no name goes by its index.
 std::string describeIndices(ArrayRef<uint32_t> indices,
                             ArrayRef<std::string> names = {});
+/// The same for a symbol's mask, such as `SU`.
+std::string describeMask(StringRef mask, ArrayRef<std::string> names = {});
 
 /// Such as `wrt: x, self`, followed by the results, kind and signature unless
 /// they are the usual ones.

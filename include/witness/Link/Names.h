@@ -10,8 +10,8 @@
 namespace witness {
 
 /// The symbols that `name` means, each once and in their order. It is a symbol,
-/// with or without `@`; a symbol's demangled text; or the end of a qualified
-/// name, with or without labels or an accessor: `cube`, `cube(_:)`,
+/// with or without `@`; a symbol's text in any wording; or the end of a
+/// qualified name, with or without labels or an accessor: `cube`, `cube(_:)`,
 /// `Point.norm()`, `Shapes.cube`, `Point.x.getter`. Only the best matches are
 /// given, so `norm` means `Point.norm()` only if no top-level function is
 /// called that.
@@ -26,6 +26,21 @@ SmallVector<NameId> findOriginals(const Module &module, StringRef name);
 
 /// Such as `Point.norm()`. A symbol that is not mangled stays as it is.
 std::string demangledName(StringRef symbol);
+
+/// Names for symbols that one report shows together. Those that `demangledName`
+/// does not tell apart get their types, and failing that their modules too.
+class DistinctNames {
+public:
+  DistinctNames(const Context &context, ArrayRef<NameId> symbols);
+  /// For the originals of the modules' witnesses.
+  DistinctNames(const Context &context, ArrayRef<const Module *> modules);
+
+  std::string operator[](NameId symbol) const;
+
+private:
+  const Context &context;
+  absl::flat_hash_map<NameId, std::string> names;
+};
 
 /// A name for each parameter of the function's SIL type, such as `x` or `self`,
 /// from the debug names in its body or else the labels in its symbol. It is

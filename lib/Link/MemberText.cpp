@@ -1,0 +1,117 @@
+// Splits a member's text at the punctuation that is outside all brackets.
+
+#include "MemberText.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace witness;
+
+/// Removes and returns what comes before the first of `stops` that is outside
+/// brackets and strings.
+static StringRef takeUntil(StringRef &text, StringRef stops) {
+  size_t depth = 0, end = 0;
+  for (bool isInString = false; end < text.size(); ++end) {
+    char c = text[end];
+    if (isInString && c == '\\')
+      ++end;
+    else if (isInString || c == '"')
+      isInString = isInString != (c == '"');
+    else if (depth == 0 && stops.contains(c))
+      break;
+    else if (StringRef("([{<").contains(c))
+      ++depth;
+    else if (depth && StringRef(")]}>").contains(c) &&
+             !text.take_front(end + 1).ends_with("->"))
+      --depth;
+  }
+  StringRef taken = text.take_front(end);
+  text = text.substr(end);
+  return taken;
+}
+
+static bool isOperator(StringRef name) {
+  return !name.empty() && StringRef("/=-+!*%<>&|^~?.").contains(name.front());
+}
+
+/// member ::= modifier* keyword name? generics? ('(' parameters ')')? rest
+MemberText::MemberText(const Context &context, const Declaration &member)
+    : rest(context[member.text]) {
+  if (member.kind != DeclarationKind::Other &&
+      member.kind != DeclarationKind::Variable)
+    return;
+  while (!(rest = rest.ltrim()).empty()) {
+    StringRef word = rest.take_while(llvm::isAlpha);
+    if (llvm::is_contained({"func", "init", "subscript", "var", "let"}, word)) {
+      keyword = name = word == "let" ? "var" : word;
+      rest = rest.drop_front(word.size()).ltrim();
+      break;
+    }
+    modifiers.push_back(takeUntil(rest, " \t\n\v\f\r"));
+  }
+  if (keyword == "func" || keyword == "var") {
+    name =
+        rest.take_front(rest.find_first_of(isOperator(rest) ? " (" : " (<:"));
+    rest = rest.drop_front(name.size());
+    name = name.trim('`');
+  }
+  if (keyword == "var")
+    return;
+
+  takeUntil(rest, "(");
+  rest.consume_front("(");
+  for (StringRef list = takeUntil(rest, ")"); !list.empty();
+       list.consume_front(",")) {
+    auto [names, type] = takeUntil(list, ",").split(':');
+    auto [first, second] = names.trim().split(' ');
+    bool isLabelled = first != "_" && !isOperator(name) &&
+                      (keyword != "subscript" || !second.empty());
+    parameters.push_back({isLabelled ? first.trim('`') : "",
+                          (second.empty() ? first : second).trim('`'),
+                          type.trim()});
+  }
+  rest.consume_front(")");
+}
+
+std::string witness::withLabels(StringRef name, ArrayRef<StringRef> labels) {
+  std::string text = name.str() + '(';
+  for (StringRef label : labels)
+    text += (label.empty() ? "_" : label.str()) + ':';
+  return text + ')';
+}
+
+std::string MemberText::fullName() const {
+  if (keyword == "var")
+    return name.str();
+  SmallVector<StringRef> labels;
+  for (const Parameter &parameter : parameters)
+    labels.push_back(parameter.label);
+  return withLabels(name, labels);
+}
+
+SmallVector<std::string> MemberText::parameterNames() const {
+  SmallVector<std::string> names;
+  for (const Parameter &parameter : parameters)
+    names.push_back(parameter.name == "_" ? "" : parameter.name.str());
+  names.push_back("self");
+  return names;
+}
+
+SmallVector<std::string> MemberText::derivativeMasks() const {
+  SmallVector<std::string> masks, names = parameterNames();
+  for (StringRef attribute : modifiers) {
+    if (!attribute.starts_with("@differentiable"))
+      continue;
+    // swiftc writes the list out even where the source left it to be inferred.
+    StringRef list = attribute.split("wrt:").second.split(" where ").first;
+    std::string &mask =
+        masks.emplace_back(names.size(), list.empty() ? 'S' : 'U');
+    for (StringRef element : llvm::split(list, ',')) {
+      element = element.trim(" ()`");
+      size_t index = 0;
+      if (element.getAsInteger(10, index))
+        index = llvm::find(names, element) - names.begin();
+      if (index < mask.size())
+        mask[index] = 'S';
+    }
+  }
+  return masks;
+}

@@ -1,0 +1,48 @@
+// Takes apart the text of a member of a type, of which the IR keeps no more
+// than the name and type of a variable.
+
+#ifndef WITNESS_LIB_LINK_MEMBERTEXT_H
+#define WITNESS_LIB_LINK_MEMBERTEXT_H
+
+#include "witness/IR/Context.h"
+#include "witness/IR/Declaration.h"
+
+namespace witness {
+
+/// Text that it does not understand ends up in `rest`.
+struct MemberText {
+  MemberText(const Context &context, const Declaration &member);
+
+  bool has(StringRef modifier) const {
+    return llvm::is_contained(modifiers, modifier);
+  }
+  /// Such as `weight(_:width:)`. That of a variable has no parentheses.
+  std::string fullName() const;
+  /// The parameters' names, and then `self`.
+  SmallVector<std::string> parameterNames() const;
+  /// For each `@differentiable`, a mask such as `SU` over those.
+  SmallVector<std::string> derivativeMasks() const;
+
+  struct Parameter {
+    /// Empty where Swift writes `_`.
+    StringRef label;
+    StringRef name, type;
+  };
+
+  /// Attributes too, with their arguments.
+  SmallVector<StringRef> modifiers;
+  /// `func`, `init`, `subscript` or `var`, which `let` counts as. It is empty
+  /// for any other declaration.
+  StringRef keyword;
+  StringRef name;
+  SmallVector<Parameter> parameters;
+  /// Effects, the result, requirements and accessors.
+  StringRef rest;
+};
+
+/// Such as `weight(_:width:)`.
+std::string withLabels(StringRef name, ArrayRef<StringRef> labels);
+
+} // namespace witness
+
+#endif // WITNESS_LIB_LINK_MEMBERTEXT_H

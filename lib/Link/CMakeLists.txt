@@ -16,6 +16,7 @@ witness_add_layer(Link USES Mangle Text Verify Binary SOURCES
   ResolveWitnesses.cpp
   SearchPath.cpp
   StandardWitnesses.cpp
+  Subject.cpp
   Symbols.cpp
   TableChanges.cpp
   TypeChanges.cpp

@@ -1,25 +1,79 @@
 // Finds who needs and who defines a symbol, and says what to do about it.
 
 #include "witness/Link/Explain.h"
+#include "Subject.h"
 #include "witness/Link/Names.h"
 #include "witness/Mangle/Queries.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace witness;
 using mangle::SymbolKey;
+using mangle::Wording;
 
-/// Mach-O puts an underscore before every symbol, but the name of a C function
-/// may start with one too.
-absl::StatusOr<SymbolKey> Explainer::readKey(StringRef &symbol) {
-  absl::StatusOr<SymbolKey> key = mangler.readKey(symbol);
-  if (!symbol.starts_with("_"))
-    return key;
-  if (key.ok() && !StringRef(key->original).starts_with("$") &&
-      !path.findWitnesses(path.context.getName(key->original)).empty())
-    return key;
+/// The symbol on the path that has this demangled text, or else the text.
+StringRef Explainer::findSymbol(StringRef text) {
+  if (!symbolsByText) {
+    symbolsByText.emplace();
+    Demangler demangler(SymbolForms::Linker);
+    auto add = [&](NameId symbol) {
+      const mangle::Node *root = demangler.parse(path.context[symbol]);
+      for (Wording wording : {Wording::Simplified, Wording::Modules}) {
+        llvm::SmallString<128> words;
+        if (!root || !mangle::appendText(*root, wording, words))
+          continue;
+        NameId &known = symbolsByText->try_emplace(words, symbol).first->second;
+        known = known == symbol ? symbol : NameId();
+      }
+    };
+    for (Provider &provider : path.providers())
+      for (const Function &function : provider.module().functions())
+        add(function.name);
+    for (const Witness &witness : path.standardLibrary().module().witnesses())
+      add(witness.original.name);
+  }
+  NameId symbol = symbolsByText->lookup(text);
+  return symbol ? path.context[symbol] : text;
+}
+
+/// Changes `symbol` to the name that SIL has for it, where that is known.
+absl::StatusOr<Subject> Explainer::read(StringRef &symbol) {
+  symbol = withoutImportPrefix(symbol);
+  if (symbol.contains(' '))
+    symbol = findSymbol(symbol);
+  absl::StatusOr<Subject> subject = readSubject(symbol);
+  if (subject.ok() && subject->isDemangled && subject->key)
+    subject->key->original = findSymbol(subject->key->original).str();
+
+  // Mach-O puts an underscore before every symbol, but the name of a C function
+  // may start with one too.
+  if (!symbol.starts_with("_") ||
+      (subject.ok() && subject->key &&
+       !StringRef(subject->key->original).starts_with("$") &&
+       !path.findWitnesses(path.context.getName(subject->key->original))
+            .empty()))
+    return subject;
   symbol = symbol.drop_front();
-  return mangler.readKey(symbol);
+  return readSubject(symbol);
+}
+
+WitnessKey Explainer::keyOf(const Subject &subject) {
+  WitnessKey key = toWitnessKey(path.context, *subject.key);
+  if (!subject.hasSignature)
+    return key;
+  // A demangled signature is not read, but taken from a witness that fits.
+  std::vector<Witness> candidates =
+      path.standardLibrary().findWitnesses(key.original);
+  for (const Found<Witness> &found : path.findWitnesses(key.original))
+    candidates.push_back(*found);
+  for (const Witness &witness : candidates) {
+    WitnessKey unconstrained = witness.key();
+    if (std::exchange(unconstrained.configuration.signature, {}) &&
+        unconstrained == key)
+      return witness.key();
+  }
+  return key;
 }
 
 /// A folder may hold one module twice, as text and stored.
@@ -55,23 +109,38 @@ void Explainer::findWitnessRoles(const SymbolKey &symbolKey,
          llvm::all_of(explanation.clients, canSee)))
       addDefiner(*found.provider, explanation);
   }
-  if (path.standardLibrary().module().findWitness(key))
-    explanation.definers.push_back(&path.standardLibrary());
 }
 
-void Explainer::findFunctionRoles(NameId symbol, Explanation &explanation) {
+void Explainer::findFunctionRoles(Complaint complaint,
+                                  Explanation &explanation) {
+  NameId symbol = path.context.getName(complaint.symbol);
   for (Provider &provider : path.providers()) {
     std::optional<Function> function = provider.findFunction(symbol);
+    // Hidden definitions serve no other module, but they do clash.
+    Visibility least =
+        complaint.isDuplicate ? Visibility::SwiftModule : Visibility::Everyone;
     if (function && isExternal(function->effectiveLinkage()))
       explanation.clients.push_back(&provider);
     else if (function && function->linkage != Linkage::Shared &&
-             visibilityOf(function->linkage) == Visibility::Everyone)
+             visibilityOf(function->linkage) >= least)
       addDefiner(provider, explanation);
   }
 }
 
-std::string Explainer::describeMeaning(const SymbolKey &symbolKey,
+static std::string describeFunction(StringRef symbol) {
+  Demangler demangler;
+  const mangle::Node *root = demangler.parse(symbol);
+  StringRef module = root ? getModuleName(*root) : "";
+  if (module == "__C")
+    return "the C function " + getBaseName(*root).str();
+  std::string name = demangledName(symbol), place = " in " + module.str();
+  return module.empty() || StringRef(name).ends_with(place) ? name
+                                                            : name + place;
+}
+
+std::string Explainer::describeMeaning(const Subject &subject,
                                        const WitnessKey &key) {
+  const SymbolKey &symbolKey = *subject.key;
   // In the order of AutoDiffKind, after the witnesses.
   static constexpr StringRef derivatives[] = {"JVP",
                                               "VJP",
@@ -83,17 +152,14 @@ std::string Explainer::describeMeaning(const SymbolKey &symbolKey,
                        ? "differentiability witness"
                        : derivatives[size_t(symbolKey.kind) -
                                      size_t(mangle::AutoDiffKind::JVP)];
-  Demangler demangler;
-  const mangle::Node *root = demangler.parse(symbolKey.original);
-  StringRef module = root ? getModuleName(*root) : "";
-  std::string function =
-      module == "__C" ? "the C function " + getBaseName(*root).str()
-      : module.empty()
-          ? demangledName(symbolKey.original)
-          : demangledName(symbolKey.original) + " in " + module.str();
+  std::string meaning = llvm::formatv("{0}the {1} of {2}", subject.words, what,
+                                      describeFunction(symbolKey.original));
+  if (symbolKey.parameters.empty())
+    return meaning;
 
-  SmallVector<std::string> names =
-      parameterNames(symbolKey.original, symbolKey.parameters.size());
+  SmallVector<std::string> names(symbolKey.parameters.size());
+  if (!subject.isDemangled)
+    names = parameterNames(symbolKey.original, names.size());
   auto take = [&](ArrayRef<std::string> better) {
     for (auto [name, other] : llvm::zip(names, better))
       if (!other.empty())
@@ -103,8 +169,38 @@ std::string Explainer::describeMeaning(const SymbolKey &symbolKey,
     take(parameterNames(*found, *found.provider));
   if (std::optional<Found<Function>> original = path.findFunction(key.original))
     take(parameterNames(path.context, **original));
-  return llvm::formatv("the {0} of {1} ({2})", what, function,
-                       describe(path.context, key.configuration, names));
+  return meaning + " (" + describe(path.context, key.configuration, names) +
+         ")";
+}
+
+static std::string adviseLinking(Provider &definer) {
+  return "add the library or object of " + describe(definer) +
+         " to the link; if it is there, it is out of date, so rebuild it";
+}
+
+/// For what no attribute of the user's asks for directly.
+static std::string adviseOnThunk(Subject::Role role,
+                                 const Explanation &explanation,
+                                 bool isDuplicate) {
+  if (isDuplicate && role == Subject::Role::Entry)
+    return "the module that declares the class or protocol is linked twice; "
+           "keep one";
+  if (isDuplicate)
+    return "each file that needs it has a copy, which the linker merges only "
+           "if it is shared; "
+           "unless a file is linked twice, the compiler is at fault, so build "
+           "the module with -wmo";
+  if (!explanation.definers.empty())
+    return adviseLinking(*explanation.definers.front());
+  if (role == Subject::Role::Entry)
+    return "link the module that declares the class or protocol; if it is "
+           "there, the method is no longer "
+           "dispatched with these parameters, or library evolution is off, so "
+           "rebuild the client";
+  return "the compiler makes it beside the code that needs it, so rebuild all "
+         "files of that module "
+         "with one compiler; if it is still missing, the compiler is at fault, "
+         "so try -wmo";
 }
 
 static std::string adviseOn(const NearMiss &miss) {
@@ -136,9 +232,7 @@ std::string Explainer::advise(const Explanation &explanation,
     return "link with -lswift_Differentiation, from the toolchain that "
            "compiled the client";
   if (!explanation.definers.empty())
-    return "add the library or object of " +
-           describe(*explanation.definers.front()) +
-           " to the link; if it is there, it is out of date, so rebuild it";
+    return adviseLinking(*explanation.definers.front());
   if (!explanation.nearMisses.empty())
     return adviseOn(explanation.nearMisses.front());
   if (path.providers().empty())
@@ -157,16 +251,27 @@ std::string Explainer::advise(const Explanation &explanation,
 }
 
 absl::StatusOr<Explanation> Explainer::explain(Complaint complaint) {
-  absl::StatusOr<SymbolKey> symbolKey = readKey(complaint.symbol);
-  if (!symbolKey.ok())
-    return symbolKey.status();
-  WitnessKey key = toWitnessKey(path.context, *symbolKey);
-  Explanation explanation{describeMeaning(*symbolKey, key)};
-  if (isWitness(symbolKey->kind))
+  absl::StatusOr<Subject> subject = read(complaint.symbol);
+  if (!subject.ok())
+    return subject.status();
+  const std::optional<SymbolKey> &symbolKey = subject->key;
+  WitnessKey key = symbolKey ? keyOf(*subject) : WitnessKey();
+  Explanation explanation{symbolKey ? describeMeaning(*subject, key)
+                                    : subject->words +
+                                          describeFunction(subject->function)};
+  if (symbolKey && isWitness(symbolKey->kind))
     findWitnessRoles(*symbolKey, key, explanation);
   else
-    findFunctionRoles(path.context.getName(complaint.symbol), explanation);
-  if (explanation.definers.empty())
+    findFunctionRoles(complaint, explanation);
+  if (!symbolKey || subject->role != Subject::Role::Itself) {
+    explanation.advice =
+        adviseOnThunk(subject->role, explanation, complaint.isDuplicate);
+    return explanation;
+  }
+
+  if (path.standardLibrary().module().findWitness(key))
+    explanation.definers.push_back(&path.standardLibrary());
+  if (explanation.definers.empty() && !symbolKey->parameters.empty())
     explanation.nearMisses = findNearMisses(
         key,
         explanation.clients.empty() ? nullptr : explanation.clients.front(),

@@ -5,18 +5,21 @@
 
 #include "witness/Link/Describe.h"
 #include "witness/Link/Symbols.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace witness {
 
+struct Subject;
+
 struct Complaint {
-  /// Points into the log.
+  /// Points into the log. Apple's linker gives the demangled text.
   StringRef symbol;
   bool isDuplicate = false;
 };
 
-/// The witness and derivative symbols that a log of ld, gold, lld, Apple's
-/// linker or a dynamic loader calls undefined or duplicate, each once. In a
-/// text that has no such message, all that it mentions.
+/// The witnesses, derivatives and thunks of them that the log of a linker or a
+/// dynamic loader calls undefined or duplicate, each once. In a text that has
+/// no such message, all that it mentions.
 std::vector<Complaint> readLinkerLog(StringRef log);
 
 struct Explanation {
@@ -33,23 +36,25 @@ class Explainer {
 public:
   explicit Explainer(SearchPath &path) : path(path), namer(path) {}
 
-  /// Fails if the symbol is not that of a witness or a derivative. It may have
-  /// the underscore that Mach-O adds.
+  /// Fails if the symbol has nothing to do with derivatives. It may be
+  /// demangled, or have the prefix that Mach-O or a DLL's import adds.
   absl::StatusOr<Explanation> explain(Complaint complaint);
 
 private:
-  absl::StatusOr<mangle::SymbolKey> readKey(StringRef &symbol);
+  StringRef findSymbol(StringRef text);
+  absl::StatusOr<Subject> read(StringRef &symbol);
+  WitnessKey keyOf(const Subject &subject);
   void findWitnessRoles(const mangle::SymbolKey &symbolKey,
                         const WitnessKey &key, Explanation &explanation);
-  void findFunctionRoles(NameId symbol, Explanation &explanation);
-  std::string describeMeaning(const mangle::SymbolKey &symbolKey,
-                              const WitnessKey &key);
+  void findFunctionRoles(Complaint complaint, Explanation &explanation);
+  std::string describeMeaning(const Subject &subject, const WitnessKey &key);
   std::string advise(const Explanation &explanation, Complaint complaint,
                      NameId original);
 
   SearchPath &path;
   SymbolNamer namer;
-  Mangler mangler;
+  /// Made for the first demangled name. None stands for several symbols.
+  std::optional<llvm::StringMap<NameId>> symbolsByText;
 };
 
 } // namespace witness

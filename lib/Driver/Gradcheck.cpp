@@ -6,6 +6,7 @@
 #include "witness/Eval/GradientCheck.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Link/Names.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
@@ -18,7 +19,11 @@ public:
   Report(Session &session, LoadedProgram &program,
          ArrayRef<WitnessCheck> checks)
       : session(session), context(session.context), program(program),
-        checks(checks) {}
+        checks(checks),
+        originalNames(
+            context, llvm::map_to_vector(checks, [](const WitnessCheck &check) {
+              return check.witness->original.name;
+            })) {}
 
   void printText(raw_ostream &os);
   void printJSON(raw_ostream &os, uint64_t seed);
@@ -30,7 +35,7 @@ public:
 
 private:
   std::string nameOf(const WitnessCheck &check) const {
-    return demangledName(context[check.witness->original.name]);
+    return originalNames[check.witness->original.name];
   }
   SmallVector<std::string> parametersOf(const WitnessCheck &check);
   std::string titleOf(const WitnessCheck &check);
@@ -45,6 +50,7 @@ private:
   Context &context;
   LoadedProgram &program;
   ArrayRef<WitnessCheck> checks;
+  DistinctNames originalNames;
 };
 
 class GradcheckCommand final : public Command {

@@ -86,7 +86,7 @@ static std::optional<Datum> stepAt(NativeCall &call, const TypeInfo &type,
     return std::nullopt;
   if (!reachesEnd(*value)) {
     if (element.is(TypeClass::Integer) &&
-        trapsAfter(element, value->scalar(), stride.asSigned()))
+        trapsAfter(element, machine.scalarOf(*value), stride.asSigned()))
       machine.trap("the stride does not fit the integer type");
     return machine.hasFailed() ? std::nullopt : value;
   }

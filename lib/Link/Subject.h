@@ -4,8 +4,8 @@
 #define WITNESS_LIB_LINK_SUBJECT_H
 
 #include "absl/status/statusor.h"
-#include "witness/IR/LLVM.h"
 #include "witness/Mangle/SymbolKey.h"
+#include "witness/Support/LLVM.h"
 
 namespace witness {
 

@@ -4,8 +4,9 @@
 #define WITNESS_WITNESS_H
 
 #include "witness/Frontend/ModuleEditor.h"
-#include "witness/IR/Builders/FunctionBuilder.h"
+#include "witness/IR/Builders/Cloner.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Text/Printer.h"
+#include "witness/Transform/SymbolUses.h"
 
 #endif // WITNESS_WITNESS_H

@@ -60,7 +60,12 @@ void Session::check(const Module &module, ArrayRef<Provider *> imports,
   for (Provider *provider : imports)
     modules.push_back(&provider->typeInformation());
   verify(module, diagnostics,
-         {modules, options.strict, hasAllItems, {}, threads});
+         {modules,
+          options.strict,
+          hasAllItems,
+          {},
+          threads,
+          options.allowUnknownInstructions});
 }
 
 void Session::check(const ParsedModule &parsed, unsigned threads) {

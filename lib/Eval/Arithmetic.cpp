@@ -202,7 +202,7 @@ Datum Arithmetic::moveMembers(const TypeInfo &type, Datum value,
 
 bool Arithmetic::compare(Builtin builtin, Datum a, Datum b) {
   ScalarType type = machine.scalarOf(a).type;
-  if (type.isFloat != (infoOf(builtin).operands == OperandClass::Float))
+  if (type.isFloat != infoOf(builtin).takesFloats())
     machine.reject("a number of this type");
   return !machine.hasFailed() &&
          machine

@@ -10,29 +10,13 @@
 using namespace witness;
 using llvm::APInt;
 
-static constexpr BuiltinInfo builtins[] = {
-#define BUILTIN(Id, name, arity, operands, result, form, llvm)                 \
-  {name, arity, OperandClass::operands, OperandClass::result,                  \
-   BuiltinForm::form},
-#include "witness/Eval/Builtins.def"
-};
-
 static constexpr MathFunctionInfo mathFunctions[] = {
 #define MATH(Id, name, arity) {#name, arity},
 #include "witness/Eval/MathFunctions.def"
 };
 
-const BuiltinInfo &witness::infoOf(Builtin builtin) {
-  return builtins[size_t(builtin)];
-}
-
 const MathFunctionInfo &witness::infoOf(MathFunction function) {
   return mathFunctions[size_t(function)];
-}
-
-static bool isOfClass(std::optional<ScalarType> type, OperandClass wanted) {
-  return type && (wanted == OperandClass::Any ||
-                  type->isFloat == (wanted == OperandClass::Float));
 }
 
 TypedBuiltin TypedBuiltin::on(Builtin builtin, ScalarType operand) {
@@ -40,25 +24,24 @@ TypedBuiltin TypedBuiltin::on(Builtin builtin, ScalarType operand) {
   return {builtin, operand, compares ? ScalarType::integer(1) : operand};
 }
 
+std::optional<TypedBuiltin> TypedBuiltin::of(const BuiltinName &name) {
+  const BuiltinInfo &info = infoOf(name.builtin);
+  if (info.form == BuiltinForm::Other)
+    return std::nullopt;
+  std::optional<ScalarType> operand = ScalarType::parse(name.types.front()),
+                            result = ScalarType::parse(name.types.back());
+  if (!operand || !result ||
+      (name.builtin == Builtin::BSwap && operand->width % 16 != 0) ||
+      (name.builtin == Builtin::BitCast && operand->width != result->width))
+    return std::nullopt;
+  return info.converts() ? TypedBuiltin{name.builtin, *operand, *result,
+                                        name.types[0] == "IntLiteral"}
+                         : on(name.builtin, *operand);
+}
+
 std::optional<TypedBuiltin> TypedBuiltin::parse(StringRef name) {
-  for (auto [index, info] : llvm::enumerate(builtins)) {
-    StringRef suffix = name;
-    if (!suffix.consume_front(info.name) || !suffix.consume_front("_"))
-      continue;
-    auto [first, second] = suffix.split('_');
-    std::optional<ScalarType> operand = ScalarType::parse(first),
-                              result = ScalarType::parse(second);
-    if (!isOfClass(operand, info.operands))
-      continue;
-    auto builtin = Builtin(index);
-    if (!info.converts() && second.empty() &&
-        (builtin != Builtin::BSwap || operand->width % 16 == 0))
-      return on(builtin, *operand);
-    if (info.converts() && isOfClass(result, info.result) &&
-        (builtin != Builtin::BitCast || operand->width == result->width))
-      return TypedBuiltin{builtin, *operand, *result, first == "IntLiteral"};
-  }
-  return std::nullopt;
+  absl::StatusOr<BuiltinName> parsed = BuiltinName::parse(name);
+  return parsed.ok() ? of(*parsed) : std::nullopt;
 }
 
 std::string TypedBuiltin::spell() const {

@@ -79,7 +79,7 @@ void ModuleChecker::check(const Provided<Witness> &witness, bool isImported) {
   std::optional<Provided<Function>> function =
       program.findFunction(name, witness.module);
   bool isThunk =
-      function && context.view(function->item.attributes).hasFlag("thunk");
+      function && context.view(function->item.attributes).has(Flag::Thunk);
   entry.check.isGenerated = !isThunk && context[name].contains("TJ");
   SmallVector<NameId, 2> called;
   if (isThunk)

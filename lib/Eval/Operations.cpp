@@ -279,9 +279,9 @@ Outputs Emitter::closure() {
   absl::StatusOr<FunctionType> type = typeOfCallee(callee);
   if (!type.ok())
     return type.status();
-  CallTypes call = CallTypes::of(context, *type);
-  if (absl::Status status = checkInputs(
-          inputs, ArrayRef(call.arguments).take_back(inputs.size()));
+  SmallVector<TypeId> wanted = CallTypes::of(context, *type).argumentTypes();
+  if (absl::Status status =
+          checkInputs(inputs, ArrayRef(wanted).take_back(inputs.size()));
       !status.ok())
     return status;
   for (ValueRef capture : inputs)
@@ -299,7 +299,7 @@ Outputs Emitter::call() {
   if (!type.ok())
     return type.status();
   if (absl::Status status =
-          checkInputs(arguments, CallTypes::of(context, *type).arguments);
+          checkInputs(arguments, CallTypes::of(context, *type).argumentTypes());
       !status.ok())
     return status;
 

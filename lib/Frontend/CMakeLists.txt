@@ -1,4 +1,4 @@
-witness_add_layer(Frontend USES Text Verify Binary Link SOURCES
+witness_add_layer(Frontend USES Transform Text Verify Binary Link SOURCES
   ModuleEditor.cpp
   ModuleSet.cpp
   Output.cpp

@@ -11,12 +11,7 @@ using namespace witness;
 ModuleEditor::ModuleEditor(std::unique_ptr<Module> loaded)
     : Builder(*loaded),
       imports(context, loaded->name ? loaded->name : inferSwiftModule(*loaded)),
-      owned(std::move(loaded)) {
-  derivativeTyper = [this](TypeId original, const Configuration &configuration,
-                           DerivativeKind kind) {
-    return findDerivativeType(original, configuration, kind);
-  };
-}
+      owned(std::move(loaded)) {}
 
 static std::unique_ptr<Module> startModule(Context &context, StringRef name) {
   auto module = std::make_unique<Module>(context);
@@ -65,8 +60,6 @@ absl::Status ModuleEditor::readImports() {
   absl::StatusOr<std::vector<const Module *>> all = imports.typeInformation();
   if (!all.ok())
     return all.status();
-  for (const Module *other : ArrayRef(*all).drop_front(imported.size()))
-    indexStructs(other->declarations());
   imported = std::move(*all);
   return absl::OkStatus();
 }
@@ -94,82 +87,11 @@ absl::Status ModuleEditor::importFunction(StringRef name) {
   return takeStatus();
 }
 
-void ModuleEditor::setTangentHook(TangentHook hook) {
-  types.reset();
-  tangentHook = nullptr;
-  if (!hook)
-    return;
-  tangentHook = [this, hook = std::move(hook)](TypeId type) {
-    std::optional<CustomType> answer = hook(type);
-    bool isSound =
-        !answer || ((!answer->tangent || checkObjects(answer->tangent)) &&
-                    (answer->layout <= Layout::AddressOnly ||
-                     fail("there is no such layout")));
-    return isSound ? answer : std::nullopt;
-  };
-}
-
 ArrayRef<const Module *> ModuleEditor::importedModules() {
   if (imported.size() != imports.size())
     if (absl::Status status = readImports(); !status.ok())
       fail(messageOf(status), status.code());
   return imported;
-}
-
-/// Starting afresh only when the declarations move keeps the time linear.
-TypeSystem &ModuleEditor::typeSystem() {
-  ArrayRef<Declaration> declarations = module.declarations();
-  size_t numOthers = module.tables().size() + importedModules().size();
-  bool isCurrent =
-      types && numOthers == numOthersSeen &&
-      declarations.data() == declarationsSeen.data() &&
-      llvm::all_of(declarations.drop_front(declarationsSeen.size()),
-                   [&](const Declaration &added) {
-                     return types->tryAdd(added, module);
-                   });
-  if (!isCurrent) {
-    SmallVector<const Module *> all = {&module};
-    llvm::append_range(all, imported);
-    types.emplace(context, all, tangentHook);
-    derivativeTypes.clear();
-  }
-  declarationsSeen = declarations;
-  numOthersSeen = numOthers;
-  return *types;
-}
-
-absl::StatusOr<TypeId> ModuleEditor::findDerivativeType(
-    TypeId original, const Configuration &configuration, DerivativeKind kind) {
-  TypeSystem &system = typeSystem();
-  std::tuple key(original, WitnessKey{{}, configuration}, kind);
-  if (auto found = derivativeTypes.find(key); found != derivativeTypes.end())
-    return found->second;
-  absl::StatusOr<TypeId> type =
-      system.derivativeType(original, configuration, kind);
-  if (type.ok() && !hasFailed())
-    derivativeTypes[key] = *type;
-  return type;
-}
-
-TypeId ModuleEditor::valueOrFail(const absl::StatusOr<TypeId> &type) {
-  if (!type.ok())
-    fail(messageOf(type.status()), type.status().code());
-  return type.value_or(TypeId());
-}
-
-TypeId ModuleEditor::tangentOf(TypeId type, TypeId signature) {
-  if (!checkObjects(type) || !checkSignature(signature))
-    return {};
-  return valueOrFail(typeSystem().tangentOf(type, signature));
-}
-
-TypeId ModuleEditor::derivativeType(TypeId original,
-                                    const Configuration &configuration,
-                                    DerivativeKind kind) {
-  if (!checkType(original) || !checkConfiguration(configuration) ||
-      !checkDerivativeKind(kind))
-    return {};
-  return valueOrFail(findDerivativeType(original, configuration, kind));
 }
 
 VerifyOptions ModuleEditor::verifyOptions(bool strict) {

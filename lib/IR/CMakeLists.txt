@@ -1,13 +1,16 @@
 witness_add_layer(IR USES Support SOURCES
   Builders/Builder.cpp
+  Builders/Cloner.cpp
   Builders/DeclarationBuilder.cpp
   Builders/FunctionBuilder.cpp
   Builders/InstructionHelpers.cpp
   Builders/OperandLayout.cpp
   Builders/TypeBuilder.cpp
+  Builders/TypeQueries.cpp
   Record/Body.cpp
   Record/Canonicalizer.cpp
   Record/Context.cpp
+  Record/Flags.cpp
   Record/FunctionType.cpp
   Record/ItemRuns.cpp
   Record/Linkage.cpp
@@ -30,4 +33,14 @@ witness_add_layer(IR USES Support SOURCES
   TypeSystem/TypeComparison.cpp
   TypeSystem/TypeResolver.cpp
   TypeSystem/TypeSystem.cpp
+  Typed/BodyDecoder.cpp
+  Typed/Builtins.cpp
+  Typed/CallRules.cpp
+  Typed/Cfg.cpp
+  Typed/Dominators.cpp
+  Typed/Loops.cpp
+  Typed/OwnershipDecoder.cpp
+  Typed/TypeRules.cpp
+  Typed/TypedBody.cpp
+  Typed/TypedModule.cpp
 )

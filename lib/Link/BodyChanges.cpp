@@ -90,7 +90,7 @@ witness::findBodyChanges(const Module &before, const Module &after) {
           if (opcode == Opcode::DifferentiabilityWitnessFunction)
             if (WitnessId id =
                     after.findWitness(referencedWitness(context, phrase).first))
-              used = {phrase.hasFlag("jvp") ? after[id].jvp.name
+              used = {phrase.has(Flag::JVP) ? after[id].jvp.name
                                             : after[id].vjp.name};
           for (NameId name : used)
             if (name)

@@ -23,7 +23,7 @@ DerivativeOrigin witness::originOf(const Witness &witness, DerivativeKind kind,
     return DerivativeOrigin::Absent;
   // swiftc reaches a registered derivative through a thunk.
   std::optional<Function> function = owner.findFunction(derivative.name);
-  if (function && owner.context.view(function->attributes).hasFlag("thunk"))
+  if (function && owner.context.view(function->attributes).has(Flag::Thunk))
     return DerivativeOrigin::Registered;
   const Body *body = function ? function->body : nullptr;
   if (body && body->blocks.size() == 1 && !body->instructions.empty() &&
@@ -60,7 +60,7 @@ SmallVector<std::string> witness::parameterNames(const Witness &witness,
     if (!derivative || !derivative->body)
       continue;
     takeNamesOf(*derivative);
-    if (!context.view(derivative->attributes).hasFlag("thunk"))
+    if (!context.view(derivative->attributes).has(Flag::Thunk))
       continue;
     NameId first;
     forEachPhrase(context, *derivative, [&](const PhraseView &phrase, Opcode) {

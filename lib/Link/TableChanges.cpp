@@ -159,7 +159,7 @@ static TableSlots slotsOfTable(const Release &release, const Table &table) {
                             ? FunctionId()
                             : release.module.findFunction(phrase.symbol());
         id && table.kind == TableKind::VTable &&
-        !context.view(release.module[id].attributes).hasFlag("thunk"))
+        !context.view(release.module[id].attributes).has(Flag::Thunk))
       slot.isExported =
           isExported(resolveDefault(release.module[id].linkage, true)) ||
           release.module[id].linkage == Linkage::PublicExternal;

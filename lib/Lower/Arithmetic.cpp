@@ -10,11 +10,14 @@ using namespace witness::lower;
 /// `FAdd` is `fadd`, `ICMP_EQ` is `icmp eq`, and `sadd_with_overflow` is
 /// `sadd.with.overflow`.
 static std::string llvmNameOf(Builtin builtin) {
-  static constexpr StringRef enumerators[] = {
-#define BUILTIN(Id, name, arity, operands, result, form, llvm) #llvm,
+  static constexpr std::pair<Builtin, StringRef> enumerators[] = {
+#define SCALAR_BUILTIN(Id, llvm) {Builtin::Id, #llvm},
 #include "witness/Eval/Builtins.def"
   };
-  std::string name = enumerators[size_t(builtin)].lower();
+  const auto *row = llvm::find_if(
+      enumerators, [&](const auto &other) { return other.first == builtin; });
+  assert(row != std::end(enumerators) && "it computes on scalars");
+  std::string name = row->second.lower();
   std::ranges::replace(
       name, '_', infoOf(builtin).form == BuiltinForm::Compare ? ' ' : '.');
   return name;
@@ -27,13 +30,6 @@ static std::string overload(ScalarType type) {
 
 static bool countsZeros(Builtin builtin) {
   return builtin == Builtin::Ctlz || builtin == Builtin::Cttz;
-}
-
-ScalarType lower::operandTypeOf(TypedBuiltin builtin, size_t index) {
-  bool isFlag = infoOf(builtin.builtin).form == BuiltinForm::Overflow
-                    ? index == 2
-                    : index == 1 && countsZeros(builtin.builtin);
-  return isFlag ? ScalarType::integer(1) : builtin.operand;
 }
 
 static Word cast(FunctionWriter &writer, StringRef operation, const Word &value,
@@ -136,6 +132,8 @@ SmallVector<Word, 2> lower::emitBuiltin(FunctionWriter &writer,
     return emitChecked(writer, builtin, x);
   case BuiltinForm::Hint:
     return {x};
+  case BuiltinForm::Other:
+    break;
   }
-  llvm_unreachable("every form is handled");
+  llvm_unreachable("a TypedBuiltin computes on scalars");
 }

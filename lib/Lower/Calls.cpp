@@ -8,16 +8,6 @@
 using namespace witness;
 using namespace witness::lower;
 
-/// The function type that ends a call.
-static TypeId calleeTypeOf(const PhraseView &call) {
-  size_t last = call.operands.size();
-  while (last-- > 0)
-    if (call.isKind(last, OperandKind::Type) ||
-        call.isKind(last, OperandKind::Annotation))
-      return TypeId(call.operands[last]);
-  return {};
-}
-
 std::optional<NativeSignature> FunctionLowering::signatureOf(TypeId type) {
   absl::StatusOr<NativeSignature> found = types.signatureOf(type);
   if (found.ok())
@@ -49,7 +39,7 @@ static bool fits(TypedMathFunction function, const NativeSignature &signature,
 }
 
 void FunctionLowering::lowerFunctionRef() {
-  FunctionId id = parent.module.findFunction(phrase.symbol());
+  FunctionId id(op->index);
   if (!id)
     return fail("the function is not declared");
   const Function &callee = parent.module[id];
@@ -58,7 +48,8 @@ void FunctionLowering::lowerFunctionRef() {
 
   StringRef symbol = context[callee.name];
   std::optional<TypedMathFunction> math = TypedMathFunction::parse(symbol);
-  absl::StatusOr<NativeSignature> declared = types.signatureOf(callee.type);
+  absl::StatusOr<NativeSignature> declared =
+      types.signatureOf(symbolTypeOf(context, callee.type));
   if (!math || !declared.ok() || !fits(*math, *declared, types))
     return fail("'" + demangledName(symbol) +
                 "' has no body here, and lowered code can call out only to "
@@ -72,9 +63,10 @@ void FunctionLowering::lowerFunctionRef() {
 }
 
 void FunctionLowering::lowerWitnessFunction() {
-  std::optional<DerivativeKind> kind = derivativeKindOf(phrase);
+  std::optional<DerivativeKind> kind = derivativeKindOf(op->flags);
   if (!kind)
     return fail("a table holds only a JVP and a VJP");
+  PhraseView phrase = body.phraseOf(*op);
   absl::StatusOr<std::string> table =
       parent.reach({phrase.symbol(), configurationOf(context, phrase)});
   if (!table.ok())
@@ -98,43 +90,46 @@ void FunctionLowering::lowerBundleExtract() {
   NativeValue bundle = operand();
   if (bundle.type->kind != Kind::Aggregate || bundle.type->members.size() != 3)
     return fail("the operand is not a differentiable function");
-  std::optional<DerivativeKind> kind = derivativeKindOf(phrase);
+  std::optional<DerivativeKind> kind = derivativeKindOf(op->flags);
   define(bundle.member(kind ? 1 + size_t(*kind) : 0));
 }
 
 void FunctionLowering::lowerApply() {
-  std::optional<NativeSignature> callee = signatureOf(calleeTypeOf(phrase));
+  std::optional<NativeSignature> callee =
+      signatureOf(body.resolve(body.phraseOf(*op).type()));
   if (!callee)
     return;
   NativeValue function = calleeOperand(*callee);
-  define(writer.call(function, *callee, operandsAs(1, callee->arguments)));
+  define(writer.call(function, *callee,
+                     valuesAs(op->operands.drop_front(), callee->arguments)));
   // No function consumes its own context, so one forwarder serves both kinds.
   if (callee->consumesContext)
     writer.release(function);
 }
 
 void FunctionLowering::lowerPartialApply() {
-  std::optional<NativeSignature> callee = signatureOf(calleeTypeOf(phrase));
+  std::optional<NativeSignature> callee =
+      signatureOf(body.resolve(body.phraseOf(*op).type()));
   if (!callee)
     return;
   NativeValue function = calleeOperand(*callee);
-  size_t count = llvm::count(phrase.shape.kinds, OperandKind::Value) - 1;
+  size_t count = op->operands.size() - 1;
   if (count > callee->parameters.size())
     return fail("there are too many operands");
-  define(
-      makeClosure(function, *callee,
-                  operandsAs(1, ArrayRef(callee->arguments).take_back(count)),
-                  phrase.hasFlag("on_stack")));
+  define(makeClosure(function, *callee,
+                     valuesAs(op->operands.drop_front(),
+                              ArrayRef(callee->arguments).take_back(count)),
+                     op->has(Flag::OnStack)));
 }
 
 void FunctionLowering::lowerThinToThick() {
-  std::optional<NativeSignature> callee = signatureOf(phrase.type());
+  std::optional<NativeSignature> callee = signatureOf(op->type);
   if (!callee)
     return;
   callee->hasContext = callee->consumesContext = false;
   define(convert(makeClosure(convert(operand(), types.pointer), *callee, {},
                              /*isOnStack=*/false),
-                 lower(phrase.type())));
+                 lower(op->type)));
 }
 
 namespace {
@@ -149,13 +144,15 @@ struct ClosureLayout {
   };
 
   /// Whether the context holds the value whose address was captured.
-  bool isMovedIn(const Slot &slot) const {
-    return !isOnStack && slot.isIndirect() && !slot.isInout();
+  bool isMovedIn(const Passed &slot) const {
+    using enum Modifier;
+    return !isOnStack &&
+           llvm::is_contained({In, InConstant, InGuaranteed}, slot.convention);
   }
 
   bool isOnStack;
   /// The parameters that are captured.
-  ArrayRef<Slot> slots;
+  ArrayRef<Passed> slots;
   /// A tuple of the captures, and then of the callee unless it is known.
   const NativeType *contents = nullptr;
   Storage storage = Storage::None;

@@ -1,6 +1,8 @@
 // The walk over a body: its operands, blocks and branches.
 
 #include "FunctionLowering.h"
+#include "witness/Mangle/Demangler.h"
+#include "witness/Mangle/Queries.h"
 #include "witness/Support/Status.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -10,7 +12,7 @@ using namespace witness::lower;
 void lower::lowerFunction(ModuleLowering &parent, const Function &function,
                           StringRef symbol, StringRef linkage) {
   absl::StatusOr<NativeSignature> signature =
-      parent.types.signatureOf(function.type);
+      parent.types.signatureOf(symbolTypeOf(parent.context, function.type));
   if (signature.ok() && function.body->blocks.empty())
     signature = absl::InvalidArgumentError("it has no blocks");
   if (!signature.ok()) {
@@ -19,7 +21,9 @@ void lower::lowerFunction(ModuleLowering &parent, const Function &function,
     return;
   }
   FunctionWriter writer(parent.writer, linkage, symbol, *signature);
-  FunctionLowering(parent, *function.body, *signature, writer).run();
+  TypedBody body;
+  parent.typed.decode(function, body);
+  FunctionLowering(parent, body, *signature, writer).run();
   writer.finish();
 }
 
@@ -27,10 +31,9 @@ void FunctionLowering::fail(const Twine &reason) {
   if (std::exchange(hasFailed, true))
     return;
   std::string subject = "this block";
-  if (instruction)
-    subject = instruction->opcode == Opcode::Unknown
-                  ? "this instruction"
-                  : "'" + infoOf(instruction->opcode).mnemonic.str() + "'";
+  if (op)
+    subject = op->is(OpKind::Unknown) ? "this instruction"
+                                      : "'" + op->info().mnemonic.str() + "'";
   parent.diagnostics.report(Diag::CannotLower, location, subject, reason.str());
 }
 
@@ -40,22 +43,14 @@ const NativeType *FunctionLowering::check(const NativeTypes::Result &type) {
   return type.value_or(types.empty);
 }
 
-NativeValue FunctionLowering::valueAt(size_t position,
+NativeValue FunctionLowering::valueOf(const OpOperand &operand,
                                       const NativeType *undefined) {
-  if (phrase.isKind(position, OperandKind::Value)) {
-    ValueId id(phrase.operands[position]);
-    if (!id)
-      return NativeValue::zero(
-          undefined ? undefined : lower(phrase.annotationOf(position)));
-    if (values[id.index].type)
-      return values[id.index];
-  }
+  if (!operand.value)
+    return NativeValue::zero(undefined ? undefined : lower(operand.type));
+  if (values[operand.value.index].type)
+    return values[operand.value.index];
   fail("an operand is not defined");
   return {types.empty};
-}
-
-NativeValue FunctionLowering::operand(unsigned n) {
-  return valueAt(phrase.find(OperandKind::Value, n));
 }
 
 NativeValue FunctionLowering::convert(NativeValue value,
@@ -69,33 +64,23 @@ NativeValue FunctionLowering::convert(NativeValue value,
 }
 
 FunctionLowering::Values
-FunctionLowering::operandsAs(size_t position,
-                             ArrayRef<const NativeType *> wanted) {
+FunctionLowering::valuesAs(ArrayRef<OpOperand> operands,
+                           ArrayRef<const NativeType *> wanted) {
+  if (operands.size() != wanted.size())
+    fail(operands.size() > wanted.size() ? "there are too many operands"
+                                         : "there are too few operands");
   Values found;
-  for (; position < phrase.operands.size() &&
-         !phrase.isKind(position, OperandKind::Block);
-       ++position) {
-    if (!phrase.isKind(position, OperandKind::Value))
-      continue;
-    if (found.size() == wanted.size()) {
-      fail("there are too many operands");
-      break;
-    }
-    const NativeType *type = wanted[found.size()];
-    found.push_back(convert(valueAt(position, type), type));
-  }
-  for (const NativeType *type : wanted.drop_front(found.size())) {
-    fail("there are too few operands");
-    found.push_back(NativeValue::zero(type));
-  }
+  for (auto [index, type] : llvm::enumerate(wanted))
+    found.push_back(index < operands.size()
+                        ? convert(valueOf(operands[index], type), type)
+                        : NativeValue::zero(type));
   return found;
 }
 
 FunctionLowering::Values FunctionLowering::allOperands() {
   Values found;
-  for (auto [position, kind] : llvm::enumerate(phrase.shape.kinds))
-    if (kind == OperandKind::Value)
-      found.push_back(valueAt(position));
+  for (const OpOperand &next : op->operands)
+    found.push_back(valueOf(next));
   return found;
 }
 
@@ -107,34 +92,22 @@ NativeValue FunctionLowering::addressOperand(unsigned n) {
   return NativeValue::zero(types.address(types.empty));
 }
 
-std::optional<size_t>
-FunctionLowering::findMember(const NativeType *type, Kind kind,
-                             std::optional<size_t> position) {
-  if (!position)
-    position = std::min(phrase.find(OperandKind::Member),
-                        phrase.find(OperandKind::Number));
-  size_t index = SIZE_MAX;
-  if (phrase.isKind(*position, OperandKind::Number)) {
-    index = phrase.operands[*position];
-  } else if (phrase.isKind(*position, OperandKind::Member)) {
-    // As in `Optional.some!enumelt.1`.
-    StringRef path = context[NameId(phrase.operands[*position])];
-    auto found = type->membersByName.find(
-        path.split('!').first.rsplit('.').second.trim('`'));
-    if (found != type->membersByName.end())
-      index = found->second;
-  }
-  if (type->kind == kind && index < type->members.size())
-    return index;
-  fail("the operand has no such member");
-  return std::nullopt;
+bool FunctionLowering::checkMember(const NativeType *type, Kind kind,
+                                   uint32_t index) {
+  bool hasMember = type->kind == kind && index < type->members.size();
+  if (!hasMember)
+    fail("the operand has no such member");
+  return hasMember;
 }
 
 void FunctionLowering::define(ArrayRef<NativeValue> results) {
-  if (results.size() != instruction->numResults)
+  // A result that nothing uses need not be named.
+  if (results.size() == 1 && op->numResults() == 0)
+    return;
+  if (results.size() != op->numResults())
     return fail("it has the wrong number of results");
   for (auto [index, result] : llvm::enumerate(results)) {
-    values[instruction->result(index).index] = result;
+    values[op->result(index).index] = result;
     numWords += result.words.size();
   }
 }
@@ -144,11 +117,8 @@ static std::string labelOf(BlockId id) { return "bb" + llvm::utostr(id.index); }
 SmallVector<const NativeType *, 4>
 FunctionLowering::argumentTypesOf(BlockId id) {
   SmallVector<const NativeType *, 4> argumentTypes;
-  if (!id)
-    fail("a block is missing");
-  else
-    for (const Value &argument : body.argumentsOf(body.blocks[id.index]))
-      argumentTypes.push_back(lower(argument.type));
+  for (uint32_t index = 0; index < body[id].numArguments; ++index)
+    argumentTypes.push_back(lower(body.typeOf(body[id].argument(index))));
   return argumentTypes;
 }
 
@@ -162,8 +132,7 @@ void FunctionLowering::jump(BlockId target, ArrayRef<NativeValue> arguments) {
   if (!std::exchange(state.isReached, true)) {
     reached.push_back(target);
     for (auto [index, type] : llvm::enumerate(wanted)) {
-      NativeValue &value =
-          values[body.blocks[target.index].argument(index).index];
+      NativeValue &value = values[body[target].argument(index).index];
       value = writer.freshValue(type);
       for (const Word &word : value.words)
         state.phis.emplace_back(word, "");
@@ -180,51 +149,50 @@ void FunctionLowering::jump(BlockId target, ArrayRef<NativeValue> arguments) {
   writer.emit("br label %" + labelOf(target));
 }
 
-void FunctionLowering::lowerBranch(unsigned n) {
-  BlockId target = phrase.block(n);
-  jump(target, operandsAs(phrase.find(OperandKind::Block, n) + 1,
-                          argumentTypesOf(target)));
+void FunctionLowering::lowerBranch(const Edge &edge) {
+  jump(edge.to, valuesAs(body.argumentsOf(edge), argumentTypesOf(edge.to)));
 }
 
 // Each edge gets a block of its own, so that no phi has a predecessor twice.
 void FunctionLowering::lowerConditionalBranch() {
   NativeValue condition =
       convert(operand(), types.scalar(ScalarType::integer(1)));
-  std::string edges[] = {writer.freshLabel(), writer.freshLabel()};
-  writer.branch(condition.words[0], edges[0], edges[1]);
-  for (auto [index, edge] : llvm::enumerate(edges)) {
-    writer.startBlock(edge);
-    lowerBranch(index);
+  std::string labels[] = {writer.freshLabel(), writer.freshLabel()};
+  writer.branch(condition.words[0], labels[0], labels[1]);
+  for (auto [label, edge] :
+       llvm::zip(labels, body.cfg().successors(op->block))) {
+    writer.startBlock(label);
+    lowerBranch(edge);
   }
 }
 
 void FunctionLowering::lowerSwitch() {
   NativeValue subject = operand();
-  bool isEnum = instruction->opcode == Opcode::SwitchEnum;
+  bool isEnum = op->is(OpKind::SwitchEnum);
   if (subject.type->kind != (isEnum ? Kind::Enum : Kind::Scalar) ||
       !subject.words[0].type.starts_with("i"))
     return fail("the operand is not an enum or an integer");
 
   // A chain of tests, which LLVM turns back into a switch.
-  size_t key = 0;
-  for (auto [position, kind] : llvm::enumerate(phrase.shape.kinds)) {
-    if (kind == (isEnum ? OperandKind::Member : OperandKind::Value))
-      key = position;
-    if (kind != OperandKind::Block || hasFailed)
-      continue;
-    BlockId target(phrase.operands[position]);
-    size_t numArguments = body.blocks[target.index].numArguments;
-    if (phrase.shape.pieces[position].contains("default"))
+  ArrayRef<Edge> edges = body.cfg().successors(op->block);
+  ArrayRef<Case> cases = isEnum ? body.casesOf(*op) : ArrayRef<Case>();
+  size_t numCases = isEnum ? cases.size() : op->operands.size() - 1;
+  for (auto [index, edge] : llvm::enumerate(edges)) {
+    BlockId target = edge.to;
+    size_t numArguments = body[target].numArguments;
+    if (index == numCases)
       return jump(target, ArrayRef(subject).take_front(numArguments));
 
     Word tag;
     Values payload;
-    if (!isEnum)
-      tag = convert(valueAt(key), subject.type).words[0];
-    else if (auto index = findMember(subject.type, Kind::Enum, key)) {
-      tag.text = llvm::utostr(*index);
-      payload.push_back(subject.member(*index));
+    if (!isEnum) {
+      tag = convert(operand(1 + index), subject.type).words[0];
+    } else if (checkMember(subject.type, Kind::Enum, cases[index].index)) {
+      tag.text = llvm::utostr(cases[index].index);
+      payload.push_back(subject.member(cases[index].index));
     }
+    if (hasFailed)
+      return;
     std::string match = writer.freshLabel(), next = writer.freshLabel();
     Word isMatch = writer.emit("i1", "icmp eq " + subject.words[0].typed() +
                                          ", " + tag.text);
@@ -238,44 +206,41 @@ void FunctionLowering::lowerSwitch() {
 
 /// A block that ends in one of Swift's fatal errors needs only to trap,
 /// whatever it takes to build the message.
-std::optional<StringRef>
-FunctionLowering::findFatalError(const Block &block) const {
-  static constexpr std::pair<StringRef, StringRef> reasons[] = {
-      {"_fatalErrorForwardModeDifferentiationDisabled",
-       "this JVP was compiled without forward-mode differentiation"},
-      {"$ss17_assertionFailure", "an assertion failed"},
-      {"$ss18_fatalErrorMessage", "an assertion failed"}};
-  ArrayRef<Instruction> instructions = body.instructionsOf(block);
-  if (instructions.back().opcode != Opcode::Unreachable)
+std::optional<StringRef> FunctionLowering::findFatalError(BlockId block) const {
+  if (!body.opsOf(block).back().is(OpKind::Unreachable))
     return std::nullopt;
-  for (const Instruction &candidate : instructions)
-    if (NameId callee = context.view(body, candidate).symbol())
-      for (auto [prefix, reason] : reasons)
-        if (context[callee].starts_with(prefix))
-          return reason;
+  Demangler demangler;
+  for (const Op &candidate : body.opsOf(block)) {
+    if (!candidate.is(OpKind::FunctionRef))
+      continue;
+    StringRef name = context[body.phraseOf(candidate).symbol()];
+    if (name == "_fatalErrorForwardModeDifferentiationDisabled")
+      return "this JVP was compiled without forward-mode differentiation";
+    if (const mangle::Node *symbol = demangler.parse(name);
+        symbol && mangle::getModuleName(*symbol) == "Swift" &&
+        llvm::is_contained({"_assertionFailure", "_fatalErrorMessage"},
+                           mangle::getBaseName(*symbol)))
+      return "an assertion failed";
+  }
   return std::nullopt;
 }
 
 void FunctionLowering::lowerBlock(BlockId id) {
-  const Block &block = body.blocks[id.index];
-  ArrayRef<Instruction> instructions = body.instructionsOf(block);
-  instruction = nullptr;
-  location = block.location;
-  const Instruction *terminator =
-      llvm::find_if(instructions, [](const Instruction &candidate) {
-        return infoOf(candidate.opcode).isTerminator();
-      });
-  if (instructions.end() - terminator != 1)
+  ArrayRef<Op> ops = body.opsOf(id);
+  op = nullptr;
+  location = body[id].location;
+  const Op *terminator = llvm::find_if(
+      ops, [](const Op &candidate) { return candidate.info().isTerminator(); });
+  if (ops.end() - terminator != 1)
     return fail("it does not end in its only terminator");
 
   writer.startBlock(labelOf(id));
   blocks[id.index].phiPosition = writer.body.size();
-  if (std::optional<StringRef> reason = findFatalError(block))
+  if (std::optional<StringRef> reason = findFatalError(id))
     return writer.trap(*reason);
-  for (const Instruction &next : instructions) {
-    instruction = &next;
+  for (const Op &next : ops) {
+    op = &next;
     location = body.locationOf(next);
-    phrase = context.view(body, next);
     lowerInstruction();
     if (writer.body.size() + numWords * sizeof(Word) > limits::loweredSize)
       fail("the function's LLVM IR would be too large");
@@ -298,7 +263,7 @@ void FunctionLowering::insertPhis() {
 }
 
 void FunctionLowering::run() {
-  location = body.blocks[0].location;
+  location = body[BlockId(0)].location;
   jump(BlockId(0), writer.arguments);
   for (size_t next = 0; next < reached.size() && !hasFailed; ++next)
     lowerBlock(reached[next]);

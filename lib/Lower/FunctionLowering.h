@@ -13,20 +13,19 @@ void lowerFunction(ModuleLowering &parent, const Function &function,
                    StringRef symbol, StringRef linkage);
 
 /// Gives the result, and then the flag if the builtin has one. There must be as
-/// many operands as it takes, of the types that `operandTypeOf` gives.
+/// many operands as it takes, of the types that it takes.
 SmallVector<Word, 2> emitBuiltin(FunctionWriter &writer, TypedBuiltin builtin,
                                  ArrayRef<Word> operands);
-ScalarType operandTypeOf(TypedBuiltin builtin, size_t index);
 
 /// After a failure, the calls that check an operand still give a value of the
 /// form that was asked for, so callers carry on to the instruction's end.
 class FunctionLowering {
 public:
-  FunctionLowering(ModuleLowering &parent, const Body &body,
+  FunctionLowering(ModuleLowering &parent, const TypedBody &body,
                    const NativeSignature &signature, FunctionWriter &writer)
       : parent(parent), context(parent.context), types(parent.types),
         body(body), signature(signature), writer(writer),
-        values(body.values.size()), blocks(body.blocks.size()) {}
+        values(body.body().values.size()), blocks(body.numBlocks()) {}
 
   void run();
 
@@ -45,27 +44,26 @@ private:
   void fail(const Twine &reason);
   const NativeType *check(const NativeTypes::Result &type);
   const NativeType *lower(TypeId type) { return check(types.lower(type)); }
-  NativeValue valueAt(size_t position, const NativeType *undefined = nullptr);
-  NativeValue operand(unsigned n = 0);
+  NativeValue valueOf(const OpOperand &operand,
+                      const NativeType *undefined = nullptr);
+  NativeValue operand(unsigned n = 0) { return valueOf(op->operand(n)); }
   /// The same leaves as another type.
   NativeValue convert(NativeValue value, const NativeType *type);
-  /// The values from `position` on that come before the next block, which must
-  /// have these types.
-  Values operandsAs(size_t position, ArrayRef<const NativeType *> wanted);
+  /// The values must have these types.
+  Values valuesAs(ArrayRef<OpOperand> operands,
+                  ArrayRef<const NativeType *> wanted);
   Values allOperands();
   NativeValue addressOperand(unsigned n = 0);
-  /// The index of the field, the case or the element that the operand at
-  /// `position` names. By default that is the first such operand.
-  std::optional<size_t> findMember(const NativeType *type, Kind kind,
-                                   std::optional<size_t> position = {});
+  /// Whether `type` is of that kind, and has a member with this index.
+  bool checkMember(const NativeType *type, Kind kind, uint32_t index);
   void define(ArrayRef<NativeValue> results);
 
   // Control flow: FunctionLowering.cpp.
   void lowerBlock(BlockId id);
-  std::optional<StringRef> findFatalError(const Block &block) const;
+  std::optional<StringRef> findFatalError(BlockId block) const;
   SmallVector<const NativeType *, 4> argumentTypesOf(BlockId id);
   void jump(BlockId target, ArrayRef<NativeValue> arguments);
-  void lowerBranch(unsigned n);
+  void lowerBranch(const Edge &edge);
   void lowerConditionalBranch();
   void lowerSwitch();
   void insertPhis();
@@ -74,7 +72,7 @@ private:
   void lowerInstruction();
   void lowerLiteral();
   void lowerBuiltin();
-  bool lowerTraceBuiltin(StringRef name);
+  bool lowerTraceBuiltin(Builtin builtin);
   NativeValue aggregate(const NativeType *type, ArrayRef<NativeValue> members);
   NativeValue tupleOf(ArrayRef<NativeValue> elements);
   void lowerStruct();
@@ -103,7 +101,7 @@ private:
   ModuleLowering &parent;
   Context &context;
   NativeTypes &types;
-  const Body &body;
+  const TypedBody &body;
   const NativeSignature &signature;
   FunctionWriter &writer;
 
@@ -116,8 +114,7 @@ private:
   bool hasFailed = false;
 
   Location location;
-  const Instruction *instruction = nullptr;
-  PhraseView phrase = context.view(Phrase());
+  const Op *op = nullptr;
 };
 
 } // namespace witness::lower

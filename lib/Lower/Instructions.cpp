@@ -7,8 +7,8 @@ using namespace witness;
 using namespace witness::lower;
 
 void FunctionLowering::lowerLiteral() {
-  const NativeType *type = lower(phrase.type());
-  std::optional<Scalar> number = Scalar::ofLiteral(context, phrase);
+  const NativeType *type = lower(op->type);
+  std::optional<Scalar> number = Scalar::ofLiteral(context, body.phraseOf(*op));
   if (!number || hasFailed)
     return fail("the number does not fit in 64 bits");
   // LLVM spells a float of any width as the bits of a double.
@@ -19,7 +19,7 @@ void FunctionLowering::lowerLiteral() {
                                : llvm::itostr(number->asSigned())}}}});
 }
 
-bool FunctionLowering::lowerTraceBuiltin(StringRef name) {
+bool FunctionLowering::lowerTraceBuiltin(Builtin builtin) {
   auto trace = [&] { return convert(operand(), types.object).words[0]; };
   auto withRecord = [&](SmallVector<Word, 3> arguments) {
     const NativeType *record = lower(operand(arguments.size()).type->instance);
@@ -28,12 +28,12 @@ bool FunctionLowering::lowerTraceBuiltin(StringRef name) {
     return arguments;
   };
   using enum RuntimeFunction;
-  if (name == "autoDiffCreateLinearMapContextWithType")
+  if (builtin == Builtin::AutoDiffCreateLinearMapContextWithType)
     define({{types.object, {writer.callRuntime(CreateTrace, withRecord({}))}}});
-  else if (name == "autoDiffAllocateSubcontextWithType")
+  else if (builtin == Builtin::AutoDiffAllocateSubcontextWithType)
     define({{types.pointer,
              {writer.callRuntime(AddRecord, withRecord({trace()}))}}});
-  else if (name == "autoDiffProjectTopLevelSubcontext")
+  else if (builtin == Builtin::AutoDiffProjectTopLevelSubcontext)
     define({{types.pointer, {writer.callRuntime(FirstRecord, trace())}}});
   else
     return false;
@@ -41,29 +41,27 @@ bool FunctionLowering::lowerTraceBuiltin(StringRef name) {
 }
 
 void FunctionLowering::lowerBuiltin() {
-  StringRef name = phrase.string() ? context[phrase.string()] : "";
-  if (lowerTraceBuiltin(name))
+  if (op->builtin && lowerTraceBuiltin(op->builtin->name.builtin))
     return;
-  const NativeType *type = lower(phrase.type());
-  if (name == "int_trap") {
+  const NativeType *type = lower(op->type);
+  if (op->builtin && op->builtin->name.builtin == Builtin::IntTrap) {
     writer.trapIf({"i1", "true"}, "a trap was reached");
     return define(NativeValue::zero(type));
   }
-  std::optional<TypedBuiltin> builtin = TypedBuiltin::parse(name);
+  std::optional<TypedBuiltin> builtin =
+      op->builtin ? TypedBuiltin::of(op->builtin->name) : std::nullopt;
   if (!builtin || builtin->operand.width > 64 || builtin->result.width > 64)
-    return fail("'" + name + "' has no native form");
+    return fail("'" + context[body.phraseOf(*op).string()] +
+                "' has no native form");
 
   SmallVector<const NativeType *, 3> wanted;
-  for (size_t index = 0; index < infoOf(builtin->builtin).arity; ++index)
-    wanted.push_back(types.scalar(operandTypeOf(*builtin, index)));
+  for (const BuiltinSignature::Parameter &parameter : op->builtin->parameters)
+    wanted.push_back(lower(parameter.type));
   SmallVector<Word, 3> operands;
-  for (const NativeValue &value : operandsAs(0, wanted))
+  for (const NativeValue &value : valuesAs(op->operands, wanted))
     operands.push_back(value.words[0]);
 
-  const NativeType *result = types.scalar(builtin->result);
-  if (infoOf(builtin->builtin).hasFlag())
-    result = check(types.tuple({result, types.scalar(ScalarType::integer(1))}));
-  NativeValue value{result};
+  NativeValue value{lower(op->builtin->result)};
   value.words.append(emitBuiltin(writer, *builtin, operands));
   define(convert(value, type));
 }
@@ -83,24 +81,24 @@ NativeValue FunctionLowering::tupleOf(ArrayRef<NativeValue> elements) {
 }
 
 void FunctionLowering::lowerStruct() {
-  const NativeType *type = lower(phrase.type());
+  const NativeType *type = lower(op->type);
   if (type->kind != Kind::Aggregate)
     return fail("the type is not a struct or a tuple");
   define(aggregate(
-      type, operandsAs(0, llvm::to_vector(llvm::map_range(
-                              type->members,
-                              std::mem_fn(&NativeType::Member::type))))));
+      type,
+      valuesAs(op->operands,
+               llvm::to_vector(llvm::map_range(
+                   type->members, std::mem_fn(&NativeType::Member::type))))));
 }
 
 void FunctionLowering::lowerEnum() {
-  NativeValue value = NativeValue::zero(lower(phrase.type()));
-  std::optional<size_t> index = findMember(value.type, Kind::Enum);
-  if (!index)
+  NativeValue value = NativeValue::zero(lower(op->type));
+  if (!checkMember(value.type, Kind::Enum, op->index))
     return;
-  value.words[0].text = llvm::utostr(*index);
-  const NativeType::Member &payload = value.type->members[*index];
+  value.words[0].text = llvm::utostr(op->index);
+  const NativeType::Member &payload = value.type->members[op->index];
   if (!payload.leaves.empty()) {
-    Values given = operandsAs(0, payload.type);
+    Values given = valuesAs(op->operands, payload.type);
     for (auto [leaf, word] : llvm::zip(payload.leaves, given[0].words))
       value.words[leaf] = word;
   }
@@ -109,15 +107,17 @@ void FunctionLowering::lowerEnum() {
 
 void FunctionLowering::lowerProjection(Kind kind) {
   NativeValue whole = operand();
-  if (std::optional<size_t> index = findMember(whole.type, kind))
-    define(whole.member(*index));
+  if (whole.type->kind == Kind::Address && kind == Kind::Aggregate)
+    lowerAddressProjection();
+  else if (checkMember(whole.type, kind, op->index))
+    define(whole.member(op->index));
 }
 
 void FunctionLowering::lowerAddressProjection() {
   NativeValue address = addressOperand();
   const NativeType *whole = address.type->pointee;
-  if (std::optional<size_t> index = findMember(whole, Kind::Aggregate)) {
-    const NativeType::Member &member = whole->members[*index];
+  if (checkMember(whole, Kind::Aggregate, op->index)) {
+    const NativeType::Member &member = whole->members[op->index];
     define({{types.address(member.type),
              {writer.offset(address.words[0], member.offset)}}});
   }
@@ -139,17 +139,13 @@ void FunctionLowering::lowerSelectEnum() {
     return fail("there are too few operands");
   // The last choice is the default, or the only case that is left.
   NativeValue result = operands.back();
-  size_t choice = 0;
-  for (auto [position, kind] : llvm::enumerate(phrase.shape.kinds)) {
-    if (kind != OperandKind::Member || ++choice + 1 >= operands.size())
-      continue;
-    std::optional<size_t> index =
-        findMember(operands[0].type, Kind::Enum, position);
-    if (!index)
+  for (auto [choice, selected] :
+       llvm::enumerate(body.casesOf(*op).take_front(operands.size() - 2))) {
+    if (!checkMember(operands[0].type, Kind::Enum, selected.index))
       return;
     Word isMatch = writer.emit("i1", "icmp eq " + operands[0].words[0].typed() +
-                                         ", " + Twine(*index));
-    NativeValue chosen = convert(operands[choice], result.type);
+                                         ", " + Twine(selected.index));
+    NativeValue chosen = convert(operands[1 + choice], result.type);
     for (auto [word, other] : llvm::zip(result.words, chosen.words))
       word = writer.emit(word.type, "select " + isMatch.typed() + ", " +
                                         other.typed() + ", " + word.typed());
@@ -159,14 +155,14 @@ void FunctionLowering::lowerSelectEnum() {
 
 // An empty box holds zeros, so that it can be destroyed like a full one.
 void FunctionLowering::lowerBox() {
-  bool isNew = instruction->opcode == Opcode::AllocBox;
-  NativeValue box = isNew ? NativeValue::zero(lower(phrase.type())) : operand();
+  bool isNew = op->is(OpKind::AllocBox);
+  NativeValue box = isNew ? NativeValue::zero(lower(op->type)) : operand();
   if (box.type->kind != Kind::Box)
     return fail("the type is not a box");
   if (isNew)
     box.words[0] = writer.allocate(box.type->pointee);
   Word contents = writer.contentsOf(box.words[0]);
-  if (instruction->opcode == Opcode::ProjectBox)
+  if (op->is(OpKind::ProjectBox))
     return define({{types.address(box.type->pointee), {contents}}});
   writer.store(NativeValue::zero(box.type->pointee), contents);
   if (isNew)
@@ -196,63 +192,44 @@ void FunctionLowering::lowerInstruction() {
     return value;
   };
 
-  switch (instruction->opcode) {
-    using enum Opcode;
-  case DebugValue:
-  case DebugValueAddr:
-  case DebugStep:
+  switch (op->kind) {
+    using enum OpKind;
+  case Marker:
   case DeallocStack:
-  case EndAccess:
-  case EndBorrow:
-  case EndLifetime:
-  case ExtendLifetime:
-  case FixLifetime:
-  case IgnoredUse:
-  case MarkDependenceAddr:
+  case EndScope:
     return;
+  case Identity:
   case BeginAccess:
-  case BeginBorrow:
-  case Borrowed:
-  case MarkDependence:
-  case MoveValue:
-  case UncheckedOwnershipConversion:
     return define(operand());
-  case AddressToPointer:
-  case PointerToAddress:
-  case ConvertFunction:
-  case ConvertEscapeToNoescape:
-    return define(convert(operand(), lower(phrase.type())));
+  case Convert:
+    return define(convert(operand(), lower(op->type)));
 
-  case IntegerLiteral:
-  case FloatLiteral:
+  case Literal:
     return lowerLiteral();
   case Builtin:
     return lowerBuiltin();
   case Metatype:
-    return define(convert({types.empty}, lower(phrase.type())));
+    return define(convert({types.empty}, lower(op->type)));
 
   case Tuple:
-    return phrase.type() ? lowerStruct() : define(tupleOf(allOperands()));
+    return body.phraseOf(*op).type() ? lowerStruct()
+                                     : define(tupleOf(allOperands()));
   case Struct:
     return lowerStruct();
   case Enum:
     return lowerEnum();
-  case StructExtract:
-  case TupleExtract:
+  case Field:
+  case TupleElement:
     return lowerProjection(Kind::Aggregate);
-  case UncheckedEnumData:
+  case Payload:
     return lowerProjection(Kind::Enum);
-  case StructElementAddr:
-  case TupleElementAddr:
-    return lowerAddressProjection();
-  case DestructureStruct:
-  case DestructureTuple:
+  case Destructure:
     return lowerDestructure();
   case SelectEnum:
     return lowerSelectEnum();
 
   case AllocStack: {
-    const NativeType *type = lower(phrase.type());
+    const NativeType *type = lower(parent.typed.rules.pointeeOf(op->type));
     return define({{types.address(type), {writer.stackSlot(type)}}});
   }
   case AllocBox:
@@ -260,32 +237,28 @@ void FunctionLowering::lowerInstruction() {
   case ProjectBox:
     return lowerBox();
   case Load:
-  case LoadBorrow:
-    return define(copied(loaded(), phrase.hasFlag("copy")));
+    return define(copied(loaded(), op->has(Flag::Copy)));
   case Store:
-    return assign(operand(), addressOperand(1), phrase.hasFlag("assign"));
-  case StoreBorrow:
-    assign(operand(), addressOperand(1), /*releasesOld=*/false);
-    return define(operand(1));
+    // Whether `assign` initializes is for a mandatory pass to find out.
+    if (op->info().habitat == Habitat::Raw)
+      break;
+    assign(operand(), addressOperand(1), op->has(Flag::Assign));
+    if (op->numResults())
+      define(operand(1));
+    return;
   case CopyAddr:
-  case ExplicitCopyAddr:
-    return assign(copied(loaded(), !phrase.hasFlag("take")), addressOperand(1),
-                  !phrase.hasFlag("init") && !phrase.hasFlag("initialization"));
+    return assign(copied(loaded(), !op->has(Flag::Take)), addressOperand(1),
+                  !op->has(Flag::Init));
 
-  case CopyValue:
-  case ExplicitCopyValue:
+  case Copy:
     return define(copied(operand()));
-  case RetainValue:
-  case StrongRetain:
+  case Retain:
     return writer.retain(operand());
-  case RetainValueAddr:
+  case RetainAddr:
     return writer.retain(loaded());
-  case DestroyValue:
-  case ReleaseValue:
-  case StrongRelease:
+  case Release:
     return writer.release(operand());
   case DestroyAddr:
-  case ReleaseValueAddr:
     return writer.release(loaded());
 
   case FunctionRef:
@@ -294,33 +267,36 @@ void FunctionLowering::lowerInstruction() {
     return lowerApply();
   case PartialApply:
     return lowerPartialApply();
-  case ThinToThickFunction:
+  case ThinToThick:
     return lowerThinToThick();
-  case DifferentiabilityWitnessFunction:
+  case WitnessFunction:
     return lowerWitnessFunction();
-  case DifferentiableFunction:
+  case Bundle:
     if (Values parts = allOperands(); parts.size() == 3)
       return define(tupleOf(parts));
     return fail("it has no derivatives yet, as in raw SIL");
-  case DifferentiableFunctionExtract:
+  case Unbundle:
     return lowerBundleExtract();
 
-  case CondFail:
+  case CondFail: {
+    NameId message = body.phraseOf(*op).string();
     return writer.trapIf(
         convert(operand(), types.scalar(ScalarType::integer(1))).words[0],
-        phrase.string() ? context[phrase.string()] : "a check failed");
+        message ? context[message] : "a check failed");
+  }
   case Unreachable:
     return writer.trap("unreachable code was reached");
   case Return:
-    return writer.ret(operandsAs(0, signature.result)[0]);
-  case Br:
-    return lowerBranch(0);
-  case CondBr:
+    return writer.ret(valuesAs(op->operands, signature.result)[0]);
+  case Branch:
+    return lowerBranch(body.cfg().successors(op->block).front());
+  case CondBranch:
     return lowerConditionalBranch();
   case SwitchEnum:
   case SwitchValue:
     return lowerSwitch();
   default:
-    return fail("it is not numeric SIL");
+    break;
   }
+  fail("it is not numeric SIL");
 }

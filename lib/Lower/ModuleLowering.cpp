@@ -2,7 +2,6 @@
 
 #include "ModuleLowering.h"
 #include "FunctionLowering.h"
-#include "witness/Lower/Lower.h"
 #include "witness/Support/Status.h"
 
 using namespace witness;
@@ -35,10 +34,12 @@ static StringRef nativeLinkage(Linkage linkage) {
 }
 
 ModuleLowering::ModuleLowering(Provider &provider, SearchPath &path,
-                               Diagnostics &diagnostics, ArrayRef<NameId> roots)
+                               Diagnostics &diagnostics,
+                               const LowerOptions &options)
     : module(provider.module()), context(module.context),
-      diagnostics(diagnostics), types(context, path.typeSystem()),
-      rootsInOrder(roots), roots(roots.begin(), roots.end()), path(path),
+      diagnostics(diagnostics), typed(module, {options.imports}),
+      types(typed.rules), rootsInOrder(options.roots),
+      roots(options.roots.begin(), options.roots.end()), path(path),
       provider(provider), namer(path) {}
 
 bool ModuleLowering::isRoot(const Witness &witness) const {
@@ -231,5 +232,5 @@ std::optional<std::string> witness::lowerToLLVM(const Module &module,
   Provider &provider = path.add(module);
   for (const Module *imported : options.imports)
     path.add(*imported);
-  return ModuleLowering(provider, path, diagnostics, options.roots).run();
+  return ModuleLowering(provider, path, diagnostics, options).run();
 }

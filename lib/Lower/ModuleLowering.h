@@ -5,14 +5,16 @@
 
 #include "IRWriter.h"
 #include "absl/container/flat_hash_set.h"
+#include "witness/IR/Typed/TypedModule.h"
 #include "witness/Link/Symbols.h"
+#include "witness/Lower/Lower.h"
 
 namespace witness::lower {
 
 class ModuleLowering {
 public:
   ModuleLowering(Provider &provider, SearchPath &path, Diagnostics &diagnostics,
-                 ArrayRef<NameId> roots);
+                 const LowerOptions &options);
 
   std::optional<std::string> run();
 
@@ -24,6 +26,7 @@ public:
   const Module &module;
   Context &context;
   Diagnostics &diagnostics;
+  TypedModule typed;
   NativeTypes types;
   ModuleWriter writer;
 

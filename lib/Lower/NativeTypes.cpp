@@ -1,7 +1,6 @@
 // Works out the leaves and the C layout of a type.
 
 #include "NativeTypes.h"
-#include "witness/IR/Builders/Builder.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/IR/TypeSystem/CallTypes.h"
 #include "witness/Support/Limits.h"
@@ -42,8 +41,8 @@ static NativeType pointers(Kind kind, std::initializer_list<bool> areCounted) {
   return type;
 }
 
-NativeTypes::NativeTypes(Context &context, TypeSystem &typeSystem)
-    : context(context), typeSystem(typeSystem) {
+NativeTypes::NativeTypes(TypeRules &rules)
+    : context(rules.context), rules(rules) {
   empty = keep({});
   pointer = keep(pointers(Kind::Pointer, {false}));
   object = keep(pointers(Kind::Pointer, {true}));
@@ -124,9 +123,7 @@ Result NativeTypes::layOut(Kind kind, std::vector<NativeType::Member> members) {
   LeavesByType shared;
   if (kind == Kind::Enum)
     append(type, scalar(ScalarType::integer(32))->leaves[0]);
-  for (auto [index, member] : llvm::enumerate(members)) {
-    if (!member.name.empty())
-      type.membersByName[member.name.trim('`')] = index;
+  for (NativeType::Member &member : members) {
     if (kind == Kind::Enum)
       placeCase(type, member, shared);
     else
@@ -147,7 +144,7 @@ Result NativeTypes::tuple(ArrayRef<const NativeType *> elements) {
   if (isNew) {
     std::vector<NativeType::Member> members;
     for (const NativeType *element : elements)
-      members.push_back({"", element});
+      members.push_back({element});
     entry->second = layOut(Kind::Aggregate, std::move(members));
   }
   return entry->second;
@@ -162,7 +159,7 @@ Result NativeTypes::lower(TypeId type) {
   if (depth >= limits::typeDepth || context[type].exceedsLimits())
     return absl::ResourceExhaustedError("a type is nested too deeply");
   llvm::SaveAndRestore nested(depth, depth + 1);
-  Result result = compute(typeSystem.expandAliases(context.canonical(type)));
+  Result result = compute(rules.types.expandAliases(context.canonical(type)));
   lowered.emplace(type, result);
   return result;
 }
@@ -215,38 +212,14 @@ Result NativeTypes::compute(TypeId type) {
   return refuse(type, "has no native form");
 }
 
-static bool isThin(const Context &context, const FunctionType &function) {
-  NameId convention = function.findAttribute(context, Modifier::Convention);
-  return convention && context[convention] != "@convention(swift)";
-}
-
 Result NativeTypes::lowerFunction(const FunctionType &function) {
   const NativeType *single =
-      isThin(context, function)                             ? pointer
+      closureOf(context, function) == Closure::None         ? pointer
       : function.findAttribute(context, Modifier::NoEscape) ? borrowedClosure
                                                             : closure;
   if (function.findAttribute(context, Modifier::Differentiable))
     return tuple({single, single, single});
   return single;
-}
-
-std::optional<StoredMembers> NativeTypes::standardMembersOf(TypeId type) {
-  TypeNode node = context[type];
-  if (!node.is(TypeKind::Named))
-    return std::nullopt;
-  StringRef name = context[node.name()];
-  if (std::string storage = storageOf(name); !storage.empty())
-    return {{{"_value", context.getMember(context.getNamed(names::builtin),
-                                          context.getName(storage))}}};
-  if (name == "Never")
-    return StoredMembers();
-  if (node.numChildren != 1)
-    return std::nullopt;
-  if (name == "Optional")
-    return {{{"none"}, {"some", node[0]}}};
-  if (name == "Range" || name == "ClosedRange")
-    return {{{"lowerBound", node[0]}, {"upperBound", node[0]}}};
-  return std::nullopt;
 }
 
 Result NativeTypes::lowerNominal(TypeId type) {
@@ -256,79 +229,67 @@ Result NativeTypes::lowerNominal(TypeId type) {
       return refuse(type, "is not portable");
     return scalar(*number);
   }
-  if (node.is(TypeKind::Member) && context[node[0]].isNamed(names::builtin)) {
-    if (context[node.name()] == "RawPointer")
-      return pointer;
-    if (context[node.name()] == "NativeObject")
-      return object;
-    return refuse(type, "has no native form");
+  if (StringRef name = builtinNameOf(context, type); !name.empty()) {
+    if (name != "RawPointer" && name != "NativeObject")
+      return refuse(type, "has no native form");
+    return name == "RawPointer" ? pointer : object;
   }
 
-  NominalInstance instance = typeSystem.describe(type);
-  bool isEnum = node.isNamed(names::optional);
-  if (const Declaration *declaration = instance.declaration) {
-    isEnum = declaration->kind == DeclarationKind::Enum;
-    if (!isEnum && declaration->kind != DeclarationKind::Struct)
-      return refuse(type, "is neither a struct nor an enum");
-    if (declaration->inherited &&
-        llvm::any_of(
-            context[declaration->inherited].children(),
-            [&](TypeId base) { return context[base].is(TypeKind::Inverse); }))
-      return refuse(type, "may have a deinitializer");
-  } else {
-    instance.members = standardMembersOf(type);
-  }
-  if (!instance.members)
+  const Aggregate *aggregate = rules.aggregateOf(type);
+  // Lowered code cannot share references with Swift's runtime.
+  if (!aggregate ||
+      (aggregate->nominal->standard &&
+       aggregate->nominal->standard->layout == LayoutRule::Loadable))
     return refuse(type, "has no known layout");
+  if (aggregate->kind == DeclarationKind::Class)
+    return refuse(type, "is neither a struct nor an enum");
+  if (rules.types.catalog.suppressesConformance(*aggregate->nominal))
+    return refuse(type, "may have a deinitializer");
+  bool isEnum = aggregate->kind == DeclarationKind::Enum;
 
   bool isUnsigned =
       node.is(TypeKind::Named) &&
       llvm::is_contained<StringRef>({"UInt8", "UInt16"}, context[node.name()]);
   std::vector<NativeType::Member> members;
-  for (const StoredMember &member : *instance.members) {
+  for (const StoredMember &member : aggregate->members) {
     if (member.isBoxed)
       return refuse(type, "has an indirect case");
-    Result native = member.type || !isEnum ? lower(member.type) : empty;
+    Result native = lower(rules.asWritten(member.type));
     if (!native.ok())
       return native;
     if (std::optional<ScalarType> storage =
             ScalarType::of(context, member.type))
       native = scalar(*storage, isUnsigned);
-    members.push_back({member.name, *native});
+    members.push_back({*native});
   }
   return layOut(isEnum ? Kind::Enum : Kind::Aggregate, std::move(members));
 }
 
 absl::StatusOr<NativeSignature> NativeTypes::signatureOf(TypeId type) {
-  std::optional<FunctionType> function =
-      type ? FunctionType::decode(context, context.canonical(type))
-           : std::nullopt;
-  if (!function)
+  const Call *call = rules.callOf(context.canonical(type));
+  if (!call)
     return absl::InvalidArgumentError("a function type is missing");
-  if (function->signature || !function->applySubstitutions(context))
+  if (call->numGenericParameters)
     return refuse(type, "is generic");
-  CallTypes call = CallTypes::of(context, *function);
-  if (call.error || call.hasIndirectError)
+  if (call->throws())
     return refuse(type, "throws");
-  for (Modifier modifier : {Modifier::Async, Modifier::YieldOnce,
-                            Modifier::YieldOnce2, Modifier::YieldMany})
-    if (function->findAttribute(context, modifier))
-      return refuse(type, "can suspend");
+  if (call->isAsync || call->isCoroutine)
+    return refuse(type, "can suspend");
 
   NativeSignature signature;
-  call.arguments.push_back(call.result);
-  for (TypeId entry : call.arguments) {
-    Result native = lower(entry);
+  for (const Passed &argument : call->arguments) {
+    Result native = lower(rules.asWritten(argument.type));
     if (!native.ok())
       return native.status();
     signature.arguments.push_back(*native);
   }
-  signature.result = signature.arguments.pop_back_val();
-  for (TypeId entry : function->parameters)
-    signature.parameters.push_back(Slot::decode(context, entry));
-  signature.hasContext = !isThin(context, *function);
-  signature.consumesContext =
-      function->findAttribute(context, Modifier::CalleeOwned) &&
-      !function->findAttribute(context, Modifier::NoEscape);
+  Result result = lower(rules.asWritten(call->result));
+  if (!result.ok())
+    return result.status();
+  signature.result = *result;
+  signature.parameters =
+      ArrayRef(call->arguments).take_back(call->numParameters);
+  signature.hasContext = call->closure != Closure::None;
+  signature.consumesContext = call->closure == Closure::Owned;
   return signature;
 }

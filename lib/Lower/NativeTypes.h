@@ -9,8 +9,7 @@
 #include "absl/container/node_hash_map.h"
 #include "witness/Eval/Scalar.h"
 #include "witness/IR/FunctionType.h"
-#include "witness/IR/TypeSystem/TypeSystem.h"
-#include "llvm/ADT/StringMap.h"
+#include "witness/IR/Typed/TypeRules.h"
 
 #include <deque>
 #include <map>
@@ -50,8 +49,6 @@ struct NativeType {
   };
 
   struct Member {
-    /// Empty in a tuple.
-    StringRef name;
     const NativeType *type;
     /// Where the member's leaves are among those of the whole.
     SmallVector<uint32_t, 2> leaves;
@@ -67,7 +64,6 @@ struct NativeType {
   Kind kind = Kind::Aggregate;
   std::vector<Leaf> leaves;
   std::vector<Member> members;
-  llvm::StringMap<uint32_t> membersByName;
   uint32_t size = 0, alignment = 1;
   /// What an address or a box holds.
   const NativeType *pointee = nullptr;
@@ -83,8 +79,8 @@ struct NativeSignature {
   /// The addresses of `@out` results come first.
   SmallVector<const NativeType *, 4> arguments;
   const NativeType *result;
-  /// One for each of the last arguments.
-  SmallVector<Slot, 4> parameters;
+  /// How the last arguments are passed.
+  ArrayRef<Passed> parameters;
   bool hasContext = false, consumesContext = false;
 };
 
@@ -93,7 +89,7 @@ class NativeTypes {
 public:
   using Result = absl::StatusOr<const NativeType *>;
 
-  NativeTypes(Context &context, TypeSystem &typeSystem);
+  explicit NativeTypes(TypeRules &rules);
 
   /// Takes SIL types and the formal types of members alike.
   Result lower(TypeId type);
@@ -114,11 +110,10 @@ private:
   Result compute(TypeId type);
   Result lowerFunction(const FunctionType &function);
   Result lowerNominal(TypeId type);
-  std::optional<StoredMembers> standardMembersOf(TypeId type);
   Result layOut(NativeType::Kind kind, std::vector<NativeType::Member> members);
 
   Context &context;
-  TypeSystem &typeSystem;
+  TypeRules &rules;
   std::deque<NativeType> all;
   absl::node_hash_map<TypeId, Result> lowered;
   std::map<std::tuple<bool, uint8_t, Extension>, const NativeType *> scalars;

@@ -1,279 +1,257 @@
-// Walks a body in dominance order, and checks its control flow and references.
+// Walks a body, and checks its blocks and the edges between them.
 
 #include "BodyChecks.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
+#include "BodyReports.h"
 
 using namespace witness;
 
-BodyChecks::BodyChecks(ModuleChecks &checks)
-    : checks(checks), context(checks.context), types(checks.types) {}
-
-/// A function's type tells an inner `T` from an outer one by calling it `T1`,
-/// but its body does not.
-static bool mayShadow(const Context &context, TypeId signature) {
-  if (!signature || context[signature].numChildren < 2)
-    return false;
-  llvm::StringSet<> outer;
-  for (TypeId list : Signature::decode(context, signature).parameterLists) {
-    SmallVector<StringRef> own;
-    for (TypeId entry : context[list].children())
-      if (TypeNode parameter = context[declaredParameter(context, entry)];
-          parameter.is(TypeKind::Named))
-        own.push_back(context[parameter.name()]);
-    if (llvm::any_of(own, [&](StringRef name) {
-          return outer.contains(name.drop_back());
-        }))
-      return true;
-    for (StringRef name : own)
-      outer.insert(name);
-  }
-  return false;
-}
-
 void BodyChecks::check(const Function &function) {
-  bool isMisleading = bool(checks.findMisleadingParameter(function.type));
-  own = isMisleading ? std::nullopt
-                     : computeCall(context.canonical(function.type), {});
-  hasShadowing =
-      isMisleading || mayShadow(context, signatureOf(context, function.type));
-  checkBody(*function.body, signatureOf(context, function.type),
-            /*needsTerminators=*/true);
+  checks.typed.decode(function, body);
+  size_t numErrors = checks.diagnostics.numErrors();
+  checkEntryArguments();
+  checkBlocks(/*isFunction=*/true);
+  // Paths mean something only where blocks and operands are in order.
+  if (checks.diagnostics.numErrors() == numErrors &&
+      !checks.diagnostics.isFull())
+    lifetimes.check(body);
 }
 
 void BodyChecks::check(const Global &global) {
-  own.reset();
-  hasShadowing = false;
-  checkBody(*global.body, {}, /*needsTerminators=*/false);
+  checks.typed.decode(global, body);
+  checkBlocks(/*isFunction=*/false);
 }
 
-TypeId BodyChecks::obscureParameters(TypeId type) {
-  if (!context[type].has(HasParameter))
-    return type;
-  TypeId obscured = isTypeParameter(context, type)
-                        ? TypeId()
-                        : rewriteChildren(context, type, [&](TypeId child) {
-                            return obscureParameters(child);
-                          });
-  return obscured ? obscured : types.unknown(context.getNamed(names::selfType));
-}
-
-void BodyChecks::checkBody(const Body &checked, TypeId signature,
-                           bool needsTerminators) {
-  body = &checked;
-  environment = &types.environmentOf(context.canonical(signature));
-  // A canonical signature declares no names.
-  scope = signature == environment->signatureType ? TypeId() : signature;
-  valueTypes.resize(body->values.size());
-  valueBlocks.resize(body->values.size());
-  for (auto [index, value] : llvm::enumerate(body->values))
-    valueTypes[index] = value.type ? written(value.type) : TypeId();
-  for (auto [index, block] : llvm::enumerate(body->blocks)) {
-    size_t end = index + 1 < body->blocks.size()
-                     ? body->blocks[index + 1].firstArgument
-                     : valueBlocks.size();
-    std::fill(valueBlocks.begin() + block.firstArgument,
-              valueBlocks.begin() + end, index);
+void BodyChecks::checkBlocks(bool isFunction) {
+  exits.clear();
+  for (uint32_t index = 0; index < body.numBlocks(); ++index) {
+    BlockId block(index);
+    checkArguments(block);
+    for (const Op &next : body.opsOf(block)) {
+      if (checks.diagnostics.isFull())
+        return;
+      op = &next;
+      location = body.locationOf(next);
+      checkOp();
+    }
+    checkTerminator(block, isFunction);
   }
-  if (own)
-    checkEntryArguments();
-
-  dominators.compute(context, *body);
-  for (uint32_t block : dominators.reachableBlocks())
-    checkBlock(block, needsTerminators);
-  for (uint32_t block = 0; block < body->blocks.size(); ++block)
-    if (!dominators.isReachable(block))
-      checkBlock(block, needsTerminators);
 }
 
 void BodyChecks::checkEntryArguments() {
-  const Block &entry = body->blocks.front();
-  location = entry.location;
-  operands.clear();
-  for (uint32_t index = 0; index < entry.numArguments; ++index)
-    operands.push_back(
-        {entry.argument(index), valueTypes[entry.argument(index).index]});
-  expectTypes("the entry block", operands, own->arguments, "argument",
+  const Call *own = body.signature();
+  if (!own)
+    return;
+  location = body[BlockId(0)].location;
+  SmallVector<OpOperand, 4> arguments = argumentsOf(BlockId(0));
+  size_t numErrors = checks.diagnostics.numErrors();
+  expectTypes("the entry block", arguments, own->arguments, "argument",
               "the function's type gives");
-}
-
-void BodyChecks::checkBlock(uint32_t block, bool needsTerminators) {
-  ArrayRef<Instruction> instructions =
-      body->instructionsOf(body->blocks[block]);
-  for (const Instruction &next : instructions) {
-    if (checks.diagnostics.isFull())
-      return;
-    instruction = &next;
-    location = body->locationOf(next);
-    PhraseView phrase = context.view(*body, next);
-    checkOperands(block, phrase);
-    inferResults(phrase);
-    if (!infoOf(next.opcode).isTerminator())
+  if (!body.hasOwnership() || checks.diagnostics.numErrors() != numErrors)
+    return;
+  for (auto [argument, passed] : llvm::zip(arguments, own->arguments)) {
+    if (rules.trivialityOf(argument.type, body.environment()) !=
+        Triviality::NonTrivial)
       continue;
-    checkSuccessors(phrase);
-    if (&next != &instructions.back() || !needsTerminators)
-      checks.report(Diag::MisplacedTerminator, location,
-                    infoOf(next.opcode).mnemonic,
-                    needsTerminators ? "its block" : "a function's block");
-  }
-
-  auto mayTerminate = [](const Instruction &candidate) {
-    return candidate.opcode == Opcode::Unknown ||
-           infoOf(candidate.opcode).isTerminator();
-  };
-  if (needsTerminators && !checks.diagnostics.isFull() &&
-      (instructions.empty() || !mayTerminate(instructions.back())) &&
-      llvm::none_of(instructions, [](const Instruction &other) {
-        return infoOf(other.opcode).isTerminator();
-      }))
-    checks.report(Diag::MissingTerminator, instructions.empty()
-                                               ? body->blocks[block].location
-                                               : location);
-}
-
-void BodyChecks::checkOperands(uint32_t block, const PhraseView &phrase) {
-  operands.clear();
-  bool hasSymbols = false;
-  // Without operand types, the type after this one's operand is a formal type.
-  bool mayBeFormal =
-      infoOf(instruction->opcode).syntax.contains(" [: $Type], $Type") &&
-      !phrase.type(1);
-  for (size_t position = 0; position < phrase.operands.size(); ++position) {
-    hasSymbols |= phrase.shape.kinds[position] == OperandKind::Symbol;
-    if (phrase.shape.kinds[position] != OperandKind::Value)
-      continue;
-    Operand next{ValueId(phrase.operands[position])};
-    if (next.value) {
-      if (!isAvailable(next.value, block))
-        reportUnavailable(next.value);
-      next.type = valueTypes[next.value.index];
-    }
-    if (TypeId annotation = phrase.annotationOf(position);
-        annotation && !mayBeFormal) {
-      annotation = written(annotation);
-      expectType(next, annotation, "it is written here with");
-      next.type = annotation;
-      ++position;
-    }
-    operands.push_back(next);
-  }
-  if (hasSymbols)
-    checkSymbols(phrase);
-}
-
-void BodyChecks::reportUnavailable(ValueId value) {
-  uint32_t defining = valueBlocks[value.index];
-  const Instruction *definition = definitionOf(value);
-  checks.noteAt(checks.report(Diag::NotDominated, location, spell(value)),
-                definition ? body->locationOf(*definition)
-                           : body->blocks[defining].location,
-                "it is defined here");
-}
-
-const Instruction *BodyChecks::definitionOf(ValueId value) const {
-  ArrayRef<Instruction> candidates =
-      body->instructionsOf(body->blocks[valueBlocks[value.index]]);
-  const Instruction *after =
-      llvm::partition_point(candidates, [&](const Instruction &other) {
-        return other.firstResult <= value.index;
-      });
-  return after == candidates.begin() ? nullptr : after - 1;
-}
-
-void BodyChecks::checkSymbols(const PhraseView &phrase) {
-  Opcode opcode = instruction->opcode;
-  bool isGlobal = opcode == Opcode::GlobalAddr ||
-                  opcode == Opcode::GlobalValue ||
-                  opcode == Opcode::AllocGlobal;
-  for (auto [position, kind] : llvm::enumerate(phrase.shape.kinds)) {
-    if (kind != OperandKind::Symbol || opcode == Opcode::Unknown)
-      continue;
-    FunctionRef reference{NameId(phrase.operands[position]),
-                          phrase.annotationOf(position), location};
-    if (isGlobal)
-      checks.checkGlobalRef(reference, opcode == Opcode::GlobalAddr);
-    else // A 2019 witness vouches for its own original.
-      checks.checkFunctionRef(reference,
-                              /*mayBeUndeclared=*/opcode ==
-                                  Opcode::DifferentiabilityWitnessFunction);
+    Ownership ownership = body.ownershipOf(argument);
+    if (passed.isOwned() != (ownership == Ownership::Owned) ||
+        passed.isGuaranteed() != (ownership == Ownership::Guaranteed))
+      reportOwnership(argument, passed.isOwned()
+                                    ? "the function's type has it '@owned'"
+                                : passed.isGuaranteed()
+                                    ? "the function's type has it '@guaranteed'"
+                                    : "the function's type has it unowned");
   }
 }
 
-/// The most arguments that a terminator gives its successors by itself.
-static unsigned maxImplicitArguments(Opcode opcode) {
-  using enum Opcode;
-  return llvm::is_contained(
-             {SwitchValue, SwitchEnumAddr, CheckedCastAddrBr, Yield}, opcode)
-             ? 0
-             : 1;
-}
-
-void BodyChecks::checkSuccessors(const PhraseView &phrase) {
-  bool isExplicit = instruction->opcode == Opcode::Br ||
-                    instruction->opcode == Opcode::CondBr;
-  size_t numValuesBefore = 0;
-  for (auto [position, kind] : llvm::enumerate(phrase.shape.kinds)) {
-    numValuesBefore += kind == OperandKind::Value;
-    if (kind != OperandKind::Block)
-      continue;
-    if (phrase.operands[position] == 0) {
-      checks.report(Diag::BranchToEntry, location);
-      continue;
-    }
-    const Block &target = body->blocks[phrase.operands[position]];
-    ArrayRef<TypeId> expected =
-        ArrayRef(valueTypes).slice(target.firstArgument, target.numArguments);
-    if (isExplicit) {
-      auto following = phrase.shape.kinds.drop_front(position + 1)
-                           .take_until([](OperandKind next) {
-                             return next == OperandKind::Block;
-                           });
-      expectTypes(
-          "the branch",
-          ArrayRef(operands).slice(numValuesBefore,
-                                   llvm::count(following, OperandKind::Value)),
-          expected, "argument", "its target takes");
-    } else if (unsigned most = maxImplicitArguments(instruction->opcode);
-               expected.size() > most) {
-      checks.report(Diag::CountMismatch, location, "a successor",
-                    counted(expected.size(), "argument"),
-                    "'" + infoOf(instruction->opcode).mnemonic.str() +
-                        "' passes at most",
-                    most);
-    }
+void BodyChecks::checkArguments(BlockId block) {
+  location = body[block].location;
+  if (!body.hasOwnership() && block.index == 0)
+    return;
+  for (const OpOperand &argument : argumentsOf(block)) {
+    if (rules.isAddress(argument.type) && block.index != 0 &&
+        body.hasOwnership())
+      report(Diag::WrongEdge, "'" + spell(context, body, argument) +
+                                  "' is an address, which only the entry "
+                                  "block can take");
+    else if (body.ownershipOf(argument) == Ownership::Owned &&
+             rules.trivialityOf(argument.type, body.environment()) ==
+                 Triviality::Trivial)
+      reportOwnership(argument, "its type is trivial");
   }
 }
 
-std::string BodyChecks::spell(ValueId value) const {
-  if (!value)
-    return "undef";
-  LocalName name = body->values[value.index].name;
-  return "%" + (name.isNumber() ? llvm::utostr(name.number())
-                                : context[name.name()].str());
+void BodyChecks::checkTerminator(BlockId block, bool isFunction) {
+  ArrayRef<Op> ops = body.opsOf(block);
+  bool isTerminated = !ops.empty() && ops.back().is(OpKind::Unknown);
+  for (const Op &next : ops) {
+    if (!next.info().isTerminator())
+      continue;
+    isTerminated = true;
+    if (&next != &ops.back() || !isFunction)
+      checks.report(Diag::MisplacedTerminator, body.locationOf(next),
+                    next.info().mnemonic,
+                    isFunction ? "its block" : "a function's block");
+  }
+  if (isFunction && !isTerminated)
+    report(Diag::MissingTerminator);
+
+  ArrayRef<Edge> edges = body.cfg().successors(block);
+  for (const Edge &edge : edges)
+    checkEdge(edge);
+  if (edges.size() == 2 && op->is(OpKind::CondBranch) &&
+      edges[0].to == edges[1].to)
+    report(Diag::WrongEdge, "both branches go to the same block");
+  // The end of a lifetime must have a place on each edge.
+  else if (edges.size() > 1 && body.hasOwnership() && !op->is(OpKind::Unknown))
+    for (const Edge &edge : edges)
+      if (body.cfg().predecessors(edge.to).size() > 1)
+        checks.noteAt(report(Diag::WrongEdge,
+                             "an '[ossa]' function cannot have a critical "
+                             "edge; give this one a block of its own"),
+                      body[edge.to].location, "other edges go here too");
 }
 
-void BodyChecks::reportType(const Operand &given, TypeId expected,
-                            StringRef source) {
-  if (!checks.diagnostics.isFull())
-    checks.report(Diag::ValueType, location, spell(given.value),
-                  checks.spellInScope(given.type), source,
-                  checks.spellInScope(expected));
-}
-
-void BodyChecks::reportKind(StringRef wanted, TypeId actual) {
-  checks.report(Diag::OperandKind, location,
-                infoOf(instruction->opcode).mnemonic, wanted,
-                checks.spellInScope(actual));
-}
-
-void BodyChecks::expectTypes(StringRef owner, ArrayRef<Operand> given,
-                             ArrayRef<TypeId> expected, StringRef noun,
-                             StringRef source) {
-  if (given.size() != expected.size()) {
-    checks.report(Diag::CountMismatch, location, owner,
-                  counted(given.size(), noun), source, expected.size());
+void BodyChecks::checkEdge(const Edge &edge) {
+  if (edge.to.index == 0) {
+    report(Diag::BranchToEntry);
     return;
   }
-  for (auto [next, type] : llvm::zip(given, expected))
-    expectType(next, type, source);
+  if (op->is(OpKind::Branch) || op->is(OpKind::CondBranch)) {
+    expectTypes("the branch", body.argumentsOf(edge), argumentsOf(edge.to),
+                "argument", "its target takes");
+    for (auto [given, phi] :
+         llvm::zip(body.argumentsOf(edge), argumentsOf(edge.to)))
+      if (body.ownershipOf(phi) == Ownership::None &&
+          llvm::is_contained({Ownership::Owned, Ownership::Guaranteed},
+                             body.ownershipOf(given)))
+        reportOwnership(given, "its target takes it without ownership");
+    return;
+  }
+
+  // Other terminators make their successors' arguments.
+  bool isOnAddress = rules.isAddress(op->operand(0).type);
+  size_t most =
+      op->is(OpKind::SwitchValue) || op->is(OpKind::Yield) || isOnAddress ? 0
+                                                                          : 1;
+  if (!op->is(OpKind::Unknown) && body[edge.to].numArguments > most)
+    report(Diag::CountMismatch, "a successor",
+           counted(body[edge.to].numArguments, "argument"),
+           "'" + mnemonic().str() + "' passes at most", most);
+}
+
+void BodyChecks::checkExit() {
+  if (!op->is(OpKind::Yield))
+    if (auto [first, isNew] = exits.try_emplace(unsigned(op->kind), op); !isNew)
+      checks.noteAt(report(Diag::RepeatedExit, mnemonic()),
+                    body.locationOf(*first->second), "the first is here");
+  const Call *own = body.signature();
+  if (!own)
+    return;
+  if (op->is(OpKind::Return))
+    expectType(op->operand(0), own->result, "the function returns");
+  else if (op->is(OpKind::Throw) && op->operands.empty() &&
+           !own->hasIndirectError)
+    report(Diag::MisplacedInstruction, mnemonic(),
+           "a function with an indirect error");
+  else if (op->is(OpKind::Throw))
+    expectTypes("the throw", op->operands,
+                ArrayRef(own->error).drop_front(!own->error), "error",
+                "the function throws");
+  else if (!own->isCoroutine)
+    report(Diag::MisplacedTerminator, mnemonic(), "a coroutine's block");
+  else if (op->is(OpKind::Yield))
+    expectTypes("the yield", op->operands, own->yields, "value",
+                "the function yields");
+}
+
+void BodyChecks::checkOp() {
+  size_t numErrors = checks.diagnostics.numErrors();
+  checkOperands();
+  checkResult();
+  checkPlacement();
+  // The rules of a kind take those of the opcode's row for granted.
+  if (checks.diagnostics.numErrors() != numErrors)
+    return;
+
+  switch (op->kind) {
+  case OpKind::Unknown:
+    return leaveUnchecked(splitMnemonic(body.phraseOf(*op).shape.text).first,
+                          Unchecked::Cause::UnknownInstruction);
+  case OpKind::Builtin:
+    return checkBuiltin();
+  case OpKind::Tuple:
+    return checkTuple();
+  case OpKind::Struct:
+    return checkStruct();
+  case OpKind::Enum:
+    return checkEnum();
+  case OpKind::TupleElement:
+    return checkTupleElement();
+  case OpKind::Field:
+    checkMember(op->operand(0).type, op->opcode() == Opcode::RefElementAddr
+                                         ? DeclarationKind::Class
+                                         : DeclarationKind::Struct);
+    return;
+  case OpKind::Payload:
+  case OpKind::InjectEnum:
+    if (checkMember(op->operand(0).type, DeclarationKind::Enum) &&
+        op->is(OpKind::Payload) &&
+        !op->aggregate->members[op->index].hasPayload)
+      report(Diag::WrongCases, mnemonic(), "names a case without a payload");
+    return;
+  case OpKind::SelectEnum:
+    for (const OpOperand &choice : op->operands.drop_front())
+      expectType(choice, op->type, "the result has");
+    return checkCases();
+  case OpKind::SwitchEnum:
+    return checkSwitchEnum();
+  case OpKind::SwitchValue:
+    return checkSwitchValue();
+  case OpKind::Destructure:
+    return checkDestructure();
+
+  case OpKind::Load:
+    return checkQualifier(op->type);
+  case OpKind::Store:
+    return checkStore();
+  case OpKind::CopyAddr:
+    return expectType(op->operand(0), op->operand(1).type,
+                      "the destination has");
+  case OpKind::ProjectBox:
+    return checkProjectBox();
+  case OpKind::DeallocStack:
+    return checkDeallocStack();
+  case OpKind::BeginAccess:
+    if (op->has(Flag::UnknownEnforcement) && checks.module.isCanonical())
+      report(Diag::WrongFlag, mnemonic(), "takes [unknown] only in raw SIL");
+    return;
+  case OpKind::EndScope:
+  case OpKind::EndApply:
+    return checkEndScope();
+
+  case OpKind::Apply:
+  case OpKind::BeginApply:
+  case OpKind::TryApply:
+  case OpKind::PartialApply:
+    return checkCall();
+  case OpKind::ThinToThick:
+  case OpKind::Convert:
+    return checkConversion();
+  case OpKind::Return:
+  case OpKind::Throw:
+  case OpKind::Yield:
+  case OpKind::Unwind:
+    return checkExit();
+
+  case OpKind::WitnessFunction:
+    return checkWitnessFunction();
+  case OpKind::Bundle:
+    return checkBundle();
+  case OpKind::LinearBundle:
+    return checkLinearBundle();
+  case OpKind::Unbundle:
+    return checkUnbundle();
+  default:
+    return;
+  }
 }

@@ -1,12 +1,15 @@
 witness_add_layer(Verify USES IR Mangle SOURCES
   BodyChecks.cpp
-  CallTypes.cpp
+  BodyReports.cpp
+  CallChecks.cpp
+  DataChecks.cpp
   DerivativeCheck.cpp
-  DifferentiationTypes.cpp
-  Dominators.cpp
-  InstructionTypes.cpp
+  DifferentiationChecks.cpp
+  Lifetimes.cpp
   ModuleChecks.cpp
-  Reading.cpp
+  Obligations.cpp
+  OperandChecks.cpp
+  Readings.cpp
   Unchecked.cpp
   Verifier.cpp
   WitnessChecks.cpp

@@ -8,13 +8,6 @@
 
 using namespace witness;
 
-static SmallVector<const Module *>
-withImports(const Module &module, ArrayRef<const Module *> imports) {
-  SmallVector<const Module *> all(imports);
-  all.push_back(&module);
-  return all;
-}
-
 /// Also a deinitializer.
 static bool isInitializer(const Context &context, const Declaration &member) {
   StringRef head = context[member.text].take_until(
@@ -30,61 +23,20 @@ ModuleChecks::ModuleChecks(const Module &module, Context &context,
                            const VerifyOptions &options, const Reading &reading)
     : module(module), context(context), diagnostics(diagnostics),
       options(options),
-      typeSystem(context, withImports(module, options.imports),
-                 options.tangentHook),
-      types(typeSystem.spaces()), reading(reading) {
-  types.catalog.mark(reading.homonyms, &Nominal::isAmbiguous);
-  types.catalog.mark(reading.possibleHomonyms, &Nominal::mayHideAnother);
-  if (reading.mayImportConformance)
-    types.catalog.mark(context.getName("CGFloat"), &Nominal::isAmbiguous);
-}
-
-NameId ModuleChecks::findMisleadingParameter(TypeId function) const {
-  if (!reading.misleadingParameters.empty())
-    for (NameId name : namedParametersOf(context, function))
-      if (reading.misleadingParameters.contains(name))
-        return name;
-  return {};
-}
-
-WitnessId ModuleChecks::findWitness(const WitnessKey &key, TypeId original) {
-  if (!key.configuration.signature)
-    return module.findWitness(key);
-  auto minimalKeyOf = [&](const Witness &witness) {
-    return typeSystem.minimalKey(witness.key(), witness.original.type);
-  };
-  WitnessKey wanted = typeSystem.minimalKey(key, original);
-  if (WitnessId only = module.findOnlyWitness(key.original))
-    return module[only].configuration.signature &&
-                   minimalKeyOf(module[only]) == wanted
-               ? only
-               : WitnessId();
-  if (!genericWitnesses) {
-    genericWitnesses.emplace();
-    for (auto [index, witness] : llvm::enumerate(module.witnesses()))
-      if (witness.configuration.signature &&
-          !module.findOnlyWitness(witness.original.name))
-        genericWitnesses->try_emplace(minimalKeyOf(witness), index);
-  }
-  auto found = genericWitnesses->find(wanted);
-  return found == genericWitnesses->end() ? WitnessId() : found->second;
-}
+      typed(module, {options.imports, options.tangentHook, reading, &context}),
+      types(typed.rules.types) {}
 
 std::string ModuleChecks::spell(TypeId type) const {
   return spellBriefly(context, type);
 }
 
 std::string ModuleChecks::spellInScope(TypeId type) const {
+  if (!type)
+    return "some type";
   if (context[type].size > limits::messageLength)
     return spell(type);
-  Signature scope =
-      Signature::decode(context, signatureOf(context, currentType));
-  SmallVector<TypeId> parameters;
-  for (TypeId list : scope.parameterLists)
-    for (TypeId entry : context[list].children())
-      parameters.push_back(declaredParameter(context, entry));
-  TypeId named = substitute(context, type, scope, parameters);
-  return spell(named ? named : type);
+  return spell(
+      nameParameters(context, type, signatureOf(context, currentType)));
 }
 
 void ModuleChecks::noteAt(Diagnostic &diagnostic, Location location,
@@ -107,7 +59,7 @@ bool ModuleChecks::checkReference(const FunctionRef &reference,
                               : context.canonical(type);
   };
   if (!written || written == declaration->type ||
-      findMisleadingParameter(declaration->type) ||
+      typed.findMisleadingParameter(declaration->type) ||
       mayBeSame(types, typeOf(written), typeOf(declaration->type),
                 types.environmentOf({}), Strictness::Exact))
     return true;
@@ -159,26 +111,6 @@ bool ModuleChecks::checkIndices(const FunctionType &original,
                "results count from 0: formal results, then inout parameters, "
                "then yields") &&
          areParametersValid;
-}
-
-TypeId ModuleChecks::originalTypeOf(NameId original, TypeId written) {
-  TypeId type = symbolTypeOf(context, written);
-  // Only a function that takes a function can be such a thunk, and few do.
-  std::optional<FunctionType> thunk = FunctionType::decode(context, type);
-  if (!thunk || thunk->parameters.empty())
-    return type;
-  TypeId &last = thunk->parameters.back();
-  std::optional<FunctionType> wrapped =
-      FunctionType::decode(context, Slot::decode(context, last).type);
-  FunctionId id = wrapped ? module.findFunction(original) : FunctionId();
-  if (!id ||
-      !context.view(module[id].attributes).hasFlag("reabstraction_thunk"))
-    return type;
-  if (!wrapped->findAttribute(context, Modifier::Differentiable))
-    wrapped->attributes.push_back(names::differentiableReverse);
-  last = replaceSlotType(context, last, wrapped->encode(context));
-  TypeId marked = thunk->encode(context);
-  return context[marked].exceedsLimits() ? type : context.canonical(marked);
 }
 
 /// swiftc prints the declarations of one file, which another may extend. It
@@ -251,8 +183,8 @@ void ModuleChecks::leaveUnchecked(Location location, TypeId doubt) {
     return unchecked.add(Unchecked::Subject::Derivatives, location,
                          spell(doubt), Opaque);
   bool isAmbiguous =
-      nominal->isAmbiguous ||
-      reading.misleadingParameters.contains(context[nominal->path].name());
+      nominal->isAmbiguous || typed.reading.misleadingParameters.contains(
+                                  context[nominal->path].name());
   unchecked.add(Unchecked::Subject::Derivatives, location, spell(nominal->path),
                 isAmbiguous          ? Ambiguous
                 : nominal->isKnown() ? Declared

@@ -4,8 +4,8 @@
 #define WITNESS_LIB_VERIFY_MODULECHECKS_H
 
 #include "DerivativeCheck.h"
-#include "Reading.h"
 #include "Unchecked.h"
+#include "witness/IR/Typed/TypedModule.h"
 #include "witness/Verify/Verifier.h"
 
 namespace witness {
@@ -15,10 +15,6 @@ public:
   /// `context` is the module's, or an extension of it.
   ModuleChecks(const Module &module, Context &context, Diagnostics &diagnostics,
                const VerifyOptions &options, const Reading &reading);
-
-  /// A generic parameter of the function type that may also mean another type
-  /// there, so that the text does not say what the function's type is.
-  NameId findMisleadingParameter(TypeId function) const;
 
   /// Says which item is being checked, for locations that show no text, and the
   /// type whose signature names the generic parameters in messages.
@@ -53,10 +49,6 @@ public:
   bool checkIndices(const FunctionType &original,
                     const Configuration &configuration, Location location);
 
-  /// The canonical type from which a function's derivatives get theirs. Those
-  /// of a reabstraction thunk take its callee as a `@differentiable` function.
-  TypeId originalTypeOf(NameId original, TypeId written);
-
   /// Reports what is selected but has no tangent. If another file may give it
   /// one, that tangent is unknown instead.
   bool checkDifferentiable(Derivation &derivation, Location location);
@@ -70,16 +62,12 @@ public:
   void leaveKeyUnchecked(Unchecked::Subject subject, Location location,
                          NameId original);
 
-  /// The first witness with the key, however that is spelled.
-  WitnessId findWitness(const WitnessKey &key, TypeId original);
-
   const Module &module;
   Context &context;
   Diagnostics &diagnostics;
   const VerifyOptions &options;
-  TypeSystem typeSystem;
+  TypedModule typed;
   TangentSpaces &types;
-  const Reading &reading;
   Unchecked unchecked;
 
 private:
@@ -89,9 +77,6 @@ private:
 
   std::pair<StringRef, NameId> current;
   TypeId currentType;
-  /// Only those with a signature and an original that has several: the module
-  /// finds the others by itself.
-  std::optional<absl::flat_hash_map<WitnessKey, WitnessId>> genericWitnesses;
 };
 
 void checkWitness(ModuleChecks &checks, const Witness &witness);

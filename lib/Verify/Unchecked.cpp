@@ -70,7 +70,10 @@ void Unchecked::report(Diagnostics &diagnostics, bool isStrict) const {
       "the signature of {0} has too many requirements to tell which follow "
       "from others, so another spelling of it may count as another key",
       "the members of {0} are not known, since SIL prints neither the "
-      "declarations of other files nor the modules of types"};
+      "declarations of other files nor the modules of types",
+      "nothing is known about what {0} takes and gives",
+      "{0} has too many paths that end in 'unreachable' to follow the "
+      "lifetimes on all"};
 
   SmallVector<std::string> all, byCause[std::size(explanations)];
   for (const auto &[name, cause] : causes) {

@@ -21,7 +21,7 @@ public:
     // `--strict` lets the rest pass, since no input could mend them.
     /// The key of an original's only witness.
     OnlyKey,
-    /// An instruction on a type whose members are not known.
+    /// An instruction that is not known, or is on a type that is not.
     Instruction,
   };
   enum class Cause : uint8_t {
@@ -31,6 +31,8 @@ public:
     Declared,
     LongSignature,
     Members,
+    UnknownInstruction,
+    TooManyPaths,
   };
 
   /// Counts a subject, about which `name` leaves doubt.

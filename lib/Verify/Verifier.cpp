@@ -2,8 +2,11 @@
 
 #include "witness/Verify/Verifier.h"
 #include "BodyChecks.h"
+#include "Readings.h"
 #include "witness/IR/ItemRuns.h"
 #include "witness/Support/Parallel.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 #include <set>
 
@@ -72,15 +75,13 @@ void Verifier::check(const Function &function) {
                   checks.spell(function.type));
 
   // A shared function's body may be in a Swift module's file, or in C.
-  auto mayLackBody = [&] {
-    PhraseView attributes = context.view(function.attributes);
-    return attributes.hasFlag("serialized") || attributes.hasFlag("clang");
-  };
+  bool mayLackBody = context[function.attributes.shape].flags.has(
+      Flag::Serialized, Flag::Clang);
   if (function.body)
     bodies.check(function);
   else if (function.linkage == Linkage::Hidden ||
            function.linkage == Linkage::Private ||
-           (function.linkage == Linkage::Shared && !mayLackBody()))
+           (function.linkage == Linkage::Shared && !mayLackBody))
     checks.report(Diag::MissingBody, function.location, "function",
                   spell(function.linkage));
 }
@@ -156,27 +157,43 @@ static std::vector<Diagnostic> findExcused(const Outcome &before,
   return excused;
 }
 
+static bool mentionsNarrowInteger(const Outcome &outcome) {
+  return llvm::any_of(outcome.diagnostics, [](const Diagnostic &error) {
+    return StringRef(error.message).contains("Int32'");
+  });
+}
+
 /// Errors may come from reading the text in the usual way where another is
 /// meant. That is rare and slow to find out, so it is asked only after errors.
 static Outcome reconsider(const Module &module, const VerifyOptions &options,
                           Outcome outcome) {
   if (!outcome.numErrors)
     return outcome;
-  Reading reading = Reading::shownBy(module);
+  Reading reading = findProvenReading(module);
   if (reading != Reading())
     outcome = verifyInOrder(module, options, reading);
   if (!outcome.numErrors)
     return outcome;
 
+  // Nothing but its use says that `Int` has 32 bits.
+  if (mentionsNarrowInteger(outcome)) {
+    Reading narrow = reading;
+    narrow.wordBits = 32;
+    if (Outcome revised = verifyInOrder(module, options, narrow);
+        !revised.numErrors)
+      return revised;
+  }
+
   // What is merely possible turns an error into a doubt, and no more.
-  Reading lenient = reading.withDoubts(module, options.imports);
-  if (lenient == reading)
+  LenientReading lenient(module, options.imports, reading);
+  if (lenient.suppositions.empty())
     return outcome;
-  Outcome revised = verifyInOrder(module, options, lenient);
+  Outcome revised = verifyInOrder(module, options, lenient.reading);
   std::vector<Diagnostic> excused = findExcused(outcome, revised);
   if (excused.empty())
     return outcome;
-  revised.unchecked.addExcused(excused, lenient.describeDoubts(module.context));
+  revised.unchecked.addExcused(excused,
+                               llvm::join(lenient.suppositions, ", or "));
   return revised;
 }
 

@@ -138,14 +138,15 @@ static void checkDerivatives(ModuleChecks &checks, const Witness &witness,
 
 static void checkUniqueKey(ModuleChecks &checks, const Witness &witness) {
   bool isOnly = bool(checks.module.findOnlyWitness(witness.original.name));
-  if (!checks.typeSystem.hasMinimalKey(witness.key(), witness.original.type))
+  if (!checks.typed.typeSystem.hasMinimalKey(witness.key(),
+                                             witness.original.type))
     checks.leaveKeyUnchecked(isOnly ? Unchecked::Subject::OnlyKey
                                     : Unchecked::Subject::Key,
                              witness.location, witness.original.name);
   if (isOnly)
     return;
-  const Witness &first =
-      checks.module[checks.findWitness(witness.key(), witness.original.type)];
+  const Witness &first = checks.module[checks.typed.findWitness(
+      witness.key(), witness.original.type)];
   if (&first != &witness)
     checks.noteAt(checks.report(Diag::DuplicateWitness, witness.location,
                                 checks.context[witness.original.name]),
@@ -167,8 +168,8 @@ void witness::checkWitness(ModuleChecks &checks, const Witness &witness) {
                               witness.uses2019Spelling);
 
   std::optional<FunctionType> original = FunctionType::decode(
-      context,
-      checks.originalTypeOf(witness.original.name, witness.original.type));
+      context, checks.typed.originalTypeOf(witness.original.name,
+                                           witness.original.type));
   if (!original) {
     checks.report(Diag::NotAFunctionType, witness.original.location,
                   checks.spell(witness.original.type));
@@ -180,7 +181,7 @@ void witness::checkWitness(ModuleChecks &checks, const Witness &witness) {
     return;
   bool areIndicesValid =
       checks.checkIndices(*original, witness.configuration, witness.location);
-  if (NameId name = checks.findMisleadingParameter(witness.original.type))
+  if (NameId name = checks.typed.findMisleadingParameter(witness.original.type))
     checks.leaveUnchecked(witness.location, context.getNamed(name));
   else if (checkSignature(checks, witness, *original) && areIndicesValid)
     checkDerivatives(checks, witness, *original);

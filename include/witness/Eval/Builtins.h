@@ -5,53 +5,14 @@
 #define WITNESS_EVAL_BUILTINS_H
 
 #include "witness/Eval/Scalar.h"
+#include "witness/IR/Typed/Builtins.h"
 
 namespace witness {
-
-enum class Builtin : uint8_t {
-#define BUILTIN(Id, ...) Id,
-#include "witness/Eval/Builtins.def"
-};
-
-enum class OperandClass : uint8_t { Integer, Float, Any };
-
-/// What a builtin is in LLVM IR.
-enum class BuiltinForm : uint8_t {
-  Unary,   ///< An `Instruction::UnaryOps`.
-  Binary,  ///< An `Instruction::BinaryOps`.
-  Compare, ///< A `CmpInst::Predicate`. Gives an `Int1`.
-  /// An `Instruction::CastOps`, or nothing if both types are the same.
-  Cast,
-  /// An `Intrinsic::ID`, overloaded on the first operand's type.
-  Intrinsic,
-  /// The same, on the first two operands. Gives a value and an overflow flag.
-  Overflow,
-  /// A cast that also gives a flag: whether the number has changed.
-  Checked,
-  /// Gives its first operand.
-  Hint,
-};
-
-struct BuiltinInfo {
-  bool hasFlag() const {
-    return form == BuiltinForm::Overflow || form == BuiltinForm::Checked;
-  }
-  /// Whether the result's type is a second suffix of the name.
-  bool converts() const {
-    return form == BuiltinForm::Cast || form == BuiltinForm::Checked;
-  }
-
-  StringRef name;
-  uint8_t arity;
-  OperandClass operands, result;
-  BuiltinForm form;
-};
-
-const BuiltinInfo &infoOf(Builtin builtin);
 
 /// A builtin with its types, as in `sitofp_Int64_FPIEEE32`.
 struct TypedBuiltin {
   /// Fails unless the builtin is in the table, and takes such types.
+  static std::optional<TypedBuiltin> of(const BuiltinName &name);
   static std::optional<TypedBuiltin> parse(StringRef name);
   /// For a builtin that does not convert.
   static TypedBuiltin on(Builtin builtin, ScalarType operand);

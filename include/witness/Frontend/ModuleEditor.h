@@ -5,6 +5,7 @@
 
 #include "witness/Frontend/ModuleSet.h"
 #include "witness/IR/Builders/Builder.h"
+#include "witness/IR/Typed/TypedModule.h"
 #include "witness/Verify/Verifier.h"
 
 namespace witness {
@@ -34,12 +35,11 @@ public:
   /// Declares a function with the type that it has in `imports`.
   absl::Status importFunction(StringRef name);
 
-  /// Describes the frontend's own types, for what follows and for `verify`.
-  void setTangentHook(TangentHook hook);
-  /// These two fail as a TypeBuilder's calls do.
-  TypeId tangentOf(TypeId type, TypeId signature = {});
-  TypeId derivativeType(TypeId original, const Configuration &configuration,
-                        DerivativeKind kind);
+  /// Gives bodies their meaning, with the imports and the tangent hook. The
+  /// module's declarations and witnesses must not change while it is in use.
+  TypedModule typed() {
+    return TypedModule(module, {importedModules(), tangentHook});
+  }
 
   /// Errors give InvalidArgument, with the diagnostics as its message. `strict`
   /// makes it an error that something could not be checked.
@@ -62,23 +62,10 @@ private:
   read(Context &context, std::unique_ptr<llvm::MemoryBuffer> buffer);
 
   absl::Status readImports();
-  ArrayRef<const Module *> importedModules();
-  TypeSystem &typeSystem();
-  absl::StatusOr<TypeId> findDerivativeType(TypeId original,
-                                            const Configuration &configuration,
-                                            DerivativeKind kind);
-  TypeId valueOrFail(const absl::StatusOr<TypeId> &type);
+  ArrayRef<const Module *> importedModules() override;
 
   std::unique_ptr<Module> owned;
   std::vector<const Module *> imported;
-  TangentHook tangentHook;
-  std::optional<TypeSystem> types;
-  /// Many functions have the same type. The keys have no original.
-  absl::flat_hash_map<std::tuple<TypeId, WitnessKey, DerivativeKind>, TypeId>
-      derivativeTypes;
-  /// What `types` has seen. The others are tables and imports.
-  ArrayRef<Declaration> declarationsSeen;
-  size_t numOthersSeen = 0;
   std::vector<Diagnostic> findings;
 };
 

@@ -79,6 +79,16 @@ public:
   void prefetchType(TypeKind kind, uint32_t payload,
                     ArrayRef<TypeId> children) const;
 
+  /// Classifies the name of an attribute or a keyword.
+  Modifier modifierOf(NameId name) const {
+    if (uint32_t bare = name.index - numKnownOpcodes;
+        bare < uint32_t(Modifier::Other))
+      return Modifier(bare);
+    return name == names::conventionThin || name == names::conventionMethod
+               ? Modifier::Convention
+               : classifyModifier((*this)[name]);
+  }
+
   /// Whether an id is in range here.
   bool contains(NameId id) const { return id.index < spellings.size(); }
   bool contains(TypeId id) const { return id.index < types.size(); }

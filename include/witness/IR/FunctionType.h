@@ -22,8 +22,10 @@ struct Slot {
   }
   /// Whether the value is passed by its address.
   bool isIndirect() const {
-    return convention >= Modifier::In &&
-           convention <= Modifier::GuaranteedAddress;
+    using enum Modifier;
+    return convention != None && convention != Owned &&
+           convention != Guaranteed && convention != Autoreleased &&
+           convention != UnownedInnerPointer;
   }
 
   /// The type without the modifiers that belong to the slot.
@@ -53,6 +55,7 @@ struct FunctionType {
 
   /// The spelling of an attribute, with its arguments, if it is present.
   NameId findAttribute(const Context &context, Modifier modifier) const;
+  bool hasAnyOf(const Context &context, ArrayRef<Modifier> modifiers) const;
   void removeAttribute(const Context &context, Modifier modifier);
 
   /// Applies the `for` list to the pattern, and drops both. The type must be

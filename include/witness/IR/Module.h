@@ -75,6 +75,8 @@ enum class ItemKind : uint8_t { Declaration, Global, Function, Witness, Table };
 
 /// One top-level item: an index into the module's store of its kind.
 struct Item {
+  friend bool operator==(Item, Item) = default;
+
   ItemKind kind;
   uint32_t index;
 };
@@ -158,6 +160,11 @@ public:
   WitnessId findOnlyWitness(NameId original) const {
     FirstWitness first = firstWitnesses.lookup(original);
     return first.hasMore ? WitnessId() : first.id;
+  }
+
+  /// Whether the mandatory passes are known to have run.
+  bool isCanonical() const {
+    return stage == Stage::Canonical || stage == Stage::Lowered;
   }
 
   Context &context;

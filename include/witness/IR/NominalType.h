@@ -7,6 +7,19 @@
 
 namespace witness {
 
+/// The `X` of `Builtin.X`, or an empty string.
+inline StringRef builtinNameOf(const Context &context, TypeId type) {
+  TypeNode node = context[type];
+  bool isBuiltin =
+      node.is(TypeKind::Member) && context[node[0]].isNamed(names::builtin);
+  return isBuiltin ? context[node.name()] : StringRef();
+}
+
+inline TypeId builtinType(Context &context, StringRef name) {
+  return context.getMember(context.getNamed(names::builtin),
+                           context.getName(name));
+}
+
 /// Gives `A.B` for `A<X>.B<Y>`, and none if the type is not nominal.
 inline TypeId pathOf(Context &context, TypeId type) {
   TypeNode node = context[type];

@@ -6,6 +6,7 @@
 #ifndef WITNESS_IR_PHRASE_H
 #define WITNESS_IR_PHRASE_H
 
+#include "witness/IR/Flags.h"
 #include "witness/IR/Ids.h"
 #include "witness/Support/LLVM.h"
 
@@ -34,7 +35,8 @@ inline constexpr OperandKind lastOperandKind = OperandKind::Literal;
 
 constexpr bool holdsType(OperandKind kind) {
   using enum OperandKind;
-  return kind == Annotation || (kind >= Type && kind <= Requirements);
+  return kind == Annotation || kind == Type || kind == FormalType ||
+         kind == Substitutions || kind == Signature || kind == Requirements;
 }
 
 constexpr bool holdsName(OperandKind kind) {
@@ -53,6 +55,7 @@ struct Shape {
   ArrayRef<OperandKind> kinds;
   /// The text before each operand, and then the text after the last.
   ArrayRef<StringRef> pieces;
+  Flags flags;
 };
 
 /// A phrase as it is stored. The default one is empty.
@@ -114,11 +117,11 @@ public:
     return position < operands.size() && shape.kinds[position] == kind;
   }
 
-  /// Whether `[flag]` is written, with or without arguments.
-  bool hasFlag(StringRef flag) const;
+  /// Whether the flag is written, with or without arguments.
+  bool has(Flag flag) const { return shape.flags.has(flag); }
 
   /// The numbers in `[flag 0 1 2]`.
-  ArrayRef<uint32_t> flagNumbers(StringRef flag) const;
+  ArrayRef<uint32_t> numbersOf(Flag flag) const;
 
   Shape shape;
   ArrayRef<uint32_t> operands;

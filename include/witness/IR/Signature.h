@@ -18,6 +18,8 @@ struct Signature {
   /// The position of `parameter` in a substitution list.
   std::optional<size_t> positionOf(GenericParameter parameter) const;
   size_t numParameters() const;
+  /// Of the parameters that have names, outermost first.
+  SmallVector<NameId> parameterNames(const Context &context) const;
 
   /// For each depth, a List of parameters.
   SmallVector<TypeId, 2> parameterLists;
@@ -53,6 +55,10 @@ void sortRequirements(const Context &context,
 /// own scope. Fails, giving none, if `rewrite` does or a limit is passed.
 TypeId rewriteChildren(Context &context, TypeId type,
                        function_ref<TypeId(TypeId)> rewrite);
+
+/// The reverse of Context::canonical for generic parameters: calls them what
+/// the signature, as it is written, does.
+TypeId nameParameters(Context &context, TypeId type, TypeId signature);
 
 /// Replaces the parameters of `signature` in a canonical type by `arguments`.
 /// Gives none if an argument is missing or the result passes a limit.

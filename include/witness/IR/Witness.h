@@ -3,6 +3,7 @@
 #ifndef WITNESS_IR_WITNESS_H
 #define WITNESS_IR_WITNESS_H
 
+#include "witness/IR/Flags.h"
 #include "witness/IR/Ids.h"
 #include "witness/IR/Linkage.h"
 
@@ -40,7 +41,7 @@ struct Configuration {
 /// What the operands of a differentiability instruction select.
 Configuration configurationOf(Context &context, const PhraseView &phrase);
 /// Its `[jvp]` or `[vjp]`, if it has one.
-std::optional<DerivativeKind> derivativeKindOf(const PhraseView &phrase);
+std::optional<DerivativeKind> derivativeKindOf(Flags flags);
 
 struct WitnessKey {
   friend bool operator==(const WitnessKey &, const WitnessKey &) = default;

@@ -8,9 +8,13 @@
 //  - every block ends in its only terminator, and every value dominates its
 //    uses;
 //  - operands, calls, branches and returns agree with their types, where those
-//    are written or can be inferred.
+//    are written or can be inferred;
+//  - flags, members, cases and builtins exist, and switches are exhaustive;
+//  - on every path that leaves a function, each owned value is consumed once,
+//    each borrow, access and coroutine ends once, and the stack is freed in
+//    order; and nothing is used after its end.
 //
-// What the text does not decide about a derivative's type is one warning.
+// What the text does not decide is one warning.
 
 #ifndef WITNESS_VERIFY_VERIFIER_H
 #define WITNESS_VERIFY_VERIFIER_H
@@ -32,6 +36,8 @@ struct VerifyOptions {
   /// The most to use, or 0 for as many as there are cores. The diagnostics do
   /// not depend on it. With a hook there is only one.
   unsigned threads = 1;
+  /// Lets builtins and flags from newer compilers pass, unchecked.
+  bool allowUnknownInstructions = false;
 };
 
 /// Returns whether no error was found. Without a hook it only reads the module

@@ -1,8 +1,6 @@
-// The part of Builder that writes Swift declarations, and finds fields in them.
+// The part of Builder that writes Swift declarations.
 
 #include "witness/IR/Builders/Builder.h"
-#include "witness/IR/NominalType.h"
-#include "witness/IR/Signature.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Support/Limits.h"
 #include "llvm/ADT/DenseSet.h"
@@ -97,97 +95,14 @@ absl::Status Builder::addStruct(const StructSpec &spec) {
   Declaration declaration;
   if (!encodeStruct(spec, 0, 0, declaration))
     return takeStatus();
-  indexNewStructs();
-  if (structs.contains(context.getNamed(declaration.name)))
+  for (const Declaration &earlier : module.declarations().drop_front(
+           std::exchange(numNamesIndexed, module.declarations().size())))
+    if (earlier.kind == DeclarationKind::Struct)
+      structNames.insert(earlier.name);
+  if (structNames.contains(declaration.name))
     fail("there is a struct '" + spec.name + "' already",
          absl::StatusCode::kAlreadyExists);
   else
     module.add(declaration);
   return takeStatus();
-}
-
-absl::Status Builder::useDeclarationsOf(const Module &other) {
-  if (&other.context != &context)
-    fail("the module is from another context");
-  if (!hasFailed())
-    indexStructs(other.declarations());
-  return takeStatus();
-}
-
-void Builder::indexStruct(const Declaration &declaration, TypeId parent,
-                          TypeId scope) {
-  if (!declaration.hasMembers() || !declaration.name)
-    return;
-  if (declaration.parameters) {
-    Signature signature = Signature::decode(context, scope);
-    signature.parameterLists.push_back(declaration.parameters);
-    scope = signature.encode(context);
-  }
-  TypeId type = parent ? context.getMember(parent, declaration.name)
-                       : context.getNamed(declaration.name);
-  if (declaration.kind == DeclarationKind::Struct)
-    structs.try_emplace(type, KnownStruct{declaration, scope});
-  for (const Declaration &member : declaration.members)
-    indexStruct(member, type, scope);
-}
-
-void Builder::indexStructs(ArrayRef<Declaration> declarations) {
-  for (const Declaration &declaration : declarations)
-    indexStruct(declaration, {}, {});
-}
-
-void Builder::indexNewStructs() {
-  indexStructs(module.declarations().drop_front(numIndexedDeclarations));
-  numIndexedDeclarations = module.declarations().size();
-}
-
-std::string witness::storageOf(StringRef name) {
-  if (name == "Bool")
-    return "Int1";
-  if (name == "Float" || name == "Double")
-    return name == "Float" ? "FPIEEE32" : "FPIEEE64";
-  if (name == "Float16" || name == "Float80")
-    return "FPIEEE" + name.take_back(2).str();
-  name.consume_front("U");
-  if (name == "Int")
-    return "Int64";
-  return llvm::is_contained<StringRef>({"Int8", "Int16", "Int32", "Int64"},
-                                       name)
-             ? name.str()
-             : "";
-}
-
-Builder::Field Builder::findField(TypeId aggregate, StringRef name) {
-  std::pair key(aggregate, context.getName(name));
-  if (auto found = fields.find(key); found != fields.end())
-    return found->second;
-
-  TypeId path = pathOf(context, aggregate);
-  auto add = [&](NameId field, TypeId type) {
-    if (type)
-      fields[{aggregate, field}] = {
-          type,
-          context.getName(spell(context, path) + "." + context[field].str())};
-  };
-  indexNewStructs();
-  if (auto known = structs.find(path); known != structs.end()) {
-    auto &[declaration, scope] = known->second;
-    SmallVector<TypeId, 4> arguments = genericArgumentsOf(context, aggregate);
-    // One pass serves all fields, so that a wide struct takes linear time.
-    for (const Declaration &member : declaration.members)
-      if (member.kind == DeclarationKind::Variable && member.has(IsStored) &&
-          member.name && member.type)
-        add(member.name,
-            substitute(context, context.canonical(member.type, scope),
-                       Signature::decode(context, scope), arguments));
-  } else if (name == "_value" && context[aggregate].is(TypeKind::Named)) {
-    if (std::string storage = storageOf(context[context[aggregate].name()]);
-        !storage.empty())
-      add(key.second, builtin(storage));
-  }
-  if (auto found = fields.find(key); found != fields.end())
-    return found->second;
-  fail("'" + spell(context, aggregate) + "' has no known field '" + name + "'",
-       absl::StatusCode::kNotFound);
-  return {};
 }

@@ -26,6 +26,9 @@ FunctionBuilder::FunctionBuilder(Builder &builder, StringRef name, TypeId type,
   if (!isHealthy())
     return;
   function = {{context.getName(symbol), type, options.linkage}};
+  if (TypeId signature = signatureOf(context, type);
+      signature != context.canonical(signature))
+    scope = signature;
   if (!options.attributes.empty())
     function.attributes = context.getPhrase(attributes);
   ArrayRef<TypeId> &arguments = builder.entryArguments[{type, hasOwnership}];
@@ -35,18 +38,19 @@ FunctionBuilder::FunctionBuilder(Builder &builder, StringRef name, TypeId type,
 }
 
 ArrayRef<TypeId> FunctionBuilder::computeEntryArguments() {
-  FunctionType decoded =
-      *FunctionType::decode(context, context.canonical(function.type));
-  if (!decoded.applySubstitutions(context)) {
+  TypeId type = context.canonical(function.type);
+  if (!FunctionType::decode(context, type)->applySubstitutions(context)) {
     fail("the substitutions in the function's type do not fit its pattern");
     return {};
   }
-  SmallVector<TypeId, 4> arguments = CallTypes::of(context, decoded).arguments;
-  for (auto [argument, entry] :
-       llvm::zip(llvm::reverse(arguments), llvm::reverse(decoded.parameters)))
-    if (Slot slot = Slot::decode(context, entry);
-        hasOwnership && !slot.isIndirect())
-      argument = context.getModified(slot.convention, argument);
+  TypeRules &rules = builder.rules();
+  SmallVector<TypeId, 4> arguments;
+  for (const Passed &passed : rules.callOf(type)->arguments) {
+    bool isMarked = hasOwnership && !rules.isAddress(passed.type);
+    arguments.push_back(
+        context.getModified(isMarked ? passed.convention : Modifier::None,
+                            rules.asWritten(passed.type)));
+  }
   return context.copy<TypeId>(arguments);
 }
 
@@ -67,11 +71,13 @@ BlockRef FunctionBuilder::addBlock(ArrayRef<TypeId> argumentTypes) {
   if (!isHealthy())
     return {};
   blocks.push_back({uint32_t(values.size()), uint32_t(argumentTypes.size())});
+  blocks.back().location = location;
   for (TypeId type : argumentTypes) {
     TypeNode node = context[type];
     bool isOwnership =
         node.is(Modifier::Owned) || node.is(Modifier::Guaranteed);
-    values.push_back({context.canonical(isOwnership ? node[0] : type),
+    type = context.canonical(isOwnership ? node[0] : type, scope);
+    values.push_back({type, inScope(type),
                       isOwnership && hasOwnership ? node.name() : NameId()});
   }
   return {identity, uint32_t(blocks.size() - 1)};
@@ -167,15 +173,16 @@ bool FunctionBuilder::addOperand(const Operand &operand) {
     return checkBlock(operand.function, operand.number) &&
            add(OperandKind::Block, operand.number);
   case Operand::Kind::Type:
-    return builder.checkType(type) && add(OperandKind::Type, type.index);
+    return builder.checkType(type) &&
+           add(OperandKind::Type, inScope(type).index);
   case Operand::Kind::FormalType:
     return builder.checkObjects(type) &&
-           add(OperandKind::FormalType, type.index);
+           add(OperandKind::FormalType, inScope(type).index);
   case Operand::Kind::Substitutions:
     return builder.checkNode(type, TypeKind::List, TypeKind::List,
                              "a list of types") &&
            builder.checkObjects(context[type].children()) &&
-           add(OperandKind::Substitutions, type.index);
+           add(OperandKind::Substitutions, inScope(type).index);
   case Operand::Kind::Signature:
     return builder.checkNode(type, TypeKind::Signature, TypeKind::Signature,
                              "a signature") &&
@@ -218,10 +225,11 @@ ValueRef FunctionBuilder::append(Opcode opcode, ShapeId shape,
   (block.last == UINT32_MAX ? block.first : instructions[block.last].next) =
       instructions.size();
   block.last = instructions.size();
-  instructions.push_back({{opcode, uint16_t(resultTypes.size()), firstResult,
-                           shape, firstOperand}});
+  instructions.push_back(
+      {{opcode, uint16_t(resultTypes.size()), firstResult, shape, firstOperand},
+       location});
   for (TypeId type : resultTypes)
-    values.push_back({context.canonical(type)});
+    values.push_back({context.canonical(type, scope)});
   return resultTypes.empty() ? ValueRef() : ValueRef{identity, firstResult};
 }
 
@@ -268,23 +276,25 @@ const Body *FunctionBuilder::layOutBody() {
 
   BodyBuilder &body = builder.bodies;
   for (const PendingBlock &block : blocks) {
-    body.addBlock(LocalName::numbered(body.numBlocks()));
+    body.addBlock(LocalName::numbered(body.numBlocks()), block.location);
     for (PendingValue value :
          ArrayRef(values).slice(block.firstArgument, block.numArguments))
-      body.addArgument(
-          {LocalName::numbered(body.numValues()), value.type, value.ownership});
+      body.addArgument({LocalName::numbered(body.numValues()), value.written,
+                        value.ownership});
     for (uint32_t at = block.first; at != UINT32_MAX;
          at = instructions[at].next) {
       const PendingInstruction &pending = instructions[at];
       ArrayRef<OperandKind> kinds = context[pending.shape].kinds;
       body.addInstruction(pending.opcode, pending.shape, pending.numResults,
-                          {});
+                          pending.location);
       for (uint32_t index = 0; index < pending.numResults; ++index)
         body.addResult(LocalName::numbered(body.numValues()));
       const uint32_t *word = operandWords.data() + pending.firstOperand;
       uint32_t *operand = body.addOperands(kinds.size());
-      for (OperandKind kind : kinds)
-        *operand++ = kind == OperandKind::Value ? numbers[*word++] : *word++;
+      for (OperandKind kind : kinds) {
+        bool isValue = kind == OperandKind::Value && ValueId(*word);
+        *operand++ = isValue ? numbers[*word++] : *word++;
+      }
     }
   }
   return body.finish();

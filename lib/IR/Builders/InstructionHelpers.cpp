@@ -9,14 +9,6 @@
 using namespace witness;
 using llvm::Twine;
 
-/// The `X` of `Builtin.X`, or an empty string.
-static StringRef builtinNameOf(const Context &context, TypeId type) {
-  TypeNode node = context[type];
-  bool isBuiltin =
-      node.is(TypeKind::Member) && context[node[0]].isNamed(names::builtin);
-  return isBuiltin ? context[node.name()] : StringRef();
-}
-
 ValueRef FunctionBuilder::literal(Opcode opcode, TypeId type,
                                   function_ref<Operand(StringRef)> operandFor) {
   if (!builder.checkType(type))
@@ -34,12 +26,11 @@ ValueRef FunctionBuilder::literal(Opcode opcode, TypeId type,
 
 ValueRef FunctionBuilder::integerLiteral(TypeId type, int64_t value) {
   return literal(Opcode::IntegerLiteral, type, [&](StringRef storage) {
-    unsigned width = 64;
-    if (storage != "Word" && storage != "IntLiteral" &&
-        (!storage.consume_front("Int") || storage.getAsInteger(10, width) ||
-         !width))
+    std::optional<BuiltinType> integer = BuiltinType::parse(storage);
+    if (!integer || integer->kind != BuiltinType::Kind::Integer)
       fail("an integer literal needs an integer type");
-    else if (!llvm::isIntN(width, value) && !llvm::isUIntN(width, value))
+    else if (unsigned width = integer->bits ? integer->bits : 64;
+             !llvm::isIntN(width, value) && !llvm::isUIntN(width, value))
       fail(Twine(value) + " does not fit in " + Twine(width) + " bits");
     return Operand::integer(value);
   });
@@ -68,10 +59,6 @@ ValueRef FunctionBuilder::builtin(StringRef name, ArrayRef<ValueRef> arguments,
   return instruction(Opcode::Builtin, operands, result);
 }
 
-static bool isComparison(StringRef operation) {
-  return operation.starts_with("cmp_") || operation.starts_with("fcmp_");
-}
-
 /// Most instructions are arithmetic, so each operation takes the general way
 /// only once for a type.
 ValueRef FunctionBuilder::builtinArithmetic(StringRef operation,
@@ -92,7 +79,11 @@ ValueRef FunctionBuilder::builtinArithmetic(StringRef operation,
 
   builder.checkIdentifier(operation);
   std::string name = (operation + "_" + builtinNameOf(context, type)).str();
-  TypeId resultType = isComparison(operation) ? builder.builtin("Int1") : type;
+  // The verifier says so if there is no such builtin.
+  const absl::StatusOr<BuiltinSignature> &signature =
+      builder.rules().builtinOf(context.getName(name));
+  TypeId resultType =
+      signature.ok() && signature->result ? signature->result : type;
   ValueRef result = builtin(name, numbers, resultType);
   if (result)
     seen.push_back({type, uint32_t(numbers.size()), context.getName(name),
@@ -120,7 +111,8 @@ ValueRef FunctionBuilder::arithmetic(StringRef operation,
     return {};
   TypeId storage = typeOf(numbers[0]);
   ValueRef result = builtinArithmetic(operation, numbers, storage);
-  return isComparison(operation) ? result : makeStruct(type, result);
+  return result && typeOf(result) == storage ? makeStruct(type, result)
+                                             : result;
 }
 
 ValueRef FunctionBuilder::makeStruct(TypeId type, ArrayRef<ValueRef> fields) {
@@ -163,12 +155,10 @@ ValueRef FunctionBuilder::element(ValueRef tuple, uint32_t index) {
   bool isAddress = stripAddress(context, type);
   if (!isHealthy())
     return {};
-  if (!context[type].is(TypeKind::Tuple) || index >= context[type].numChildren)
+  TypeId result = builder.rules().elementOf(type, index);
+  if (!result)
     return fail("'" + spell(context, type) + "' has no element " +
                 Twine(index));
-  TypeId result = context[type][index];
-  if (context[result].is(TypeKind::Labeled))
-    result = context[result][0];
   return instruction(isAddress ? Opcode::TupleElementAddr
                                : Opcode::TupleExtract,
                      {tuple, Operand::integer(index)},
@@ -223,88 +213,72 @@ std::optional<FunctionType> FunctionBuilder::functionTypeOf(ValueRef value) {
 
 /// Appends the operands of a call, and gives the callee's type with its generic
 /// arguments applied.
-std::optional<FunctionType>
-FunctionBuilder::prepareCall(ValueRef callee, ArrayRef<ValueRef> arguments,
-                             ArrayRef<TypeId> substitutions,
-                             Operands &operands) {
+const Call *FunctionBuilder::prepareCall(ValueRef callee,
+                                         ArrayRef<ValueRef> arguments,
+                                         ArrayRef<TypeId> substitutions,
+                                         Operands &operands) {
   builder.checkObjects(substitutions);
-  std::optional<FunctionType> type = functionTypeOf(callee);
-  if (!type)
-    return type;
-  Signature signature =
-      Signature::decode(context, std::exchange(type->signature, {}));
-  bool fits = substitutions.size() == signature.numParameters() &&
-              type->applySubstitutions(context);
-  if (fits && !substitutions.empty())
-    for (TypeId &entry : llvm::concat<TypeId>(type->parameters, type->results))
-      fits &=
-          bool(entry = substitute(context, entry, signature, substitutions));
-  if (!fits) {
-    fail("the generic arguments do not fit '" + spell(context, typeOf(callee)) +
-         "'");
-    return std::nullopt;
+  TypeId type = typeOf(callee);
+  if (!isHealthy())
+    return nullptr;
+  TypeId list = substitutions.empty()
+                    ? TypeId()
+                    : context.canonical(context.getList(substitutions), scope);
+  const Call *call = builder.rules().callOf(type, list);
+  if (!call || call->numGenericParameters != substitutions.size()) {
+    fail(call
+             ? "the generic arguments do not fit '" + spell(context, type) + "'"
+             : "'" + spell(context, type) + "' is not a function type");
+    return nullptr;
   }
 
   operands.push_back(callee);
-  if (!substitutions.empty())
-    operands.push_back(Operand::substitutions(context.getList(substitutions)));
+  if (list)
+    operands.push_back(Operand::substitutions(list));
   llvm::append_range(operands, arguments);
-  operands.push_back(typeOf(callee));
-  return type;
+  operands.push_back(type);
+  return call;
 }
 
 ValueRef FunctionBuilder::apply(ValueRef callee, ArrayRef<ValueRef> arguments,
                                 ArrayRef<TypeId> substitutions) {
   Operands operands;
-  std::optional<FunctionType> type =
-      prepareCall(callee, arguments, substitutions, operands);
-  if (!type)
+  const Call *call = prepareCall(callee, arguments, substitutions, operands);
+  if (!call)
     return {};
-  CallTypes call = CallTypes::of(context, *type);
-  if (arguments.size() != call.arguments.size())
+  if (arguments.size() != call->arguments.size())
     return fail("the call has " + Twine(arguments.size()) +
                 " arguments, but the callee takes " +
-                Twine(call.arguments.size()));
-  return instruction(Opcode::Apply, operands, call.result);
+                Twine(call->arguments.size()));
+  return instruction(Opcode::Apply, operands,
+                     builder.rules().asWritten(call->result));
+}
+
+TypeId FunctionBuilder::closureTypeOf(const Call &call, size_t numCaptured) {
+  Flags flags;
+  flags.add(Flag::CalleeGuaranteed);
+  TypeRules &rules = builder.rules();
+  return rules.asWritten(rules.closureOf(call, numCaptured, flags));
 }
 
 ValueRef FunctionBuilder::partialApply(ValueRef callee,
                                        ArrayRef<ValueRef> captures,
                                        ArrayRef<TypeId> substitutions) {
   Operands operands = {Operand::flag("callee_guaranteed")};
-  std::optional<FunctionType> type =
-      prepareCall(callee, captures, substitutions, operands);
-  if (!type)
+  const Call *call = prepareCall(callee, captures, substitutions, operands);
+  if (!call)
     return {};
-  if (captures.size() > type->parameters.size())
+  if (captures.size() > call->numParameters)
     return fail("the closure captures more values than the callee takes");
-  captureParameters(context, *type, captures.size(),
-                    Modifier::CalleeGuaranteed);
-  return instruction(Opcode::PartialApply, operands, type->encode(context));
+  return instruction(Opcode::PartialApply, operands,
+                     closureTypeOf(*call, captures.size()));
 }
 
 ValueRef FunctionBuilder::thinToThick(ValueRef thin) {
-  std::optional<FunctionType> type = functionTypeOf(thin);
-  if (!type)
+  if (!functionTypeOf(thin))
     return {};
-  captureParameters(context, *type, 0, Modifier::CalleeGuaranteed);
-  TypeId thick = type->encode(context);
+  TypeId thick = closureTypeOf(*builder.rules().callOf(typeOf(thin)), 0);
   return instruction(Opcode::ThinToThickFunction, {thin, thick}, thick);
-}
-
-TypeId FunctionBuilder::derivativeType(TypeId original,
-                                       const Configuration &configuration,
-                                       DerivativeKind kind) {
-  if (!builder.derivativeTyper) {
-    fail("the type of the " + spell(kind) +
-         " is not known without a derivativeTyper");
-    return {};
-  }
-  absl::StatusOr<TypeId> type =
-      builder.derivativeTyper(original, configuration, kind);
-  if (!type.ok())
-    builder.fail(messageOf(type.status()), type.status().code());
-  return type.value_or(TypeId());
 }
 
 ValueRef FunctionBuilder::witnessFunction(DerivativeKind kind,
@@ -331,10 +305,10 @@ ValueRef FunctionBuilder::witnessFunction(DerivativeKind kind,
     operands.push_back(Operand::signature(configuration.signature));
   operands.append({Operand::symbol(original), witness.original.type});
   const FunctionRef &derivative = witness.derivative(kind);
-  return instruction(
-      Opcode::DifferentiabilityWitnessFunction, operands,
-      derivative ? derivative.type
-                 : derivativeType(witness.original.type, configuration, kind));
+  return instruction(Opcode::DifferentiabilityWitnessFunction, operands,
+                     derivative ? derivative.type
+                                : builder.derivativeType(witness.original.type,
+                                                         configuration, kind));
 }
 
 ValueRef
@@ -350,9 +324,8 @@ FunctionBuilder::differentiableFunction(ValueRef original,
                        original};
   if (jvp || vjp)
     operands.append({jvp, vjp});
-  markDifferentiable(context, *type, configuration);
   return instruction(Opcode::DifferentiableFunction, operands,
-                     type->encode(context));
+                     builder.rules().bundleOf(*type, configuration));
 }
 
 ValueRef FunctionBuilder::extractFunction(ValueRef bundle,
@@ -364,12 +337,19 @@ ValueRef FunctionBuilder::extractFunction(ValueRef bundle,
   if (!type->findAttribute(context, Modifier::Differentiable))
     return fail("'" + spell(context, typeOf(bundle)) +
                 "' is not '@differentiable'");
-  Configuration configuration = unmarkDifferentiable(context, *type);
-  TypeId original = type->encode(context);
+  TypeRules &rules = builder.rules();
+  TypeId result = rules.unbundle(typeOf(bundle), kind,
+                                 rules.types.environmentOf(context.canonical(
+                                     signatureOf(context, function.type))));
+  // This fails with the reason.
+  if (!result) {
+    Configuration configuration = unmarkDifferentiable(context, *type);
+    result =
+        builder.derivativeType(type->encode(context), configuration, *kind);
+  }
   return instruction(Opcode::DifferentiableFunctionExtract,
                      {Operand::flag(kind ? spell(*kind) : "original"), bundle},
-                     kind ? derivativeType(original, configuration, *kind)
-                          : original);
+                     result);
 }
 
 void FunctionBuilder::branch(BlockRef target, ArrayRef<ValueRef> arguments) {

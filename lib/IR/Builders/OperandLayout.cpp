@@ -6,9 +6,9 @@
 using namespace witness;
 
 namespace {
-class Layout {
+class ShapeWriter {
 public:
-  explicit Layout(StringRef outline) : rest(outline) {}
+  explicit ShapeWriter(StringRef outline) : rest(outline) {}
 
   bool fill(StringRef pattern) {
     while (!(pattern = pattern.ltrim(' ')).empty())
@@ -107,7 +107,7 @@ private:
 std::optional<std::string> witness::layOutOperands(Opcode opcode,
                                                    StringRef outline) {
   const OpcodeInfo &info = infoOf(opcode);
-  Layout layout(outline);
+  ShapeWriter layout(outline);
   // Only a single yielded value goes without parentheses.
   bool isList =
       opcode == Opcode::Yield && outline.count(char(OperandKind::Value)) != 1;

@@ -136,7 +136,8 @@ Shape Context::makeShape(StringRef text) {
       break;
     kinds.push_back(OperandKind(rest.front()));
   }
-  return {text, copy<OperandKind>(kinds), copy<StringRef>(pieces)};
+  return {text, copy<OperandKind>(kinds), copy<StringRef>(pieces),
+          Flags::in(text)};
 }
 
 Phrase Context::getPhrase(const PhraseBuilder &builder) {

@@ -6,7 +6,8 @@
 using namespace witness;
 
 static bool belongsToSlot(TypeNode node) {
-  return roleOf(node.modifier) <= ModifierRole::Convention;
+  ModifierRole role = roleOf(node.modifier);
+  return role == ModifierRole::Slot || role == ModifierRole::Convention;
 }
 
 Slot Slot::decodeModified(const Context &context, TypeId entry) {
@@ -94,9 +95,16 @@ TypeId FunctionType::encode(Context &context) const {
 NameId FunctionType::findAttribute(const Context &context,
                                    Modifier modifier) const {
   for (NameId attribute : attributes)
-    if (classifyModifier(context[attribute]) == modifier)
+    if (context.modifierOf(attribute) == modifier)
       return attribute;
   return {};
+}
+
+bool FunctionType::hasAnyOf(const Context &context,
+                            ArrayRef<Modifier> modifiers) const {
+  return llvm::any_of(attributes, [&](NameId attribute) {
+    return llvm::is_contained(modifiers, context.modifierOf(attribute));
+  });
 }
 
 void FunctionType::removeAttribute(const Context &context, Modifier modifier) {

@@ -5,15 +5,41 @@
 
 using namespace witness;
 
-static constexpr OpcodeInfo opcodeTable[] = {
-#define OPCODE(Id, mnemonic, results, syntax)                                  \
-  {mnemonic, ResultRule::results, syntax},
-#include "witness/IR/Opcodes.def"
-    {"", ResultRule::Any, "..."}};
+using detail::opcodeTable;
 
-const OpcodeInfo &witness::infoOf(Opcode opcode) {
-  return opcodeTable[size_t(opcode)];
+/// Fills in what follows from the columns that are text.
+static constexpr OpcodeInfo complete(OpcodeInfo info,
+                                     std::string_view categories) {
+  size_t arrow = categories.find('>');
+  std::string_view operands = categories.substr(0, arrow);
+  bool repeats = operands.ends_with('*');
+  operands.remove_suffix(repeats);
+  for (size_t index = 0; index < info.operandCategories.size(); ++index)
+    info.operandCategories[index] =
+        TypeCategory(index < operands.size() ? operands[index]
+                     : repeats               ? operands.back()
+                                             : '-');
+  info.resultCategory =
+      TypeCategory(arrow == std::string_view::npos ? '-' : categories.back());
+  info.requiresFlag =
+      std::string_view(info.flags).find('!') != std::string_view::npos;
+  std::string_view syntax = info.syntax;
+  info.takesSymbols =
+      syntax.find('@') != std::string_view::npos || syntax.ends_with("...");
+  info.annotatesFormally = syntax.ends_with(" [: $Type], $Type");
+  return info;
 }
+
+constexpr OpcodeInfo detail::opcodeTable[] = {
+#define OPCODE(Id, mnemonic, results, syntax, kind, effects, ownership,        \
+               habitat, categories, flags)                                     \
+  complete({mnemonic, syntax, flags, ResultRule::results, OpKind::kind,        \
+            Effects::effects, OwnershipRule::ownership, Habitat::habitat},     \
+           categories),
+#include "witness/IR/Opcodes.def"
+    complete({"", "...", "...", ResultRule::Any, OpKind::Unknown,
+              Effects::Writes, OwnershipRule::Unknown, Habitat::Any},
+             "")};
 
 bool OpcodeInfo::allowsResults(size_t count) const {
   if (results == ResultRule::None || results == ResultRule::Terminator)
@@ -167,4 +193,43 @@ bool witness::matchesSyntax(Opcode opcode, StringRef shapeText) {
     shape.replace(at, 2, spelled);
   SyntaxMatcher matcher(shape);
   return matcher.match(infoOf(opcode).syntax) && matcher.isAtTail();
+}
+
+/// Such as `[take], [copy] or [trivial]`.
+static std::string spellChoices(StringRef group) {
+  SmallVector<StringRef> words;
+  group.rtrim("!*").split(words, '|');
+  std::string last = "[" + words.pop_back_val().str() + "]";
+  return words.empty() ? last
+                       : "[" + llvm::join(words, "], [") + "] or " + last;
+}
+
+std::string witness::findFlagFault(Opcode opcode, StringRef shapeText,
+                                   bool allowsUnknown) {
+  using enum WrittenFlag::Place;
+  StringRef allowed = infoOf(opcode).flags;
+  if (allowed == "...")
+    return "";
+  SmallVector<WrittenFlag, 4> rest = findFlags(shapeText);
+  WrittenFlag::Place place = BeforeOperands;
+  for (StringRef group : llvm::split(allowed, ' ')) {
+    if (group == "/")
+      place = AfterTo;
+    auto isInGroup = [&](const WrittenFlag &flag) {
+      return llvm::is_contained(llvm::split(group.rtrim("!*"), '|'), flag.word);
+    };
+    for (const WrittenFlag &flag : llvm::make_filter_range(rest, isInGroup))
+      if (flag.place != place)
+        return "takes [" + flag.word.str() + "] only " +
+               (place == AfterTo ? "after 'to'" : "before its first operand");
+    size_t count = llvm::count_if(rest, isInGroup);
+    if (count > 1 && !group.ends_with("*"))
+      return "takes " + spellChoices(group) + " only once";
+    if (count == 0 && group.ends_with("!") && !allowsUnknown)
+      return "needs " + spellChoices(group);
+    llvm::erase_if(rest, isInGroup);
+  }
+  return rest.empty() || allowsUnknown
+             ? ""
+             : "has no flag [" + rest[0].word.str() + "]";
 }

@@ -46,6 +46,16 @@ size_t Signature::numParameters() const {
                          size_t(0));
 }
 
+SmallVector<NameId> Signature::parameterNames(const Context &context) const {
+  SmallVector<NameId> names;
+  for (TypeId list : parameterLists)
+    for (TypeId entry : context[list].children())
+      if (TypeNode parameter = context[declaredParameter(context, entry)];
+          parameter.is(TypeKind::Named))
+        names.push_back(parameter.name());
+  return names;
+}
+
 TypeId witness::declaredParameter(const Context &context, TypeId entry) {
   while (context[entry].is(TypeKind::Conformance) ||
          context[entry].is(TypeKind::Modified))
@@ -124,4 +134,15 @@ TypeId witness::substitute(Context &context, TypeId type,
   return rewriteChildren(context, type, [&](TypeId child) {
     return substitute(context, child, signature, arguments);
   });
+}
+
+TypeId witness::nameParameters(Context &context, TypeId type,
+                               TypeId signature) {
+  Signature scope = Signature::decode(context, signature);
+  SmallVector<TypeId> parameters;
+  for (TypeId list : scope.parameterLists)
+    for (TypeId entry : context[list].children())
+      parameters.push_back(declaredParameter(context, entry));
+  TypeId named = substitute(context, type, scope, parameters);
+  return named ? named : type;
 }

@@ -123,11 +123,8 @@ static uint8_t ownProperties(TypeKind kind, Modifier modifier) {
 
 TypeNode Context::makeNode(const TypeKey &key) {
   auto [kind, payload, children, hash, newest] = key;
-  Modifier modifier = Modifier::None;
-  if (kind == TypeKind::Modified)
-    modifier = payload - numKnownOpcodes < uint32_t(Modifier::Other)
-                   ? Modifier(payload - numKnownOpcodes)
-                   : classifyModifier(spellings[payload].text);
+  Modifier modifier =
+      kind == TypeKind::Modified ? modifierOf(NameId(payload)) : Modifier::None;
   uint8_t properties = ownProperties(kind, modifier);
   if (kind == TypeKind::Named && children.empty())
     properties |= HasName;

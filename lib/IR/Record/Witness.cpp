@@ -32,25 +32,20 @@ WitnessKey witness::canonicalKey(Context &context, WitnessKey key) {
 Configuration witness::configurationOf(Context &context,
                                        const PhraseView &phrase) {
   using enum DifferentiabilityKind;
-  Configuration configuration{
-      Reverse,
-      context.getIndexSubset(
-          phrase.flagNumbers(phrase.hasFlag("wrt") ? "wrt" : "parameters")),
-      context.getIndexSubset(phrase.flagNumbers("results")),
-      phrase.signature()};
-  for (DifferentiabilityKind kind : {Forward, Normal, Linear})
-    if (phrase.hasFlag(spell(kind)))
-      configuration.kind = kind;
-  // Before 2020 there was only ever one result, and parameters were `wrt`.
-  if (!phrase.hasFlag("results"))
-    configuration.results = context.getIndexSubset(0);
-  return configuration;
+  return {phrase.has(Flag::Forward)  ? Forward
+          : phrase.has(Flag::Normal) ? Normal
+          : phrase.has(Flag::Linear) ? Linear
+                                     : Reverse,
+          context.getIndexSubset(phrase.numbersOf(Flag::Parameters)),
+          // Before 2020 there was only ever one result.
+          phrase.has(Flag::Results)
+              ? context.getIndexSubset(phrase.numbersOf(Flag::Results))
+              : context.getIndexSubset(0),
+          phrase.signature()};
 }
 
-std::optional<DerivativeKind>
-witness::derivativeKindOf(const PhraseView &phrase) {
-  for (DerivativeKind kind : derivativeKinds)
-    if (phrase.hasFlag(spell(kind)))
-      return kind;
-  return std::nullopt;
+std::optional<DerivativeKind> witness::derivativeKindOf(Flags flags) {
+  if (!flags.has(Flag::JVP, Flag::VJP))
+    return std::nullopt;
+  return flags.has(Flag::JVP) ? DerivativeKind::JVP : DerivativeKind::VJP;
 }

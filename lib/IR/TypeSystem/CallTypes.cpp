@@ -4,6 +4,17 @@
 
 using namespace witness;
 
+Closure witness::closureOf(const Context &context,
+                           const FunctionType &function) {
+  NameId convention = function.findAttribute(context, Modifier::Convention);
+  if (convention && context[convention] != "@convention(swift)")
+    return Closure::None;
+  using enum Modifier;
+  return function.hasAnyOf(context, {CalleeGuaranteed, CalleeUnowned, NoEscape})
+             ? Closure::Guaranteed
+             : Closure::Owned;
+}
+
 CallTypes CallTypes::of(Context &context, const FunctionType &function,
                         Passing passing) {
   auto isAddress = [&](const Slot &slot) {
@@ -12,28 +23,35 @@ CallTypes CallTypes::of(Context &context, const FunctionType &function,
            (passing == Passing::ByAddress ||
             !llvm::is_contained({In, InGuaranteed, Out}, slot.convention));
   };
-  auto valueTypeOf = [&](const Slot &slot) {
-    return isAddress(slot) ? context.getAddress(slot.type) : slot.type;
+  auto passed = [&](const Slot &slot) {
+    return Passed{isAddress(slot) ? context.getAddress(slot.type) : slot.type,
+                  slot.convention, slot.role == Slot::Role::Error};
   };
+  using enum Modifier;
   CallTypes call;
   SmallVector<TypeId, 4> direct;
   for (TypeId entry : function.results) {
     Slot slot = Slot::decode(context, entry);
     if (slot.role == Slot::Role::Yield) {
-      call.yields.push_back(valueTypeOf(slot));
-    } else if (isAddress(slot) && (slot.convention == Modifier::Out ||
-                                   slot.convention == Modifier::PackOut)) {
-      call.arguments.push_back(valueTypeOf(slot));
+      call.yields.push_back(passed(slot));
+    } else if (isAddress(slot) &&
+               (slot.convention == Out || slot.convention == PackOut)) {
+      call.arguments.push_back(passed(slot));
       call.hasIndirectError |= slot.role == Slot::Role::Error;
     } else if (slot.role == Slot::Role::Error) {
       call.error = slot.type;
     } else {
-      direct.push_back(valueTypeOf(slot));
+      direct.push_back(call.results.emplace_back(passed(slot)).type);
     }
   }
   for (TypeId entry : function.parameters)
-    call.arguments.push_back(valueTypeOf(Slot::decode(context, entry)));
+    call.arguments.push_back(passed(Slot::decode(context, entry)));
   call.result = direct.size() == 1 ? direct[0] : context.getTuple(direct);
+  call.numParameters = function.parameters.size();
+  call.closure = closureOf(context, function);
+  call.isCoroutine =
+      function.hasAnyOf(context, {YieldOnce, YieldOnce2, YieldMany});
+  call.isAsync = function.hasAnyOf(context, Async);
   return call;
 }
 

@@ -72,8 +72,16 @@ void GenericEnvironment::apply(TypeId requirement,
     addBound(subject, right);
 }
 
+static bool isTrivialBound(const Context &context, TypeId bound) {
+  TypeNode node = context[bound];
+  return node.is(TypeKind::Named) &&
+         (context[node.name()].starts_with("_Trivial") ||
+          context[node.name()] == "BitwiseCopyable");
+}
+
 void GenericEnvironment::addBound(uint32_t node, TypeId bound) {
   Node &target = nodes[find(node)];
+  hasTrivialBound |= isTrivialBound(context, bound);
   if (target.bounds.insert(bound.index))
     target.pending.push_back(bound);
 }
@@ -128,8 +136,7 @@ void GenericEnvironment::improveAnchors(uint32_t start) {
 static bool isLayout(const Context &context, TypeId bound) {
   TypeNode node = context[bound];
   return node.is(TypeKind::Inverse) || node.isNamed(names::anyObject) ||
-         (node.is(TypeKind::Named) &&
-          context[node.name()].starts_with("_Trivial"));
+         isTrivialBound(context, bound);
 }
 
 uint32_t GenericEnvironment::expand(uint32_t node) {

@@ -25,6 +25,17 @@ LayoutRange TangentSpaces::layoutOf(TypeId type,
   return layouts[key].emplace(layout);
 }
 
+static LayoutRange layoutOfBuiltin(StringRef name, TypeId type) {
+  if (name == "NativeObject" || name == "BridgeObject")
+    return Layout::Loadable;
+  bool isTrivial = llvm::any_of(std::array{"Int", "FPIEEE", "Vec"},
+                                [&](StringRef prefix) {
+                                  return name.starts_with(prefix);
+                                }) ||
+                   llvm::is_contained({"Word", "RawPointer", "SILToken"}, name);
+  return isTrivial ? Layout::Trivial : LayoutRange(Layout::Trivial, type);
+}
+
 LayoutRange TangentSpaces::computeLayout(TypeId type,
                                          GenericEnvironment &environment) {
   if (isTypeParameter(context, type)) {
@@ -54,6 +65,8 @@ LayoutRange TangentSpaces::computeLayout(TypeId type,
   }
   case TypeKind::Metatype:
     return Layout::Trivial;
+  case TypeKind::Box:
+    return Layout::Loadable;
   case TypeKind::Modified:
     if (node.is(Modifier::Any))
       return layoutOfExistential(node[0]);
@@ -68,8 +81,10 @@ LayoutRange TangentSpaces::computeLayout(TypeId type,
     break;
   }
 
+  if (StringRef name = builtinNameOf(context, type); !name.empty())
+    return layoutOfBuiltin(name, type);
   const Nominal *nominal = catalog.find(type);
-  if (!nominal || !nominal->isKnown())
+  if (!nominal || !nominal->isKnown() || nominal->mayHideAnother)
     return {Layout::Trivial, type};
   if (nominal->kind() == DeclarationKind::Protocol)
     return layoutOfExistential(type);
@@ -109,29 +124,20 @@ LayoutRange TangentSpaces::layoutOfStandard(const Nominal &nominal, TypeId type,
 
 LayoutRange TangentSpaces::layoutOfDeclared(const Nominal &nominal, TypeId type,
                                             GenericEnvironment &environment) {
-  const Declaration &declaration = *nominal.declaration;
-  if (declaration.kind == DeclarationKind::Class)
+  if (nominal.kind() == DeclarationKind::Class)
     return Layout::Loadable;
+  std::optional<StoredMembers> members = storedMembersOf(nominal, type);
+  if (!members)
+    return {Layout::Trivial, type};
 
   LayoutRange layout;
-  for (const Declaration &member : declaration.members) {
-    bool isField = member.kind == DeclarationKind::Variable &&
-                   member.has(IsStored) && !member.has(IsStatic);
-    if (!isField && member.kind != DeclarationKind::Case)
-      continue;
-    if (member.has(IsWeak))
-      layout.include(Layout::AddressOnly);
-    else if (!isField &&
-             (member.has(IsIndirect) || declaration.has(IsIndirect)))
-      layout.include(Layout::Loadable);
-    else if (!member.type)
-      layout.include({Layout::Trivial, type});
-    else
-      for (TypeId stored :
-           isField ? ArrayRef(member.type) : context[member.type].children())
-        layout.include(
-            layoutOf(resolveWritten(stored, nominal, type), environment));
-  }
+  for (const StoredMember &member : *members)
+    layout.include(member.isWeak    ? Layout::AddressOnly
+                   : member.isBoxed ? Layout::Loadable
+                                    : layoutOf(member.type, environment));
+  // One that cannot be copied, or cannot escape, has ownership.
+  if (catalog.suppressesConformance(nominal))
+    layout.include({Layout::Trivial, type});
   if (isExportedAndUnfrozen(nominal) && mayEvolve(*nominal.declaringModule))
     layout.include({Layout::Trivial, type});
   return layout;
@@ -139,7 +145,7 @@ LayoutRange TangentSpaces::layoutOfDeclared(const Nominal &nominal, TypeId type,
 
 /// Library evolution makes such a struct or enum address-only.
 bool TangentSpaces::isExportedAndUnfrozen(const Nominal &nominal) {
-  if (nominal.standard ||
+  if (nominal.standard || !nominal.declaration ||
       (nominal.kind() != DeclarationKind::Struct &&
        nominal.kind() != DeclarationKind::Enum) ||
       nominal.declaration->has(IsFrozen))

@@ -43,8 +43,7 @@ Tangent TangentSpaces::computeTangent(TypeId type,
   if (node.has(HasOpaque | HasLocalArchetype) && !catalog.find(type))
     return undecidedTangentOf(type);
   const Nominal *nominal = catalog.find(type);
-  if (!nominal ||
-      (node.is(TypeKind::Member) && context[node[0]].isNamed(names::builtin)))
+  if (!nominal || !builtinNameOf(context, type).empty())
     return {};
   if (nominal->isAmbiguous)
     return undecidedTangentOf(type);

@@ -14,7 +14,8 @@ DeclarationKind Nominal::kind() const {
     return DeclarationKind::Other;
   return standard           ? standard->kind
          : standardProtocol ? DeclarationKind::Protocol
-                            : declaration->kind;
+         : declaration      ? declaration->kind
+                            : standardDeclaration->kind;
 }
 
 ConformanceHeader ConformanceHeader::decode(Context &context,
@@ -57,8 +58,12 @@ Nominal &TypeCatalog::entryFor(TypeId path) {
   Nominal &nominal = nominals.emplace_back();
   nominalsByPath.set(path, &nominal);
   nominal.path = path;
-  if (context[path].depth <= 2) {
+  // Only the standard library's types have its types in them.
+  TypeNode node = context[path];
+  if (node.is(TypeKind::Named) ||
+      (node.depth <= 4 && entryFor(node[0]).standardDeclaration)) {
     std::string name = spell(context, path);
+    nominal.standardDeclaration = findStandardDeclaration(name);
     nominal.standard = findStandardType(name);
     nominal.standardProtocol = findStandardProtocol(name);
   }
@@ -124,6 +129,9 @@ void TypeCatalog::add(const Declaration &declaration, TypeId parentPath,
     if (nominal.declaration &&
         !isSameDeclaration(*nominal.declaration, declaration))
       nominal.isAmbiguous = true;
+    if (nominal.standardDeclaration && !nominal.standard &&
+        !isStandardLibrary(module))
+      nominal.standardDeclaration = nullptr;
     nominal.declaration = &declaration;
     nominal.declaringModule = &module;
   }
@@ -178,17 +186,50 @@ const Nominal *TypeCatalog::parentOf(const Nominal &nominal) {
 
 /// The List of a type's own generic parameters, if it has any.
 TypeId TypeCatalog::parametersOf(const Nominal &nominal) {
-  if (!nominal.standard) {
-    // What a protocol has in angle brackets are associated types.
-    bool isGeneric = nominal.declaration &&
-                     nominal.declaration->kind != DeclarationKind::Protocol;
-    return isGeneric ? nominal.declaration->parameters : TypeId();
-  }
+  // What a protocol has in angle brackets are associated types.
+  if (nominal.declaration && !nominal.standard)
+    return nominal.declaration->kind == DeclarationKind::Protocol
+               ? TypeId()
+               : nominal.declaration->parameters;
+  StringRef names = nominal.standard ? nominal.standard->parameters
+                    : nominal.standardDeclaration
+                        ? nominal.standardDeclaration->parameters
+                        : "";
   SmallVector<TypeId, 2> parameters;
-  for (StringRef name : llvm::split(nominal.standard->parameters, ' '))
+  for (StringRef name : llvm::split(names, ' '))
     if (!name.empty())
       parameters.push_back(context.getNamed(context.getName(name)));
   return parameters.empty() ? TypeId() : context.getList(parameters);
+}
+
+std::optional<ArrayRef<Declaration>>
+TypeCatalog::membersOf(const Nominal &nominal) {
+  using enum DeclarationKind;
+  if (!llvm::is_contained({Struct, Enum, Class}, nominal.kind()))
+    return std::nullopt;
+  if (nominal.declaration)
+    return nominal.declaration->members;
+  if (!nominal.standardDeclaration || !nominal.standardDeclaration->isFrozen)
+    return std::nullopt;
+  auto [entry, isNew] = standardMembers.try_emplace(&nominal);
+  if (isNew)
+    entry->second = nominal.standardDeclaration->readMembers(context, wordBits);
+  return entry->second;
+}
+
+bool TypeCatalog::suppressesConformance(const Nominal &nominal) const {
+  if (!nominal.declaration)
+    return nominal.standardDeclaration &&
+           nominal.standardDeclaration->suppressesConformance;
+  auto isInverse = [&](TypeId bound) {
+    return context[bound].is(TypeKind::Inverse);
+  };
+  TypeId inherited = nominal.declaration->inherited;
+  return inherited &&
+         llvm::any_of(context[inherited].children(), [&](TypeId bound) {
+           return isInverse(bound) ||
+                  llvm::any_of(context[bound].children(), isInverse);
+         });
 }
 
 TypeId TypeCatalog::scopeOf(const Nominal &nominal) {

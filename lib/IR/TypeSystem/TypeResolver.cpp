@@ -203,7 +203,7 @@ TypeId TypeResolver::qualify(TypeId type, const Nominal &owner) {
   if (node.is(Modifier::Some) || node.is(Modifier::OpaqueResult) ||
       isTypeParameter(context, type))
     return type;
-  if (node.is(TypeKind::Member) && context[node[0]].isNamed(names::builtin))
+  if (!builtinNameOf(context, type).empty())
     return type;
   Descent descent(*this);
   if (descent.isTooDeep() ||
@@ -229,7 +229,9 @@ TypeId TypeResolver::qualify(TypeId type, const Nominal &owner) {
       return catalog.declaredTypeOf(*scope);
     // The compiler qualifies every name, so a type that the file declares wins.
     const Nominal *nested = catalog.findNested(*scope, node.name());
-    if (nested && !catalog.find(type)->isKnown()) {
+    const Nominal *outer = catalog.find(type);
+    if (nested && !outer->declaration && !outer->standard &&
+        !outer->standardProtocol) {
       SmallVector<TypeId, 4> children = {catalog.declaredTypeOf(*scope)};
       llvm::append_range(children, node.children());
       return context.getType(TypeKind::Member, node.name(), children);
@@ -266,11 +268,11 @@ TypeId TypeResolver::superclassOf(const Nominal &nominal, TypeId type) {
 
 std::optional<StoredMembers>
 TypeResolver::storedMembersOf(const Nominal &nominal, TypeId type) {
-  if (!nominal.declaration || nominal.kind() > DeclarationKind::Class ||
-      !nominal.declaration->hasMembers())
+  std::optional<ArrayRef<Declaration>> members = catalog.membersOf(nominal);
+  if (!members)
     return std::nullopt;
   StoredMembers found;
-  for (const Declaration &member : nominal.declaration->members) {
+  for (const Declaration &member : *members) {
     bool isField = member.kind == DeclarationKind::Variable &&
                    member.has(IsStored) && !member.has(IsStatic);
     if (!isField && member.kind != DeclarationKind::Case)
@@ -278,18 +280,21 @@ TypeResolver::storedMembersOf(const Nominal &nominal, TypeId type) {
     if (!member.type || (isField && !member.name))
       return std::nullopt;
     if (isField) {
-      found.push_back({unquoted(context[member.name]),
-                       resolveWritten(member.type, nominal, type),
-                       member.has(IsNoDerivative)});
+      found.push_back({.name = unquoted(context[member.name]),
+                       .type = resolveWritten(member.type, nominal, type),
+                       .isNoDerivative = member.has(IsNoDerivative),
+                       .isWeak = member.has(IsWeak)});
       continue;
     }
     bool isBoxed =
-        member.has(IsIndirect) || nominal.declaration->has(IsIndirect);
+        member.has(IsIndirect) ||
+        (nominal.declaration && nominal.declaration->has(IsIndirect));
     for (TypeId id : context[member.type].children())
       if (TypeNode labeled = context[id]; labeled.is(TypeKind::Labeled))
-        found.push_back({unquoted(context[labeled.name()]),
-                         resolveWritten(labeled[0], nominal, type), false,
-                         isBoxed});
+        found.push_back({.name = unquoted(context[labeled.name()]),
+                         .type = resolveWritten(labeled[0], nominal, type),
+                         .isBoxed = isBoxed,
+                         .hasPayload = labeled[0] != context.getTuple({})});
   }
   return found;
 }

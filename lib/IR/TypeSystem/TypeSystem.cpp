@@ -120,7 +120,7 @@ NominalInstance TypeSystem::describe(TypeId type) {
     return {};
   NominalInstance instance{.arguments = impl->catalog.argumentsOf(type),
                            .conformances = nominal->conformances};
-  if (!nominal->standard) {
+  if (nominal->declaration && !nominal->standard) {
     instance.declaration = nominal->declaration;
     instance.members = impl->storedMembersOf(*nominal, type);
     instance.superclass = impl->superclassOf(*nominal, type);
@@ -138,7 +138,9 @@ TypeId TypeSystem::memberType(TypeId base, NameId name) {
 
 std::optional<NominalFacts> TypeSystem::factsOf(TypeId type) {
   const Nominal *nominal = impl->catalog.find(type);
-  if (!nominal || !nominal->isKnown())
+  // A name that only the library's declarations have may well be a package's.
+  if (!nominal || !nominal->isKnown() ||
+      !(nominal->declaration || nominal->standard || nominal->standardProtocol))
     return std::nullopt;
   NominalFacts facts{nominal->kind()};
   if (nominal->standard)

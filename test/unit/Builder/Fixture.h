@@ -19,12 +19,6 @@ protected:
     module.stage = Stage::Canonical;
     for (StringRef name : {"Builtin", "Swift", "_Differentiation"})
       EXPECT_OK(b.addImport(name));
-    b.derivativeTyper = [this](TypeId original,
-                               const Configuration &configuration,
-                               DerivativeKind kind) {
-      return TypeSystem(context, &module)
-          .derivativeType(original, configuration, kind);
-    };
   }
 
   void TearDown() override {
@@ -39,10 +33,9 @@ protected:
   void declareWithVjp(const std::string &name, TypeId type,
                       const Configuration &configuration) {
     EXPECT_OK(b.declareFunction(name, type));
-    EXPECT_OK(
-        b.declareFunction(name + "_vjp", b.derivativeTyper(type, configuration,
-                                                           DerivativeKind::VJP)
-                                             .value_or(TypeId())));
+    EXPECT_OK(b.declareFunction(
+        name + "_vjp",
+        b.derivativeType(type, configuration, DerivativeKind::VJP)));
   }
 
   Module module{context};

@@ -47,10 +47,10 @@ TEST(Phrase, FindsFlagsAndOperandsByKind) {
   PhraseView phrase = context.view(
       {context.getShape(shape("[jvp] [parameters 9 9] [results 9] %~")),
        operands});
-  EXPECT_TRUE(phrase.hasFlag("jvp"));
-  EXPECT_FALSE(phrase.hasFlag("param"));
-  EXPECT_THAT(phrase.flagNumbers("parameters"), ElementsAre(0, 2));
-  EXPECT_THAT(phrase.flagNumbers("results"), ElementsAre(1));
+  EXPECT_TRUE(phrase.has(Flag::JVP));
+  EXPECT_FALSE(phrase.has(Flag::VJP));
+  EXPECT_THAT(phrase.numbersOf(Flag::Parameters), ElementsAre(0, 2));
+  EXPECT_THAT(phrase.numbersOf(Flag::Results), ElementsAre(1));
   EXPECT_EQ(phrase.value(), ValueId(7));
   EXPECT_EQ(phrase.annotationOf(phrase.find(OperandKind::Value)), TypeId(5));
   EXPECT_FALSE(phrase.value(1));

@@ -71,7 +71,7 @@ protected:
 std::vector<TypedBuiltin> allBuiltins() {
   static constexpr StringRef names[] = {
 #define BUILTIN(Id, name, ...) name,
-#include "witness/Eval/Builtins.def"
+#include "witness/IR/Typed/Builtins.def"
   };
   std::vector<TypedBuiltin> all;
   for (StringRef name : names)

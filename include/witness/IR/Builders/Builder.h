@@ -3,18 +3,14 @@
 #ifndef WITNESS_IR_BUILDERS_BUILDER_H
 #define WITNESS_IR_BUILDERS_BUILDER_H
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "witness/IR/Builders/TypeBuilder.h"
 #include "witness/IR/Module.h"
+#include "witness/IR/Typed/TypeRules.h"
 #include "llvm/ADT/StringMap.h"
 
-#include <functional>
-
 namespace witness {
-
-/// The builtin type in a number or a Bool, such as `FPIEEE32` for `Float`, or
-/// an empty string.
-std::string storageOf(StringRef name);
 
 /// A stored property, or a type alias.
 struct MemberSpec {
@@ -47,10 +43,6 @@ struct WitnessSpec {
   bool isSerialized = false;
 };
 
-/// Gives the type that a derivative must have, as TypeSystem::derivativeType.
-using DerivativeTyper = std::function<absl::StatusOr<TypeId>(
-    TypeId original, const Configuration &, DerivativeKind)>;
-
 /// A call that returns a status changes the module only if that is OK. It also
 /// reports, and forgets, an error that was waiting in `takeStatus`. Whether the
 /// parts agree with each other is for the verifier to say.
@@ -58,11 +50,12 @@ class Builder : public TypeBuilder {
 public:
   explicit Builder(Module &module)
       : TypeBuilder(module.context), module(module), bodies(context) {}
+  virtual ~Builder() = default;
 
   /// Adds `import name`.
   absl::Status addImport(StringRef name);
   absl::Status addStruct(const StructSpec &spec);
-  /// Lets instructions find the fields of the structs in another module.
+  /// Makes the types of another module known. It must outlive the builder.
   absl::Status useDeclarationsOf(const Module &other);
 
   /// Adds a function without a body, which a FunctionBuilder may define later.
@@ -85,15 +78,23 @@ public:
     return {context.getName(original), configuration};
   }
 
+  /// Describes the frontend's own types.
+  void setTangentHook(TangentHook hook);
+  /// These two fail as a TypeBuilder's calls do.
+  TypeId tangentOf(TypeId type, TypeId signature = {});
+  TypeId derivativeType(TypeId original, const Configuration &configuration,
+                        DerivativeKind kind);
+
   Module &module;
-  /// For instructions whose result is a derivative that the module lacks.
-  DerivativeTyper derivativeTyper;
 
 protected:
-  /// Makes the fields of these structs known.
-  void indexStructs(ArrayRef<Declaration> declarations);
+  /// Those whose declarations are known, apart from this one.
+  virtual ArrayRef<const Module *> importedModules() { return usedModules; }
+
+  TangentHook tangentHook;
 
 private:
+  friend class Cloner;
   friend class FunctionBuilder;
   enum class Action : uint8_t { Declare, Define, Replace };
 
@@ -112,13 +113,10 @@ private:
   FunctionId findFunction(StringRef name);
   bool putWitness(const WitnessSpec &spec, Action action);
 
-  struct KnownStruct {
-    Declaration declaration;
-    /// Declares its generic parameters, and those of the types around it.
-    TypeId scope;
-  };
-  void indexStruct(const Declaration &declaration, TypeId parent, TypeId scope);
-  void indexNewStructs();
+  /// They are made afresh if the declarations have changed too much.
+  TypeRules &rules();
+  TypeId valueOrFail(const absl::StatusOr<TypeId> &type);
+
   struct Field {
     TypeId type;
     /// Such as `Point.x`.
@@ -136,9 +134,18 @@ private:
     ShapeId shape;
   };
 
-  /// By their type without generic arguments.
-  absl::flat_hash_map<TypeId, KnownStruct> structs;
-  size_t numIndexedDeclarations = 0;
+  std::vector<const Module *> usedModules;
+  std::optional<TypeSystem> typeSystem;
+  std::optional<TypeRules> typeRules;
+  /// What those have seen. The others are tables and imports.
+  ArrayRef<Declaration> declarationsSeen;
+  size_t numOthersSeen = 0;
+  /// Many functions have the same type. The keys have no original.
+  absl::flat_hash_map<std::tuple<TypeId, WitnessKey, DerivativeKind>, TypeId>
+      derivativeTypes;
+
+  absl::flat_hash_set<NameId> structNames;
+  size_t numNamesIndexed = 0;
   absl::flat_hash_map<std::pair<TypeId, NameId>, Field> fields;
   llvm::StringMap<SmallVector<Arithmetic, 2>> operations;
   /// By a function's type, and whether it has ownership.

@@ -34,6 +34,9 @@ public:
   absl::Status finish();
   const absl::Status &status() const { return error; }
 
+  /// Where the instructions that follow came from, for diagnostics.
+  void setLocation(Location at) { location = at; }
+
   // Blocks are laid out in the order in which they are added.
 
   /// Under `ossa`, a type may have Modifier::Owned or Modifier::Guaranteed.
@@ -46,8 +49,11 @@ public:
   ValueRef argument(BlockRef block, uint32_t index);
   /// A canonical type.
   TypeId typeOf(ValueRef value) {
-    return checkValue(value.function, value.index) ? values[value.index].type
-                                                   : TypeId();
+    if (!checkValue(value.function, value.index))
+      return {};
+    if (!values[value.index].type)
+      fail("the type of a cloned value is not known");
+    return values[value.index].type;
   }
 
   /// Adds any instruction. The operands come in the order of the opcode's
@@ -114,8 +120,12 @@ public:
   void unreachable();
 
 private:
+  friend class Cloner;
+
   struct PendingValue {
     TypeId type;
+    /// Only block arguments have these two.
+    TypeId written;
     NameId ownership;
   };
   struct PendingBlock {
@@ -123,8 +133,10 @@ private:
     /// A list that is linked through PendingInstruction::next.
     uint32_t first = UINT32_MAX, last = UINT32_MAX;
     bool isTerminated = false;
+    Location location;
   };
   struct PendingInstruction : Instruction {
+    Location location;
     uint32_t next = UINT32_MAX;
   };
   using Operands = SmallVector<Operand, 8>;
@@ -162,18 +174,24 @@ private:
   ValueRef literal(Opcode opcode, TypeId type,
                    function_ref<Operand(StringRef)> operandFor);
   std::optional<FunctionType> functionTypeOf(ValueRef value);
-  std::optional<FunctionType> prepareCall(ValueRef callee,
-                                          ArrayRef<ValueRef> arguments,
-                                          ArrayRef<TypeId> substitutions,
-                                          Operands &operands);
-  TypeId derivativeType(TypeId original, const Configuration &configuration,
-                        DerivativeKind kind);
+  const Call *prepareCall(ValueRef callee, ArrayRef<ValueRef> arguments,
+                          ArrayRef<TypeId> substitutions, Operands &operands);
+  TypeId closureTypeOf(const Call &call, size_t numCaptured);
+  /// Calls generic parameters what the function's type calls them.
+  TypeId inScope(TypeId type) {
+    return scope
+               ? nameParameters(context, context.canonical(type, scope), scope)
+               : type;
+  }
 
   Builder &builder;
   Context &context;
   /// An address that no other function of the context ever has.
   const void *identity;
   Function function;
+  /// Its generic signature, if that has names for the parameters.
+  TypeId scope;
+  Location location;
   bool replaces, hasOwnership;
   absl::Status error;
 

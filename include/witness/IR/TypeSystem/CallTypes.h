@@ -15,16 +15,56 @@ enum class Passing : uint8_t {
   Opaque,
 };
 
-/// What a call passes and gets back.
+/// A value that crosses a call. Its type is an address if it is passed so.
+struct Passed {
+  /// Whether the receiver must destroy it.
+  bool isOwned() const {
+    using enum Modifier;
+    return llvm::is_contained({Owned, Autoreleased, In, InConstant, Out},
+                              convention);
+  }
+  bool isGuaranteed() const {
+    return convention == Modifier::Guaranteed ||
+           convention == Modifier::InGuaranteed;
+  }
+
+  TypeId type;
+  Modifier convention = Modifier::None;
+  bool isError = false;
+};
+
+/// Where a function value keeps what it has captured.
+enum class Closure : uint8_t {
+  /// It is thin.
+  None,
+  /// In a context that a call only borrows.
+  Guaranteed,
+  /// In a context that a call consumes.
+  Owned,
+};
+Closure closureOf(const Context &context, const FunctionType &function);
+
+/// What a call passes and gets back: the calling convention of SIL.
 struct CallTypes {
   static CallTypes of(Context &context, const FunctionType &function,
                       Passing passing = Passing::ByAddress);
 
-  /// Indirect results first.
-  SmallVector<TypeId, 4> arguments;
-  TypeId result, error;
-  SmallVector<TypeId, 1> yields;
-  bool hasIndirectError = false;
+  bool throws() const { return error || hasIndirectError; }
+  SmallVector<TypeId> argumentTypes() const {
+    return llvm::to_vector(
+        llvm::map_range(arguments, std::mem_fn(&Passed::type)));
+  }
+
+  /// The addresses of indirect results and errors, and then the parameters.
+  SmallVector<Passed, 4> arguments;
+  /// The direct ones, and the type of the value that holds them.
+  SmallVector<Passed, 2> results;
+  TypeId result;
+  SmallVector<Passed, 1> yields;
+  TypeId error;
+  uint32_t numParameters = 0;
+  Closure closure = Closure::None;
+  bool hasIndirectError = false, isCoroutine = false, isAsync = false;
 };
 
 /// Turns a function type into that of a closure over its last parameters.

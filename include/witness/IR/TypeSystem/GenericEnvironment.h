@@ -40,6 +40,10 @@ public:
 
   Verdict conforms(TypeId term, TypeId bound);
   Verdict isClassBound(TypeId term);
+  /// Whether some type in the signature may be required to be trivial.
+  bool mayHaveTrivialParameter() const {
+    return hasTrivialBound || unknownBound;
+  }
 
   /// The signature, and its parts.
   const TypeId signatureType;
@@ -81,6 +85,7 @@ private:
 
   TypeCatalog &catalog;
   Context &context;
+  bool hasTrivialBound = false;
   std::deque<Node> nodes;
   absl::flat_hash_map<TypeId, std::optional<TypeId>> reduced;
   SideTable<TypeId, std::optional<TypeId>> reducedWithoutSignature;

@@ -3,6 +3,7 @@
 #ifndef WITNESS_IR_TYPESYSTEM_STANDARDLIBRARY_H
 #define WITNESS_IR_TYPESYSTEM_STANDARDLIBRARY_H
 
+#include "witness/IR/Context.h"
 #include "witness/IR/Declaration.h"
 
 namespace witness {
@@ -35,16 +36,20 @@ struct StandardType {
   StringRef parameters;
   TangentRule tangent;
   LayoutRule layout;
-  StringRef storage;
 };
 
 /// A struct, an enum or a class of the toolchain's core modules, as declared.
 struct StandardDeclaration {
+  /// The members as a module would declare them, where `Int` is so wide.
+  ArrayRef<Declaration> readMembers(Context &context, unsigned wordBits) const;
+
   StringRef name;
   DeclarationKind kind;
   StringRef parameters;
   /// Whether its stored members are the same in all releases.
   bool isFrozen;
+  /// Whether it is `~Copyable` or `~Escapable`.
+  bool suppressesConformance;
   /// Such as `count: Int; base: Optional<Base.Index>`, if it is frozen. A case
   /// without a payload has `()`, and `_` is a type that is not spelled out.
   StringRef members;
@@ -63,6 +68,10 @@ struct StandardProtocol {
 const StandardType *findStandardType(StringRef name);
 const StandardDeclaration *findStandardDeclaration(StringRef name);
 const StandardProtocol *findStandardProtocol(StringRef name);
+
+/// The builtin type in a number or a Bool, such as `FPIEEE32` for `Float`, or
+/// an empty string. `Int` has 64 bits.
+StringRef storageOf(StringRef name);
 
 /// Whether a module comes with the compiler or the platform.
 bool isToolchainModule(StringRef name);

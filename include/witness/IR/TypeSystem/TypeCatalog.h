@@ -15,7 +15,8 @@ namespace witness {
 /// All that is said about one struct, enum, class, protocol or type alias.
 struct Nominal {
   bool isKnown() const {
-    return !isAmbiguous && (declaration || standard || standardProtocol);
+    return !isAmbiguous &&
+           (declaration || standard || standardProtocol || standardDeclaration);
   }
   DeclarationKind kind() const;
 
@@ -25,6 +26,8 @@ struct Nominal {
   const Module *declaringModule = nullptr;
   const StandardType *standard = nullptr;
   const StandardProtocol *standardProtocol = nullptr;
+  /// Stands in for the declaration, unless a module has one.
+  const StandardDeclaration *standardDeclaration = nullptr;
   SmallVector<const Declaration *, 1> extensions;
   /// Its witness tables, and the module that holds each.
   SmallVector<std::pair<const Table *, const Module *>, 2> conformances;
@@ -69,6 +72,13 @@ public:
   const Nominal *findNested(const Nominal &parent, NameId name);
   const Nominal *parentOf(const Nominal &nominal);
 
+  /// The stored properties and cases of a struct, an enum or a class, among
+  /// other members. Nothing unless a declaration gives them.
+  std::optional<ArrayRef<Declaration>> membersOf(const Nominal &nominal);
+
+  /// Whether it is declared `~Copyable` or `~Escapable`.
+  bool suppressesConformance(const Nominal &nominal) const;
+
   /// Gives null for a protocol whose declaration has not been seen.
   const Protocol *findProtocol(TypeId type);
 
@@ -90,6 +100,8 @@ public:
                                         TypeId subject);
 
   Context &context;
+  /// The width of `Int`. Must be set before questions.
+  unsigned wordBits = 64;
   /// Set by those who ask, once an answer may depend on the questions before
   /// it: a recursion was circular or too deep, or requirements were found to
   /// conflict.
@@ -110,6 +122,7 @@ private:
   SideTable<TypeId, Nominal *> nominalsByPath;
   absl::node_hash_map<TypeId, Protocol> protocols;
   SideTable<TypeId, std::optional<TypeId>> scopes;
+  absl::flat_hash_map<const Nominal *, ArrayRef<Declaration>> standardMembers;
   absl::flat_hash_map<const Module *, bool> standardLibraries;
 };
 

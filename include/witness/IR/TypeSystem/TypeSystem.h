@@ -33,6 +33,9 @@ struct StoredMember {
   bool isNoDerivative = false;
   /// Whether the case is `indirect`.
   bool isBoxed = false;
+  bool isWeak = false;
+  /// False for a case that is only a name.
+  bool hasPayload = true;
 };
 using StoredMembers = SmallVector<StoredMember, 4>;
 

@@ -1,43 +1,30 @@
 // The dominator tree of a body's blocks.
 
-#include "Dominators.h"
+#include "witness/IR/Typed/Dominators.h"
 
 using namespace witness;
 
-void Dominators::compute(const Context &context, const Body &body) {
-  number(context, body);
-  findDominators();
+void Dominators::compute(const Cfg &cfg) {
+  number(cfg);
+  findDominators(cfg);
   layOutTree();
 }
 
-void Dominators::number(const Context &context, const Body &body) {
-  numberOf.assign(body.blocks.size(), none);
+void Dominators::number(const Cfg &cfg) {
+  numberOf.assign(cfg.numBlocks(), none);
   blockOf.clear();
   vertices.clear();
-  edges.clear();
-  // Each entry is an edge: the block that it goes to, and the vertex it is
-  // from.
-  for (work.assign(1, {0, none}); !work.empty();) {
-    auto [block, from] = work.back();
+  // Each entry is a block, and the vertex that has an edge to it.
+  for (work.assign(1, {BlockId(0), none}); !work.empty();) {
+    auto [block, parent] = work.back();
     work.pop_back();
-    if (numberOf[block] == none) {
-      uint32_t vertex = numberOf[block] = vertices.size();
-      blockOf.push_back(block);
-      vertices.push_back({from, vertex, vertex});
-      if (ArrayRef<Instruction> instructions =
-              body.instructionsOf(body.blocks[block]);
-          !instructions.empty()) {
-        PhraseView terminator = context.view(body, instructions.back());
-        for (auto [kind, operand] :
-             llvm::zip(terminator.shape.kinds, terminator.operands))
-          if (kind == OperandKind::Block)
-            work.emplace_back(operand, vertex);
-      }
-    }
-    if (from != none)
-      edges.push_back(
-          {from, std::exchange(vertices[numberOf[block]].firstPredecessor,
-                               edges.size())});
+    if (isReachable(block))
+      continue;
+    uint32_t vertex = numberOf[block.index] = vertices.size();
+    blockOf.push_back(block);
+    vertices.push_back({parent, vertex, vertex});
+    for (const Edge &edge : llvm::reverse(cfg.successors(block)))
+      work.emplace_back(edge.to, vertex);
   }
 }
 
@@ -56,14 +43,14 @@ uint32_t Dominators::evaluate(uint32_t vertex) {
   return vertices[vertex].best;
 }
 
-void Dominators::findDominators() {
+void Dominators::findDominators(const Cfg &cfg) {
   for (uint32_t index = vertices.size() - 1; index > 0; --index) {
     Vertex &vertex = vertices[index];
-    for (uint32_t edge = vertex.firstPredecessor; edge != none;
-         edge = edges[edge].next)
-      vertex.semidominator =
-          std::min(vertex.semidominator,
-                   vertices[evaluate(edges[edge].from)].semidominator);
+    for (const Edge &edge : cfg.predecessors(blockOf[index]))
+      if (isReachable(edge.from))
+        vertex.semidominator = std::min(
+            vertex.semidominator,
+            vertices[evaluate(numberOf[edge.from.index])].semidominator);
     vertex.nextInBucket =
         std::exchange(vertices[vertex.semidominator].firstInBucket, index);
     vertex.ancestor = vertex.parent;

@@ -1,6 +1,6 @@
-// What a module's text means where SIL prints two things alike.
+// Finds out what a module's text means where SIL prints two things alike.
 
-#include "Reading.h"
+#include "Readings.h"
 #include "witness/IR/FunctionType.h"
 #include "witness/IR/Signature.h"
 #include "witness/IR/TypeSystem/StandardLibrary.h"
@@ -11,25 +11,13 @@
 
 using namespace witness;
 
-SmallVector<NameId> witness::namedParametersOf(const Context &context,
-                                               TypeId function) {
-  SmallVector<NameId> names;
-  for (TypeId list : Signature::decode(context, signatureOf(context, function))
-                         .parameterLists)
-    for (TypeId entry : context[list].children())
-      if (TypeNode parameter = context[declaredParameter(context, entry)];
-          parameter.is(TypeKind::Named))
-        names.push_back(parameter.name());
-  return names;
-}
-
 namespace {
 /// The types that SIL prints without a parent.
 struct UnqualifiedTypes {
   void collect(const mangle::Node &symbol);
 
   llvm::StringSet<> importedModules = {"_Concurrency", "__C"};
-  llvm::StringSet<> all, importedOrLocal;
+  llvm::StringSet<> all, importedOrLocal, outsideLibrary;
 };
 } // namespace
 
@@ -50,6 +38,9 @@ void UnqualifiedTypes::collect(const mangle::Node &symbol) {
     all.insert(text);
     if (isLocal || importedModules.contains(parent->text))
       importedOrLocal.insert(text);
+    if (isLocal ||
+        (parent->text != "Swift" && parent->text != "_Differentiation"))
+      outsideLibrary.insert(text);
   }
 }
 
@@ -72,8 +63,16 @@ static void findHomonyms(const Module &module, Reading &reading) {
   for (NameId name : declared)
     if (mentioned.importedOrLocal.contains(context[name]))
       reading.homonyms.push_back(name);
+  // Another file or module may have a type that is named like the library's.
+  for (NameId name : declared)
+    mentioned.outsideLibrary.erase(context[name]);
+  for (StringRef name : mentioned.outsideLibrary.keys())
+    if (NameId id = context.findName(name); id && findStandardDeclaration(name))
+      reading.homonyms.push_back(id);
   for (const Function &function : module.functions())
-    for (NameId name : namedParametersOf(context, function.type))
+    for (NameId name :
+         Signature::decode(context, signatureOf(context, function.type))
+             .parameterNames(context))
       if (mentioned.all.contains(context[name]))
         reading.misleadingParameters.insert(name);
 }
@@ -108,14 +107,13 @@ PassingEvidence::PassingEvidence(const Module &module) {
          function.body->argumentsOf(function.body->blocks[0]))
       given.push_back(context.canonical(argument.type,
                                         signatureOf(context, function.type)));
-    SmallVector<TypeId, 4> usual = CallTypes::of(context, *type).arguments,
-                           opaque =
-                               CallTypes::of(context, *type, Passing::Opaque)
-                                   .arguments;
+    SmallVector<TypeId> usual = CallTypes::of(context, *type).argumentTypes(),
+                        opaque = CallTypes::of(context, *type, Passing::Opaque)
+                                     .argumentTypes();
     if (usual == opaque)
       continue;
     byAddress |= given == usual;
-    if (given != opaque || !context.view(function.attributes).hasFlag("ossa"))
+    if (given != opaque || !context.view(function.attributes).has(Flag::Ossa))
       continue;
     byValue = true;
     genericByValue |= llvm::any_of(given, [&](TypeId argument) {
@@ -124,10 +122,21 @@ PassingEvidence::PassingEvidence(const Module &module) {
   }
 }
 
-Reading Reading::shownBy(const Module &module) {
+/// swiftc prints the declarations of a file's functions and initializers.
+static bool isFromSwiftSource(const Module &module) {
+  auto isCode = [](const Declaration &declaration) {
+    return declaration.kind == DeclarationKind::Other;
+  };
+  return llvm::any_of(module.declarations(), [&](const Declaration &outer) {
+    return isCode(outer) || llvm::any_of(outer.members, isCode);
+  });
+}
+
+Reading witness::findProvenReading(const Module &module) {
   Reading reading;
   findHomonyms(module, reading);
-  if (PassingEvidence seen(module); seen.allowsOpaque() && seen.genericByValue)
+  if (PassingEvidence seen(module);
+      seen.allowsOpaque() && seen.genericByValue && isFromSwiftSource(module))
     reading.passing = Passing::Opaque;
   return reading;
 }
@@ -143,37 +152,36 @@ static bool importsUnseenModule(const Module &module,
   });
 }
 
-Reading Reading::withDoubts(const Module &module,
-                            ArrayRef<const Module *> imports) const {
-  Reading reading = *this;
-  if (PassingEvidence(module).allowsOpaque())
+LenientReading::LenientReading(const Module &module,
+                               ArrayRef<const Module *> imports,
+                               const Reading &proven)
+    : reading(proven) {
+  const Context &context = module.context;
+  if (proven.passing != Passing::Opaque &&
+      PassingEvidence(module).allowsOpaque()) {
     reading.passing = Passing::Opaque;
-  reading.mayImportConformance = importsUnseenModule(module, imports);
+    suppositions.emplace_back(
+        "the SIL was made with -enable-sil-opaque-values");
+  }
 
   // Only the optimizer prints effects.
+  bool importsUnseen = importsUnseenModule(module, imports);
   bool mayInlineUnseen =
-      reading.mayImportConformance &&
+      importsUnseen &&
       llvm::any_of(module.functions(), [](const Function &function) {
         return !function.effects.empty();
       });
   for (const Declaration &type : module.declarations())
     if (type.name && type.hasMembers() &&
-        (mayInlineUnseen || findStandardDeclaration(module.context[type.name])))
+        (mayInlineUnseen || findStandardDeclaration(context[type.name])))
       reading.possibleHomonyms.push_back(type.name);
-  return reading;
-}
-
-std::string Reading::describeDoubts(const Context &context) const {
-  SmallVector<std::string> doubts;
-  if (passing == Passing::Opaque)
-    doubts.emplace_back("the SIL was made with -enable-sil-opaque-values");
-  if (possibleHomonyms.size() == 1)
-    doubts.push_back("inlined code means another module's '" +
-                     context[possibleHomonyms[0]].str() + "'");
-  else if (!possibleHomonyms.empty())
-    doubts.emplace_back(
+  if (!reading.possibleHomonyms.empty())
+    suppositions.emplace_back(
         "inlined code means another module's type of that name");
-  if (mayImportConformance)
-    doubts.emplace_back("an imported module gives 'CGFloat' another tangent");
-  return llvm::join(doubts, ", or ");
+
+  if (NameId real = context.findName("CGFloat"); real && importsUnseen) {
+    reading.homonyms.push_back(real);
+    suppositions.emplace_back(
+        "an imported module gives 'CGFloat' another tangent");
+  }
 }

@@ -1,0 +1,81 @@
+// Gives the bodies of a module their meaning.
+
+#ifndef WITNESS_IR_TYPED_TYPEDMODULE_H
+#define WITNESS_IR_TYPED_TYPEDMODULE_H
+
+#include "absl/container/flat_hash_set.h"
+#include "witness/IR/Typed/TypedBody.h"
+
+namespace witness {
+
+/// What a module's text means where SIL prints two things alike. The default is
+/// right for nearly all modules.
+struct Reading {
+  friend bool operator==(const Reading &, const Reading &) = default;
+
+  /// Names that are one type here, and another in an imported module or inside
+  /// a function.
+  SmallVector<NameId> homonyms;
+  /// Declared types whose names inlined code may use for other types.
+  SmallVector<NameId> possibleHomonyms;
+  /// Generic parameters that are named like a type.
+  absl::flat_hash_set<NameId> misleadingParameters;
+  Passing passing = Passing::ByAddress;
+  /// The width of `Int`.
+  unsigned wordBits = 64;
+};
+
+struct TypedModuleOptions {
+  /// Modules that declare the types which this one uses.
+  ArrayRef<const Module *> imports;
+  TangentHook tangentHook;
+  Reading reading;
+  /// Where new types are made: an extension of the module's context, for a
+  /// thread that must leave that as it is.
+  Context *extension = nullptr;
+};
+
+/// The modules must outlive it, and their declarations, tables and witnesses
+/// must not change. Functions may be added and replaced.
+class TypedModule {
+public:
+  explicit TypedModule(const Module &module, TypedModuleOptions options = {});
+
+  /// The function or the global must have a body.
+  void decode(const Function &function, TypedBody &body);
+  void decode(const Global &global, TypedBody &body);
+  TypedBody decode(FunctionId function) {
+    TypedBody body;
+    decode(module[function], body);
+    return body;
+  }
+
+  /// The first witness with the key, however that is spelled.
+  WitnessId findWitness(const WitnessKey &key, TypeId original);
+  /// The canonical type from which a function's derivatives get theirs. Those
+  /// of a reabstraction thunk take its callee as a `@differentiable` function.
+  TypeId originalTypeOf(NameId original, TypeId written);
+  /// The type of a witness's derivative, whether it has one yet or not.
+  TypeId derivativeTypeOf(const Witness &witness, DerivativeKind kind);
+  /// The function that a Bundle op differentiates, if its type is known.
+  std::optional<FunctionType> originalOf(const TypedBody &body, const Op &op);
+
+  /// A generic parameter of the function type that may also mean another type
+  /// there, so that the text does not say what the function's type is.
+  NameId findMisleadingParameter(TypeId function) const;
+
+  const Module &module;
+  Context &context;
+  const Reading reading;
+  TypeSystem typeSystem;
+  TypeRules rules;
+
+private:
+  /// Only those with a signature and an original that has several: the module
+  /// finds the others by itself.
+  std::optional<absl::flat_hash_map<WitnessKey, WitnessId>> genericWitnesses;
+};
+
+} // namespace witness
+
+#endif // WITNESS_IR_TYPED_TYPEDMODULE_H

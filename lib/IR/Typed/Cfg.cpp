@@ -1,0 +1,42 @@
+// The edges between the blocks of a body.
+
+#include "witness/IR/Typed/Cfg.h"
+#include "Grouping.h"
+
+using namespace witness;
+
+void Cfg::addEdges(BlockId from, Opcode opcode, const PhraseView &terminator) {
+  OpKind kind = infoOf(opcode).kind;
+  bool passesOperands = kind == OpKind::Branch || kind == OpKind::CondBranch;
+  size_t firstEdge = byOrigin.size();
+  uint32_t numValues = 0;
+  for (auto [operandKind, operand] :
+       llvm::zip(terminator.shape.kinds, terminator.operands)) {
+    if (operandKind == OperandKind::Block) {
+      byOrigin.push_back({from, BlockId(operand), numValues, 0});
+    } else if (operandKind == OperandKind::Value) {
+      ++numValues;
+      if (passesOperands && byOrigin.size() > firstEdge)
+        ++byOrigin.back().numArguments;
+    }
+  }
+}
+
+void Cfg::compute(const Context &context, const Body &body) {
+  byOrigin.clear();
+  firstSuccessor.assign(1, 0);
+  for (auto [index, block] : llvm::enumerate(body.blocks)) {
+    if (block.numInstructions) {
+      const Instruction &last = body.instructionsOf(block).back();
+      addEdges(BlockId(index), last.opcode, context.view(body, last));
+    }
+    firstSuccessor.push_back(byOrigin.size());
+  }
+  groupByKey(
+      body.blocks.size(),
+      [&](auto add) {
+        for (const Edge &edge : byOrigin)
+          add(edge.to.index, edge);
+      },
+      firstPredecessor, byTarget);
+}

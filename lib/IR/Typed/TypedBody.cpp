@@ -1,0 +1,70 @@
+// The queries on a typed body that take some work.
+
+#include "witness/IR/Typed/TypedBody.h"
+#include "Grouping.h"
+
+using namespace witness;
+
+TypeId TypedBody::obscureParameters(TypeId type) const {
+  if (!(*context)[type].has(HasParameter))
+    return type;
+  TypeId obscured = isTypeParameter(*context, type)
+                        ? TypeId()
+                        : rewriteChildren(*context, type, [&](TypeId child) {
+                            return obscureParameters(child);
+                          });
+  return obscured ? obscured
+                  : rules->types.unknown(context->getNamed(names::selfType));
+}
+
+TypeId TypedBody::resolve(TypeId written) const {
+  TypeId type = context->canonical(written, scope);
+  return hasShadowing && type ? obscureParameters(type) : type;
+}
+
+ArrayRef<Case> TypedBody::casesOf(const Op &op) const {
+  assert(op.is(OpKind::SwitchEnum) || op.is(OpKind::SelectEnum));
+  return ArrayRef(cases).drop_front(op.index).take_while(
+      [](const Case &next) { return bool(next.path); });
+}
+
+std::optional<DirectCall> TypedBody::matchCall(const Op &op) const {
+  using enum OpKind;
+  if (!llvm::is_contained({Apply, BeginApply, TryApply}, op.kind))
+    return std::nullopt;
+  // The bound also ends a cycle, which unreachable code may have.
+  constexpr int maxSteps = 8;
+  const Op *callee = definitionOf(op.operand(0));
+  for (int step = 0; callee && step < maxSteps; ++step) {
+    if (callee->is(FunctionRef) && callee->index != Op::unresolved)
+      return DirectCall{FunctionId(callee->index), op.operands.drop_front()};
+    if (!llvm::is_contained({Identity, Copy, Convert, ThinToThick},
+                            callee->kind))
+      break;
+    callee = definitionOf(callee->operand(0));
+  }
+  return std::nullopt;
+}
+
+ArrayRef<Use> TypedBody::uses(ValueId value) const {
+  if (!std::exchange(hasUses, true))
+    groupByKey(
+        values.size(),
+        [&](auto add) {
+          for (const Op &op : allOps)
+            for (uint32_t index = 0; index < op.operands.size(); ++index)
+              if (ValueId used = op.operands[index])
+                add(used.index, Use{&op, index});
+        },
+        firstUse, allUses);
+  if (!value)
+    return {};
+  return {allUses.data() + firstUse[value.index],
+          allUses.data() + firstUse[value.index + 1]};
+}
+
+const Loops &TypedBody::loops() const {
+  if (!std::exchange(hasLoops, true))
+    loopForest.compute(graph, tree);
+  return loopForest;
+}

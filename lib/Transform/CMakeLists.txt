@@ -1,0 +1,3 @@
+witness_add_layer(Transform USES IR SOURCES
+  SymbolUses.cpp
+)

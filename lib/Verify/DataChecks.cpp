@@ -1,0 +1,272 @@
+// Checks the instructions on aggregates and memory, and builtins.
+
+#include "BodyChecks.h"
+#include "BodyReports.h"
+#include "witness/Support/Status.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace witness;
+
+/// Whether it is one of the library's types whose members depend on the
+/// platform. Compiled code is full of those, and no input could declare them.
+static bool isFromToolchain(const Context &context, const Nominal &nominal) {
+  return !nominal.isAmbiguous &&
+         (nominal.standard || nominal.standardDeclaration ||
+          context[context[nominal.path].name()].starts_with("_Swift"));
+}
+
+/// Returns whether the op's aggregate is known, and is of that kind.
+bool BodyChecks::checkOwner(TypeId type, DeclarationKind kind) {
+  if (op->aggregate && op->aggregate->kind == kind)
+    return true;
+  TypeId object = rules.objectTypeOf(type);
+  if (!object)
+    return false;
+  if (op->aggregate || context[object].is(TypeKind::Tuple) ||
+      isFunctionType(context, object) ||
+      !builtinNameOf(context, object).empty()) {
+    reportKind(kind == DeclarationKind::Struct ? "a struct"
+               : kind == DeclarationKind::Enum ? "an enum"
+                                               : "a class",
+               type);
+  } else if (const Nominal *nominal = checks.types.catalog.find(object);
+             nominal && !isFromToolchain(context, *nominal)) {
+    leaveUnchecked(checks.spell(nominal->path), Unchecked::Cause::Members);
+  }
+  return false;
+}
+
+bool BodyChecks::checkMember(TypeId owner, DeclarationKind kind) {
+  if (!checkOwner(owner, kind))
+    return false;
+  if (op->index != Op::unresolved)
+    return true;
+  Diagnostic &error = report(
+      Diag::UnknownMember, checks.spellInScope(rules.objectTypeOf(owner)),
+      "member '#" + context[body.phraseOf(*op).member()].str() + "'");
+  if (const Declaration *declaration = op->aggregate->nominal->declaration)
+    checks.noteAt(error, declaration->location, "the type is declared here");
+  return false;
+}
+
+void BodyChecks::checkStruct() {
+  if (checkOwner(op->type, DeclarationKind::Struct))
+    expectTypes("the struct", op->operands, op->aggregate->members, "field",
+                "its declaration has");
+}
+
+void BodyChecks::checkTuple() {
+  // Unless it is written, the type follows from the operands.
+  if (SmallVector<TypeId, 8> elements;
+      body.phraseOf(*op).type() && rules.getElements(op->type, elements))
+    expectTypes("the tuple", op->operands, elements, "element", "its type has");
+}
+
+void BodyChecks::checkEnum() {
+  if (!checkMember(op->type, DeclarationKind::Enum))
+    return;
+  const StoredMember &chosen = op->aggregate->members[op->index];
+  expectTypes("the enum", op->operands,
+              ArrayRef(chosen.type).drop_front(!chosen.hasPayload), "payload",
+              "the case holds");
+}
+
+void BodyChecks::checkTupleElement() {
+  TypeId tuple = rules.objectTypeOf(op->operand(0).type);
+  if (!tuple || op->type)
+    return;
+  TypeNode node = context[checks.types.reduce(tuple, body.environment())];
+  if (node.is(TypeKind::Tuple) && !node.has(HasPack))
+    report(Diag::UnknownMember, checks.spellInScope(tuple),
+           op->index == Op::unresolved ? "such element"
+                                       : "element " + llvm::utostr(op->index));
+  else if (!node.has(HasOpaque | HasParameter | HasLocalArchetype | HasPack))
+    reportKind("a tuple", tuple);
+}
+
+void BodyChecks::checkDestructure() {
+  TypeId whole = rules.objectTypeOf(op->operand(0).type);
+  SmallVector<TypeId, 8> elements;
+  if (op->opcode() == Opcode::DestructureStruct) {
+    if (!checkOwner(whole, DeclarationKind::Struct))
+      return;
+    elements.resize(op->aggregate->members.size());
+  } else if (!rules.getElements(whole, elements)) {
+    if (op->aggregate)
+      reportKind("a tuple", whole);
+    return;
+  }
+  expectCount("the instruction", op->numResults(), "result",
+              "its operand's parts number", elements.size());
+}
+
+void BodyChecks::checkCases() {
+  TypeId subject = rules.objectTypeOf(op->operand(0).type);
+  if (!checkOwner(subject, DeclarationKind::Enum))
+    return;
+  ArrayRef<StoredMember> members = op->aggregate->members;
+  ArrayRef<Case> cases = body.casesOf(*op);
+  llvm::SmallDenseSet<uint32_t, 8> covered;
+  for (const Case &next : cases) {
+    if (next.index == Op::unresolved) {
+      report(Diag::UnknownMember, checks.spellInScope(subject),
+             "case '#" + context[next.path].str() + "'");
+      return;
+    }
+    if (!covered.insert(next.index).second)
+      report(Diag::WrongCases, mnemonic(),
+             "has the case '" + members[next.index].name.str() + "' twice");
+  }
+  if (op->has(Flag::Default) || covered.size() == members.size())
+    return;
+  uint32_t missing = 0;
+  while (covered.contains(missing))
+    ++missing;
+  Diagnostic &error =
+      report(Diag::WrongCases, mnemonic(),
+             "has neither the case '" + members[missing].name.str() +
+                 "' nor a default");
+  if (const Declaration *declaration = op->aggregate->nominal->declaration)
+    checks.noteAt(error, declaration->location, "the enum is declared here");
+}
+
+void BodyChecks::checkSwitchEnum() {
+  checkCases();
+  Ownership subject = body.ownershipOf(op->operand(0));
+  bool forwards = !op->flags.has(Flag::Owned, Flag::Guaranteed, Flag::Unowned);
+  for (auto [next, edge] :
+       llvm::zip(body.casesOf(*op), body.cfg().successors(op->block))) {
+    if (next.index == Op::unresolved || rules.isAddress(op->operand(0).type))
+      continue;
+    const StoredMember &chosen = op->aggregate->members[next.index];
+    SmallVector<OpOperand, 4> arguments = argumentsOf(edge.to);
+    // Without ownership, a block need not take the payload.
+    if (arguments.size() > 1 || (arguments.empty() && !body.hasOwnership()))
+      continue;
+    expectTypes("the block of a case", arguments,
+                ArrayRef(chosen.type).drop_front(!chosen.hasPayload),
+                "argument", "the case holds");
+    if (!arguments.empty() && forwards &&
+        llvm::is_contained({Ownership::Owned, Ownership::Guaranteed},
+                           subject) &&
+        body.ownershipOf(arguments[0]) != subject &&
+        rules.trivialityOf(arguments[0].type, body.environment()) ==
+            Triviality::NonTrivial)
+      reportOwnership(arguments[0], subject == Ownership::Owned
+                                        ? "the enum is owned"
+                                        : "the enum is guaranteed");
+  }
+}
+
+void BodyChecks::checkSwitchValue() {
+  llvm::SmallDenseSet<uint32_t, 8> seen;
+  for (const OpOperand &key : op->operands.drop_front()) {
+    expectType(key, op->operand(0).type, "the subject has");
+    if (key.value && !seen.insert(key.value.index).second)
+      report(Diag::WrongCases, mnemonic(),
+             "has the case '" + spell(context, body, key) + "' twice");
+  }
+}
+
+/// A `load` or a `store` says what it does to ownership just if there is any.
+void BodyChecks::checkQualifier(TypeId moved) {
+  if (op->opcode() != Opcode::Load && op->opcode() != Opcode::Store)
+    return;
+  if (op->flags.empty() == body.hasOwnership()) {
+    report(Diag::WrongFlag, mnemonic(),
+           body.hasOwnership()
+               ? "needs an ownership qualifier in an '[ossa]' function"
+               : "takes an ownership qualifier only in an '[ossa]' function");
+    return;
+  }
+  if (!body.hasOwnership())
+    return;
+  Triviality triviality = rules.trivialityOf(moved, body.environment());
+  bool isTrivial = op->has(Flag::Trivial);
+  // A case such as `nil` is stored as a trivial value.
+  bool hasOwnership =
+      op->is(OpKind::Load)
+          ? triviality == Triviality::NonTrivial
+          : llvm::is_contained({Ownership::Owned, Ownership::Guaranteed},
+                               body.ownershipOf(op->operand(0)));
+  if (isTrivial ? hasOwnership : triviality == Triviality::Trivial)
+    report(
+        Diag::WrongFlag, mnemonic(),
+        (isTrivial ? "cannot be [trivial] for '" : "must be [trivial] for '") +
+            checks.spellInScope(moved) + "'");
+}
+
+void BodyChecks::checkStore() {
+  expectType(op->operand(0), rules.pointeeOf(op->operand(1).type),
+             "the address is of");
+  checkQualifier(op->operand(0).type);
+}
+
+void BodyChecks::checkProjectBox() {
+  TypeId box = rules.objectTypeOf(op->operand(0).type);
+  if (!rules.isKnown(box))
+    return;
+  if (TypeNode node = context[box]; !node.is(TypeKind::Box))
+    reportKind("a box", box);
+  else if (op->index >= context[node[1]].numChildren)
+    report(Diag::UnknownMember, checks.spellInScope(box), "such field");
+}
+
+void BodyChecks::checkDeallocStack() {
+  ValueId freed = op->operand(0);
+  const Op *definition = body.definitionOf(freed);
+  using enum OpKind;
+  if (freed &&
+      !(definition && llvm::is_contained({AllocStack, AllocRef, PartialApply,
+                                          BeginApply, Builtin, Other, Unknown},
+                                         definition->kind)))
+    checks.noteAt(report(Diag::OperandKind, mnemonic(), "a stack allocation",
+                         checks.spellInScope(op->operand(0).type)),
+                  locationOfDefinition(body, freed), "it is defined here");
+}
+
+void BodyChecks::checkEndScope() {
+  ValueId scope = op->operand(0);
+  const Op *begin = body.definitionOf(scope);
+  if (!scope || (begin && begin->is(OpKind::Unknown)))
+    return;
+  auto beginsWith = [&](OpKind kind) { return begin && begin->is(kind); };
+  StringRef wanted;
+  if (op->opcode() == Opcode::EndAccess) {
+    wanted = beginsWith(OpKind::BeginAccess) ? "" : "a 'begin_access'";
+  } else if (op->is(OpKind::EndApply)) {
+    wanted =
+        beginsWith(OpKind::BeginApply) ? "" : "the token of a 'begin_apply'";
+  } else if (body.ownershipOf(scope) == Ownership::Guaranteed) {
+    bool isScope = begin ? begin->info().ownership == OwnershipRule::Borrow ||
+                               begin->opcode() == Opcode::Borrowed
+                         : body.isReborrow(scope);
+    wanted = isScope ? "" : "the start of a borrow scope";
+  }
+  if (!wanted.empty())
+    checks.noteAt(report(Diag::OperandKind, mnemonic(), wanted,
+                         checks.spellInScope(op->operand(0).type)),
+                  locationOfDefinition(body, scope), "it is defined here");
+}
+
+void BodyChecks::checkBuiltin() {
+  const BuiltinSignature *builtin = op->builtin;
+  if (!builtin || builtin->name.builtin == Builtin::UnlistedIntrinsic) {
+    NameId name = body.phraseOf(*op).string();
+    const absl::Status &status = rules.builtinOf(name).status();
+    if (builtin ||
+        (absl::IsNotFound(status) && checks.options.allowUnknownInstructions))
+      leaveUnchecked(context[name], Unchecked::Cause::UnknownInstruction);
+    else
+      report(Diag::UnknownBuiltin, context[name], messageOf(status));
+    return;
+  }
+  if (builtin->isVariadic)
+    return;
+  size_t count = std::clamp<size_t>(op->operands.size(), builtin->numRequired,
+                                    builtin->parameters.size());
+  expectTypes("the builtin", op->operands,
+              ArrayRef(builtin->parameters).take_front(count), "operand",
+              "it takes");
+  expectResult(builtin->result, "the builtin gives");
+}

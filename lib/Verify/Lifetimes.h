@@ -1,0 +1,89 @@
+// Follows owned values, scopes, the stack and memory along all paths at once.
+//
+// The facts that hold at a block must be the same on every path to it. So one
+// depth-first walk is enough, with a log to undo facts and a hash to compare
+// them, and the time is linear however many values are alive. Where a block is
+// reached with other facts it is walked again. That ends in an error that can
+// be pointed at, or else in `unreachable`, before which anything may leak.
+
+#ifndef WITNESS_LIB_VERIFY_LIFETIMES_H
+#define WITNESS_LIB_VERIFY_LIFETIMES_H
+
+#include "ModuleChecks.h"
+#include "Obligations.h"
+
+namespace witness {
+
+class Lifetimes {
+public:
+  explicit Lifetimes(ModuleChecks &checks) : checks(checks) {}
+
+  /// Reports the first fault. The body must verify apart from its lifetimes.
+  void check(const TypedBody &body);
+
+private:
+  struct State {
+    bool holds = false;
+    /// The last op that changed it on this path.
+    const Op *changedBy = nullptr;
+    /// Of a stack allocation: the one before it.
+    ValueId below;
+  };
+
+  /// What is known at a point of a path, apart from the states.
+  struct Summary {
+    uint64_t hash = 0;
+    /// Values that must still be ended or freed.
+    uint32_t numOpen = 0;
+    ValueId topOfStack;
+  };
+
+  /// An edge that is yet to be taken, and what was known at its start.
+  struct Pending {
+    const Edge *edge;
+    size_t logSize;
+    Summary summary;
+  };
+
+  void enterFunction();
+  void walk();
+  // These return false after an error.
+  bool takeEdge(const Edge &edge);
+  bool step(const Op &op);
+  bool checkNeeds(const Op &op, const OpOperand &operand);
+  bool end(const Op &op, const OpOperand &operand);
+  bool begin(const Op *op, ValueId value);
+  bool deallocate(const Op &op, ValueId value);
+  bool access(const Op &op, ValueId address, MemoryEffect effect);
+  bool leave(const Op &exit);
+  bool checkArgumentsAt(const Op &exit);
+
+  bool isFirstVisit(BlockId block);
+  bool reachesExit(BlockId block);
+
+  bool holds(Fact fact) const { return states[fact.index].holds; }
+  void set(Fact fact, bool holds, const Op *op);
+
+  std::string nameOf(ValueId value) const;
+  StringRef endOf(Fact fact) const;
+  bool reportNeverEnded(Fact fact, Location path, const char *where);
+  bool reportMemory(const Op &op, ValueId address, StringRef fault);
+
+  ModuleChecks &checks;
+  const TypedBody *body = nullptr;
+  Obligations obligations;
+
+  std::vector<State> states;
+  Summary summary;
+  std::vector<std::pair<Fact, State>> log;
+  std::vector<Pending> pending;
+  /// The hash that each block was first reached with, and any others.
+  std::vector<std::optional<uint64_t>> firstVisits;
+  absl::flat_hash_set<std::pair<BlockId, uint64_t>> furtherVisits;
+  /// Empty until it is needed.
+  std::vector<bool> blocksBeforeExit;
+};
+
+} // namespace witness
+
+#endif // WITNESS_LIB_VERIFY_LIFETIMES_H

@@ -43,6 +43,12 @@ static Subject wrap(Subject subject, StringRef words) {
   return subject;
 }
 
+static Subject linearMapSupport(StringRef original) {
+  return {.role = Role::Helper,
+          .words = "run-time support for a type that holds the linear maps of ",
+          .function = original.str()};
+}
+
 //===----------------------------------------------------------------------===//
 // Demangled text
 //===----------------------------------------------------------------------===//
@@ -70,6 +76,11 @@ static absl::StatusOr<Subject> readText(StringRef text) {
     return Subject{.role = Role::Helper,
                    .words = "the " + text.substr(at).str(),
                    .isDemangled = true};
+
+  if (StringRef original = originalOfLinearMapType(
+          text.substr(text.find("_AD__")).split(' ').first);
+      !original.empty())
+    return linearMapSupport(original);
 
   static constexpr std::pair<StringRef, AutoDiffKind> kinds[] = {
       {"forward-mode differentiability witness for ",
@@ -159,10 +170,7 @@ static absl::StatusOr<Subject> readSymbol(StringRef symbol) {
     if (StringRef original = originalOfLinearMapType(
             node->isNominal() ? getBaseName(*node) : "");
         !original.empty())
-      return Subject{
-          .role = Role::Helper,
-          .words = "run-time support for a type that holds the linear maps of ",
-          .function = original.str()};
+      return linearMapSupport(original);
     if (!node->isAutoDiff())
       continue;
 

@@ -109,13 +109,14 @@ void Differ::compareDerivatives(Change &change, DerivativeKind kind) {
 
   if (hasBody(before, old.name) != hasBody(after, now.name))
     ++numWithoutBody;
-  if (old.name != now.name)
-    note(change, "body",
-         "the " + name + " was " + demangledName(context[old.name]) +
-             ", and is " + demangledName(context[now.name]),
-         false);
-  else if (auto cause = causes.find(now.name);
-           cause != causes.end() && was == is)
+  if (old.name != now.name) {
+    DistinctNames names(context, {old.name, now.name});
+    return note(change, "body",
+                "the " + name + " was " + names[old.name] + ", and is " +
+                    names[now.name],
+                false);
+  }
+  if (auto cause = causes.find(now.name); cause != causes.end() && was == is)
     note(change, "body",
          cause->second == now.name
              ? "the " + name + " changed"

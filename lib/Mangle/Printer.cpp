@@ -269,6 +269,7 @@ void Printer::printDeclaration(const Node &entity, const Node *bound,
     write(" of ");
   }
   printName(entity);
+  // Labels tell subscripts apart. A single `_` would add nothing.
   if (wording == Wording::Labels && entity.kind == K::Subscript &&
       !accessor.empty() &&
       !llvm::ArrayRef(getArgumentLabels(entity)).equals(StringRef()))

@@ -162,11 +162,15 @@ static std::string describeFields(const Context &context,
          ")";
 }
 
-static SmallVector<const Declaration *> membersOf(const DeclaredType &type) {
-  SmallVector<const Declaration *> members(
-      llvm::make_pointer_range(type.declaration->members));
-  for (const Declaration *extension : type.extensions)
-    llvm::append_range(members, llvm::make_pointer_range(extension->members));
+/// Those of its extensions too, each with whether it is exported.
+static SmallVector<std::pair<const Declaration *, bool>>
+membersOf(const Context &context, const DeclaredType &type) {
+  SmallVector<const Declaration *> containers = {type.declaration};
+  llvm::append_range(containers, type.extensions);
+  SmallVector<std::pair<const Declaration *, bool>> members;
+  for (const Declaration *container : containers)
+    for (const Declaration &member : container->members)
+      members.emplace_back(&member, isExportedIn(context, container, member));
   return members;
 }
 
@@ -179,10 +183,9 @@ static SmallVector<std::string> initializersOf(const Context &context,
       !type.declaration->has(IsExported) &&
       llvm::all_of(fields, std::mem_fn(&Field::isExported));
   SmallVector<std::string> names;
-  for (const Declaration *member : membersOf(type))
+  for (auto [member, isExported] : membersOf(context, type))
     if (MemberText text(context, *member);
-        text.keyword == "init" &&
-        (isImplicitlyExported || member->has(IsExported)))
+        text.keyword == "init" && (isImplicitlyExported || isExported))
       names.push_back(text.fullName());
   return names;
 }
@@ -209,8 +212,8 @@ static void compareAccessors(Side &old, Side &now, TypeChange &change) {
     if (field.isExported)
       offered[field.name] = now.formOf(field);
   // A stored property may become a computed one.
-  for (const Declaration *member : membersOf(now.type))
-    if (isInstanceProperty(*member) && member->has(IsExported))
+  for (auto [member, isExported] : membersOf(context, now.type))
+    if (isInstanceProperty(*member) && isExported)
       offered[member->name] = now.forms.formOf(member->type, &now.type);
   for (const Field &field : old.fields)
     if (auto found = offered.find(field.name);
@@ -229,6 +232,36 @@ static void compareAccessors(Side &old, Side &now, TypeChange &change) {
       change.note("layout", "clients lose " + name, true);
 }
 
+/// The nearest first. SIL does not show which of another module's names is a
+/// class.
+static SmallVector<TypeId> superclassesOf(const Release &release,
+                                          const DeclaredType &type) {
+  SmallVector<TypeId> classes = release.ancestorsOf(type);
+  llvm::erase_if(classes, [&](TypeId path) {
+    const DeclaredType *ancestor = release.find(path);
+    return !ancestor || !ancestor->is(DeclarationKind::Class);
+  });
+  return classes;
+}
+
+/// An object starts with the fields of its superclass. Library evolution lets
+/// another class come between the two.
+static void compareSuperclasses(const Side &old, const Side &now,
+                                TypeChange &change) {
+  const Release &release = old.forms.release;
+  SmallVector<TypeId> was = superclassesOf(release, old.type),
+                      is = superclassesOf(now.forms.release, now.type);
+  auto nearest = [&](ArrayRef<TypeId> classes) {
+    return classes.empty() ? "none" : spell(release.context, classes.front());
+  };
+  if (nearest(was) != nearest(is))
+    change.note("layout",
+                "the superclass was " + nearest(was) + ", and is " +
+                    nearest(is),
+                !release.isResilient(old.type) || was.empty() ||
+                    !llvm::is_contained(is, was.front()));
+}
+
 void witness::compareLayouts(const DeclaredType &before, LayoutForms &oldForms,
                              const DeclaredType &after, LayoutForms &newForms,
                              TypeChange &change) {
@@ -241,6 +274,8 @@ void witness::compareLayouts(const DeclaredType &before, LayoutForms &oldForms,
                 true);
 
   Side old(before, oldForms), now(after, newForms);
+  if (before.is(DeclarationKind::Class))
+    compareSuperclasses(old, now, change);
   auto isSame = [&](const Field &was, const Field &is) {
     return was.storage == is.storage && old.formOf(was) == now.formOf(is) &&
            (!was.isExported || (is.isExported && was.name == is.name));

@@ -5,6 +5,8 @@
 
 using namespace witness;
 
+static constexpr StringRef whitespace = " \t\n\v\f\r";
+
 /// Removes and returns what comes before the first of `stops` that is outside
 /// brackets and strings.
 static StringRef takeUntil(StringRef &text, StringRef stops) {
@@ -45,7 +47,7 @@ MemberText::MemberText(const Context &context, const Declaration &member)
       rest = rest.drop_front(word.size()).ltrim();
       break;
     }
-    modifiers.push_back(takeUntil(rest, " \t\n\v\f\r"));
+    modifiers.push_back(takeUntil(rest, whitespace));
   }
   if (keyword == "func" || keyword == "var") {
     name =
@@ -71,6 +73,26 @@ MemberText::MemberText(const Context &context, const Declaration &member)
   rest.consume_front(")");
 }
 
+bool witness::hasModifier(const Context &context,
+                          const Declaration &declaration, StringRef modifier) {
+  for (StringRef rest = context[declaration.text];
+       !(rest = rest.ltrim()).empty();)
+    if (takeUntil(rest, whitespace) == modifier)
+      return true;
+  return false;
+}
+
+bool witness::isExportedIn(const Context &context, const Declaration *container,
+                           const Declaration &member) {
+  if (member.has(IsExported))
+    return true;
+  return container && container->kind == DeclarationKind::Extension &&
+         container->has(IsExported) &&
+         !hasModifier(context, member, "internal") &&
+         !hasModifier(context, member, "fileprivate") &&
+         !hasModifier(context, member, "private");
+}
+
 std::string witness::withLabels(StringRef name, ArrayRef<StringRef> labels) {
   std::string text = name.str() + '(';
   for (StringRef label : labels)
@@ -85,6 +107,13 @@ std::string MemberText::fullName() const {
   for (const Parameter &parameter : parameters)
     labels.push_back(parameter.label);
   return withLabels(name, labels);
+}
+
+std::string MemberText::parameterTypes() const {
+  std::string types;
+  for (const Parameter &parameter : parameters)
+    types += parameter.type.str() + ',';
+  return types;
 }
 
 SmallVector<std::string> MemberText::parameterNames() const {

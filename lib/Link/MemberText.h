@@ -16,8 +16,11 @@ struct MemberText {
   bool has(StringRef modifier) const {
     return llvm::is_contained(modifiers, modifier);
   }
+  bool isStorage() const { return keyword == "var" || keyword == "subscript"; }
   /// Such as `weight(_:width:)`. That of a variable has no parentheses.
   std::string fullName() const;
+  /// As they are spelled, each with a comma.
+  std::string parameterTypes() const;
   /// The parameters' names, and then `self`.
   SmallVector<std::string> parameterNames() const;
   /// For each `@differentiable`, a mask such as `SU` over those.
@@ -39,6 +42,14 @@ struct MemberText {
   /// Effects, the result, requirements and accessors.
   StringRef rest;
 };
+
+bool hasModifier(const Context &context, const Declaration &declaration,
+                 StringRef modifier);
+
+/// The members of a `public extension` are public unless they say otherwise.
+/// `container` is null at the top level.
+bool isExportedIn(const Context &context, const Declaration *container,
+                  const Declaration &member);
 
 /// Such as `weight(_:width:)`.
 std::string withLabels(StringRef name, ArrayRef<StringRef> labels);

@@ -2,6 +2,7 @@
 // evolution.
 
 #include "Release.h"
+#include "MemberText.h"
 #include "References.h"
 #include "witness/IR/NominalType.h"
 #include "witness/Mangle/Demangler.h"
@@ -99,7 +100,7 @@ Release::Release(const Module &module, bool hasEvolution)
     : module(module), context(module.context), hasEvolution(hasEvolution),
       hasBodies(
           llvm::any_of(module.functions(), std::mem_fn(&Function::body))) {
-  addTypes(module.declarations(), {});
+  addTypes(nullptr, {});
   for (auto [path, extension] : extensions)
     if (DeclaredType *type = byPath.lookup(path.index))
       type->extensions.push_back(extension);
@@ -107,13 +108,12 @@ Release::Release(const Module &module, bool hasEvolution)
   for (DeclaredType &type : types)
     if (context[type.path].is(TypeKind::Member))
       type.parent = find(context[type.path][0]);
-  for (DeclaredType &type : types) {
-    type.isExported = true;
-    // A synthesized tangent is printed without its parent's access.
-    for (const DeclaredType *outer = &type; outer; outer = outer->parent)
-      type.isExported &= outer->declaration->has(IsExported) ||
-                         (outer->isTangent && outer->parent);
-  }
+  // A synthesized tangent is printed without its parent's access.
+  for (DeclaredType &type : types)
+    type.isExported |= type.isTangent && type.parent;
+  for (DeclaredType &type : types)
+    for (const DeclaredType *outer = type.parent; outer; outer = outer->parent)
+      type.isExported &= outer->isExported;
   for (const Table &table : module.tables())
     if (table.isDefinition && !isExternal(linkageOf(context, table)))
       addTable(table);
@@ -122,28 +122,31 @@ Release::Release(const Module &module, bool hasEvolution)
       describesVisibleProperty(*this) || hidesLinearMapsOfPublicMethod(*this);
 }
 
-void Release::addTypes(ArrayRef<Declaration> declarations, TypeId parent) {
-  for (const Declaration &declaration : declarations) {
+void Release::addTypes(const Declaration *container, TypeId parent) {
+  for (const Declaration &declaration :
+       container ? container->members : module.declarations()) {
     if (declaration.kind == DeclarationKind::Extension) {
       if (TypeId path =
               declaration.type
                   ? pathOf(context, context.canonical(declaration.type))
                   : TypeId()) {
         extensions.emplace_back(path, &declaration);
-        addTypes(declaration.members, path);
+        addTypes(&declaration, path);
       }
     } else if (declaresType(declaration) &&
                !isLinearMapType(context, declaration)) {
       TypeId path = nest(context, parent, declaration.name);
+      bool isExported = isExportedIn(context, container, declaration);
       // Private types of several files may share a name.
       DeclaredType *&known = byPath[path.index];
-      if (known && !declaration.has(IsExported))
+      if (known && !isExported)
         continue;
       known = &types.emplace_back(
           DeclaredType{.declaration = &declaration,
                        .path = path,
+                       .isExported = isExported,
                        .isTangent = declaration.name == names::tangentVector});
-      addTypes(declaration.members, path);
+      addTypes(&declaration, path);
     }
   }
 }
@@ -208,6 +211,25 @@ void Release::forEachMention(TypeId type, const DeclaredType *scope,
     else if (TypeId path = pathOf(context, next))
       visit(path);
   }
+}
+
+SmallVector<TypeId> Release::ancestorsOf(const DeclaredType &type) const {
+  SmallVector<TypeId> ancestors;
+  absl::flat_hash_set<TypeId> seen = {type.path};
+  auto addBases = [&](const DeclaredType &heir) {
+    TypeId list = context.canonical(heir.declaration->inherited);
+    for (TypeId base : list ? context[list].children() : ArrayRef<TypeId>()) {
+      const DeclaredType *declared = resolve(base, heir.parent);
+      if (TypeId path = declared ? declared->path : pathOf(context, base);
+          path && seen.insert(path).second)
+        ancestors.push_back(path);
+    }
+  };
+  addBases(type);
+  for (size_t numVisited = 0; numVisited < ancestors.size();)
+    if (const DeclaredType *declared = find(ancestors[numVisited++]))
+      addBases(*declared);
+  return ancestors;
 }
 
 bool Release::mayCall(StringRef member) {

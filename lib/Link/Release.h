@@ -53,6 +53,10 @@ public:
   void forEachMention(TypeId type, const DeclaredType *scope,
                       function_ref<void(TypeId)> visit) const;
 
+  /// The superclass and the protocols that a type lists, and all that those
+  /// list in turn, nearest first. Another module's types list nothing.
+  SmallVector<TypeId> ancestorsOf(const DeclaredType &type) const;
+
   /// Whether library evolution hides the type's layout and table from clients.
   bool isResilient(const DeclaredType &type) const {
     return hasEvolution && !type.declaration->has(IsFrozen);
@@ -70,7 +74,7 @@ public:
   llvm::MapVector<std::pair<uint64_t, uint64_t>, Conformance> conformances;
 
 private:
-  void addTypes(ArrayRef<Declaration> declarations, TypeId parent);
+  void addTypes(const Declaration *container, TypeId parent);
   void addTable(const Table &table);
 
   /// By the index of the path.

@@ -70,8 +70,8 @@ bool witness::hasDerivativeEntries(const Context &context, const Table &table) {
   });
 }
 
-bool witness::dispatchesDerivatives(const Context &context,
-                                    const DeclaredType &type) {
+static bool hasDerivativeSlots(const Context &context,
+                               const DeclaredType &type) {
   if (type.table)
     return hasDerivativeEntries(context, *type.table);
   return type.is(DeclarationKind::Protocol) &&
@@ -81,20 +81,26 @@ bool witness::dispatchesDerivatives(const Context &context,
              });
 }
 
+bool witness::dispatchesDerivatives(const Release &release,
+                                    const DeclaredType &type) {
+  if (hasDerivativeSlots(release.context, type))
+    return true;
+  return type.is(DeclarationKind::Protocol) &&
+         llvm::any_of(release.ancestorsOf(type), [&](TypeId path) {
+           const DeclaredType *base = release.find(path);
+           return isDifferentiableProtocol(release.context, path) ||
+                  (base && hasDerivativeSlots(release.context, *base));
+         });
+}
+
 bool witness::mayHideDerivatives(const Release &release,
                                  const DeclaredType &type) {
-  Context &context = release.context;
-  if (!type.is(DeclarationKind::Protocol) ||
-      llvm::none_of(type.declaration->members, [&](const Declaration &member) {
-        StringRef keyword = MemberText(context, member).keyword;
-        return keyword == "var" || keyword == "subscript";
-      }))
-    return false;
-  bool isDifferentiable = false;
-  release.forEachMention(type.declaration->inherited, &type, [&](TypeId path) {
-    isDifferentiable |= isDifferentiableProtocol(context, path);
-  });
-  return isDifferentiable || dispatchesDerivatives(context, type);
+  auto isStorage = [&](const Declaration &member) {
+    return MemberText(release.context, member).isStorage();
+  };
+  return type.is(DeclarationKind::Protocol) &&
+         llvm::any_of(type.declaration->members, isStorage) &&
+         dispatchesDerivatives(release, type);
 }
 
 //===----------------------------------------------------------------------===//
@@ -178,13 +184,11 @@ static void appendDeclaredSlots(const MemberText &text, StringRef owner,
   for (StringRef modifier : {"static", "mutating"})
     if (text.has(modifier))
       slot.type += modifier;
-  for (const MemberText::Parameter &parameter : text.parameters)
-    slot.type += parameter.type.str() + ",";
+  slot.type += text.parameterTypes();
   auto [type, accessors] = text.rest.split('{');
   slot.type += type.rtrim();
 
-  bool isStorage = text.keyword == "var" || text.keyword == "subscript";
-  slot.accessor = isStorage ? ".getter" : "";
+  slot.accessor = text.isStorage() ? ".getter" : "";
   slots.push_back(slot);
   for (const std::string &mask : text.derivativeMasks())
     for (DerivativeKind kind : derivativeKinds) {
@@ -194,7 +198,7 @@ static void appendDeclaredSlots(const MemberText &text, StringRef owner,
     }
   for (StringRef access : {"private(set)", "fileprivate(set)", "internal(set)"})
     slot.isExported &= !text.has(access);
-  if (isStorage && accessors.contains("set"))
+  if (text.isStorage() && accessors.contains("set"))
     for (StringRef accessor : {".setter", ".modify"}) {
       slot.accessor = accessor;
       slots.push_back(slot);
@@ -229,14 +233,6 @@ static TableSlots slotsOfRequirements(const Context &context,
   return slots;
 }
 
-static bool hasModifier(const Context &context, const DeclaredType &type,
-                        StringRef modifier) {
-  return llvm::any_of(
-      llvm::split(context[type.declaration->text], '\n'), [&](StringRef line) {
-        return llvm::is_contained(llvm::split(line, ' '), modifier);
-      });
-}
-
 /// The slots that a class's own members give rise to, in their order.
 static TableSlots slotsOfMembers(const Context &context,
                                  const DeclaredType &type, StringRef owner) {
@@ -261,7 +257,7 @@ static TableSlots slotsOfClass(const Release &release,
   Context &context = release.context;
   TableSlots listed =
       type.table ? slotsOfTable(release, *type.table) : TableSlots();
-  if (hasModifier(context, type, "final"))
+  if (hasModifier(context, *type.declaration, "final"))
     return listed;
   auto keyOf = [](const TableSlot &slot) {
     return slot.method + slot.accessor + slot.derivative +
@@ -294,29 +290,44 @@ static TableSlots slotsOfClass(const Release &release,
 // Comparison
 //===----------------------------------------------------------------------===//
 
-/// The names of the members of `declarations` that satisfy `predicate`.
-static llvm::StringSet<>
-namesOfMembers(const Context &context,
-               ArrayRef<const Declaration *> declarations,
-               function_ref<bool(const MemberText &)> predicate) {
+static SmallVector<MemberText> textsOf(const Context &context,
+                                       const Declaration &container) {
+  SmallVector<MemberText> texts;
+  for (const Declaration &member : container.members)
+    if (MemberText text(context, member); !text.keyword.empty())
+      texts.push_back(std::move(text));
+  return texts;
+}
+
+/// The names of the members that a client's subclass may override.
+static llvm::StringSet<> overridableIn(const Context &context,
+                                       const DeclaredType &type) {
   llvm::StringSet<> names;
-  for (const Declaration *declaration : declarations)
-    for (const Declaration &member : declaration->members)
-      if (MemberText text(context, member);
-          !text.keyword.empty() && predicate(text))
-        names.insert(text.fullName());
+  for (const MemberText &text : textsOf(context, *type.declaration))
+    if (text.has("open"))
+      names.insert(text.fullName());
   return names;
 }
 
-/// What a protocol supplies for a conformance that lacks it.
+/// The names under which a protocol supplies all that an old conformance lacks.
 static llvm::StringSet<> defaultsOf(const Context &context,
-                                    const DeclaredType &protocol) {
-  SmallVector<const Declaration *> unconstrained(llvm::make_filter_range(
-      protocol.extensions,
-      [](const Declaration *extension) { return !extension->requirements; }));
-  llvm::StringSet<> names = namesOfMembers(
-      context, unconstrained, [](const MemberText &) { return true; });
-  for (const Declaration &member : protocol.declaration->members)
+                                    const DeclaredType &before,
+                                    const DeclaredType &after) {
+  llvm::StringSet<> names, supplied;
+  for (const Declaration *extension : after.extensions)
+    if (!extension->requirements)
+      for (const MemberText &text : textsOf(context, *extension)) {
+        names.insert(text.fullName());
+        supplied.insert(text.fullName() + text.parameterTypes());
+      }
+  for (const MemberText &text : textsOf(context, *before.declaration))
+    supplied.insert(text.fullName() + text.parameterTypes());
+  // An overload for other types is no default.
+  for (const MemberText &text : textsOf(context, *after.declaration))
+    if (!supplied.contains(text.fullName() + text.parameterTypes()))
+      names.erase(text.fullName());
+
+  for (const Declaration &member : after.declaration->members)
     if (member.kind == DeclarationKind::AssociatedType && member.name &&
         member.type)
       names.insert(context[member.name]);
@@ -330,7 +341,7 @@ void witness::compareTables(const DeclaredType &before,
   Context &context = oldRelease.context;
   bool isProtocol = before.is(DeclarationKind::Protocol),
        isResilient = oldRelease.hasResilientTables();
-  bool isOpen = hasModifier(context, before, "open");
+  bool isOpen = hasModifier(context, *before.declaration, "open");
   auto slotsOf = [&](const DeclaredType &type, const Release &release) {
     if (isProtocol)
       return before.table && after.table ? slotsOfTable(release, *type.table)
@@ -363,13 +374,18 @@ void witness::compareTables(const DeclaredType &before,
 
   // What is added matters to the clients that conform, or that subclass.
   llvm::StringSet<> defaults =
-      isProtocol ? defaultsOf(context, after) : llvm::StringSet<>();
-  llvm::StringSet<> overridable =
-      namesOfMembers(context, before.declaration,
-                     [](const MemberText &text) { return text.has("open"); });
+      isProtocol ? defaultsOf(context, before, after) : llvm::StringSet<>();
+  llvm::StringSet<> overridable = overridableIn(context, before),
+                    stillOverridable = overridableIn(context, after);
   for (const TableSlot &slot : now) {
-    if (!slot.isExported || oldSlots.contains(slot.identity()))
+    if (!slot.isExported)
       continue;
+    if (oldSlots.contains(slot.identity())) {
+      if (!stillOverridable.contains(slot.method) &&
+          overridable.erase(slot.method))
+        change.note("table", slot.method + " is no longer open", true);
+      continue;
+    }
     bool isOfOldMethod = oldSlots.contains(slot.methodIdentity());
     bool breaks = isProtocol
                       ? isOfOldMethod || !defaults.contains(slot.method) ||
@@ -377,6 +393,8 @@ void witness::compareTables(const DeclaredType &before,
                       : isOfOldMethod && overridable.contains(slot.method);
     change.note("table", slot.describe() + " is new", breaks);
   }
+  if (isOpen && !hasModifier(context, *after.declaration, "open"))
+    change.note("table", "it is no longer open", true);
   // A client's subclass puts its own slots and fields right after these.
   if (isOpen && !isResilient && now.size() != old.size())
     change.note("table",

@@ -10,8 +10,9 @@ namespace witness {
 
 bool hasDerivativeEntries(const Context &context, const Table &table);
 
-/// Whether it is a class or a protocol with a JVP or VJP in its table.
-bool dispatchesDerivatives(const Context &context, const DeclaredType &type);
+/// Whether it is a class or a protocol with a JVP or VJP in its table, or a
+/// protocol through whose table generic code finds one, or finds a tangent.
+bool dispatchesDerivatives(const Release &release, const DeclaredType &type);
 
 /// Whether a protocol may have differentiable properties or subscripts. SIL
 /// shows those only in a conformance.

@@ -20,10 +20,12 @@ static TypeId tangentIn(Context &context, const Table &table) {
   return {};
 }
 
-static bool concernsDerivatives(Context &context,
+static bool concernsDerivatives(const Release &release,
                                 const Conformance &conformance) {
-  return isDifferentiableProtocol(context, conformance.protocol) ||
-         hasDerivativeEntries(context, *conformance.table);
+  const DeclaredType *protocol = release.find(conformance.protocol);
+  return isDifferentiableProtocol(release.context, conformance.protocol) ||
+         hasDerivativeEntries(release.context, *conformance.table) ||
+         (protocol && dispatchesDerivatives(release, *protocol));
 }
 
 /// A differentiable requirement has no witness that would mention its types.
@@ -63,14 +65,14 @@ static absl::flat_hash_set<TypeId> findTypesInUse(const Release &release) {
         release.forEachMention(function.type, nullptr, add);
   for (const Conformance &conformance :
        llvm::make_second_range(release.conformances))
-    if (concernsDerivatives(context, conformance)) {
+    if (concernsDerivatives(release, conformance)) {
       add(conformance.type);
       release.forEachMention(tangentIn(context, *conformance.table), nullptr,
                              add);
     }
   for (const DeclaredType &type : release.types)
     if (type.isExported &&
-        (type.isTangent || dispatchesDerivatives(context, type)))
+        (type.isTangent || dispatchesDerivatives(release, type)))
       add(type.path);
 
   while (!pending.empty()) {
@@ -137,8 +139,8 @@ void TypeDiffer::compare(const DeclaredType &before) {
   } else {
     if (!before.is(DeclarationKind::Protocol))
       compareLayouts(before, oldForms, *after, newForms, change);
-    if (dispatchesDerivatives(context, before) ||
-        dispatchesDerivatives(context, *after))
+    if (dispatchesDerivatives(old, before) ||
+        dispatchesDerivatives(now, *after))
       compareTables(before, old, *after, now, change);
   }
 }
@@ -154,11 +156,21 @@ void TypeDiffer::compare(const Conformance &before) {
         "conformance",
         "it no longer conforms to " + spell(context, before.protocol), true);
 
+  // The conditions are part of the table's symbol.
+  const Table &table = *found->second.table;
+  if (TypeId was = context.view(before.table->header).signature(),
+      is = context.view(table.header).signature();
+      was && is && context.canonical(was) != context.canonical(is))
+    change.note("conformance",
+                "it conformed to " + spell(context, before.protocol) + " for " +
+                    spell(context, was) + ", and does for " +
+                    spell(context, is),
+                true);
+
   auto canonicalTangent = [&](const Table &table) {
     return context.canonical(tangentIn(context, table),
                              context.view(table.header).signature());
   };
-  const Table &table = *found->second.table;
   if (TypeId was = canonicalTangent(*before.table),
       is = canonicalTangent(table);
       was && is && was != is)
@@ -179,7 +191,7 @@ TypeDiffer::run(function_ref<void(const std::string &, StringRef)> warn) {
       continue;
     const DeclaredType *after = now.find(before.path);
     if (inUse.contains(before.path) ||
-        (after && dispatchesDerivatives(context, *after)))
+        (after && dispatchesDerivatives(now, *after)))
       compare(before);
     if (after && !(before.table && after->table) &&
         mayHideDerivatives(old, before))
@@ -187,7 +199,7 @@ TypeDiffer::run(function_ref<void(const std::string &, StringRef)> warn) {
   }
   for (const Conformance &conformance :
        llvm::make_second_range(old.conformances))
-    if (concernsDerivatives(context, conformance))
+    if (concernsDerivatives(old, conformance))
       compare(conformance);
 
   if (!opaqueProtocols.empty())

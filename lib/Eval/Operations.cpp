@@ -32,10 +32,8 @@ public:
         function.arithmetic(infoOf(builtin).name, lookUp(operands));
     if (infoOf(builtin).form != BuiltinForm::Compare)
       return add(result);
-    TypedBuiltin toNumber{Builtin::UIToFP, ScalarType::integer(1), scalar};
     return add(function.makeStruct(
-        type, function.builtin(toNumber.spell(), result,
-                               builder.builtin(scalar.spell()))));
+        type, cast({Builtin::UIToFP, ScalarType::integer(1), scalar}, result)));
   }
 
   Term call(MathFunction callee, ArrayRef<Term> operands) override {
@@ -46,9 +44,27 @@ public:
     return add(function.apply(function.functionRef(name), lookUp(operands)));
   }
 
+  /// Masks the value's bits, so that a trace stays one block.
+  Term onlyIf(Term condition, Term value) override {
+    ScalarType bits = ScalarType::integer(scalar.width);
+    ValueRef holds = function.arithmetic(infoOf(Builtin::FCmpONE).name,
+                                         lookUp({condition, constant(0)}));
+    ValueRef mask = cast({Builtin::SExt, ScalarType::integer(1), bits}, holds);
+    ValueRef all = cast({Builtin::BitCast, scalar, bits},
+                        function.field(values[value], "_value"));
+    ValueRef kept = function.arithmetic(infoOf(Builtin::And).name, {all, mask});
+    return add(function.makeStruct(
+        type, cast({Builtin::BitCast, bits, scalar}, kept)));
+  }
+
   absl::Status status;
 
 private:
+  ValueRef cast(TypedBuiltin builtin, ValueRef value) {
+    return function.builtin(builtin.spell(), value,
+                            builder.builtin(builtin.result.spell()));
+  }
+
   ValueRefs lookUp(ArrayRef<Term> terms) const {
     return ValueRefs(llvm::map_range(terms, [&](Term t) { return values[t]; }));
   }

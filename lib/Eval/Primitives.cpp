@@ -72,13 +72,18 @@ private:
   Formula number(double value) { return add(value); }
   Formula isLess(Formula a, Formula b) { return add(Builtin::FCmpOLT, a, b); }
   Formula isAtMost(Formula a, Formula b) { return add(Builtin::FCmpOLE, a, b); }
+  Formula isNaN(Formula a) { return add(Builtin::FCmpUNO, a, a); }
+  Formula onlyIf(Formula condition, Formula value) {
+    return add(OnlyIf(), condition, value);
+  }
   template <typename... Operands>
   Formula call(MathFunction function, Operands... operands) {
     return add(function, operands...);
   }
 
+  struct OnlyIf {};
   struct Node {
-    std::variant<size_t, double, Builtin, MathFunction> operation;
+    std::variant<size_t, double, Builtin, MathFunction, OnlyIf> operation;
     std::array<Formula, 3> operands;
   };
   std::vector<Node> nodes;
@@ -121,6 +126,8 @@ Term Formulas::emit(Formula formula, const Inputs &inputs,
       operands.push_back(emit(operand, inputs, algebra));
   if (const Builtin *builtin = std::get_if<Builtin>(&node.operation))
     return algebra.apply(*builtin, operands);
+  if (std::holds_alternative<OnlyIf>(node.operation))
+    return algebra.onlyIf(operands[0], operands[1]);
   return algebra.call(std::get<MathFunction>(node.operation), operands);
 }
 
@@ -164,4 +171,8 @@ Term ScalarAlgebra::apply(Builtin builtin, ArrayRef<Term> operands) {
 
 Term ScalarAlgebra::call(MathFunction function, ArrayRef<Term> operands) {
   return constant(evaluate(function, lookUp(operands), precision).asReal());
+}
+
+Term ScalarAlgebra::onlyIf(Term condition, Term value) {
+  return terms[condition].asReal() != 0 ? value : constant(0);
 }

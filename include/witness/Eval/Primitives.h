@@ -36,6 +36,9 @@ public:
   /// The builtin is on floats. A comparison gives the number 1 or 0.
   virtual Term apply(Builtin builtin, ArrayRef<Term> operands) = 0;
   virtual Term call(MathFunction function, ArrayRef<Term> operands) = 0;
+  /// `value` if the condition is 1, and zero if it is 0. A product would give
+  /// NaN for a value that is not finite.
+  virtual Term onlyIf(Term condition, Term value) = 0;
 
   /// There must be as many operands as the primitive takes.
   Term valueOf(Primitive primitive, ArrayRef<Term> operands);
@@ -57,6 +60,7 @@ public:
   Term constant(double value) override;
   Term apply(Builtin builtin, ArrayRef<Term> operands) override;
   Term call(MathFunction function, ArrayRef<Term> operands) override;
+  Term onlyIf(Term condition, Term value) override;
 
 private:
   SmallVector<Scalar, 3> lookUp(ArrayRef<Term> operands) const;

@@ -5,6 +5,8 @@
 #include "witness/Support/Status.h"
 #include "witness/Verify/Verifier.h"
 
+#include <cmath>
+
 using namespace witness;
 using testing::HasSubstr;
 
@@ -163,6 +165,37 @@ TEST_F(ExecutionTest, BothEnginesRefuseTheSameMisuse) {
         HasSubstr("below 1"));
     EXPECT_TRUE(engine->execute({"sin"}, x).ok());
   }
+}
+
+TEST_F(ExecutionTest, OnlyTheChosenOperandOfMinOrMaxGetsTheSeed) {
+  auto eager = create("eager");
+  struct Case {
+    const char *name;
+    double x, y;
+    int64_t chosen;
+  };
+  for (auto [name, x, y, chosen] : {Case{"min", 1, 2, 0},
+                                    {"min", 2, 1, 1},
+                                    {"min", 1, 1, 0},
+                                    {"min", 1, NAN, 0},
+                                    {"min", NAN, 1, 1},
+                                    {"max", 1, 2, 1},
+                                    {"max", 2, 1, 0},
+                                    {"max", 1, 1, 1},
+                                    {"max", 1, NAN, 0},
+                                    {"max", NAN, 1, 1}})
+    for (StringRef real : {"Float", "Double"})
+      for (double seed : {-2.5, double(INFINITY)})
+        for (int64_t index : {0, 1}) {
+          Handle slope =
+              one(*eager,
+                  Operation{"derivative"}.set("of", name).set("index", index),
+                  {number(*eager, x, real), number(*eager, y, real),
+                   number(*eager, seed, real)});
+          EXPECT_EQ(eager->readNumber(slope).value(),
+                    index == chosen ? seed : 0)
+              << name << "(" << x << ", " << y << ") by operand " << index;
+        }
 }
 
 TEST_F(ExecutionTest, EachEngineLacksTheOthersCalls) {

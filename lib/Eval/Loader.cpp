@@ -9,7 +9,9 @@ using namespace witness;
 
 std::string witness::quoteSymbol(StringRef symbol) {
   llvm::SmallString<64> text;
-  if (!Demangler().appendSimplified(symbol, text))
+  Demangler demangler;
+  const mangle::Node *root = demangler.parse(symbol);
+  if (!root || !appendText(*root, mangle::Wording::Labels, text))
     text = symbol;
   return ("'" + text + "'").str();
 }

@@ -34,9 +34,7 @@ Datum Arithmetic::unsupported(StringRef operation, const TypeInfo &type) {
 std::optional<Datum> Arithmetic::callWitness(const TypeInfo &type,
                                              NameId requirement,
                                              ArrayRef<Datum> values) {
-  Callee *callee = type.isScalar()
-                       ? nullptr
-                       : machine.loader.findWitnessMethod(type, requirement);
+  Callee *callee = machine.loader.findWitnessMethod(type, requirement);
   if (!callee)
     return std::nullopt;
   // Requirements pass everything by address, but for a Bool that they give.
@@ -94,7 +92,7 @@ Datum Arithmetic::mapPairs(Datum a, Datum b,
 }
 
 Datum Arithmetic::zero(const TypeInfo &type) {
-  if (type.isScalar())
+  if (type.isNumber())
     return Datum::of(Scalar{type.scalar});
   Descent descent(*this);
   if (descent.mustStop())
@@ -226,7 +224,16 @@ bool Arithmetic::isEqual(const TypeInfo &type, Datum a, Datum b) {
   if (type.isArray()) {
     ArrayRef<Datum> x = machine.elementsOfArray(a),
                     y = machine.elementsOfArray(b);
-    return std::equal(x.begin(), x.end(), y.begin(), y.end(), onElements);
+    if (x.size() != y.size())
+      return false;
+    auto [left, right] = std::ranges::mismatch(x, y, onElements);
+    if (left == x.end())
+      return true;
+    // Arrays that share a buffer are equal even if an element is NaN.
+    if (left->kind == right->kind && left->index == right->index &&
+        left->bits == right->bits)
+      machine.refuse("cannot tell whether two arrays share their storage");
+    return false;
   }
   if (type.is(TypeClass::Optional)) {
     std::optional<Datum> x = machine.unwrap(a), y = machine.unwrap(b);
@@ -241,7 +248,7 @@ bool Arithmetic::isEqual(const TypeInfo &type, Datum a, Datum b) {
 }
 
 bool Arithmetic::isLess(const TypeInfo &type, Datum a, Datum b) {
-  if (type.isScalar())
+  if (type.isNumber())
     return compare(type.scalar.isFloat ? Builtin::FCmpOLT
                    : type.isSigned     ? Builtin::CmpSLT
                                        : Builtin::CmpULT,
@@ -250,14 +257,14 @@ bool Arithmetic::isLess(const TypeInfo &type, Datum a, Datum b) {
 }
 
 bool Arithmetic::isAtMost(const TypeInfo &type, Datum a, Datum b) {
-  if (!type.isScalar())
+  if (!type.isNumber())
     return askWitness(type, machine.known.isAtMost, a, b);
   return type.is(TypeClass::Real) ? compare(Builtin::FCmpOLE, a, b)
                                   : !isLess(type, b, a);
 }
 
 bool Arithmetic::isAtLeast(const TypeInfo &type, Datum a, Datum b) {
-  return type.isScalar() ? isAtMost(type, b, a)
+  return type.isNumber() ? isAtMost(type, b, a)
                          : askWitness(type, machine.known.isAtLeast, a, b);
 }
 

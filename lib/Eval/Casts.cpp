@@ -70,8 +70,14 @@ bool Machine::isLaidOutAs(Datum value, const TypeInfo &type, unsigned depth) {
                       parts->end(), [&](Datum element, const TypeInfo *part) {
                         return isLaidOutAs(element, *part, depth + 1);
                       });
-  if (type.isEnum())
-    return value.is(Kind::Case);
+  if (type.is(TypeClass::Optional))
+    return value.is(Kind::Case) &&
+           llvm::is_contained({known.none, known.some}, NameId(value.index));
+  if (type.is(TypeClass::Enum))
+    return value.is(Kind::Case) &&
+           llvm::any_of(type.members, [&](const MemberInfo &member) {
+             return member.name == context[NameId(value.index)];
+           });
   return value.is(Kind::Reference) ||
          !(type.is(TypeClass::Class) || type.isArray());
 }

@@ -46,6 +46,12 @@ void BodyDecoder::decodeCast(const PhraseView &phrase, Code code) {
   // The optimizer casts between spellings of a function type.
   if (type && context[type].has(HasLowering))
     alias(operand(0));
+  else if (instruction->opcode == Opcode::UncheckedAddrCast &&
+           anyPartOf(loader.types.describe(type), [](const TypeInfo &part) {
+             return part.is(TypeClass::Enum);
+           }))
+    emitUnsupported("cannot reinterpret memory as an enum, since cases are "
+                    "held by name");
   else
     emit(code, operand(0)).type = type;
 }

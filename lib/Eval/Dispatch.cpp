@@ -126,6 +126,22 @@ Callee *Loader::findWitnessMethod(const TypeInfo &self, NameId member) {
                                                method.conformer, {})));
 }
 
+bool Loader::mayDescribeItself(const TypeInfo &type) {
+  static constexpr StringRef requirements[] = {
+      "CustomStringConvertible.description!getter",
+      "CustomDebugStringConvertible.debugDescription!getter",
+      "CustomReflectable.customMirror!getter", "TextOutputStreamable.write"};
+  // Without one of these, the library prints the members.
+  return anyPartOf(type, [&](const TypeInfo &part) {
+    // An object may be of a subclass.
+    return part.is(TypeClass::Unknown) || part.is(TypeClass::Class) ||
+           llvm::any_of(requirements, [&](StringRef requirement) {
+             Method method = findMethod(part, context.getName(requirement), {});
+             return method.symbol && !method.isFromLibrary;
+           });
+  });
+}
+
 ArrayRef<Loader::ProvidedTable> Loader::tablesOf(TableKind kind, NameId name) {
   if (!std::exchange(hasIndexedTables, true))
     for (const Module *module : program.modules())

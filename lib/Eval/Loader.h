@@ -30,6 +30,9 @@ public:
   absl::StatusOr<Callee *> findClassMethod(TypeId type, NameId member,
                                            TypeId formalType);
 
+  /// Whether printing a value of this type may call the program's code.
+  bool mayDescribeItself(const TypeInfo &type);
+
   /// For a nominal type. No value of such a type may be made.
   bool hasObservableDeinitializer(const TypeInfo &type);
   /// Whether a struct or an enum with this unqualified name has a `deinit`.

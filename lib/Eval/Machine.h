@@ -62,6 +62,8 @@ public:
   // Memory.
   Datum newBlock(uint64_t size, TypeId type = {});
   Datum newObject(const TypeInfo &type);
+  /// Also what an existential holds.
+  TypeId typeOfObject(Datum object);
   /// Fails if a value of this nominal type needs its deinitializer to run.
   void checkDeinitializer(const TypeInfo &type);
   /// The address of a new cell.
@@ -103,7 +105,6 @@ private:
   Datum indexAddress(Datum address, int64_t offset);
   void copyCells(Datum to, Datum from, int64_t count);
   Datum globalAddress(NameId name, const Module *client);
-  TypeId typeOfObject(Datum object);
   Datum isUnique(Datum reference);
   void beginAccess(Datum address, uint32_t flags);
   void endAccess(Datum address);

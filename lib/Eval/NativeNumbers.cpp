@@ -20,6 +20,25 @@ Datum nothing(NativeCall &call) {
 Datum opaque(NativeCall &) { return {}; }
 Datum never(NativeCall &) { return Datum::boolean(false); }
 
+/// Text is not made, which is right only if making it runs none of the
+/// program's code.
+static void skipDescription(NativeCall &call, const TypeInfo &type) {
+  if (call.machine.loader.mayDescribeItself(type))
+    call.machine.refuse("cannot make text of a value that may have a "
+                        "description of its own");
+}
+Datum interpolate(NativeCall &call) {
+  skipDescription(call, call.typeOf(0));
+  return {};
+}
+Datum print(NativeCall &call) {
+  Machine &machine = call.machine;
+  for (Datum item : machine.elementsOfArray(call[0]))
+    skipDescription(call,
+                    machine.loader.types.describe(machine.typeOfObject(item)));
+  return Datum::unit();
+}
+
 Datum fatalError(NativeCall &call) {
   Datum message = call[1].is(Kind::Aggregate)
                       ? call.machine.elementOf(call[1], 0)

@@ -94,7 +94,7 @@ static bool receives(Receiver receiver, const Request &request,
   case Receiver::Bool: return self.is(TypeClass::Bool);
   case Receiver::Integer: return self.is(TypeClass::Integer);
   case Receiver::Real: return self.is(TypeClass::Real);
-  case Receiver::Number: return self.isIn(TypeClass::Real, TypeClass::Integer);
+  case Receiver::Number: return self.isNumber();
   case Receiver::Vector: return self.is(TypeClass::Vector) && self.element->is(TypeClass::Real);
   case Receiver::Array: return self.is(TypeClass::Array);
   case Receiver::ArrayTangent: return self.is(TypeClass::ArrayTangent);
@@ -204,7 +204,7 @@ static std::optional<Binding> bindC(TypedMathFunction math,
 static bool isLibrary(StringRef module) {
   return llvm::is_contained({"Swift", "_Differentiation", "Glibc", "Musl",
                              "Darwin", "_math", "_DarwinFoundation1", "ucrt",
-                             "Android", "WASILibc", "Foundation",
+                             "CRT", "Android", "WASILibc", "Foundation",
                              "CoreFoundation", "CoreGraphics"},
                             module);
 }
@@ -289,6 +289,12 @@ std::optional<Binding> witness::bindRequirement(StringRef member,
 }
 
 bool witness::prefersNative(StringRef symbol) {
+  // Strings, whose inlinable code works on their bytes.
+  for (StringRef prefix :
+       {"$sSS21_builtinStringLiteral", "$sSS19stringInterpolation",
+        "$ss26DefaultStringInterpolationV"})
+    if (symbol.starts_with(prefix))
+      return true;
   // `map`, which is emitted into every module that uses it.
   return (symbol.starts_with("$sSlsE3map") ||
           symbol.starts_with("$sSTsE3map")) &&

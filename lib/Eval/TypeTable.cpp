@@ -2,6 +2,7 @@
 
 #include "TypeTable.h"
 #include "witness/IR/FunctionType.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -463,4 +464,22 @@ SmallVector<StringRef> TypeTable::declaredFieldsOf(StringRef owner) {
       names.push_back(stored.name);
   }
   return names;
+}
+
+bool witness::anyPartOf(const TypeInfo &type,
+                        function_ref<bool(const TypeInfo &)> test) {
+  llvm::SmallSetVector<const TypeInfo *, 8> parts;
+  parts.insert(&type);
+  for (size_t index = 0; index < parts.size(); ++index) {
+    const TypeInfo &part = *parts[index];
+    if (index == limits::valueDepth || test(part))
+      return true;
+    if (part.is(TypeClass::Class))
+      continue;
+    if (part.element)
+      parts.insert(part.element);
+    for (const MemberInfo &member : part.members)
+      parts.insert(member.type);
+  }
+  return false;
 }

@@ -91,6 +91,10 @@ StringRef baseNameOfMember(StringRef member);
 /// A nominal type's qualified name, without generic arguments.
 std::string pathOf(const Context &context, TypeId type);
 
+/// Whether the type passes the test, or one that its values hold outside of
+/// objects. Also true if there are too many to ask.
+bool anyPartOf(const TypeInfo &type, function_ref<bool(const TypeInfo &)> test);
+
 } // namespace witness
 
 #endif // WITNESS_LIB_EVAL_TYPETABLE_H

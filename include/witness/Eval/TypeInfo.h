@@ -66,6 +66,7 @@ struct Convention {
 
 struct TypeInfo {
   bool is(TypeClass other) const { return kind == other; }
+  bool isNumber() const { return isIn(TypeClass::Real, TypeClass::Integer); }
   bool isScalar() const { return isIn(TypeClass::Real, TypeClass::Bool); }
   bool isEnum() const { return isIn(TypeClass::Enum, TypeClass::Optional); }
   bool isArray() const {

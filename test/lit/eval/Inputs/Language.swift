@@ -1,5 +1,7 @@
 // Dispatch, lifetimes and casts: each gives Swift's value, or where it says so is refused.
 
+import _Differentiation
+
 // Closures
 
 func delay<T>(_ xs: [T]) -> [() -> T] {
@@ -166,3 +168,51 @@ public func homonyms(_ a: Double, _ b: Double) -> (Range, Int24, Zip2Sequence) {
 public func homonymousFields(_ a: Int, _ b: Int) -> (Int, Double) {
   ((a..<b).lowerBound, Range(upperBound: 7, lowerBound: 6).lowerBound)
 }
+
+// Conformances that the program gives to the library's scalars
+
+extension Bool: @retroactive Comparable {
+  public static func < (a: Bool, b: Bool) -> Bool { !a && b }
+}
+// same: orderedBools(true|false; true|false)
+public func orderedBools(_ a: Bool, _ b: Bool) -> (Bool, Bool, Bool) { (max(a, b), min(a, b), a >= b) }
+
+extension Int: @retroactive Differentiable {
+  public typealias TangentVector = Int
+  public mutating func move(by offset: Int) { self += 2 * offset }
+}
+// same or refused at -O: movedIntegers(3; 4)
+public func movedIntegers(_ a: Int, _ b: Int) -> Int {
+  var all = [a]
+  all.move(by: .init([b]))
+  return all[0]
+}
+
+// Arrays that share a buffer
+
+// same: equalsItsCopy(1)
+// same or refused: equalsItsCopy(nan)
+public func equalsItsCopy(_ x: Double) -> (Bool, Bool) {
+  let array = [2, x], copy = array
+  return (array == copy, array == [3, x])
+}
+
+// Text
+
+struct Silent { var x: Double, rest: [Int?] }
+// same or refused at -O: logged(1|-1)
+public func logged(_ x: Double) -> Double {
+  precondition(x > 0, "not positive")
+  if x > 0 { _ = "at \(x): \(Silent(x: x, rest: []))" }
+  print("", terminator: "")
+  return x
+}
+
+var descriptions = 0.0
+struct Talkative: CustomStringConvertible {
+  var description: String { descriptions += 1; return "" }
+}
+// same or refused: printed(1)
+public func printed(_ x: Double) -> Double { print(Talkative(), terminator: ""); return descriptions }
+// same or refused: interpolated(1)
+public func interpolated(_ x: Double) -> Double { _ = "\([Talkative()])"; return descriptions }

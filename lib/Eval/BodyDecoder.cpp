@@ -9,10 +9,10 @@ using namespace witness;
 
 void witness::decode(Loader &loader, const Body &body, const Generics &generics,
                      Routine &routine) {
-  BodyDecoder(loader, body, generics, routine).run();
+  RoutineDecoder(loader, body, generics, routine).run();
 }
 
-void BodyDecoder::run() {
+void RoutineDecoder::run() {
   routine.registers.resize(body.values.size());
   registerOf.resize(body.values.size());
   std::iota(registerOf.begin(), registerOf.end(), 0);
@@ -46,14 +46,14 @@ void BodyDecoder::run() {
   instruction = nullptr;
   starts.push_back(routine.ops.size());
   emitUnsupported("a block is missing");
-  for (Op &op : routine.ops)
-    for (Edge &edge : op.edges)
+  for (RoutineOp &op : routine.ops)
+    for (RoutineEdge &edge : op.edges)
       edge.target = starts[std::min<size_t>(edge.target, body.blocks.size())];
 }
 
 /// The blocks from which every way ends in `unreachable`. The code that words
 /// the message of a trap is there, and need not run for the trap to be known.
-llvm::BitVector BodyDecoder::findDoomedBlocks() const {
+llvm::BitVector RoutineDecoder::findDoomedBlocks() const {
   size_t count = body.blocks.size();
   std::vector<SmallVector<uint32_t, 2>> predecessors(count);
   SmallVector<uint32_t> alive;
@@ -79,43 +79,44 @@ llvm::BitVector BodyDecoder::findDoomedBlocks() const {
   return doomed;
 }
 
-uint32_t BodyDecoder::addRegister(Datum initial) {
+uint32_t RoutineDecoder::addRegister(Datum initial) {
   routine.registers.push_back(initial);
   return routine.registers.size() - 1;
 }
 
-uint32_t BodyDecoder::use(ValueId value) {
+uint32_t RoutineDecoder::use(ValueId value) {
   if (value.index >= registerOf.size())
     return undefined;
   isUsed.set(value.index);
   return registerOf[value.index];
 }
 
-Op &BodyDecoder::emit(Code code, ArrayRef<uint32_t> operands, uint32_t index) {
+RoutineOp &RoutineDecoder::emit(Code code, ArrayRef<uint32_t> operands,
+                                uint32_t index) {
   bool hasResult = instruction && instruction->numResults;
-  return routine.ops.emplace_back(
-      Op{.code = code,
-         .isDoomed = isDoomed,
-         .result = hasResult ? instruction->firstResult : discarded,
-         .index = index,
-         .location = instruction ? body.locationOf(*instruction) : Location(),
-         .operands = keep(operands)});
+  return routine.ops.emplace_back(RoutineOp{
+      .code = code,
+      .isDoomed = isDoomed,
+      .result = hasResult ? instruction->firstResult : discarded,
+      .index = index,
+      .location = instruction ? body.locationOf(*instruction) : Location(),
+      .operands = keep(operands)});
 }
 
-uint32_t BodyDecoder::intoTemporary() {
+uint32_t RoutineDecoder::intoTemporary() {
   return routine.ops.back().result = addRegister();
 }
 
-void BodyDecoder::emitUnsupported(const llvm::Twine &reason) {
+void RoutineDecoder::emitUnsupported(const llvm::Twine &reason) {
   emit(Code::Unsupported, {}, context.getName(reason.str()).index);
 }
 
-void BodyDecoder::define(Datum constant, unsigned result) {
+void RoutineDecoder::define(Datum constant, unsigned result) {
   if (result < instruction->numResults)
     routine.registers[instruction->firstResult + result] = constant;
 }
 
-void BodyDecoder::alias(uint32_t source, unsigned result) {
+void RoutineDecoder::alias(uint32_t source, unsigned result) {
   if (result >= instruction->numResults)
     return;
   uint32_t value = instruction->firstResult + result;
@@ -125,19 +126,19 @@ void BodyDecoder::alias(uint32_t source, unsigned result) {
     registerOf[value] = source;
 }
 
-uint32_t BodyDecoder::caseName(NameId member) {
+uint32_t RoutineDecoder::caseName(NameId member) {
   return member ? context.getName(baseNameOfMember(context[member])).index
                 : NameId::none;
 }
 
-bool BodyDecoder::mentionsDynamicSelf(TypeId type) const {
+bool RoutineDecoder::mentionsDynamicSelf(TypeId type) const {
   return type && (context[type].is(Modifier::DynamicSelf) ||
                   llvm::any_of(context[type].children(), [&](TypeId child) {
                     return mentionsDynamicSelf(child);
                   }));
 }
 
-void BodyDecoder::decodeInstruction(const PhraseView &phrase) {
+void RoutineDecoder::decodeInstruction(const PhraseView &phrase) {
   values.clear();
   for (auto [kind, value] : llvm::zip(phrase.shape.kinds, phrase.operands))
     if (kind == OperandKind::Value)
@@ -152,9 +153,9 @@ void BodyDecoder::decodeInstruction(const PhraseView &phrase) {
 }
 
 /// Only a branch passes arguments; other terminators make them.
-void BodyDecoder::addEdges(Op &op, const PhraseView &phrase) {
+void RoutineDecoder::addEdges(RoutineOp &op, const PhraseView &phrase) {
   bool passesArguments = op.code == Code::Jump || op.code == Code::Branch;
-  SmallVector<Edge, 2> edges;
+  SmallVector<RoutineEdge, 2> edges;
   SmallVector<SmallVector<uint32_t, 4>, 2> arguments;
   for (auto [kind, bits] : llvm::zip(phrase.shape.kinds, phrase.operands)) {
     if (kind == OperandKind::Block) {
@@ -178,10 +179,10 @@ void BodyDecoder::addEdges(Op &op, const PhraseView &phrase) {
                       : 2;
   if (edges.size() < needed)
     edges.resize(needed, {BlockId::none});
-  op.edges = keep<Edge>(edges);
+  op.edges = keep<RoutineEdge>(edges);
 }
 
-void BodyDecoder::decodeSwitch(const PhraseView &phrase, uint32_t subject) {
+void RoutineDecoder::decodeSwitch(const PhraseView &phrase, uint32_t subject) {
   SmallVector<uint32_t> operands = {subject};
   for (auto [kind, bits] : llvm::zip(phrase.shape.kinds, phrase.operands))
     if (kind == OperandKind::Member)
@@ -189,7 +190,7 @@ void BodyDecoder::decodeSwitch(const PhraseView &phrase, uint32_t subject) {
   addEdges(emit(Code::SwitchCase, operands), phrase);
 }
 
-bool BodyDecoder::decodeTerminator(const PhraseView &phrase) {
+bool RoutineDecoder::decodeTerminator(const PhraseView &phrase) {
   switch (instruction->opcode) {
   case Opcode::Br:
     addEdges(emit(Code::Jump, {}), phrase);
@@ -215,7 +216,7 @@ bool BodyDecoder::decodeTerminator(const PhraseView &phrase) {
     if ((kind != TypeClass::Enum && kind != TypeClass::Struct) ||
         !context[context.canonical(phrase.formalType(0))].is(Modifier::Any))
       return false;
-    Op &op = emit(Code::CastBranch, {operand(0), operand(1)});
+    RoutineOp &op = emit(Code::CastBranch, {operand(0), operand(1)});
     op.type = target;
     addEdges(op, phrase);
     break;
@@ -243,7 +244,7 @@ bool BodyDecoder::decodeTerminator(const PhraseView &phrase) {
   return true;
 }
 
-void BodyDecoder::decodeWitnessFunction(const PhraseView &phrase) {
+void RoutineDecoder::decodeWitnessFunction(const PhraseView &phrase) {
   if (phrase.hasFlag("transpose") || !phrase.symbol())
     return emitUnsupported("cannot run a transpose");
   define(Datum::of(
@@ -267,7 +268,7 @@ static TypeId lastTypeOf(const PhraseView &phrase) {
 
 /// A closure owns the value of an indirect argument, and keeps the address only
 /// of an inout one. Fails if the callee's type does not tell which is which.
-bool BodyDecoder::captureIndirectArguments(const PhraseView &phrase) {
+bool RoutineDecoder::captureIndirectArguments(const PhraseView &phrase) {
   TypeId type = context.canonical(lastTypeOf(phrase), generics.scope);
   std::optional<FunctionType> callee =
       type ? FunctionType::decode(context, type) : std::nullopt;
@@ -285,15 +286,15 @@ bool BodyDecoder::captureIndirectArguments(const PhraseView &phrase) {
   return true;
 }
 
-bool BodyDecoder::decodeCall(const PhraseView &phrase) {
-  auto emitCall = [&](Code code) -> Op * {
+bool RoutineDecoder::decodeCall(const PhraseView &phrase) {
+  auto emitCall = [&](Code code) -> RoutineOp * {
     TypeId arguments = instantiate(phrase.substitutions());
     if (values.empty() || (phrase.substitutions() && !arguments) ||
         mentionsDynamicSelf(phrase.substitutions())) {
       emitUnsupported("cannot tell the generic arguments of a call");
       return nullptr;
     }
-    Op &op = emit(code, values, instruction->numResults);
+    RoutineOp &op = emit(code, values, instruction->numResults);
     op.type = arguments;
     return &op;
   };
@@ -344,7 +345,7 @@ bool BodyDecoder::decodeCall(const PhraseView &phrase) {
     emitCall(Code::BeginApply);
     break;
   case Opcode::TryApply:
-    if (Op *op = emitCall(Code::TryApply))
+    if (RoutineOp *op = emitCall(Code::TryApply))
       addEdges(*op, phrase);
     break;
   case Opcode::EndApply:

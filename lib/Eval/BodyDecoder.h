@@ -12,10 +12,10 @@ namespace witness {
 
 /// Value `n` has register `n`, unless it is the same as an earlier one. What
 /// cannot run becomes an operation that says so, if it is ever reached.
-class BodyDecoder {
+class RoutineDecoder {
 public:
-  BodyDecoder(Loader &loader, const Body &body, const Generics &generics,
-              Routine &routine)
+  RoutineDecoder(Loader &loader, const Body &body, const Generics &generics,
+                 Routine &routine)
       : loader(loader), context(loader.context), body(body), generics(generics),
         routine(routine), isUsed(body.values.size()) {}
 
@@ -40,10 +40,10 @@ private:
   void decodeBuiltin(const PhraseView &phrase);
   bool decodeVectorBuiltin(StringRef name, const PhraseView &phrase);
 
-  Op &emit(Code code, ArrayRef<uint32_t> operands, uint32_t index = 0);
+  RoutineOp &emit(Code code, ArrayRef<uint32_t> operands, uint32_t index = 0);
   /// Gives the last operation a register of its own, and returns that.
   uint32_t intoTemporary();
-  void addEdges(Op &op, const PhraseView &phrase);
+  void addEdges(RoutineOp &op, const PhraseView &phrase);
   void emitUnsupported(const llvm::Twine &reason);
   void define(Datum constant, unsigned result = 0);
   void alias(uint32_t source, unsigned result = 0);

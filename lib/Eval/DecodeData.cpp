@@ -7,7 +7,7 @@
 using namespace witness;
 using Kind = Datum::Kind;
 
-void BodyDecoder::decodeField(const PhraseView &phrase) {
+void RoutineDecoder::decodeField(const PhraseView &phrase) {
   std::optional<FieldPosition> field = loader.types.findField(phrase.member());
   if (!field)
     return emitUnsupported(
@@ -24,7 +24,7 @@ void BodyDecoder::decodeField(const PhraseView &phrase) {
 }
 
 /// Refuses to make a struct or an enum that could not be treated rightly.
-void BodyDecoder::checkConstruction(const PhraseView &phrase) {
+void RoutineDecoder::checkConstruction(const PhraseView &phrase) {
   NameId name;
   if (NameId member = phrase.member()) {
     StringRef owner = context[member].split('!').first.rsplit('.').first;
@@ -41,7 +41,7 @@ void BodyDecoder::checkConstruction(const PhraseView &phrase) {
     emitUnsupported(deinitializerNeeded(context[name]));
 }
 
-void BodyDecoder::decodeCast(const PhraseView &phrase, Code code) {
+void RoutineDecoder::decodeCast(const PhraseView &phrase, Code code) {
   TypeId type = instantiate(phrase.type());
   // The optimizer casts between spellings of a function type.
   if (type && context[type].has(HasLowering))
@@ -56,7 +56,7 @@ void BodyDecoder::decodeCast(const PhraseView &phrase, Code code) {
     emit(code, operand(0)).type = type;
 }
 
-void BodyDecoder::decodeMetatype(const PhraseView &phrase) {
+void RoutineDecoder::decodeMetatype(const PhraseView &phrase) {
   const TypeInfo &type = loader.types.describe(instantiate(phrase.type()));
   if (!type.is(TypeClass::Metatype))
     return;
@@ -67,7 +67,7 @@ void BodyDecoder::decodeMetatype(const PhraseView &phrase) {
     emit(Code::DynamicType, routine.numArguments - 1);
 }
 
-void BodyDecoder::decodeSelect(const PhraseView &phrase, uint32_t subject) {
+void RoutineDecoder::decodeSelect(const PhraseView &phrase, uint32_t subject) {
   SmallVector<uint32_t> operands = {subject, undefined};
   size_t next = 1;
   for (auto [kind, bits] : llvm::zip(phrase.shape.kinds, phrase.operands))
@@ -77,7 +77,7 @@ void BodyDecoder::decodeSelect(const PhraseView &phrase, uint32_t subject) {
   emit(Code::SelectCase, operands);
 }
 
-bool BodyDecoder::decodeValue(const PhraseView &phrase) {
+bool RoutineDecoder::decodeValue(const PhraseView &phrase) {
   using enum Opcode;
   if (llvm::is_contained({Struct, StructElementAddr, Enum, InjectEnumAddr},
                          instruction->opcode))
@@ -216,7 +216,7 @@ bool BodyDecoder::decodeValue(const PhraseView &phrase) {
   return true;
 }
 
-bool BodyDecoder::decodeMemory(const PhraseView &phrase) {
+bool RoutineDecoder::decodeMemory(const PhraseView &phrase) {
   // The last type is the class, after that of any elements at its tail.
   auto allocate = [&](ArrayRef<uint32_t> tail, TypeId written) {
     const TypeInfo &type = loader.types.describe(instantiate(written));
@@ -339,8 +339,8 @@ bool BodyDecoder::decodeMemory(const PhraseView &phrase) {
   return true;
 }
 
-bool BodyDecoder::decodeVectorBuiltin(StringRef name,
-                                      const PhraseView &phrase) {
+bool RoutineDecoder::decodeVectorBuiltin(StringRef name,
+                                         const PhraseView &phrase) {
   // Takes `Vec4x` out of a name or a type.
   unsigned lanes = 0;
   auto scalarize = [&](StringRef text) {
@@ -357,7 +357,7 @@ bool BodyDecoder::decodeVectorBuiltin(StringRef name,
     emit(Code::ShuffleLanes, {operand(0), operand(1), operand(2)});
   } else if (name == "zeroInitializer" && values.empty()) {
     TypeId type = instantiate(phrase.type());
-    std::string path = type ? pathOf(context, type) : "";
+    std::string path = type ? qualifiedNameOf(context, type) : "";
     StringRef vector = path;
     vector.consume_front("Builtin.");
     std::optional<ScalarType> lane = ScalarType::parse(scalarize(vector));
@@ -378,7 +378,7 @@ bool BodyDecoder::decodeVectorBuiltin(StringRef name,
   return true;
 }
 
-void BodyDecoder::decodeBuiltin(const PhraseView &phrase) {
+void RoutineDecoder::decodeBuiltin(const PhraseView &phrase) {
   StringRef name = phrase.string() ? context[phrase.string()] : "";
   auto isOneOf = [&](std::initializer_list<StringRef> prefixes) {
     return llvm::any_of(

@@ -31,7 +31,7 @@ static bool alwaysReturns(const Routine &routine, uint32_t argument) {
   return argument < routine.numArguments &&
          llvm::all_of(
              routine.ops,
-             [&](const Op &op) {
+             [&](const RoutineOp &op) {
                return op.code != Code::Return || op.operands[0] == argument;
              });
 }
@@ -49,7 +49,7 @@ bool EffectSearch::findsAny(Callee &callee, uint32_t self) {
   if (self < routine.numArguments)
     objects.insert(self);
   // The last operation only stands for missing blocks.
-  for (const Op &op : ArrayRef(routine.ops).drop_back()) {
+  for (const RoutineOp &op : ArrayRef(routine.ops).drop_back()) {
     using enum Code;
     switch (op.code) {
     case StackAddress:

@@ -175,7 +175,8 @@ Callee *Loader::asMethodOf(const TypeInfo &type, NameId name,
          context[self].is(TypeKind::Metatype))
     self = context[self][0];
   for (const TypeInfo *owner = &type; owner; owner = owner->superclass)
-    if (pathOf(context, owner->type) == pathOf(context, self)) {
+    if (qualifiedNameOf(context, owner->type) ==
+        qualifiedNameOf(context, self)) {
       method.classArguments =
           context.getList(program.types().describe(owner->type).arguments);
       return add(method);

@@ -54,7 +54,7 @@ bool TypeTable::conforms(const TypeInfo &type, TypeId bound) {
   }
   // A protocol of the program's own may reuse a name of the library's.
   return !program.types().describe(bound).declaration &&
-         conformsInLibrary(type, pathOf(context, bound));
+         conformsInLibrary(type, qualifiedNameOf(context, bound));
 }
 
 /// The position of the last generic parameter that a type mentions.

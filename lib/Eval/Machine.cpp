@@ -265,7 +265,8 @@ Data Machine::call(Datum function, const Convention &convention,
 }
 
 /// The results are the yields, the token, and perhaps an allocation.
-void Machine::beginApply(const Op &op, Datum *registers, Data &arguments) {
+void Machine::beginApply(const RoutineOp &op, Datum *registers,
+                         Data &arguments) {
   Callee *callee = prepareCall(registers[op.operands[0]], op.type, arguments);
   if (!callee)
     return;
@@ -296,7 +297,7 @@ Datum Machine::endApply(Datum token, bool isAbort) {
 }
 
 /// The operations that give a value and go on to the next.
-Datum Machine::step(const Op &op, Datum *registers) {
+Datum Machine::step(const RoutineOp &op, Datum *registers) {
   auto operand = [&](size_t n) { return registers[op.operands[n]]; };
   switch (op.code) {
   case Code::Move:
@@ -382,7 +383,8 @@ Datum Machine::step(const Op &op, Datum *registers) {
   }
 }
 
-const Op *Machine::follow(const Edge &edge, Frame &frame, Datum argument) {
+const RoutineOp *Machine::follow(const RoutineEdge &edge, Frame &frame,
+                                 Datum argument) {
   Datum *registers = frame.registers;
   if (!edge.arguments.empty())
     llvm::copy(gather(edge.arguments, registers),
@@ -392,7 +394,7 @@ const Op *Machine::follow(const Edge &edge, Frame &frame, Datum argument) {
   return &frame.routine->ops[edge.target];
 }
 
-const Op *Machine::branch(const Op &op, Frame &frame) {
+const RoutineOp *Machine::branch(const RoutineOp &op, Frame &frame) {
   if (op.code == Code::Jump)
     return follow(op.edges[0], frame);
   Datum subject = frame.registers[op.operands[0]];
@@ -423,8 +425,8 @@ const Op *Machine::branch(const Op &op, Frame &frame) {
 }
 
 /// Goes on after the call at which a frame stands.
-const Op *Machine::finishCall(Frame &frame, Datum result) {
-  const Op &op = *frame.op;
+const RoutineOp *Machine::finishCall(Frame &frame, Datum result) {
+  const RoutineOp &op = *frame.op;
   std::optional<Datum> error = std::exchange(thrown, std::nullopt);
   if (op.code == Code::TryApply)
     return follow(op.edges[error.has_value()], frame, error.value_or(result));
@@ -453,7 +455,7 @@ Datum Machine::execute(Frame *base) {
 
   while (!hasFailed() && (++steps <= options.maxSteps || spend(0))) {
     Frame &frame = *current;
-    const Op &op = *frame.op;
+    const RoutineOp &op = *frame.op;
     Datum *registers = frame.registers;
     switch (op.code) {
     case Code::Apply:

@@ -121,12 +121,13 @@ private:
   Frame *enter(Routine &routine, ArrayRef<Datum> arguments);
   /// Runs until the frame returns, throws or yields.
   Datum execute(Frame *base);
-  Datum step(const Op &op, Datum *registers);
-  Datum stepInMemory(const Op &op, Datum *registers);
-  const Op *branch(const Op &op, Frame &frame);
-  const Op *follow(const Edge &edge, Frame &frame, Datum argument = {});
-  const Op *finishCall(Frame &frame, Datum result);
-  void beginApply(const Op &op, Datum *registers, Data &arguments);
+  Datum step(const RoutineOp &op, Datum *registers);
+  Datum stepInMemory(const RoutineOp &op, Datum *registers);
+  const RoutineOp *branch(const RoutineOp &op, Frame &frame);
+  const RoutineOp *follow(const RoutineEdge &edge, Frame &frame,
+                          Datum argument = {});
+  const RoutineOp *finishCall(Frame &frame, Datum result);
+  void beginApply(const RoutineOp &op, Datum *registers, Data &arguments);
   Datum endApply(Datum token, bool isAbort);
 
   llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 18, 1 << 18, 16> heap;

@@ -270,7 +270,7 @@ Datum Machine::globalAddress(NameId name, const Module *client) {
   return address;
 }
 
-Datum Machine::stepInMemory(const Op &op, Datum *registers) {
+Datum Machine::stepInMemory(const RoutineOp &op, Datum *registers) {
   auto operand = [&](size_t n) { return registers[op.operands[n]]; };
   switch (op.code) {
   case Code::StackAddress:

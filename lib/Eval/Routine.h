@@ -73,7 +73,7 @@ enum AccessFlags : uint8_t {
   IsTracked = 2,
 };
 
-struct Edge {
+struct RoutineEdge {
   /// The position of the block's first operation.
   uint32_t target = 0;
   /// The registers of the block's arguments are consecutive.
@@ -81,7 +81,7 @@ struct Edge {
   ArrayRef<uint32_t> arguments;
 };
 
-struct Op {
+struct RoutineOp {
   Code code = Code::Trap;
   /// Whether every way on from here ends in a trap.
   bool isDoomed = false;
@@ -92,14 +92,14 @@ struct Op {
   TypeId type;
   Location location;
   ArrayRef<uint32_t> operands;
-  llvm::MutableArrayRef<Edge> edges;
+  llvm::MutableArrayRef<RoutineEdge> edges;
 };
 
 /// One instance of a function, decoded.
 struct Routine {
   NameId name;
   const Module *module = nullptr;
-  std::vector<Op> ops;
+  std::vector<RoutineOp> ops;
   /// What the registers start as. The arguments go first.
   std::vector<Datum> registers;
   uint32_t numArguments = 0;
@@ -113,7 +113,7 @@ struct Frame {
   Routine *routine;
   Datum *registers;
   /// The operation that runs, or that made the call that runs.
-  const Op *op = nullptr;
+  const RoutineOp *op = nullptr;
   Frame *caller = nullptr;
   bool isSuspended = false;
 };

@@ -93,7 +93,8 @@ ArrayRef<const Declaration *> TypeTable::homonymsOf(StringRef name) {
 
 bool TypeTable::isArrayStorage(TypeId type) {
   constexpr StringRef name = "_ContiguousArrayStorage";
-  return type && pathOf(context, type) == name && homonymsOf(name).empty();
+  return type && qualifiedNameOf(context, type) == name &&
+         homonymsOf(name).empty();
 }
 
 SmallVector<const TypeInfo *, 4> Convention::semanticResults() const {
@@ -113,10 +114,10 @@ StringRef witness::baseNameOfMember(StringRef member) {
   return member.substr(member.rfind('.') + 1).trim('`');
 }
 
-std::string witness::pathOf(const Context &context, TypeId type) {
+std::string witness::qualifiedNameOf(const Context &context, TypeId type) {
   TypeNode node = context[type];
   if (node.is(TypeKind::Member))
-    return pathOf(context, node[0]) + "." + context[node.name()].str();
+    return qualifiedNameOf(context, node[0]) + "." + context[node.name()].str();
   return node.is(TypeKind::Named) ? context[node.name()].str() : "";
 }
 
@@ -249,7 +250,7 @@ void TypeTable::fillDeclared(TypeInfo &info, const NominalInstance &instance) {
     // The verifier doubts every name that it does not know itself.
     TypeId type = member.type;
     if (context[type].is(Modifier::Some) &&
-        findLayout(pathOf(context, context[type][0])))
+        findLayout(qualifiedNameOf(context, context[type][0])))
       type = context[type][0];
     info.members.push_back(
         {member.name, &describe(type), member.isNoDerivative, member.isBoxed});
@@ -257,7 +258,7 @@ void TypeTable::fillDeclared(TypeInfo &info, const NominalInstance &instance) {
 }
 
 void TypeTable::fillStandard(TypeInfo &info, ArrayRef<TypeId> arguments) {
-  std::string name = pathOf(context, info.type);
+  std::string name = qualifiedNameOf(context, info.type);
   if (TypeInfo number{.type = info.type}; describeNumber(name, number)) {
     if (arguments.size() != size_t(number.is(TypeClass::Vector)))
       return;

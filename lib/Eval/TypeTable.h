@@ -89,7 +89,7 @@ private:
 StringRef baseNameOfMember(StringRef member);
 
 /// A nominal type's qualified name, without generic arguments.
-std::string pathOf(const Context &context, TypeId type);
+std::string qualifiedNameOf(const Context &context, TypeId type);
 
 /// Whether the type passes the test, or one that its values hold outside of
 /// objects. Also true if there are too many to ask.

@@ -12,7 +12,7 @@ using namespace witness;
 static bool isFromToolchain(const Context &context, const Nominal &nominal) {
   return !nominal.isAmbiguous &&
          (nominal.standard || nominal.standardDeclaration ||
-          context[context[nominal.path].name()].starts_with("_Swift"));
+          isUnlistedToolchainType(context[context[nominal.path].name()]));
 }
 
 /// Returns whether the op's aggregate is known, and is of that kind.

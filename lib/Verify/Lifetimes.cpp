@@ -53,25 +53,36 @@ void Lifetimes::set(Fact fact, bool holds, const Op *op) {
   state.changedBy = op;
 }
 
+bool Lifetimes::reportUseAfterEnd(const Op &op, ValueId value, Fact fact,
+                                  bool endsAgain) {
+  std::string ended = endOf(fact).str();
+  checks.noteAt(
+      checks.report(Diag::UseAfterEnd, body->locationOf(op), nameOf(value),
+                    endsAgain ? ended + " again" : "used", "it was " + ended),
+      locationOfChange(fact), "that is here");
+  return false;
+}
+
+Location Lifetimes::locationOfChange(Fact fact) const {
+  const Op *op = states[fact.index].changedBy;
+  assert(op && "a definition dominates its uses, so the fact once held");
+  return body->locationOf(*op);
+}
+
+static bool endsOperand(const OpOperand &operand) {
+  return operand.use == UseKind::Consume || operand.use == UseKind::EndScope;
+}
+
 bool Lifetimes::checkNeeds(const Op &op, const OpOperand &operand) {
   for (Fact fact : obligations[operand].needs()) {
     if (holds(fact))
       continue;
-    const Op *ender = states[fact.index].changedBy;
-    assert(ender && "a definition dominates its uses");
-    std::string name = nameOf(operand), ended = endOf(fact).str();
-    if (fact.value() != obligations[operand].reborrow) {
-      checks.noteAt(checks.report(Diag::EndedEarly, body->locationOf(*ender),
-                                  nameOf(fact.value()), "is " + ended, name),
-                    body->locationOf(op), "it is needed until here");
-      return false;
-    }
-    bool endsAgain =
-        operand.use == UseKind::Consume || operand.use == UseKind::EndScope;
-    checks.noteAt(checks.report(Diag::UseAfterEnd, body->locationOf(op), name,
-                                endsAgain ? ended + " again" : "used",
-                                "it was " + ended),
-                  body->locationOf(*ender), "that is here");
+    if (fact.value() == obligations[operand].reborrow)
+      return reportUseAfterEnd(op, operand, fact, endsOperand(operand));
+    checks.noteAt(checks.report(Diag::EndedEarly, locationOfChange(fact),
+                                nameOf(fact.value()), endOf(fact),
+                                nameOf(operand)),
+                  body->locationOf(op), "it is needed until here");
     return false;
   }
   return true;
@@ -83,10 +94,9 @@ bool Lifetimes::end(const Op &op, const OpOperand &operand) {
   if (scope == Scope::None ||
       (scope == Scope::Owned) != (operand.use == UseKind::Consume))
     return true;
-  // One op may have it twice.
   Fact alive(value, FactKind::Alive);
   if (!holds(alive))
-    return checkNeeds(op, operand);
+    return reportUseAfterEnd(op, operand, alive, /*endsAgain=*/true);
   set(alive, false, &op);
   return true;
 }
@@ -119,13 +129,8 @@ bool Lifetimes::deallocate(const Op &op, ValueId value) {
     return true;
   Fact allocated(value, FactKind::Allocated);
   const State &state = states[allocated.index];
-  if (!state.holds) {
-    checks.noteAt(checks.report(Diag::UseAfterEnd, body->locationOf(op),
-                                nameOf(value), "deallocated again",
-                                "it was deallocated"),
-                  body->locationOf(*state.changedBy), "that is here");
-    return false;
-  }
+  if (!state.holds)
+    return reportUseAfterEnd(op, value, allocated, /*endsAgain=*/true);
   if (summary.topOfStack != value) {
     checks.noteAt(checks.report(Diag::StackOrder, body->locationOf(op),
                                 nameOf(value), nameOf(summary.topOfStack)),
@@ -203,20 +208,17 @@ bool Lifetimes::step(const Op &op) {
       return !operand.value || action(operand);
     });
   };
-  auto ends = [](const OpOperand &operand) {
-    return operand.use == UseKind::Consume || operand.use == UseKind::EndScope;
-  };
   if (!all([&](const OpOperand &operand) {
         return operand.use == UseKind::Ignore || checkNeeds(op, operand);
       }) ||
       !all([&](const OpOperand &operand) {
-        return !ends(operand) || end(op, operand);
+        return !endsOperand(operand) || end(op, operand);
       }))
     return false;
   // A callee may destroy what it is given before it uses what it is lent.
   if ((op.is(OpKind::Apply) || op.is(OpKind::TryApply)) &&
       !all([&](const OpOperand &operand) {
-        return ends(operand) || checkNeeds(op, operand);
+        return endsOperand(operand) || checkNeeds(op, operand);
       }))
     return false;
 

@@ -66,6 +66,9 @@ private:
 
   std::string nameOf(ValueId value) const;
   StringRef endOf(Fact fact) const;
+  Location locationOfChange(Fact fact) const;
+  bool reportUseAfterEnd(const Op &op, ValueId value, Fact fact,
+                         bool endsAgain);
   bool reportNeverEnded(Fact fact, Location path, const char *where);
   bool reportMemory(const Op &op, ValueId address, StringRef fault);
 

@@ -74,7 +74,9 @@ void Obligations::setScope(ValueId value, Scope scope) {
   if (scope == Scope::None || hasUse(value, UseKind::Unknown))
     return;
   values[value.index].scope = scope;
-  addNeed(value, {value, Fact::Kind::Alive});
+  // swiftc's own optimizations use an address after its access has ended.
+  if (scope != Scope::Access)
+    addNeed(value, {value, Fact::Kind::Alive});
 }
 
 bool Obligations::hasOnlyWholeUses(ValueId address, unsigned depth) const {

@@ -12,12 +12,12 @@
 using namespace witness;
 
 namespace {
-/// The types that SIL prints without a parent.
+/// The types that SIL prints without a parent, and where symbols say they are.
 struct UnqualifiedTypes {
   void collect(const mangle::Node &symbol);
 
-  llvm::StringSet<> importedModules = {"_Concurrency", "__C"};
-  llvm::StringSet<> all, importedOrLocal, outsideLibrary;
+  /// The modules that have a type of each name. A function counts as "".
+  llvm::StringMap<llvm::StringSet<>> homes;
 };
 } // namespace
 
@@ -32,48 +32,66 @@ void UnqualifiedTypes::collect(const mangle::Node &symbol) {
       continue;
     const mangle::Node *parent = node->child(0), *name = node->child(1);
     bool isLocal = name->kind == mangle::NodeKind::LocalName;
-    if (!isLocal && parent->kind != mangle::NodeKind::Module)
-      continue;
-    StringRef text = name->child(0) ? name->child(0)->text : name->text;
-    all.insert(text);
-    if (isLocal || importedModules.contains(parent->text))
-      importedOrLocal.insert(text);
-    if (isLocal ||
-        (parent->text != "Swift" && parent->text != "_Differentiation"))
-      outsideLibrary.insert(text);
+    if (isLocal || parent->kind == mangle::NodeKind::Module)
+      homes[name->child(0) ? name->child(0)->text : name->text].insert(
+          isLocal ? "" : parent->text);
   }
+}
+
+/// The modules whose types are not this one's own. `sil-opt` prints a compiled
+/// module with an import of itself, which has most of the declared types.
+static llvm::StringSet<> findOtherHomes(const Module &module,
+                                        ArrayRef<NameId> declared,
+                                        const UnqualifiedTypes &mentioned) {
+  const Context &context = module.context;
+  llvm::StringMap<size_t> numDeclared;
+  for (NameId name : declared)
+    if (auto found = mentioned.homes.find(context[name]);
+        found != mentioned.homes.end())
+      for (StringRef home : found->second.keys())
+        ++numDeclared[home];
+  constexpr size_t tooManyForChance = 10;
+  llvm::StringSet<> others = {"", "_Concurrency", "__C"};
+  for (const Declaration &import : module.declarations())
+    if (import.name && import.kind == DeclarationKind::Import &&
+        numDeclared.lookup(context[import.name]) <
+            std::max(tooManyForChance, declared.size() / 3))
+      others.insert(context[import.name]);
+  return others;
 }
 
 /// Symbols tell types apart by their modules and their local contexts.
 static void findHomonyms(const Module &module, Reading &reading) {
   const Context &context = module.context;
   UnqualifiedTypes mentioned;
-  SmallVector<NameId> declared;
-  for (const Declaration &declaration : module.declarations()) {
-    if (declaration.name && declaration.kind == DeclarationKind::Import)
-      mentioned.importedModules.insert(context[declaration.name]);
-    else if (declaration.name && declaration.hasMembers())
-      declared.push_back(declaration.name);
-  }
   Demangler demangler;
   for (const Function &function : module.functions())
     if (const mangle::Node *symbol = demangler.parse(context[function.name]))
       mentioned.collect(*symbol);
+  SmallVector<NameId> declared;
+  for (const Declaration &declaration : module.declarations())
+    if (declaration.name && declaration.hasMembers())
+      declared.push_back(declaration.name);
+  llvm::StringSet<> others = findOtherHomes(module, declared, mentioned);
 
-  for (NameId name : declared)
-    if (mentioned.importedOrLocal.contains(context[name]))
+  absl::flat_hash_set<NameId> isDeclared(declared.begin(), declared.end());
+  for (const auto &[text, homes] : mentioned.homes) {
+    NameId name = context.findName(text);
+    // Another file or module may also use a name of the standard library.
+    auto isAnother = [&](StringRef home) {
+      return isDeclared.contains(name)
+                 ? others.contains(home)
+                 : findStandardDeclaration(context[name]) && home != "Swift" &&
+                       home != "_Differentiation";
+    };
+    if (name && llvm::any_of(homes.keys(), isAnother))
       reading.homonyms.push_back(name);
-  // Another file or module may have a type that is named like the library's.
-  for (NameId name : declared)
-    mentioned.outsideLibrary.erase(context[name]);
-  for (StringRef name : mentioned.outsideLibrary.keys())
-    if (NameId id = context.findName(name); id && findStandardDeclaration(name))
-      reading.homonyms.push_back(id);
+  }
   for (const Function &function : module.functions())
     for (NameId name :
          Signature::decode(context, signatureOf(context, function.type))
              .parameterNames(context))
-      if (mentioned.all.contains(context[name]))
+      if (mentioned.homes.contains(context[name]))
         reading.misleadingParameters.insert(name);
 }
 

@@ -73,9 +73,14 @@ struct FunctionType {
   NameId resultLifetime;
 };
 
+/// `some` is none: it makes an unknown type of what follows.
+inline bool isAttribute(TypeNode node) {
+  return node.is(TypeKind::Modified) && !node.is(Modifier::Some);
+}
+
 inline bool isFunctionType(const Context &context, TypeId type) {
   TypeNode node = context[type];
-  while (node.is(TypeKind::Modified))
+  while (isAttribute(node))
     node = context[node[0]];
   return node.is(TypeKind::Function) || node.is(TypeKind::Generic) ||
          node.is(TypeKind::Substituted);

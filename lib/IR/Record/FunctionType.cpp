@@ -41,7 +41,7 @@ std::optional<FunctionType> FunctionType::decode(const Context &context,
                                                  TypeId type) {
   std::optional<FunctionType> result(std::in_place);
   TypeNode node = context[type];
-  for (; node.is(TypeKind::Modified); node = context[node[0]])
+  for (; isAttribute(node); node = context[node[0]])
     result->attributes.push_back(node.name());
   if (node.is(TypeKind::Generic)) {
     result->signature = node[0];

@@ -7,7 +7,9 @@ using namespace witness;
 Closure witness::closureOf(const Context &context,
                            const FunctionType &function) {
   NameId convention = function.findAttribute(context, Modifier::Convention);
-  if (convention && context[convention] != "@convention(swift)")
+  if (convention &&
+      !llvm::is_contained({"@convention(swift)", "@convention(thick)"},
+                          context[convention]))
     return Closure::None;
   using enum Modifier;
   return function.hasAnyOf(context, {CalleeGuaranteed, CalleeUnowned, NoEscape})

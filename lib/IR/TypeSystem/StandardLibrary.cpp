@@ -2,6 +2,7 @@
 
 #include "witness/IR/TypeSystem/StandardLibrary.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace witness;
 
@@ -55,6 +56,30 @@ StringRef witness::storageOf(StringRef name) {
       findStandardType(name) ? findStandardDeclaration(name) : nullptr;
   StringRef members = type ? type->members : "";
   return members.consume_front("_value: Builtin.") ? members : "";
+}
+
+StringRef witness::findStandardAlias(StringRef name) {
+  return llvm::StringSwitch<StringRef>(name)
+      .Case("CBool", "Bool")
+      .Case("CFloat", "Float")
+      .Case("CDouble", "Double")
+      .Case("CSignedChar", "Int8")
+      .Case("CShort", "Int16")
+      .Case("CInt", "Int32")
+      .Case("CLongLong", "Int64")
+      .Case("CUnsignedChar", "UInt8")
+      .Case("CUnsignedShort", "UInt16")
+      .Case("CUnsignedInt", "UInt32")
+      .Case("CUnsignedLongLong", "UInt64")
+      .Default("");
+}
+
+bool witness::isUnlistedToolchainType(StringRef name) {
+  return name.starts_with("_Swift") ||
+         llvm::is_contained({"UnownedSerialExecutor", "UnownedTaskExecutor",
+                             "UnownedJob", "ExecutorJob", "UnsafeContinuation",
+                             "TaskGroup", "ThrowingTaskGroup"},
+                            name);
 }
 
 bool witness::isToolchainModule(StringRef name) {

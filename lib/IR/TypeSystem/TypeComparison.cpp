@@ -67,10 +67,17 @@ bool Comparison::isWildcard(TypeId type) const {
 }
 
 TypeId Comparison::strip(TypeId type) const {
-  for (TypeNode node; strictness == Strictness::Inferred; type = node[0]) {
+  for (TypeNode node;; type = node[0]) {
     node = context[type];
-    if (!node.is(Modifier::MoveOnly) && !node.is(Modifier::DynamicSelf) &&
-        !node.is(Modifier::NoDerivative) && !node.is(Modifier::Lifetime))
+    // People may leave out `any`, and may write what is the default.
+    bool isOptional = node.is(Modifier::Any) ||
+                      (node.is(Modifier::Convention) &&
+                       context[node.name()] == "@convention(thick)");
+    using enum Modifier;
+    if (!isOptional &&
+        (strictness == Strictness::Exact ||
+         !llvm::is_contained({MoveOnly, DynamicSelf, NoDerivative, Lifetime},
+                             node.modifier)))
       break;
   }
   return type;
@@ -98,6 +105,8 @@ bool Comparison::compareReduced(TypeId a, TypeId b) {
   // Old compilers print no kind of differentiability.
   bool isSameHead = x.payload == y.payload || (x.is(Modifier::Differentiable) &&
                                                y.is(Modifier::Differentiable));
+  if (!isSameHead && x.kind == y.kind && hasName(x.kind))
+    isSameHead = unquoted(context[x.name()]) == unquoted(context[y.name()]);
   if (x.kind != y.kind || x.numChildren != y.numChildren || !isSameHead)
     return false;
   size_t position = 0;

@@ -78,13 +78,21 @@ TypeId TypeResolver::computeReduced(TypeId type,
     return type;
   if (nominal->kind() == DeclarationKind::TypeAlias)
     return followAliases(type, environment);
-  // People write `Float.TangentVector`.
+  if (nominal->isKnown() || nominal->isAmbiguous)
+    return type;
+  // People write `CDouble`, `Float.TangentVector` and `Array<Float>.Element`.
   node = context[type];
-  if (node.is(TypeKind::Member) && node.name() == names::tangentVector &&
-      !nominal->isKnown())
-    if (TypeId tangent = projectTangent(node[0]);
-        tangent && tangent != type && !context[tangent].has(HasOpaque))
-      return reduce(tangent, environment);
+  if (node.is(TypeKind::Named)) {
+    StringRef target = findStandardAlias(context[node.name()]);
+    return target.empty() ? type : context.getNamed(context.getName(target));
+  }
+  const Nominal *parent = catalog.parentOf(*nominal);
+  TypeId member = node.name() == names::tangentVector ? projectTangent(node[0])
+                  : parent->isKnown() && node.numChildren == 1
+                      ? argumentNamed(*parent, node[0], node.name())
+                      : TypeId();
+  if (member && member != type && !context[member].has(HasOpaque))
+    return reduce(member, environment);
   return type;
 }
 
@@ -158,8 +166,13 @@ TypeId TypeResolver::computeProjection(TypeId base, NameId name) {
     return nested->isAmbiguous ? TypeId()
                                : expandAliases(context.getMember(base, name));
 
-  // A generic parameter is a member type too, as in `Array<Float>.Element`.
-  TypeId scope = catalog.scopeOf(*nominal),
+  return argumentNamed(*nominal, base, name);
+}
+
+/// A generic parameter is a member type too, as in `Array<Float>.Element`.
+TypeId TypeResolver::argumentNamed(const Nominal &nominal, TypeId base,
+                                   NameId name) {
+  TypeId scope = catalog.scopeOf(nominal),
          parameter = context.canonical(context.getNamed(name), scope);
   if (!context[parameter].is(TypeKind::Parameter))
     return {};

@@ -33,6 +33,20 @@ static bool hasNoEscape(const Context &context, TypeId type) {
          });
 }
 
+/// A protocol may require an associated type to be a concrete one, as in
+/// `Words.Element == UInt`, which the table of the library's protocols omits.
+static bool hasAssociatedType(const Context &context, TypeId type) {
+  TypeNode node = context[type];
+  if (!node.has(HasParameter))
+    return false;
+  if (node.is(TypeKind::Member) && node.name() != names::tangentVector &&
+      isTypeParameter(context, type))
+    return true;
+  return llvm::any_of(node.children(), [&](TypeId child) {
+    return child && hasAssociatedType(context, child);
+  });
+}
+
 Triviality TypeRules::computeTriviality(TypeId type,
                                         GenericEnvironment &environment) {
   TypeNode node = context[type];
@@ -45,7 +59,8 @@ Triviality TypeRules::computeTriviality(TypeId type,
   LayoutRange layout = types.layoutOf(type, environment);
   // What is `BitwiseCopyable` is address-only and trivial.
   if (layout.least == Layout::AddressOnly && node.has(HasParameter) &&
-      environment.mayHaveTrivialParameter())
+      (environment.mayHaveTrivialParameter() ||
+       hasAssociatedType(context, type)))
     return Triviality::Unknown;
   return layout.least != Layout::Trivial  ? Triviality::NonTrivial
          : layout.most == Layout::Trivial ? Triviality::Trivial

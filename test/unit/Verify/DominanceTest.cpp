@@ -50,7 +50,8 @@ TEST_F(Verifier, AValueDominatesExactlyTheBlocksThatCannotAvoidIt) {
     verify(*parse(text + "}"), diagnostics);
     std::vector<uint32_t> lines;
     for (const Diagnostic &diagnostic : diagnostics.take())
-      lines.push_back(context.sources.resolve(diagnostic.location).line);
+      if (diagnostic.kind == Diag::NotDominated)
+        lines.push_back(context.sources.resolve(diagnostic.location).line);
     ASSERT_EQ(lines, expectedLines) << text;
   }
 }

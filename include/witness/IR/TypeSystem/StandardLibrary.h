@@ -73,6 +73,13 @@ const StandardProtocol *findStandardProtocol(StringRef name);
 /// an empty string. `Int` has 64 bits.
 StringRef storageOf(StringRef name);
 
+/// The target of an alias such as `CInt`, if all platforms agree on it.
+StringRef findStandardAlias(StringRef name);
+
+/// Whether it is a type of SwiftShims or _Concurrency that compiled code looks
+/// into. Toolchains cannot print those modules.
+bool isUnlistedToolchainType(StringRef name);
+
 /// Whether a module comes with the compiler or the platform.
 bool isToolchainModule(StringRef name);
 

@@ -90,6 +90,7 @@ private:
   TypeId followAliases(TypeId type, GenericEnvironment &environment);
   TypeId substituteWritten(TypeId written, const Nominal &owner, TypeId type);
   TypeId computeProjection(TypeId base, NameId name);
+  TypeId argumentNamed(const Nominal &nominal, TypeId base, NameId name);
   TypeId qualify(TypeId type, const Nominal &owner);
   TypeId orUnknown(TypeId type) {
     return type ? type : unknown(context.getNamed(names::selfType));

@@ -1,10 +1,10 @@
 // Functions in the form in which they run: no text, names or generic types.
 
-#ifndef WITNESS_LIB_EVAL_ROUTINE_H
-#define WITNESS_LIB_EVAL_ROUTINE_H
+#ifndef WITNESS_LIB_EVAL_INTERPRETER_ROUTINE_H
+#define WITNESS_LIB_EVAL_INTERPRETER_ROUTINE_H
 
+#include "../Library/Natives.h"
 #include "Datum.h"
-#include "Natives.h"
 #include "TypeTable.h"
 
 namespace witness {
@@ -154,4 +154,4 @@ struct Callee {
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_ROUTINE_H
+#endif // WITNESS_LIB_EVAL_INTERPRETER_ROUTINE_H

@@ -1,9 +1,9 @@
 // Binds a call to a function that the interpreter supplies itself.
 
-#ifndef WITNESS_LIB_EVAL_NATIVES_H
-#define WITNESS_LIB_EVAL_NATIVES_H
+#ifndef WITNESS_LIB_EVAL_LIBRARY_NATIVES_H
+#define WITNESS_LIB_EVAL_LIBRARY_NATIVES_H
 
-#include "Datum.h"
+#include "../Interpreter/Datum.h"
 #include "witness/Eval/Primitives.h"
 #include "witness/Eval/TypeInfo.h"
 #include "witness/IR/Witness.h"
@@ -60,4 +60,4 @@ Datum callNative(Machine &machine, const Callee &callee,
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_NATIVES_H
+#endif // WITNESS_LIB_EVAL_LIBRARY_NATIVES_H

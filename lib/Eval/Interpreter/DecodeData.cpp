@@ -1,7 +1,7 @@
 // Decodes the instructions on values and memory, and the builtins.
 
-#include "BodyDecoder.h"
-#include "FloatFormats.h"
+#include "../Numbers/FloatFormats.h"
+#include "RoutineDecoder.h"
 #include "witness/IR/TypePrinter.h"
 
 using namespace witness;

@@ -1,7 +1,7 @@
 // What a native function is given, and the handlers of Natives.def.
 
-#ifndef WITNESS_LIB_EVAL_NATIVECALL_H
-#define WITNESS_LIB_EVAL_NATIVECALL_H
+#ifndef WITNESS_LIB_EVAL_LIBRARY_NATIVECALL_H
+#define WITNESS_LIB_EVAL_LIBRARY_NATIVECALL_H
 
 #include "Arithmetic.h"
 
@@ -65,4 +65,4 @@ Datum gatherTangent(NativeCall &call, size_t parameter, Datum tangent);
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_NATIVECALL_H
+#endif // WITNESS_LIB_EVAL_LIBRARY_NATIVECALL_H

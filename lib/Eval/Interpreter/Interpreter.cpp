@@ -1,7 +1,7 @@
 // The interpreter's public face.
 
 #include "witness/Eval/Interpreter.h"
-#include "Arithmetic.h"
+#include "../Library/Arithmetic.h"
 
 using namespace witness;
 

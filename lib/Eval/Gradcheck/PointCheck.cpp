@@ -1,6 +1,6 @@
 // Compares derivatives with the original at one point.
 
-#include "Natives.h"
+#include "../Library/Natives.h"
 #include "WitnessChecker.h"
 #include "witness/Support/Status.h"
 

@@ -19,7 +19,7 @@ struct StandardLayout {
 static const StandardLayout *findLayout(StringRef name) {
   static constexpr StandardLayout layouts[] = {
 #define LAYOUT(name, kind, fields) {name, TypeClass::kind, fields},
-#include "StandardLayouts.def"
+#include "../Library/StandardLayouts.def"
   };
   const auto *found = llvm::find_if(
       layouts, [&](const StandardLayout &row) { return row.name == name; });

@@ -1,7 +1,7 @@
 // Runs operations. Calls take frames from the heap, not the C++ stack.
 
 #include "Machine.h"
-#include "FloatFormats.h"
+#include "../Numbers/FloatFormats.h"
 #include "llvm/ADT/Hashing.h"
 
 #include <cmath>

@@ -1,8 +1,8 @@
 // The meaning of each operation of an execution context, as SIL. Tracing keeps
 // that SIL, and the eager engine interprets it.
 
-#ifndef WITNESS_LIB_EVAL_OPERATIONS_H
-#define WITNESS_LIB_EVAL_OPERATIONS_H
+#ifndef WITNESS_LIB_EVAL_CONTEXTS_OPERATIONS_H
+#define WITNESS_LIB_EVAL_CONTEXTS_OPERATIONS_H
 
 #include "witness/Eval/ExecutionContext.h"
 
@@ -31,4 +31,4 @@ absl::StatusOr<ValueRefs> emitOperation(Builder &builder,
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_OPERATIONS_H
+#endif // WITNESS_LIB_EVAL_CONTEXTS_OPERATIONS_H

@@ -1,7 +1,7 @@
 // Finds the code that a callee names, and decodes each instance of it once.
 
-#ifndef WITNESS_LIB_EVAL_LOADER_H
-#define WITNESS_LIB_EVAL_LOADER_H
+#ifndef WITNESS_LIB_EVAL_INTERPRETER_LOADER_H
+#define WITNESS_LIB_EVAL_INTERPRETER_LOADER_H
 
 #include "Routine.h"
 #include "absl/status/statusor.h"
@@ -118,4 +118,4 @@ ArrayRef<TypeId> argumentsOfDerivative(const Context &context, TypeId type,
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_LOADER_H
+#endif // WITNESS_LIB_EVAL_INTERPRETER_LOADER_H

@@ -1,7 +1,7 @@
 // Makes and keeps the TypeInfo of each type that a program uses.
 
-#ifndef WITNESS_LIB_EVAL_TYPETABLE_H
-#define WITNESS_LIB_EVAL_TYPETABLE_H
+#ifndef WITNESS_LIB_EVAL_INTERPRETER_TYPETABLE_H
+#define WITNESS_LIB_EVAL_INTERPRETER_TYPETABLE_H
 
 #include "absl/container/node_hash_map.h"
 #include "witness/Eval/Limits.h"
@@ -97,4 +97,4 @@ bool anyPartOf(const TypeInfo &type, function_ref<bool(const TypeInfo &)> test);
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_TYPETABLE_H
+#endif // WITNESS_LIB_EVAL_INTERPRETER_TYPETABLE_H

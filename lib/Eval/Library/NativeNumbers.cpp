@@ -1,6 +1,6 @@
 // The native functions on numbers, and those on values of any type.
 
-#include "FloatFormats.h"
+#include "../Numbers/FloatFormats.h"
 #include "NativeCall.h"
 
 #include <cmath>

@@ -1,7 +1,7 @@
 // Turns the instructions of a body into operations on registers.
 
-#ifndef WITNESS_LIB_EVAL_BODYDECODER_H
-#define WITNESS_LIB_EVAL_BODYDECODER_H
+#ifndef WITNESS_LIB_EVAL_INTERPRETER_ROUTINEDECODER_H
+#define WITNESS_LIB_EVAL_INTERPRETER_ROUTINEDECODER_H
 
 #include "Loader.h"
 #include "llvm/ADT/BitVector.h"
@@ -89,4 +89,4 @@ private:
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_BODYDECODER_H
+#endif // WITNESS_LIB_EVAL_INTERPRETER_ROUTINEDECODER_H

@@ -1,7 +1,7 @@
 // Tells a function's slope from its values, and how sure that is.
 
-#ifndef WITNESS_LIB_EVAL_DIFFERENCES_H
-#define WITNESS_LIB_EVAL_DIFFERENCES_H
+#ifndef WITNESS_LIB_EVAL_GRADCHECK_DIFFERENCES_H
+#define WITNESS_LIB_EVAL_GRADCHECK_DIFFERENCES_H
 
 #include "Leaves.h"
 
@@ -59,4 +59,4 @@ private:
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_DIFFERENCES_H
+#endif // WITNESS_LIB_EVAL_GRADCHECK_DIFFERENCES_H

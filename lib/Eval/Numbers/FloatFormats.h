@@ -1,7 +1,7 @@
 // Between doubles and the bit patterns of the floating-point types.
 
-#ifndef WITNESS_LIB_EVAL_FLOATFORMATS_H
-#define WITNESS_LIB_EVAL_FLOATFORMATS_H
+#ifndef WITNESS_LIB_EVAL_NUMBERS_FLOATFORMATS_H
+#define WITNESS_LIB_EVAL_NUMBERS_FLOATFORMATS_H
 
 #include "witness/Eval/Scalar.h"
 #include "llvm/ADT/APInt.h"
@@ -25,4 +25,4 @@ std::optional<llvm::APInt> bitsOfLiteral(const Context &context,
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_FLOATFORMATS_H
+#endif // WITNESS_LIB_EVAL_NUMBERS_FLOATFORMATS_H

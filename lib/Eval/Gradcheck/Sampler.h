@@ -1,7 +1,7 @@
 // Draws the points at which derivatives are checked.
 
-#ifndef WITNESS_LIB_EVAL_SAMPLER_H
-#define WITNESS_LIB_EVAL_SAMPLER_H
+#ifndef WITNESS_LIB_EVAL_GRADCHECK_SAMPLER_H
+#define WITNESS_LIB_EVAL_GRADCHECK_SAMPLER_H
 
 #include "witness/Eval/RuntimeValue.h"
 
@@ -46,4 +46,4 @@ Scalar shorten(ScalarType type, double value, int digits);
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_SAMPLER_H
+#endif // WITNESS_LIB_EVAL_GRADCHECK_SAMPLER_H

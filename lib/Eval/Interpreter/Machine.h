@@ -1,7 +1,7 @@
 // The state of a run: its heap, its frames and its first failure.
 
-#ifndef WITNESS_LIB_EVAL_MACHINE_H
-#define WITNESS_LIB_EVAL_MACHINE_H
+#ifndef WITNESS_LIB_EVAL_INTERPRETER_MACHINE_H
+#define WITNESS_LIB_EVAL_INTERPRETER_MACHINE_H
 
 #include "Loader.h"
 #include "witness/Eval/Interpreter.h"
@@ -151,4 +151,4 @@ private:
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_MACHINE_H
+#endif // WITNESS_LIB_EVAL_INTERPRETER_MACHINE_H

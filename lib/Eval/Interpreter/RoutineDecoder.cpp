@@ -1,6 +1,6 @@
 // Decodes blocks and control flow, and keeps the registers.
 
-#include "BodyDecoder.h"
+#include "RoutineDecoder.h"
 #include "witness/IR/FunctionType.h"
 
 #include <numeric>

@@ -1,9 +1,9 @@
 // The standard library's arithmetic and comparison, for a value of any type.
 
-#ifndef WITNESS_LIB_EVAL_ARITHMETIC_H
-#define WITNESS_LIB_EVAL_ARITHMETIC_H
+#ifndef WITNESS_LIB_EVAL_LIBRARY_ARITHMETIC_H
+#define WITNESS_LIB_EVAL_LIBRARY_ARITHMETIC_H
 
-#include "Machine.h"
+#include "../Interpreter/Machine.h"
 
 namespace witness {
 
@@ -60,4 +60,4 @@ private:
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_ARITHMETIC_H
+#endif // WITNESS_LIB_EVAL_LIBRARY_ARITHMETIC_H

@@ -1,7 +1,7 @@
 // Checks one witness.
 
-#ifndef WITNESS_LIB_EVAL_WITNESSCHECKER_H
-#define WITNESS_LIB_EVAL_WITNESSCHECKER_H
+#ifndef WITNESS_LIB_EVAL_GRADCHECK_WITNESSCHECKER_H
+#define WITNESS_LIB_EVAL_GRADCHECK_WITNESSCHECKER_H
 
 #include "Differences.h"
 #include "Sampler.h"
@@ -118,4 +118,4 @@ private:
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_WITNESSCHECKER_H
+#endif // WITNESS_LIB_EVAL_GRADCHECK_WITNESSCHECKER_H

@@ -7,8 +7,8 @@
 // and a store there replaces the aggregates along the path. No instruction can
 // therefore make a pointer from bits, whatever the types say.
 
-#ifndef WITNESS_LIB_EVAL_DATUM_H
-#define WITNESS_LIB_EVAL_DATUM_H
+#ifndef WITNESS_LIB_EVAL_INTERPRETER_DATUM_H
+#define WITNESS_LIB_EVAL_INTERPRETER_DATUM_H
 
 #include "witness/Eval/Scalar.h"
 
@@ -86,4 +86,4 @@ using Data = SmallVector<Datum, 6>;
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_DATUM_H
+#endif // WITNESS_LIB_EVAL_INTERPRETER_DATUM_H

@@ -1,7 +1,7 @@
 // The numbers in a value, as a row.
 
-#ifndef WITNESS_LIB_EVAL_LEAVES_H
-#define WITNESS_LIB_EVAL_LEAVES_H
+#ifndef WITNESS_LIB_EVAL_GRADCHECK_LEAVES_H
+#define WITNESS_LIB_EVAL_GRADCHECK_LEAVES_H
 
 #include "witness/Eval/Interpreter.h"
 
@@ -62,4 +62,4 @@ private:
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_LEAVES_H
+#endif // WITNESS_LIB_EVAL_GRADCHECK_LEAVES_H

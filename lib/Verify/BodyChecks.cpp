@@ -125,6 +125,9 @@ void BodyChecks::checkEdge(const Edge &edge) {
           llvm::is_contained({Ownership::Owned, Ownership::Guaranteed},
                              body.ownershipOf(given)))
         reportOwnership(given, "its target takes it without ownership");
+      else if (given.use == UseKind::EndScope && !body.definitionOf(given) &&
+               body.ownershipOf(given) == Ownership::Guaranteed)
+        checkEndBorrow(given);
     return;
   }
 
@@ -162,6 +165,27 @@ void BodyChecks::checkExit() {
   else if (op->is(OpKind::Yield))
     expectTypes("the yield", op->operands, own->yields, "value",
                 "the function yields");
+}
+
+/// The rules of single opcodes, which have no kind of their own.
+void BodyChecks::checkOther() {
+  switch (op->opcode()) {
+  case Opcode::Upcast:
+    return checkUpcast();
+  case Opcode::ValueMetatype:
+    return checkValueMetatype();
+  case Opcode::ExistentialMetatype:
+    if (!mayBe(rules.objectTypeOf(op->operand(0).type),
+               TypeCategory::Existential))
+      reportKind("an existential", op->operand(0).type);
+    return;
+  case Opcode::StringLiteral:
+    return checkEncoding();
+  case Opcode::CheckedCastBr:
+    return checkCastBranch();
+  default:
+    return;
+  }
 }
 
 void BodyChecks::checkOp() {
@@ -211,12 +235,18 @@ void BodyChecks::checkOp() {
     return checkDestructure();
 
   case OpKind::Load:
-    return checkQualifier(op->type);
+    return checkLoad();
   case OpKind::Store:
     return checkStore();
   case OpKind::CopyAddr:
     return expectType(op->operand(0), op->operand(1).type,
                       "the destination has");
+  case OpKind::AllocRef:
+    // The counts of tail elements come before it.
+    if (op->opcode() == Opcode::AllocRefDynamic && !op->operands.empty() &&
+        !mayBe(op->operands.back().type, TypeCategory::Metatype))
+      reportKind("a metatype", op->operands.back().type);
+    return;
   case OpKind::ProjectBox:
     return checkProjectBox();
   case OpKind::DeallocStack:
@@ -226,8 +256,22 @@ void BodyChecks::checkOp() {
       report(Diag::WrongFlag, mnemonic(), "takes [unknown] only in raw SIL");
     return;
   case OpKind::EndScope:
+    return op->opcode() == Opcode::EndAccess ? checkEndAccess()
+                                             : checkEndBorrow(op->operand(0));
   case OpKind::EndApply:
-    return checkEndScope();
+    return checkEndApply();
+  case OpKind::Identity:
+    if (op->opcode() == Opcode::Borrowed)
+      expectOrigin(!body.definitionOf(op->operand(0)), op->operand(0),
+                   "the argument of a block");
+    return;
+  case OpKind::Copy:
+    return checkCopy();
+  case OpKind::Method:
+    return checkMethod();
+  case OpKind::Other:
+  case OpKind::OtherBranch:
+    return checkOther();
 
   case OpKind::Apply:
   case OpKind::BeginApply:

@@ -25,6 +25,7 @@ private:
   void checkTerminator(BlockId block, bool isFunction);
   void checkEdge(const Edge &edge);
   void checkExit();
+  void checkOther();
   void checkOp();
 
   // What Opcodes.def says of every instruction: OperandChecks.cpp.
@@ -45,13 +46,31 @@ private:
   void checkDestructure();
   void checkCases();
   void checkSwitchEnum();
+  void checkDefaultBlock();
+  void checkForwarded(const OpOperand &argument);
   void checkSwitchValue();
   void checkQualifier(TypeId moved);
   void checkStore();
   void checkProjectBox();
-  void checkDeallocStack();
-  void checkEndScope();
+  void checkLoad();
+  void checkCopy();
+  void checkEncoding();
   void checkBuiltin();
+
+  // ScopeChecks.cpp.
+  void expectOrigin(bool isRight, ValueId value, StringRef wanted);
+  void checkDeallocStack();
+  void checkEndAccess();
+  void checkEndApply();
+  void checkEndBorrow(ValueId scope);
+  void checkStoreBorrow();
+
+  // Casts, metatypes and methods: CastChecks.cpp.
+
+  void checkUpcast();
+  void checkValueMetatype();
+  void checkCastBranch();
+  void checkMethod();
 
   // CallChecks.cpp.
   void checkCall();
@@ -97,6 +116,7 @@ private:
   void expectResult(TypeId expected, StringRef source);
   void reportType(const OpOperand &given, TypeId expected, StringRef source);
   void reportKind(StringRef wanted, TypeId actual);
+  void reportResultKind(StringRef wanted);
   void reportOwnership(ValueId value, StringRef need);
   void leaveUnchecked(StringRef name, Unchecked::Cause cause);
   SmallVector<OpOperand, 4> argumentsOf(BlockId block) const;

@@ -62,6 +62,10 @@ void BodyChecks::reportKind(StringRef wanted, TypeId actual) {
   report(Diag::OperandKind, mnemonic(), wanted, checks.spellInScope(actual));
 }
 
+void BodyChecks::reportResultKind(StringRef wanted) {
+  report(Diag::ResultKind, mnemonic(), wanted, checks.spellInScope(op->type));
+}
+
 void BodyChecks::reportOwnership(ValueId value, StringRef need) {
   static constexpr StringRef words[] = {"without ownership", "owned",
                                         "guaranteed", "unowned", "unknown"};

@@ -2,14 +2,18 @@ witness_add_layer(Verify USES IR Mangle SOURCES
   BodyChecks.cpp
   BodyReports.cpp
   CallChecks.cpp
+  CastChecks.cpp
   DataChecks.cpp
   DerivativeCheck.cpp
   DifferentiationChecks.cpp
   Lifetimes.cpp
+  MemoryCells.cpp
+  MemoryLifetimes.cpp
   ModuleChecks.cpp
   Obligations.cpp
   OperandChecks.cpp
   Readings.cpp
+  ScopeChecks.cpp
   Unchecked.cpp
   Verifier.cpp
   WitnessChecks.cpp

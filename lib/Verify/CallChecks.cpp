@@ -21,6 +21,9 @@ void BodyChecks::checkCall() {
     reportKind("a function that throws", callee);
   else if (op->is(OpKind::Apply) && call->throws() && !op->has(Flag::NoThrow))
     reportKind("[nothrow], or a function that does not throw", callee);
+  else if (op->has(Flag::NoThrow) && !call->throws())
+    report(Diag::WrongFlag, mnemonic(),
+           "takes [nothrow] only for a function that throws");
   else if (!op->is(OpKind::PartialApply) &&
            call->isCoroutine != op->is(OpKind::BeginApply))
     reportKind(call->isCoroutine ? "a function that is not a coroutine"
@@ -31,6 +34,13 @@ void BodyChecks::checkCall() {
            !body.signature()->isAsync)
     reportKind("an '@async' caller, or a function that is not '@async'",
                callee);
+
+  // The token follows the yields, and an allocation may follow that.
+  if (size_t least = call->yields.size() + 1;
+      op->is(OpKind::BeginApply) && call->isCoroutine)
+    expectCount("the instruction", op->numResults(), "result",
+                "the coroutine gives",
+                least + hasAttribute(context, callee, Modifier::YieldOnce2));
 
   ArrayRef<OpOperand> arguments = op->operands.drop_front();
   ArrayRef<Passed> expected = call->arguments;
@@ -79,11 +89,16 @@ void BodyChecks::checkConversion() {
     return reportKind("a thin function", op->operand(0).type);
   bool isThick = isThickening || from->closure != Closure::None;
   if (isThick != (to->closure != Closure::None)) {
-    report(Diag::ResultKind, mnemonic(),
-           isThick ? "a thick function" : "a thin function",
-           checks.spellInScope(op->type));
+    reportResultKind(isThick ? "a thick function" : "a thin function");
     return;
   }
+
+  if (from->isAsync && !to->isAsync)
+    return reportResultKind("an '@async' function");
+  if (op->opcode() == Opcode::ConvertFunction && isThick &&
+      hasAttribute(context, op->type, Modifier::NoEscape) &&
+      !hasAttribute(context, op->operand(0).type, Modifier::NoEscape))
+    return reportResultKind("a function that may escape, like its operand");
 
   // References of different classes are passed alike, but numbers are not.
   auto isAlike = [&](const Passed &a, const Passed &b) {
@@ -93,7 +108,13 @@ void BodyChecks::checkConversion() {
              !builtinNameOf(context, aggregate->members[0].type).empty() &&
              aggregate->members[0].type != rules.rawPointer;
     };
+    auto isManaged = [&](TypeId type) {
+      return rules.trivialityOf(type, body.environment()) ==
+             Triviality::NonTrivial;
+    };
     return rules.isAddress(a.type) == rules.isAddress(b.type) &&
+           (a.isOwned() == b.isOwned() || !isManaged(a.type) ||
+            !isManaged(b.type)) &&
            (!(isThickening || (isNumber(a.type) && isNumber(b.type))) ||
             mayBeSame(a.type, b.type));
   };
@@ -104,8 +125,6 @@ void BodyChecks::checkConversion() {
   if (!std::ranges::equal(withoutError(from->arguments),
                           withoutError(to->arguments), isAlike) ||
       !std::ranges::equal(from->results, to->results, isAlike))
-    report(Diag::ResultKind, mnemonic(),
-           "a function that is called like '" +
-               checks.spellInScope(op->operand(0).type) + "'",
-           checks.spellInScope(op->type));
+    reportResultKind("a function that is called like '" +
+                     checks.spellInScope(op->operand(0).type) + "'");
 }

@@ -57,9 +57,12 @@ void BodyChecks::checkStruct() {
 
 void BodyChecks::checkTuple() {
   // Unless it is written, the type follows from the operands.
-  if (SmallVector<TypeId, 8> elements;
-      body.phraseOf(*op).type() && rules.getElements(op->type, elements))
+  if (!body.phraseOf(*op).type())
+    return;
+  if (SmallVector<TypeId, 8> elements; rules.getElements(op->type, elements))
     expectTypes("the tuple", op->operands, elements, "element", "its type has");
+  else if (rules.aggregateOf(op->type))
+    reportResultKind("a tuple");
 }
 
 void BodyChecks::checkEnum() {
@@ -132,8 +135,9 @@ void BodyChecks::checkCases() {
 
 void BodyChecks::checkSwitchEnum() {
   checkCases();
-  Ownership subject = body.ownershipOf(op->operand(0));
-  bool forwards = !op->flags.has(Flag::Owned, Flag::Guaranteed, Flag::Unowned);
+  if (op->has(Flag::Default) && body.hasOwnership() &&
+      !rules.isAddress(op->operand(0).type))
+    checkDefaultBlock();
   for (auto [next, edge] :
        llvm::zip(body.casesOf(*op), body.cfg().successors(op->block))) {
     if (next.index == Op::unresolved || rules.isAddress(op->operand(0).type))
@@ -146,19 +150,47 @@ void BodyChecks::checkSwitchEnum() {
     expectTypes("the block of a case", arguments,
                 ArrayRef(chosen.type).drop_front(!chosen.hasPayload),
                 "argument", "the case holds");
-    if (!arguments.empty() && forwards &&
-        llvm::is_contained({Ownership::Owned, Ownership::Guaranteed},
-                           subject) &&
-        body.ownershipOf(arguments[0]) != subject &&
-        rules.trivialityOf(arguments[0].type, body.environment()) ==
-            Triviality::NonTrivial)
-      reportOwnership(arguments[0], subject == Ownership::Owned
-                                        ? "the enum is owned"
-                                        : "the enum is guaranteed");
+    if (!arguments.empty())
+      checkForwarded(arguments[0]);
   }
 }
 
+/// It takes the enum, or else the payload of the only case that is left.
+void BodyChecks::checkDefaultBlock() {
+  ArrayRef<Edge> edges = body.cfg().successors(op->block);
+  if (!op->aggregate || edges.empty())
+    return;
+  ArrayRef<StoredMember> members = op->aggregate->members;
+  ArrayRef<Case> cases = body.casesOf(*op);
+  const OpOperand &subject = op->operand(0);
+  SmallVector<OpOperand, 4> arguments = argumentsOf(edges.back().to);
+  if (arguments.size() == 1)
+    checkForwarded(arguments[0]);
+  if (cases.size() + 1 != members.size() && arguments.size() <= 1 &&
+      (!arguments.empty() || body.ownershipOf(subject) == Ownership::Owned))
+    expectTypes("the default block", arguments, ArrayRef(subject), "argument",
+                "the switch passes");
+}
+
+/// The argument of a successor has the ownership of the terminator's operand.
+void BodyChecks::checkForwarded(const OpOperand &argument) {
+  Ownership subject = body.ownershipOf(op->operand(0));
+  if (llvm::is_contained({Ownership::Owned, Ownership::Guaranteed}, subject) &&
+      body.ownershipOf(argument) != subject &&
+      !op->flags.has(Flag::Owned, Flag::Guaranteed, Flag::Unowned) &&
+      rules.trivialityOf(argument.type, body.environment()) ==
+          Triviality::NonTrivial)
+    reportOwnership(argument, subject == Ownership::Owned
+                                  ? "it comes from an owned value"
+                                  : "it comes from a guaranteed value");
+}
+
 void BodyChecks::checkSwitchValue() {
+  // Older compilers switched on functions too.
+  if (TypeId subject = op->operand(0).type;
+      !mayBe(subject, TypeCategory::BuiltinInteger) &&
+      !mayBe(subject, TypeCategory::Function))
+    return reportKind("a builtin integer", subject);
   llvm::SmallDenseSet<uint32_t, 8> seen;
   for (const OpOperand &key : op->operands.drop_front()) {
     expectType(key, op->operand(0).type, "the subject has");
@@ -200,53 +232,58 @@ void BodyChecks::checkStore() {
   expectType(op->operand(0), rules.pointeeOf(op->operand(1).type),
              "the address is of");
   checkQualifier(op->operand(0).type);
+  if (op->opcode() == Opcode::StoreBorrow)
+    checkStoreBorrow();
+}
+
+void BodyChecks::checkLoad() {
+  checkQualifier(op->type);
+  // Raw SIL may have opaque values. The layouts of other types depend on how
+  // their modules were built.
+  if (op->type &&
+      (context[op->type].is(TypeKind::Parameter) ||
+       context[op->type].is(Modifier::Any)) &&
+      checks.module.isCanonical() && rules.passing == Passing::ByAddress &&
+      checks.types.layoutOf(op->type, body.environment()).least ==
+          Layout::AddressOnly)
+    reportKind("the address of a loadable type", op->operand(0).type);
+}
+
+/// Raw SIL copies such values, and a mandatory pass takes the copies out.
+void BodyChecks::checkCopy() {
+  if (op->opcode() != Opcode::CopyValue || !checks.module.isCanonical())
+    return;
+  // A generic type may be copyable for some arguments.
+  const Aggregate *aggregate = rules.aggregateOf(op->type);
+  const Declaration *declaration =
+      aggregate ? aggregate->nominal->declaration : nullptr;
+  if (!declaration || !declaration->inherited ||
+      !checks.types.catalog.argumentsOf(op->type).empty())
+    return;
+  for (TypeId inherited : context[declaration->inherited].children())
+    if (context[inherited].is(TypeKind::Inverse) &&
+        checks.spell(inherited) == "~Copyable")
+      reportKind("a copyable value", op->type);
 }
 
 void BodyChecks::checkProjectBox() {
   TypeId box = rules.objectTypeOf(op->operand(0).type);
   if (!rules.isKnown(box))
     return;
-  if (TypeNode node = context[box]; !node.is(TypeKind::Box))
-    reportKind("a box", box);
-  else if (op->index >= context[node[1]].numChildren)
+  if (TypeNode node = context[box];
+      node.is(TypeKind::Box) && op->index >= context[node[1]].numChildren)
     report(Diag::UnknownMember, checks.spellInScope(box), "such field");
 }
 
-void BodyChecks::checkDeallocStack() {
-  ValueId freed = op->operand(0);
-  const Op *definition = body.definitionOf(freed);
-  using enum OpKind;
-  if (freed &&
-      !(definition && llvm::is_contained({AllocStack, AllocRef, PartialApply,
-                                          BeginApply, Builtin, Other, Unknown},
-                                         definition->kind)))
-    checks.noteAt(report(Diag::OperandKind, mnemonic(), "a stack allocation",
-                         checks.spellInScope(op->operand(0).type)),
-                  locationOfDefinition(body, freed), "it is defined here");
-}
-
-void BodyChecks::checkEndScope() {
-  ValueId scope = op->operand(0);
-  const Op *begin = body.definitionOf(scope);
-  if (!scope || (begin && begin->is(OpKind::Unknown)))
-    return;
-  auto beginsWith = [&](OpKind kind) { return begin && begin->is(kind); };
-  StringRef wanted;
-  if (op->opcode() == Opcode::EndAccess) {
-    wanted = beginsWith(OpKind::BeginAccess) ? "" : "a 'begin_access'";
-  } else if (op->is(OpKind::EndApply)) {
-    wanted =
-        beginsWith(OpKind::BeginApply) ? "" : "the token of a 'begin_apply'";
-  } else if (body.ownershipOf(scope) == Ownership::Guaranteed) {
-    bool isScope = begin ? begin->info().ownership == OwnershipRule::Borrow ||
-                               begin->opcode() == Opcode::Borrowed
-                         : body.isReborrow(scope);
-    wanted = isScope ? "" : "the start of a borrow scope";
-  }
-  if (!wanted.empty())
-    checks.noteAt(report(Diag::OperandKind, mnemonic(), wanted,
-                         checks.spellInScope(op->operand(0).type)),
-                  locationOfDefinition(body, scope), "it is defined here");
+void BodyChecks::checkEncoding() {
+  StringRef encoding = body.phraseOf(*op).shape.text.ltrim().take_while(
+      [](char next) { return llvm::isAlnum(next) || next == '_'; });
+  static constexpr StringRef known[] = {"utf8", "utf16", "bytes", "oslog",
+                                        "objc_selector"};
+  if (!llvm::is_contained(known, encoding) &&
+      !checks.options.allowUnknownInstructions)
+    report(Diag::WrongFlag, mnemonic(),
+           "has no encoding '" + encoding.str() + "'");
 }
 
 void BodyChecks::checkBuiltin() {
@@ -267,6 +304,6 @@ void BodyChecks::checkBuiltin() {
                                     builtin->parameters.size());
   expectTypes("the builtin", op->operands,
               ArrayRef(builtin->parameters).take_front(count), "operand",
-              "it takes");
+              "its signature takes");
   expectResult(builtin->result, "the builtin gives");
 }

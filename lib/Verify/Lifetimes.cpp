@@ -11,6 +11,16 @@ std::string Lifetimes::nameOf(ValueId value) const {
   return spell(checks.context, *body, value);
 }
 
+/// What the fact is about, as in "the borrow '%1'".
+std::string Lifetimes::subjectOf(Fact fact) const {
+  static constexpr StringRef nouns[] = {"value", "owned value", "borrow",
+                                        "access", "coroutine"};
+  StringRef noun = fact.kind() == FactKind::Allocated
+                       ? "stack allocation"
+                       : nouns[size_t(obligations[fact.value()].scope)];
+  return ("the " + noun + " '" + nameOf(fact.value()) + "'").str();
+}
+
 /// What makes the fact false, as in "it is consumed".
 StringRef Lifetimes::endOf(Fact fact) const {
   if (fact.kind() == FactKind::Allocated)
@@ -21,19 +31,8 @@ StringRef Lifetimes::endOf(Fact fact) const {
 bool Lifetimes::reportNeverEnded(Fact fact, Location path, const char *where) {
   checks.noteAt(checks.report(Diag::NeverEnded,
                               locationOfDefinition(*body, fact.value()),
-                              nameOf(fact.value()), endOf(fact)),
+                              subjectOf(fact), endOf(fact)),
                 path, where);
-  return false;
-}
-
-bool Lifetimes::reportMemory(const Op &op, ValueId address, StringRef fault) {
-  Diagnostic &error = checks.report(Diag::MemoryState, body->locationOf(op),
-                                    nameOf(address), fault);
-  Fact fact(address, FactKind::Initialized);
-  if (const Op *last = states[fact.index].changedBy)
-    checks.noteAt(error, body->locationOf(*last),
-                  holds(fact) ? "it is initialized here"
-                              : "it holds no value from here on");
   return false;
 }
 
@@ -43,7 +42,8 @@ void Lifetimes::set(Fact fact, bool holds, const Op *op) {
   // Paths may well differ in which trivial memory they have written.
   bool isMemory = fact.kind() == FactKind::Initialized;
   if (state.holds != holds &&
-      (!isMemory || obligations[fact.value()].contents == Contents::Managed)) {
+      (!isMemory ||
+       obligations.cells[fact.value().index].contents == Contents::Managed)) {
     summary.hash ^= llvm::xxh3_64bits(
         ArrayRef(reinterpret_cast<const uint8_t *>(&fact), sizeof(fact)));
     if (!isMemory)
@@ -53,13 +53,13 @@ void Lifetimes::set(Fact fact, bool holds, const Op *op) {
   state.changedBy = op;
 }
 
-bool Lifetimes::reportUseAfterEnd(const Op &op, ValueId value, Fact fact,
-                                  bool endsAgain) {
+bool Lifetimes::reportUseAfterEnd(const Op &op, Fact fact, bool endsAgain) {
   std::string ended = endOf(fact).str();
-  checks.noteAt(
-      checks.report(Diag::UseAfterEnd, body->locationOf(op), nameOf(value),
-                    endsAgain ? ended + " again" : "used", "it was " + ended),
-      locationOfChange(fact), "that is here");
+  checks.noteAt(checks.report(Diag::UseAfterEnd, body->locationOf(op),
+                              subjectOf(fact),
+                              endsAgain ? ended + " twice"
+                                        : "used after it was " + ended),
+                locationOfChange(fact), ("it was " + ended + " here").c_str());
   return false;
 }
 
@@ -78,10 +78,9 @@ bool Lifetimes::checkNeeds(const Op &op, const OpOperand &operand) {
     if (holds(fact))
       continue;
     if (fact.value() == obligations[operand].reborrow)
-      return reportUseAfterEnd(op, operand, fact, endsOperand(operand));
+      return reportUseAfterEnd(op, fact, endsOperand(operand));
     checks.noteAt(checks.report(Diag::EndedEarly, locationOfChange(fact),
-                                nameOf(fact.value()), endOf(fact),
-                                nameOf(operand)),
+                                subjectOf(fact), endOf(fact), nameOf(operand)),
                   body->locationOf(op), "it is needed until here");
     return false;
   }
@@ -96,8 +95,9 @@ bool Lifetimes::end(const Op &op, const OpOperand &operand) {
     return true;
   Fact alive(value, FactKind::Alive);
   if (!holds(alive))
-    return reportUseAfterEnd(op, operand, alive, /*endsAgain=*/true);
+    return reportUseAfterEnd(op, alive, /*endsAgain=*/true);
   set(alive, false, &op);
+  countBorrow(body->definitionOf(value), -1);
   return true;
 }
 
@@ -111,16 +111,21 @@ bool Lifetimes::begin(const Op *op, ValueId value) {
     set(fact, true, op);
     return true;
   };
-  if (own.scope != Scope::None && !open({value, FactKind::Alive}))
-    return false;
+  if (own.scope != Scope::None) {
+    Fact alive(value, FactKind::Alive);
+    if (!holds(alive))
+      countBorrow(op, +1);
+    if (!open(alive))
+      return false;
+  }
   if (!own.isOnStack)
     return true;
   Fact allocated(value, FactKind::Allocated);
   if (!open(allocated))
     return false;
   states[allocated.index].below = std::exchange(summary.topOfStack, value);
-  if (own.contents != Contents::Unknown)
-    set({value, FactKind::Initialized}, false, op);
+  for (uint32_t cell : obligations.cells.at(value))
+    set(Fact::ofCell(cell), false, op);
   return true;
 }
 
@@ -130,64 +135,16 @@ bool Lifetimes::deallocate(const Op &op, ValueId value) {
   Fact allocated(value, FactKind::Allocated);
   const State &state = states[allocated.index];
   if (!state.holds)
-    return reportUseAfterEnd(op, value, allocated, /*endsAgain=*/true);
+    return reportUseAfterEnd(op, allocated, /*endsAgain=*/true);
   if (summary.topOfStack != value) {
     checks.noteAt(checks.report(Diag::StackOrder, body->locationOf(op),
                                 nameOf(value), nameOf(summary.topOfStack)),
                   locationOfDefinition(*body, summary.topOfStack),
-                  "that is allocated here");
+                  "the newer one is allocated here");
     return false;
   }
   summary.topOfStack = state.below;
   set(allocated, false, &op);
-  return true;
-}
-
-bool Lifetimes::access(const Op &op, ValueId address, MemoryEffect effect) {
-  using enum MemoryEffect;
-  Fact full(address, FactKind::Initialized);
-  bool isManaged = obligations[address].contents == Contents::Managed;
-  bool writes = effect == Initialize || effect == Assign;
-  if (!body->definitionOf(address) &&
-      (writes || (isManaged && effect == Take)) &&
-      body->signature()->arguments[address.index].isGuaranteed())
-    return reportMemory(op, address,
-                        "is '@in_guaranteed', and must not change");
-
-  if (!isManaged && writes)
-    set(full, true, &op);
-  if (!isManaged && (writes || effect == Free || op.is(OpKind::DestroyAddr)))
-    return true;
-  if (effect == None)
-    return true;
-  bool mustBeEmpty = effect == Initialize || effect == Free;
-  if (holds(full) && mustBeEmpty)
-    return !reachesExit(op.block) ||
-           reportMemory(op, address, "still holds a value, which would leak");
-  if (!holds(full) && !mustBeEmpty)
-    return reportMemory(op, address, "holds no value here");
-  if (isManaged && (effect == Initialize || effect == Take))
-    set(full, effect == Initialize, &op);
-  return true;
-}
-
-bool Lifetimes::checkArgumentsAt(const Op &exit) {
-  if (!body->signature())
-    return true;
-  for (auto [index, passed] : llvm::enumerate(body->signature()->arguments)) {
-    ValueId address(index);
-    Contents contents = obligations[address].contents;
-    bool mustHold =
-        passed.convention == Modifier::Out
-            ? exit.is(passed.isError ? OpKind::Throw : OpKind::Return)
-            : passed.convention != Modifier::In;
-    if (contents != Contents::Unknown &&
-        (mustHold || contents == Contents::Managed) &&
-        holds({address, FactKind::Initialized}) != mustHold)
-      return reportMemory(exit, address,
-                          mustHold ? "must hold a value when the function ends"
-                                   : "still holds a value, which would leak");
-  }
   return true;
 }
 
@@ -200,6 +157,49 @@ bool Lifetimes::leave(const Op &exit) {
   assert(open != log.end() && "whatever holds was set on this path");
   return reportNeverEnded(open->first, body->locationOf(exit),
                           "one path leaves the function here before that");
+}
+
+/// A result without a name has no id, and so no ownership to ask for.
+bool Lifetimes::givesOwnedValue(const Op &op) const {
+  using enum OwnershipRule;
+  bool isOwned =
+      op.is(OpKind::Apply)
+          ? op.call &&
+                llvm::any_of(op.call->results, std::mem_fn(&Passed::isOwned))
+      : op.is(OpKind::Load)
+          ? op.flags.has(Flag::Take, Flag::Copy)
+          : op.is(OpKind::PartialApply) ||
+                llvm::is_contained({Produce, Copy}, op.info().ownership) ||
+                llvm::any_of(op.operands, [](const OpOperand &operand) {
+                  return operand.use == UseKind::Consume;
+                });
+  return isOwned && checks.typed.rules.trivialityOf(
+                        op.type, body->environment()) == Triviality::NonTrivial;
+}
+
+/// A coroutine yields once, and then goes on as its caller has chosen.
+bool Lifetimes::checkPhase(const Op &op) {
+  if (!body->signature() || !body->signature()->isCoroutine)
+    return true;
+  StringRef fault;
+  if (op.is(OpKind::Unwind) != (summary.phase == Phase::Aborted))
+    fault = op.is(OpKind::Unwind) ? "although the coroutine was not aborted"
+                                  : "after the coroutine was aborted";
+  else if (hasAttribute(checks.context, body->symbol().type,
+                        Modifier::YieldMany))
+    return true;
+  else if (op.is(OpKind::Yield) && summary.phase == Phase::Resumed)
+    fault = "after the coroutine has yielded once";
+  else if (op.is(OpKind::Return) && summary.phase == Phase::Started)
+    fault = "before the coroutine has yielded";
+  else
+    return true;
+  Diagnostic &error = checks.report(Diag::YieldOrder, body->locationOf(op),
+                                    op.info().mnemonic, fault);
+  if (summary.lastYield)
+    checks.noteAt(error, body->locationOf(*summary.lastYield),
+                  "it yields here");
+  return false;
 }
 
 bool Lifetimes::step(const Op &op) {
@@ -222,22 +222,21 @@ bool Lifetimes::step(const Op &op) {
       }))
     return false;
 
-  if (body->hasOwnership() && !all([&](const OpOperand &operand) {
-        ValueId address = obligations[operand].memory;
-        if (obligations[address].contents == Contents::Unknown)
-          return true;
-        MemoryEffect effect = *effectOn(op, &operand - op.operands.data());
-        // Which results a call has written depends on the edge.
-        return (op.is(OpKind::TryApply) &&
-                effect == MemoryEffect::Initialize) ||
-               access(op, address, effect);
-      }))
+  if (obligations.cells.size() && !accessOperands(op))
     return false;
+  if (!op.numResults() && op.type && body->hasOwnership() &&
+      givesOwnedValue(op) && reachesExit(op.block)) {
+    checks.report(Diag::DiscardedResult, body->locationOf(op),
+                  op.info().mnemonic);
+    return false;
+  }
 
+  if (op.is(OpKind::Yield))
+    return checkPhase(op);
   if (op.is(OpKind::DeallocStack))
     return deallocate(op, op.operand(0));
   if (op.is(OpKind::Return) || op.is(OpKind::Throw) || op.is(OpKind::Unwind))
-    return leave(op);
+    return checkPhase(op) && leave(op);
   for (unsigned index = 0; index < op.numResults(); ++index)
     if (!begin(&op, op.result(index)))
       return false;
@@ -246,16 +245,13 @@ bool Lifetimes::step(const Op &op) {
 
 bool Lifetimes::takeEdge(const Edge &edge) {
   const Op &terminator = body->opsOf(edge.from).back();
-  if (terminator.is(OpKind::TryApply) && terminator.call) {
-    bool isError = &edge != body->cfg().successors(edge.from).begin();
-    for (auto [operand, passed] : llvm::zip(terminator.operands.drop_front(),
-                                            terminator.call->arguments)) {
-      ValueId address = operand.value ? obligations[operand].memory : ValueId();
-      if (address && obligations[address].contents != Contents::Unknown &&
-          passed.convention == Modifier::Out && passed.isError == isError &&
-          !access(terminator, address, MemoryEffect::Initialize))
-        return false;
-    }
+  bool isFirst = &edge == body->cfg().successors(edge.from).begin();
+  if (terminator.is(OpKind::TryApply) && terminator.call &&
+      !receiveResults(terminator, /*isError=*/!isFirst))
+    return false;
+  if (terminator.is(OpKind::Yield)) {
+    summary.phase = isFirst ? Phase::Resumed : Phase::Aborted;
+    summary.lastYield = &terminator;
   }
   const Block &target = (*body)[edge.to];
   for (uint32_t index = 0; index < target.numArguments; ++index)
@@ -266,10 +262,10 @@ bool Lifetimes::takeEdge(const Edge &edge) {
 
 bool Lifetimes::isFirstVisit(BlockId block) {
   std::optional<uint64_t> &first = firstVisits[block.index];
+  uint64_t hash = summary.hash + uint64_t(summary.phase);
   if (first)
-    return *first != summary.hash &&
-           furtherVisits.insert({block, summary.hash}).second;
-  first = summary.hash;
+    return *first != hash && furtherVisits.insert({block, hash}).second;
+  first = hash;
   return true;
 }
 
@@ -297,9 +293,9 @@ void Lifetimes::enterFunction() {
   for (uint32_t index = 0; index < (*body)[BlockId(0)].numArguments; ++index) {
     ValueId argument(index);
     begin(nullptr, argument);
-    if (obligations[argument].contents != Contents::Unknown &&
-        body->signature()->arguments[index].convention != Modifier::Out)
-      set({argument, FactKind::Initialized}, true, nullptr);
+    for (uint32_t cell : obligations.cells.at(argument))
+      if (body->signature()->arguments[index].convention != Modifier::Out)
+        set(Fact::ofCell(cell), true, nullptr);
   }
 }
 
@@ -341,11 +337,14 @@ void Lifetimes::check(const TypedBody &typed) {
   using enum OpKind;
   if (!typed.hasOwnership() &&
       !typed.hasAny(AllocStack, DeallocStack, BeginAccess, BeginApply,
-                    PartialApply))
+                    PartialApply, AllocRef) &&
+      !(typed.signature() && typed.signature()->isCoroutine))
     return;
   body = &typed;
   obligations.compute(checks.typed.rules, typed);
-  states.assign(typed.body().values.size() * Fact::numKinds, {});
+  states.assign(std::max(typed.body().values.size(), obligations.cells.size()) *
+                    Fact::numKinds,
+                {});
   summary = {};
   log.clear();
   firstVisits.assign(typed.numBlocks(), std::nullopt);

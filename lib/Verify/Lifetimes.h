@@ -24,11 +24,16 @@ public:
 private:
   struct State {
     bool holds = false;
-    /// The last op that changed it on this path.
-    const Op *changedBy = nullptr;
     /// Of a stack allocation: the one before it.
     ValueId below;
+    /// Of a cell: how many `load_borrow`s of it are open.
+    uint32_t numBorrows = 0;
+    /// The last op that changed it on this path.
+    const Op *changedBy = nullptr;
   };
+
+  /// How far a coroutine has come.
+  enum class Phase : uint8_t { Started, Resumed, Aborted };
 
   /// What is known at a point of a path, apart from the states.
   struct Summary {
@@ -36,6 +41,8 @@ private:
     /// Values that must still be ended or freed.
     uint32_t numOpen = 0;
     ValueId topOfStack;
+    Phase phase = Phase::Started;
+    const Op *lastYield = nullptr;
   };
 
   /// An edge that is yet to be taken, and what was known at its start.
@@ -54,10 +61,19 @@ private:
   bool end(const Op &op, const OpOperand &operand);
   bool begin(const Op *op, ValueId value);
   bool deallocate(const Op &op, ValueId value);
-  bool access(const Op &op, ValueId address, MemoryEffect effect);
+  bool checkPhase(const Op &op);
   bool leave(const Op &exit);
+
+  // So do these, in MemoryLifetimes.cpp.
+  bool accessOperands(const Op &op);
+  bool access(const Op &op, ValueId address, MemoryEffect effect);
+  bool accessCell(const Op &op, ValueId address, uint32_t index,
+                  MemoryEffect effect);
+  bool receiveResults(const Op &call, bool isError);
   bool checkArgumentsAt(const Op &exit);
 
+  void countBorrow(const Op *definition, int change);
+  bool givesOwnedValue(const Op &op) const;
   bool isFirstVisit(BlockId block);
   bool reachesExit(BlockId block);
 
@@ -65,12 +81,14 @@ private:
   void set(Fact fact, bool holds, const Op *op);
 
   std::string nameOf(ValueId value) const;
+  std::string subjectOf(Fact fact) const;
   StringRef endOf(Fact fact) const;
   Location locationOfChange(Fact fact) const;
-  bool reportUseAfterEnd(const Op &op, ValueId value, Fact fact,
-                         bool endsAgain);
+  bool reportUseAfterEnd(const Op &op, Fact fact, bool endsAgain);
   bool reportNeverEnded(Fact fact, Location path, const char *where);
-  bool reportMemory(const Op &op, ValueId address, StringRef fault);
+  bool reportMemory(const Op &op, ValueId address, uint32_t cell,
+                    StringRef fault);
+  bool reportChangeOfBorrowed(const Op &op, ValueId address, uint32_t cell);
 
   ModuleChecks &checks;
   const TypedBody *body = nullptr;

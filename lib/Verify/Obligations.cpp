@@ -4,53 +4,6 @@
 
 using namespace witness;
 
-static std::optional<MemoryEffect> effectOfCall(const Op &op, size_t operand) {
-  if (!op.call || operand == 0)
-    return std::nullopt;
-  const Passed &passed = op.call->arguments[operand - 1];
-  switch (passed.convention) {
-  case Modifier::In:
-    return MemoryEffect::Take;
-  case Modifier::InGuaranteed:
-    return MemoryEffect::Read;
-  case Modifier::Inout:
-    return MemoryEffect::Assign;
-  case Modifier::Out:
-    if (passed.isError && !op.is(OpKind::TryApply))
-      return MemoryEffect::None;
-    return MemoryEffect::Initialize;
-  default:
-    return std::nullopt;
-  }
-}
-
-std::optional<MemoryEffect> witness::effectOn(const Op &op, size_t operand) {
-  using enum MemoryEffect;
-  MemoryEffect reading = op.has(Flag::Take) ? Take : Read;
-  MemoryEffect writing = op.has(Flag::Init) ? Initialize : Assign;
-  switch (op.kind) {
-  case OpKind::Load:
-    return reading;
-  case OpKind::Store:
-    return op.opcode() == Opcode::Store ? std::optional(writing) : std::nullopt;
-  case OpKind::CopyAddr:
-    return operand == 0 ? reading : writing;
-  case OpKind::DestroyAddr:
-    return Take;
-  case OpKind::DeallocStack:
-    return Free;
-  case OpKind::Apply:
-  case OpKind::TryApply:
-    return effectOfCall(op, operand);
-  case OpKind::BeginAccess:
-  case OpKind::EndScope:
-    return None;
-  default:
-    return op.opcode() == Opcode::DebugValue ? std::optional(None)
-                                             : std::nullopt;
-  }
-}
-
 bool Obligations::hasUse(ValueId value, UseKind kind) const {
   return llvm::any_of(body->uses(value), [&](const Use &use) {
     return use.op->operands[use.operand].use == kind;
@@ -79,43 +32,6 @@ void Obligations::setScope(ValueId value, Scope scope) {
     addNeed(value, {value, Fact::Kind::Alive});
 }
 
-bool Obligations::hasOnlyWholeUses(ValueId address, unsigned depth) const {
-  constexpr unsigned maxNestedAccesses = 8;
-  return depth < maxNestedAccesses &&
-         llvm::all_of(
-             body->uses(address),
-             [&](const Use &use) {
-               return effectOn(*use.op, use.operand) &&
-                      (!use.op->is(OpKind::BeginAccess) ||
-                       !use.op->numResults() ||
-                       hasOnlyWholeUses(use.op->result(), depth + 1));
-             });
-}
-
-Contents Obligations::contentsOf(ValueId address) const {
-  TypeId type = rules->pointeeOf(body->typeOf(address));
-  if (!body->hasOwnership() || !rules->isKnown(type) ||
-      !hasOnlyWholeUses(address))
-    return Contents::Unknown;
-  // An enum may hold a case that needs no destroying, and an empty type needs
-  // no initializing.
-  const Aggregate *aggregate = rules->aggregateOf(type);
-  bool isEnum = aggregate && aggregate->kind == DeclarationKind::Enum;
-  switch (rules->trivialityOf(type, body->environment())) {
-  case Triviality::NonTrivial:
-    return !isEnum && (aggregate || isTypeParameter(rules->context, type) ||
-                       isFunctionType(rules->context, type))
-               ? Contents::Managed
-               : Contents::Unknown;
-  case Triviality::Trivial:
-    return aggregate && aggregate->nominal->standard && !isEnum
-               ? Contents::Trivial
-               : Contents::Unknown;
-  default:
-    return Contents::Unknown;
-  }
-}
-
 void Obligations::addArgument(ValueId argument) {
   BlockId block = body->blockOf(argument);
   Ownership ownership = body->ownershipOf(argument);
@@ -126,10 +42,10 @@ void Obligations::addArgument(ValueId argument) {
 
   if (block.index == 0 && body->signature()) {
     using enum Modifier;
-    if (llvm::is_contained(
-            {In, InGuaranteed, Inout, Out},
-            body->signature()->arguments[argument.index].convention))
-      values[argument.index].contents = contentsOf(argument);
+    Modifier convention =
+        body->signature()->arguments[argument.index].convention;
+    if (llvm::is_contained({In, InGuaranteed, Inout, Out}, convention))
+      cells.track(argument, /*isLent=*/convention == InGuaranteed);
   } else if (ArrayRef<Edge> edges = body->cfg().predecessors(block);
              ownership == Ownership::Guaranteed && edges.size() == 1) {
     const Op &terminator = body->opsOf(edges[0].from).back();
@@ -138,7 +54,14 @@ void Obligations::addArgument(ValueId argument) {
   }
 }
 
-static bool isToken(const Op &op, ValueId result) {
+bool witness::hasAttribute(const Context &context, TypeId function,
+                           Modifier attribute) {
+  TypeNode node = context[function];
+  return node.is(attribute) || (node.is(TypeKind::Modified) &&
+                                hasAttribute(context, node[0], attribute));
+}
+
+bool witness::isToken(const Op &op, ValueId result) {
   return op.is(OpKind::BeginApply) && op.call &&
          result.index - op.source->firstResult == op.call->yields.size();
 }
@@ -150,10 +73,10 @@ Scope Obligations::scopeOf(const Op &op, ValueId result) const {
     return Scope::Access;
   if (isToken(op, result))
     return Scope::Coroutine;
-  // Before Swift 5.8, nothing ended a `store_borrow`.
+  // Before Swift 5.8, nothing used or ended a `store_borrow`.
   bool isBorrow = op.info().ownership == OwnershipRule::Borrow &&
                   (op.is(OpKind::Store)
-                       ? hasUse(result, UseKind::EndScope)
+                       ? !body->uses(result).empty()
                        : body->ownershipOf(result) == Ownership::Guaranteed);
   return isBorrow ? Scope::Borrow : Scope::None;
 }
@@ -161,6 +84,11 @@ Scope Obligations::scopeOf(const Op &op, ValueId result) const {
 bool Obligations::isOnStack(const Op &op, ValueId result) const {
   if (op.has(Flag::NonNested))
     return false;
+  // Before Swift 5.7, `dealloc_ref [stack]` freed an object there.
+  if (op.is(OpKind::AllocRef) && op.has(Flag::Stack))
+    return llvm::none_of(body->uses(result), [](const Use &use) {
+      return use.op->opcode() == Opcode::DeallocRef && use.op->has(Flag::Stack);
+    });
   // Compilers differ on which other instructions allocate there.
   return op.is(OpKind::AllocStack) ||
          (op.is(OpKind::PartialApply) && op.has(Flag::OnStack) &&
@@ -177,7 +105,9 @@ void Obligations::addResult(const Op &op, ValueId result) {
   if (op.is(OpKind::AllocStack) && own.isOnStack) {
     addNeed(result, {result, Fact::Kind::Allocated});
     if (!op.has(Flag::DynamicLifetime))
-      own.contents = contentsOf(result);
+      cells.track(result);
+  } else if (op.opcode() == Opcode::StoreBorrow) {
+    cells.track(result, /*isLent=*/true);
   }
 
   ValueId first = op.operand(0);
@@ -185,8 +115,7 @@ void Obligations::addResult(const Op &op, ValueId result) {
     return body->ownershipOf(value) == Ownership::Guaranteed ||
            rules->isAddress(body->typeOf(value));
   };
-  if (op.is(OpKind::BeginAccess) && first)
-    own.memory = values[first.index].memory;
+
   if (op.opcode() == Opcode::Borrowed && first)
     own.reborrow = first;
 
@@ -207,6 +136,12 @@ void Obligations::addResult(const Op &op, ValueId result) {
         inheritNeeds(result, operand);
     return;
   default:
+    // A closure on the stack borrows what it captures.
+    if (op.is(OpKind::PartialApply) && op.has(Flag::OnStack) &&
+        own.scope == Scope::Owned)
+      for (const OpOperand &captured : op.operands.drop_front())
+        if (!rules->isAddress(captured.type))
+          inheritNeeds(result, captured);
     // What a coroutine lends lasts until it ends.
     if (op.is(OpKind::BeginApply) && op.call && isDerived(result) &&
         op.call->yields.size() < op.numResults() &&
@@ -219,9 +154,10 @@ void Obligations::addResult(const Op &op, ValueId result) {
 void Obligations::compute(TypeRules &typeRules, const TypedBody &typed) {
   rules = &typeRules;
   body = &typed;
+  cells.reset(typeRules, typed);
   values.resize(body->body().values.size());
   for (auto [index, value] : llvm::enumerate(values))
-    value = {.reborrow = ValueId(index), .memory = ValueId(index)};
+    value = {.reborrow = ValueId(index)};
   for (BlockId block : body->dominators().reachableBlocks()) {
     for (uint32_t index = 0; index < typed[block].numArguments; ++index)
       addArgument(typed[block].argument(index));

@@ -1,10 +1,10 @@
 // What must hold along each path through a body: which values must be ended,
-// what each use needs to be alive, and what each op does to memory.
+// what each use needs to be alive, and which memory is followed.
 
 #ifndef WITNESS_LIB_VERIFY_OBLIGATIONS_H
 #define WITNESS_LIB_VERIFY_OBLIGATIONS_H
 
-#include "witness/IR/Typed/TypedBody.h"
+#include "MemoryCells.h"
 
 namespace witness {
 
@@ -15,7 +15,7 @@ struct Fact {
     Alive,
     /// A stack allocation is not freed.
     Allocated,
-    /// The memory at an address holds a value.
+    /// A cell holds a value. The index is that of the cell, not of a value.
     Initialized,
   };
   static constexpr unsigned numKinds = 3;
@@ -23,6 +23,9 @@ struct Fact {
   Fact() = default;
   Fact(ValueId value, Kind kind)
       : index(value.index * numKinds + unsigned(kind)) {}
+  static Fact ofCell(uint32_t cell) {
+    return {ValueId(cell), Kind::Initialized};
+  }
   friend bool operator==(Fact, Fact) = default;
 
   ValueId value() const { return ValueId(index / numKinds); }
@@ -34,27 +37,10 @@ struct Fact {
 /// Why a value must be ended.
 enum class Scope : uint8_t { None, Owned, Borrow, Access, Coroutine };
 
-/// How closely the contents of a stack slot or an indirect argument are known.
-enum class Contents : uint8_t {
-  /// It has a use that is not modelled, such as a projection.
-  Unknown,
-  /// It must be written before it is read, and need not be destroyed.
-  Trivial,
-  /// It is initialized and destroyed in turn.
-  Managed,
-};
-
-enum class MemoryEffect : uint8_t {
-  None,
-  Read,
-  Take,
-  Initialize,
-  Assign,
-  Free
-};
-
-/// Nothing if it is not modelled. The operand must be an address.
-std::optional<MemoryEffect> effectOn(const Op &op, size_t operand);
+/// Whether a function type has an attribute such as `@yield_many`.
+bool hasAttribute(const Context &context, TypeId function, Modifier attribute);
+/// Whether a result of the op is the token of a `begin_apply`.
+bool isToken(const Op &op, ValueId result);
 
 /// The body must verify apart from its lifetimes.
 class Obligations {
@@ -67,17 +53,19 @@ public:
     /// The facts that a use needs, the innermost scope first. Those past these
     /// are needed where the inner ones end.
     std::array<Fact, 4> facts;
-    /// The value that a use ends or accesses: the argument behind `borrowed`,
-    /// the address behind `begin_access`, or else this one.
-    ValueId reborrow, memory;
+    /// The value that a use ends: the argument behind `borrowed`, or else this
+    /// one.
+    ValueId reborrow;
     uint8_t numFacts = 0;
     Scope scope = Scope::None;
-    Contents contents = Contents::Unknown;
+
     bool isOnStack = false;
   };
 
   void compute(TypeRules &rules, const TypedBody &body);
   const OfValue &operator[](ValueId value) const { return values[value.index]; }
+
+  MemoryCells cells;
 
 private:
   void addArgument(ValueId argument);
@@ -85,8 +73,6 @@ private:
   Scope scopeOf(const Op &op, ValueId result) const;
   void setScope(ValueId value, Scope scope);
   bool isOnStack(const Op &op, ValueId result) const;
-  Contents contentsOf(ValueId address) const;
-  bool hasOnlyWholeUses(ValueId address, unsigned depth = 0) const;
   bool hasUse(ValueId value, UseKind kind) const;
   void addNeed(ValueId value, Fact fact);
   void inheritNeeds(ValueId value, ValueId from);

@@ -2,6 +2,7 @@
 
 #include "BodyChecks.h"
 #include "BodyReports.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
 
@@ -22,7 +23,7 @@ static StringRef describe(TypeCategory category) {
   case TypeCategory::Function:
     return "a function";
   case TypeCategory::Metatype:
-    return "a metatype";
+    return "a metatype with a representation, such as '@thick'";
   case TypeCategory::BuiltinInteger:
     return "a builtin integer";
   case TypeCategory::BuiltinFloat:
@@ -31,6 +32,24 @@ static StringRef describe(TypeCategory category) {
     return "a 'Builtin.Int1'";
   case TypeCategory::RawPointer:
     return "a 'Builtin.RawPointer'";
+  case TypeCategory::BridgeObject:
+    return "a 'Builtin.BridgeObject'";
+  case TypeCategory::Box:
+    return "a box";
+  case TypeCategory::Class:
+    return "an instance of a class";
+  case TypeCategory::Existential:
+    return "an existential";
+  case TypeCategory::Opened:
+    return "an '@opened' type";
+  case TypeCategory::Storage:
+    return "a weak, unowned or unmanaged reference";
+  case TypeCategory::ExistentialAddress:
+    return "the address of an existential";
+  case TypeCategory::OpenedAddress:
+    return "the address of an '@opened' type";
+  case TypeCategory::StorageAddress:
+    return "the address of a weak or unowned reference";
   }
   llvm_unreachable("Opcodes.def has no other letters");
 }
@@ -39,6 +58,10 @@ bool BodyChecks::mayBe(TypeId type, TypeCategory category) {
   using enum TypeCategory;
   if (category == Any || !rules.isKnown(type))
     return true;
+  if (llvm::isUpper(char(category)))
+    return rules.isAddress(type) &&
+           mayBe(rules.pointeeOf(type),
+                 TypeCategory(llvm::toLower(char(category))));
   if (bool isAddress = rules.isAddress(type);
       isAddress || category == Address || category == Object)
     return isAddress == (category == Address);
@@ -59,7 +82,8 @@ bool BodyChecks::mayBe(TypeId type, TypeCategory category) {
   case Function:
     return isFunctionType(context, type) || !rules.isKnown(type);
   case Metatype:
-    return node.has(HasLowering) && !isFunctionType(context, type);
+    return node.has(HasLowering) && !isFunctionType(context, type) &&
+           !node.is(TypeKind::Metatype);
   case BuiltinInteger:
     return isBuiltin(BuiltinType::Kind::Integer);
   case BuiltinFloat:
@@ -68,9 +92,25 @@ bool BodyChecks::mayBe(TypeId type, TypeCategory category) {
     return type == rules.condition;
   case RawPointer:
     return type == rules.rawPointer;
+  case BridgeObject:
+    return builtinNameOf(context, type) == "BridgeObject";
+  case Box:
+    return node.is(TypeKind::Box) || node.is(TypeKind::Modified) ||
+           node.is(TypeKind::Generic);
+  // Before Swift 5.7, an existential was written like any other name.
+  case Existential:
+    return !builtin && !node.is(TypeKind::Tuple) && !rules.aggregateOf(type);
+  case Opened:
+    return !rules.aggregateOf(type);
+  case Storage:
+    return node.is(TypeKind::Modified) && !node.is(Modifier::Any);
+  case Class:
+    return !node.isNamed(names::optional) && mayBe(type, Reference);
   default:
     if (builtin)
       return isBuiltin(BuiltinType::Kind::Reference);
+    if (node.has(HasLowering) && isFunctionType(context, type))
+      return mayBe(type, NonTrivial);
     const Aggregate *aggregate = rules.aggregateOf(type);
     return !node.is(TypeKind::Tuple) &&
            (!aggregate || aggregate->kind == DeclarationKind::Class ||
@@ -83,8 +123,11 @@ void BodyChecks::checkUse(const OpOperand &operand) {
   if (operand.use == UseKind::Consume &&
       (ownership == Ownership::Guaranteed || ownership == Ownership::Unowned))
     reportOwnership(operand, "'" + mnemonic().str() + "' consumes it");
-  else if (ownership == Ownership::Owned && (operand.use == UseKind::Project ||
-                                             operand.use == UseKind::EndScope))
+  else if (ownership == Ownership::Owned
+               ? operand.use == UseKind::Project ||
+                     operand.use == UseKind::EndScope
+               : ownership == Ownership::Unowned &&
+                     op->info().ownership == OwnershipRule::Interior)
     reportOwnership(operand,
                     "'" + mnemonic().str() + "' needs a borrowed value");
 }
@@ -123,8 +166,7 @@ void BodyChecks::checkResult() {
     report(Diag::LimitExceeded, "the size of the result's type",
            limits::typeSize);
   else if (!mayBe(op->type, op->info().resultCategory))
-    report(Diag::ResultKind, mnemonic(), describe(op->info().resultCategory),
-           checks.spellInScope(op->type));
+    reportResultKind(describe(op->info().resultCategory));
 }
 
 void BodyChecks::checkSymbols() {

@@ -169,6 +169,18 @@ enum class TypeCategory : char {
   BuiltinFloat = 'd',
   Condition = 'c',
   RawPointer = 'p',
+  BridgeObject = 'g',
+  Box = 'b',
+  Class = 'l',
+  Existential = 'e',
+  /// The type that an existential has when it is opened.
+  Opened = 'h',
+  /// A `@sil_weak`, `@sil_unowned` or `@sil_unmanaged` reference.
+  Storage = 's',
+  // A capital is the address of such a type.
+  ExistentialAddress = 'E',
+  OpenedAddress = 'H',
+  StorageAddress = 'S',
 };
 
 /// A row of Opcodes.def, which describes the notations.

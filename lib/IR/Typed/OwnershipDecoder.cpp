@@ -198,9 +198,15 @@ void OwnershipDecoder::decodeCall(const Op &op) {
   }
   const Call &call = *op.call;
   if (op.is(OpKind::PartialApply)) {
-    // One on the stack only borrows what it captures.
+    // One on the stack only borrows what it captures. Before Swift 5.9 it was
+    // deallocated rather than destroyed.
     if (op.has(Flag::OnStack))
-      return defineResults(op, Ownership::Unknown);
+      return defineResults(op,
+                           op.numResults() &&
+                                   !isUsedBy(op.result(), Opcode::DeallocStack)
+                               ? Ownership::Owned
+                               : Ownership::Unknown,
+                           /*isCertain=*/true);
     for (const OpOperand &operand : op.operands)
       if (!rules.isAddress(operand.type))
         setUses(operand, UseKind::Consume);
@@ -254,11 +260,18 @@ void OwnershipDecoder::decode(const Op &op) {
   bool isOfOwnedValue = given != Ownership::None && given != Ownership::Unknown;
   switch (op.info().ownership) {
   case OwnershipRule::Use:
-  case OwnershipRule::Interior:
   case OwnershipRule::EndScope:
     return;
+  case OwnershipRule::Interior:
+    // The fields of an object need a borrow, but those of a box do not.
+    if (op.info().categoryOfOperand(0) == TypeCategory::Reference)
+      setUses(first, UseKind::Project);
+    return;
   case OwnershipRule::Ignore:
-    return setUses(op.operands, UseKind::Ignore);
+    // Debug information must not name a value that is gone.
+    if (op.opcode() != Opcode::DebugValue || !isOfOwnedValue)
+      setUses(op.operands, UseKind::Ignore);
+    return;
   case OwnershipRule::Produce:
     return defineResults(op, Ownership::Owned, /*isCertain=*/true);
   case OwnershipRule::Copy:

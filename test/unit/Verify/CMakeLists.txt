@@ -1,1 +1,7 @@
-witness_add_unit_test(Verify USES Text SOURCES DominanceTest.cpp MutationTest.cpp TypeSystemTest.cpp)
+witness_add_unit_test(Verify USES Text SOURCES
+  BodyMutationTest.cpp
+  DominanceTest.cpp
+  LifetimesTest.cpp
+  MutationTest.cpp
+  TypeSystemTest.cpp
+)

@@ -55,11 +55,11 @@ void BodyChecks::checkEntryArguments() {
     Ownership ownership = body.ownershipOf(argument);
     if (passed.isOwned() != (ownership == Ownership::Owned) ||
         passed.isGuaranteed() != (ownership == Ownership::Guaranteed))
-      reportOwnership(argument, passed.isOwned()
-                                    ? "the function's type has it '@owned'"
-                                : passed.isGuaranteed()
-                                    ? "the function's type has it '@guaranteed'"
-                                    : "the function's type has it unowned");
+      reportOwnership(
+          argument, passed.isOwned() ? "the function's type passes it '@owned'"
+                    : passed.isGuaranteed()
+                        ? "the function's type passes it '@guaranteed'"
+                        : "the function's type passes it unowned");
   }
 }
 
@@ -161,7 +161,7 @@ void BodyChecks::checkExit() {
                 ArrayRef(own->error).drop_front(!own->error), "error",
                 "the function throws");
   else if (!own->isCoroutine)
-    report(Diag::MisplacedTerminator, mnemonic(), "a coroutine's block");
+    report(Diag::MisplacedInstruction, mnemonic(), "a coroutine");
   else if (op->is(OpKind::Yield))
     expectTypes("the yield", op->operands, own->yields, "value",
                 "the function yields");

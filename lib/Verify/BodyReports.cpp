@@ -67,7 +67,7 @@ void BodyChecks::reportResultKind(StringRef wanted) {
 }
 
 void BodyChecks::reportOwnership(ValueId value, StringRef need) {
-  static constexpr StringRef words[] = {"without ownership", "owned",
+  static constexpr StringRef words[] = {"not marked with an ownership", "owned",
                                         "guaranteed", "unowned", "unknown"};
   Diagnostic &error = report(Diag::WrongOwnership, spell(context, body, value),
                              words[size_t(body.ownershipOf(value))], need);

@@ -20,7 +20,9 @@ void BodyChecks::checkCall() {
   if (op->is(OpKind::TryApply) && !call->throws())
     reportKind("a function that throws", callee);
   else if (op->is(OpKind::Apply) && call->throws() && !op->has(Flag::NoThrow))
-    reportKind("[nothrow], or a function that does not throw", callee);
+    report(Diag::WrongFlag, mnemonic(),
+           "needs [nothrow] to call a function that throws; 'try_apply' "
+           "handles the error");
   else if (op->has(Flag::NoThrow) && !call->throws())
     report(Diag::WrongFlag, mnemonic(),
            "takes [nothrow] only for a function that throws");
@@ -32,8 +34,8 @@ void BodyChecks::checkCall() {
   else if (call->isAsync && !op->is(OpKind::PartialApply) &&
            !op->has(Flag::NoAsync) && body.signature() &&
            !body.signature()->isAsync)
-    reportKind("an '@async' caller, or a function that is not '@async'",
-               callee);
+    report(Diag::MisplacedInstruction, mnemonic(),
+           "an '@async' function, since its callee is '@async'");
 
   // The token follows the yields, and an allocation may follow that.
   if (size_t least = call->yields.size() + 1;

@@ -25,10 +25,13 @@ bool BodyChecks::checkOwner(TypeId type, DeclarationKind kind) {
   if (op->aggregate || context[object].is(TypeKind::Tuple) ||
       isFunctionType(context, object) ||
       !builtinNameOf(context, object).empty()) {
-    reportKind(kind == DeclarationKind::Struct ? "a struct"
-               : kind == DeclarationKind::Enum ? "an enum"
-                                               : "a class",
-               type);
+    StringRef wanted = kind == DeclarationKind::Struct ? "a struct"
+                       : kind == DeclarationKind::Enum ? "an enum"
+                                                       : "a class";
+    if (op->is(OpKind::Struct) || op->is(OpKind::Enum))
+      reportResultKind(wanted);
+    else
+      reportKind(wanted, type);
   } else if (const Nominal *nominal = checks.types.catalog.find(object);
              nominal && !isFromToolchain(context, *nominal)) {
     leaveUnchecked(checks.spell(nominal->path), Unchecked::Cause::Members);
@@ -43,7 +46,8 @@ bool BodyChecks::checkMember(TypeId owner, DeclarationKind kind) {
     return true;
   Diagnostic &error = report(
       Diag::UnknownMember, checks.spellInScope(rules.objectTypeOf(owner)),
-      "member '#" + context[body.phraseOf(*op).member()].str() + "'");
+      (kind == DeclarationKind::Enum ? "case '#" : "stored property '#") +
+          context[body.phraseOf(*op).member()].str() + "'");
   if (const Declaration *declaration = op->aggregate->nominal->declaration)
     checks.noteAt(error, declaration->location, "the type is declared here");
   return false;
@@ -52,7 +56,7 @@ bool BodyChecks::checkMember(TypeId owner, DeclarationKind kind) {
 void BodyChecks::checkStruct() {
   if (checkOwner(op->type, DeclarationKind::Struct))
     expectTypes("the struct", op->operands, op->aggregate->members, "field",
-                "its declaration has");
+                "the struct's declaration has");
 }
 
 void BodyChecks::checkTuple() {
@@ -100,7 +104,7 @@ void BodyChecks::checkDestructure() {
     return;
   }
   expectCount("the instruction", op->numResults(), "result",
-              "its operand's parts number", elements.size());
+              "its operand splits into", elements.size());
 }
 
 void BodyChecks::checkCases() {
@@ -304,6 +308,6 @@ void BodyChecks::checkBuiltin() {
                                     builtin->parameters.size());
   expectTypes("the builtin", op->operands,
               ArrayRef(builtin->parameters).take_front(count), "operand",
-              "its signature takes");
+              "the builtin's signature has");
   expectResult(builtin->result, "the builtin gives");
 }

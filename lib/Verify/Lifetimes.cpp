@@ -78,7 +78,8 @@ bool Lifetimes::checkNeeds(const Op &op, const OpOperand &operand) {
     if (holds(fact))
       continue;
     if (fact.value() == obligations[operand].reborrow)
-      return reportUseAfterEnd(op, fact, endsOperand(operand));
+      return reportUseAfterEnd(
+          op, fact, endsOperand(operand) || op.is(OpKind::DeallocStack));
     checks.noteAt(checks.report(Diag::EndedEarly, locationOfChange(fact),
                                 subjectOf(fact), endOf(fact), nameOf(operand)),
                   body->locationOf(op), "it is needed until here");

@@ -23,33 +23,46 @@ struct Nested#Real: Differentiable {
 
 CHOICE = "enum Choice#Real { case neither, one(#Real), both(#Real, #Real) }"
 
-# The two requirements called `apply` differ only in their labels.
 LAYER = """
 protocol Layer#Real: Differentiable {
-  @differentiable(reverse) func apply(to x: #Real) -> #Real
-  @differentiable(reverse) func apply(from x: #Real) -> #Real
+  @differentiable(reverse) func forward(_ x: #Real) -> #Real
+  @differentiable(reverse) func backward(_ x: #Real) -> #Real
   var size: Int { get }
 }
 extension Layer#Real {
-  @differentiable(reverse) func twice(_ x: #Real) -> #Real { apply(from: apply(to: x)) }
+  @differentiable(reverse) func twice(_ x: #Real) -> #Real { backward(forward(x)) }
 }
 struct Affine#Real: Layer#Real {
   var scale: #Real
-  @differentiable(reverse) func apply(to x: #Real) -> #Real { scale * x + 1 }
-  @differentiable(reverse) func apply(from x: #Real) -> #Real { scale - x * x }
+  @differentiable(reverse) func forward(_ x: #Real) -> #Real { scale * x + 1 }
+  @differentiable(reverse) func backward(_ x: #Real) -> #Real { scale - x * x }
   var size: Int { 2 }
 }
 struct Wave#Real: Layer#Real {
   var phase: #Real
-  @differentiable(reverse) func apply(from x: #Real) -> #Real { sin(x + phase) }
-  @differentiable(reverse) func apply(to x: #Real) -> #Real { x * phase }
+  @differentiable(reverse) func backward(_ x: #Real) -> #Real { sin(x + phase) }
+  @differentiable(reverse) func forward(_ x: #Real) -> #Real { x * phase }
   var size: Int { 3 }
 }
 @differentiable(reverse)
 func iterate<L: Layer#Real>(_ layer: L, _ x: #Real) -> #Real {
   var result = x
-  for _ in 0..<withoutDerivative(at: layer.size) { result = layer.apply(from: result) }
-  return layer.apply(to: result)
+  for _ in 0..<withoutDerivative(at: layer.size) { result = layer.backward(result) }
+  return layer.forward(result)
+}"""
+
+# SIL gives both requirements the same name and type.
+LABELS = """
+protocol Labels#Real {
+  func shift(up n: Int) -> #Real
+  func shift(down n: Int) -> #Real
+}
+struct Ladder#Real: Labels#Real {
+  func shift(down n: Int) -> #Real { #Real(1 - n) }
+  func shift(up n: Int) -> #Real { #Real(1 + n) }
+}
+func climb<L: Labels#Real>(_ ladder: L, _ n: Int) -> #Real {
+  ladder.shift(up: n) + ladder.shift(down: n) / 4
 }"""
 
 PICK = """
@@ -414,14 +427,24 @@ FEATURES: dict[str, list[Rule]] = {
             needs=(PICK, PAIR),
         ),
     ],
-    "protocols": rules(
-        "real",
-        "iterate(Affine#Real(scale: #real), #real)",
-        "iterate(Wave#Real(phase: #real), #real)",
-        "Affine#Real(scale: #real).twice(#real)",
-        "Wave#Real(phase: #real).twice(#real)",
-        needs=(LAYER,),
-    ),
+    "protocols": [
+        *rules(
+            "real",
+            "iterate(Affine#Real(scale: #real), #real)",
+            "iterate(Wave#Real(phase: #real), #real)",
+            "Affine#Real(scale: #real).twice(#real)",
+            "Wave#Real(phase: #real).twice(#real)",
+            needs=(LAYER,),
+        ),
+        Rule("statement", "#var += #real * climb(Ladder#Real(), #int)", (LABELS,)),
+        *rules(
+            "statement",
+            "let #l = Wave#Real(phase: #real)\n#var = iterate(#l, #l.twice(#real))",
+            "var #l = Affine#Real(scale: #real)\n#l.scale *= #real\n#block<#l.forward(y)>",
+            "for _ in 0..<#count {\n  #var = Wave#Real(phase: #real).twice(#real)\n}",
+            needs=(LAYER,),
+        ),
+    ],
     "classes": [
         *rules(
             "statement",

@@ -11,18 +11,15 @@ from .interpreted import arguments_of
 from .program import Call, Function, Outcome, Returned, Skipped
 
 # Both sides do the same IEEE operations with the same C library. But LLVM rewrites some calls, such
-# as `pow(x, 2)`, and the interpreter's own derivatives may round otherwise than Swift's. The error
-# is relative to the call's largest number, since a small one may come from cancellation.
+# as `pow(x, 2)`, and the interpreter's own derivatives may round otherwise than Swift's.
 TOLERANCE = {"Float": 1e-5, "Double": 1e-12}
 
 
 def agree(expected: Outcome, actual: Outcome, real: str) -> bool:
     if not (isinstance(expected, Returned) and isinstance(actual, Returned)):
         return expected == actual
-    scale = max((abs(number) for number in expected.numbers if math.isfinite(number)), default=0)
     return len(expected.numbers) == len(actual.numbers) and all(
-        math.isclose(a, b, rel_tol=0, abs_tol=TOLERANCE[real] * scale)
-        or (math.isnan(a) and math.isnan(b))
+        math.isclose(a, b, rel_tol=TOLERANCE[real]) or (math.isnan(a) and math.isnan(b))
         for a, b in zip(expected.numbers, actual.numbers, strict=True)
     )
 

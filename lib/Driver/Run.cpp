@@ -101,9 +101,12 @@ absl::Status Runner::findFunction() {
   if (found.size() > 1) {
     SmallVector<std::string> symbols;
     constexpr size_t shown = 8;
+    SmallVector<NameId> candidates;
     for (FunctionId id : ArrayRef(found).take_front(shown))
-      symbols.push_back(demangledName(context[module[id].name]) + " is '" +
-                        context[module[id].name].str() + "'");
+      candidates.push_back(module[id].name);
+    DistinctNames names(context, candidates);
+    for (NameId symbol : candidates)
+      symbols.push_back(names[symbol] + " is '" + context[symbol].str() + "'");
     return absl::InvalidArgumentError(
         "several functions are called '" + request.function +
         "'; give a symbol: " + llvm::join(symbols, ", "));

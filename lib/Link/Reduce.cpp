@@ -220,7 +220,7 @@ void Extractor::scan(TypeId type) {
   if (node.is(TypeKind::Named) || node.is(TypeKind::Member))
     reach(fact(Kind::Type, node.name()));
   // `[Float]` mentions Array.
-  if (node.kind >= TypeKind::Optional && node.kind <= TypeKind::InlineArray)
+  if (isSugar(node.kind))
     scan(context.canonical(type));
   for (TypeId child : node.children())
     scan(child);

@@ -407,11 +407,13 @@ static TypeId completeSignature(Context &context, const Witness &witness) {
 /// the witness on demand. Only the names of its derivatives show that.
 static size_t countTrailingResults(const Context &context,
                                    const Witness &witness) {
-  StringRef name = witness.vjp ? context[witness.vjp.name] : "";
-  if (witness.linkage != Linkage::Private || !name.contains("TJr") ||
-      !name.consume_back("r"))
+  if (witness.linkage != Linkage::Private || !witness.vjp)
     return 0;
-  return name.size() - name.rtrim('U').size();
+  Demangler demangler;
+  const mangle::Node *symbol = demangler.parse(context[witness.vjp.name]);
+  std::optional<mangle::AutoDiffParts> parts =
+      symbol ? mangle::getAutoDiffParts(*symbol) : std::nullopt;
+  return parts ? parts->results.size() - (parts->results.find_last() + 1) : 0;
 }
 
 absl::StatusOr<SymbolKey> SymbolNamer::keyOf(const Witness &witness,
@@ -463,14 +465,9 @@ SymbolNamer::derivativeSymbol(const Witness &witness, Provider &owner,
       kind == DerivativeKind::JVP ? AutoDiffKind::JVP : AutoDiffKind::VJP;
   // The derivatives of a C function are named for its symbol in C.
   if (std::optional<Function> original =
-          owner.findFunction(witness.original.name)) {
-    PhraseView attributes = path.context.view(original->attributes);
-    for (auto [piece, operand] :
-         llvm::zip(attributes.shape.pieces, attributes.operands))
-      if (piece.ends_with("[asmname ") &&
-          attributes.isKind(&operand - attributes.operands.data(),
-                            OperandKind::String))
-        key->original = path.context[NameId(operand)];
-  }
+          owner.findFunction(witness.original.name))
+    if (NameId symbol =
+            path.context.view(original->attributes).stringOf(Flag::AsmName))
+      key->original = path.context[symbol];
   return mangler.mangle(*key);
 }

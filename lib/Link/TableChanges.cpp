@@ -139,7 +139,7 @@ static TableSlots slotsOfTable(const Release &release, const Table &table) {
   TableSlots slots;
   for (const Table::Entry &entry : table.entries) {
     PhraseView phrase = context.view(entry.phrase);
-    StringRef keyword = phrase.shape.pieces.front().trim(" (");
+    StringRef keyword = phrase.keyword();
     if (!phrase.member()) {
       // Conditional conformances are the type's, and not the protocol's.
       if (!phrase.formalType() || keyword.starts_with("conditional"))

@@ -13,8 +13,7 @@ using namespace witness;
 static TypeId tangentIn(Context &context, const Table &table) {
   for (const Table::Entry &entry : table.entries)
     if (PhraseView phrase = context.view(entry.phrase);
-        phrase.shape.text.starts_with("associated_type ") &&
-        phrase.formalType(1) &&
+        phrase.keyword() == "associated_type" && phrase.formalType(1) &&
         context[phrase.formalType()].isNamed(names::tangentVector))
       return phrase.formalType(1);
   return {};

@@ -17,7 +17,6 @@ enum class DeclarationKind : uint8_t {
   AssociatedType,
   Variable,
   Case,
-  // These have members.
   Struct,
   Enum,
   Class, ///< Also actors.
@@ -42,7 +41,11 @@ enum DeclarationFlags : uint8_t {
 /// The text is what gets printed. The other fields are what was understood of
 /// it, and any of them may be missing.
 struct Declaration {
-  bool hasMembers() const { return kind >= DeclarationKind::Struct; }
+  bool hasMembers() const {
+    using enum DeclarationKind;
+    return kind == Struct || kind == Enum || kind == Class ||
+           kind == Protocol || kind == Extension;
+  }
   bool has(DeclarationFlags flag) const { return flags & flag; }
 
   DeclarationKind kind = DeclarationKind::Other;

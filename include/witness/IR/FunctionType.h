@@ -3,7 +3,7 @@
 #ifndef WITNESS_IR_FUNCTIONTYPE_H
 #define WITNESS_IR_FUNCTIONTYPE_H
 
-#include "witness/IR/Context.h"
+#include "witness/IR/Signature.h"
 
 namespace witness {
 
@@ -58,9 +58,17 @@ struct FunctionType {
   bool hasAnyOf(const Context &context, ArrayRef<Modifier> modifiers) const;
   void removeAttribute(const Context &context, Modifier modifier);
 
+  /// Substitutes into the type of one slot. It gives none if it fails.
+  using Substituter =
+      function_ref<TypeId(TypeId, const Signature &, ArrayRef<TypeId>)>;
+
   /// Applies the `for` list to the pattern, and drops both. The type must be
-  /// canonical.
-  [[nodiscard]] bool applySubstitutions(Context &context);
+  /// canonical. By default it uses `substitute`, which knows no declarations.
+  bool applySubstitutions(Context &context, Substituter substituter = nullptr);
+  /// The same for the signature and a List of generic arguments. Any pattern
+  /// must have been applied.
+  bool applyArguments(Context &context, TypeId arguments,
+                      Substituter substituter);
 
   SmallVector<NameId, 4> attributes;
   TypeId signature;

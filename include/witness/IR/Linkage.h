@@ -38,7 +38,10 @@ inline Linkage resolveDefault(Linkage linkage, bool isDefinition) {
 }
 
 inline bool isExternal(Linkage linkage) {
-  return linkage >= Linkage::PublicExternal;
+  using enum Linkage;
+  return linkage == PublicExternal || linkage == PackageExternal ||
+         linkage == HiddenExternal || linkage == SharedExternal ||
+         linkage == PrivateExternal;
 }
 
 } // namespace witness

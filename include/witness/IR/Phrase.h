@@ -120,6 +120,14 @@ public:
   /// Whether the flag is written, with or without arguments.
   bool has(Flag flag) const { return shape.flags.has(flag); }
 
+  /// The word that a table's entry starts with, such as `associated_type`.
+  StringRef keyword() const {
+    return shape.pieces.front().take_until(
+        [](char c) { return c == ' ' || c == '('; });
+  }
+
+  /// The string in `[flag "text"]`.
+  NameId stringOf(Flag flag) const;
   /// The numbers in `[flag 0 1 2]`.
   ArrayRef<uint32_t> numbersOf(Flag flag) const;
 

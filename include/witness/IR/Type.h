@@ -46,6 +46,25 @@ enum class TypeKind : uint8_t {
 };
 inline constexpr TypeKind lastTypeKind = TypeKind::SameType;
 
+/// Whether such a node is a `Conformance` or a `SameType`.
+constexpr bool isRequirement(TypeKind kind) {
+  return kind == TypeKind::Conformance || kind == TypeKind::SameType;
+}
+
+/// Whether it can be the type of a value, and is not a part of a signature.
+constexpr bool isProperType(TypeKind kind) {
+  using enum TypeKind;
+  return kind != List && kind != Signature && kind != Clause &&
+         !isRequirement(kind);
+}
+
+/// Whether it stands for a type of the standard library, as `[T]` does.
+constexpr bool isSugar(TypeKind kind) {
+  using enum TypeKind;
+  return kind == Optional || kind == Unwrapped || kind == Variadic ||
+         kind == Array || kind == Dictionary || kind == InlineArray;
+}
+
 enum class Modifier : uint8_t {
 #define MODIFIER(Id, spelling, role) Id,
 #include "witness/IR/Modifiers.def"

@@ -1,7 +1,6 @@
 // Decoding and encoding SIL function types.
 
 #include "witness/IR/FunctionType.h"
-#include "witness/IR/Signature.h"
 
 using namespace witness;
 
@@ -111,16 +110,35 @@ void FunctionType::removeAttribute(const Context &context, Modifier modifier) {
   llvm::erase(attributes, findAttribute(context, modifier));
 }
 
-bool FunctionType::applySubstitutions(Context &context) {
-  if (!pattern)
-    return true;
-  Signature declared = Signature::decode(context, pattern);
-  for (TypeId &entry : llvm::concat<TypeId>(parameters, results))
-    if (!(entry = substitute(context, entry, declared,
-                             context[substitutions].children())))
+static bool substituteSlots(Context &context, FunctionType &function,
+                            TypeId signature, TypeId list,
+                            FunctionType::Substituter substituter) {
+  Signature declared = Signature::decode(context, signature);
+  ArrayRef<TypeId> arguments = context[list].children();
+  for (TypeId &entry :
+       llvm::concat<TypeId>(function.parameters, function.results)) {
+    TypeId type = Slot::decode(context, entry).type;
+    type = substituter ? substituter(type, declared, arguments)
+                       : substitute(context, type, declared, arguments);
+    if (!type)
       return false;
-  pattern = substitutions = {};
+    entry = replaceSlotType(context, entry, type);
+  }
   return true;
+}
+
+bool FunctionType::applySubstitutions(Context &context,
+                                      Substituter substituter) {
+  return !pattern ||
+         substituteSlots(context, *this, std::exchange(pattern, {}),
+                         std::exchange(substitutions, {}), substituter);
+}
+
+bool FunctionType::applyArguments(Context &context, TypeId arguments,
+                                  Substituter substituter) {
+  assert(signature && !pattern);
+  return substituteSlots(context, *this, std::exchange(signature, {}),
+                         arguments, substituter);
 }
 
 TypeId witness::symbolTypeOf(Context &context, TypeId written) {

@@ -22,3 +22,11 @@ ArrayRef<uint32_t> PhraseView::numbersOf(Flag flag) const {
               .size());
   return {};
 }
+
+NameId PhraseView::stringOf(Flag flag) const {
+  for (const WrittenFlag &written : findFlags(shape.text))
+    if (classifyFlag(written.word) == flag && written.numOperands &&
+        isKind(written.firstOperand, OperandKind::String))
+      return NameId(operands[written.firstOperand]);
+  return {};
+}

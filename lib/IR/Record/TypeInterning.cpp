@@ -218,7 +218,7 @@ bool witness::isWellFormed(const Context &context, TypeKind kind,
     case 'F':
       return actual == Function || (kind == Generic && actual == Substituted);
     default:
-      return actual < List || (kind == List && actual > Clause);
+      return isProperType(actual) || (kind == List && isRequirement(actual));
     }
   };
   for (auto [position, child] : llvm::enumerate(children))
@@ -226,6 +226,6 @@ bool witness::isWellFormed(const Context &context, TypeKind kind,
       return false;
   return kind != Clause ||
          llvm::all_of(context[children[1]].children(), [&](TypeId requirement) {
-           return context[requirement].kind > Clause;
+           return isRequirement(context[requirement].kind);
          });
 }

@@ -78,14 +78,12 @@ Derivation::Derivation(TangentSpaces &types, FunctionType original,
       base(std::move(original)),
       numParameters(types.context[configuration.parameters].size()) {
   Context &context = types.context;
-  if (base.signature && base.pattern) {
-    // The selected types are those that the pattern stands for.
-    Signature pattern =
-        Signature::decode(context, std::exchange(base.pattern, {}));
-    for (TypeId &entry : llvm::concat<TypeId>(base.parameters, base.results))
-      entry = types.instantiate(entry, pattern,
-                                context[base.substitutions].children());
-  }
+  // The selected types are those that the pattern stands for.
+  if (base.signature)
+    base.applySubstitutions(context, [&](TypeId type, const Signature &pattern,
+                                         ArrayRef<TypeId> arguments) {
+      return types.instantiate(type, pattern, arguments);
+    });
   for (TypeId &entry : base.parameters)
     entry = types.reduce(entry, environment);
   for (TypeId &entry : base.results)

@@ -1,6 +1,6 @@
 // Whether a type is trivial, loadable or address-only.
 
-#include "witness/IR/FunctionType.h"
+#include "witness/IR/TypeSystem/CallTypes.h"
 #include "witness/IR/TypeSystem/TangentSpaces.h"
 
 using namespace witness;
@@ -51,9 +51,10 @@ LayoutRange TangentSpaces::computeLayout(TypeId type,
   if (std::optional<FunctionType> function =
           FunctionType::decode(context, type)) {
     NameId convention = function->findAttribute(context, Modifier::Convention);
-    return convention && !context[convention].contains("block")
-               ? Layout::Trivial
-               : Layout::Loadable;
+    return closureOf(context, *function) != Closure::None ||
+                   context[convention].starts_with("@convention(block")
+               ? Layout::Loadable
+               : Layout::Trivial;
   }
   switch (node.kind) {
   case TypeKind::Tuple:
@@ -110,8 +111,12 @@ LayoutRange TangentSpaces::layoutOfExistential(TypeId constraint) {
 LayoutRange TangentSpaces::layoutOfStandard(const Nominal &nominal, TypeId type,
                                             GenericEnvironment &environment) {
   LayoutRule rule = nominal.standard->layout;
-  if (rule <= LayoutRule::AddressOnly)
-    return Layout(rule);
+  if (rule == LayoutRule::Trivial)
+    return Layout::Trivial;
+  if (rule == LayoutRule::Loadable)
+    return Layout::Loadable;
+  if (rule == LayoutRule::AddressOnly)
+    return Layout::AddressOnly;
   LayoutRange layout;
   for (TypeId argument : catalog.argumentsOf(type)) {
     TypeId stored = rule == LayoutRule::OfTangent

@@ -47,7 +47,7 @@ Tangent TangentSpaces::computeTangent(TypeId type,
     return {};
   if (nominal->isAmbiguous)
     return undecidedTangentOf(type);
-  if (nominal->standard && nominal->standard->tangent >= TangentRule::Itself &&
+  if (nominal->standard && nominal->standard->hasTangent() &&
       !isRetroactive(*nominal, type, environment))
     return tangentOfStandard(*nominal, type, environment);
   return tangentOfDeclared(*nominal, type, environment);

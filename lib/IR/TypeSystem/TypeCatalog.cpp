@@ -120,8 +120,8 @@ void TypeCatalog::add(const Declaration &declaration, TypeId parentPath,
                                         : nominal.standardProtocol->module;
       if (!isStandardLibrary(module) &&
           (home.empty() || imports(module, home))) {
-        nominal.isAmbiguous = nominal.standard &&
-                              nominal.standard->tangent >= TangentRule::Itself;
+        nominal.isAmbiguous =
+            nominal.standard && nominal.standard->hasTangent();
         nominal.standard = nullptr;
         nominal.standardProtocol = nullptr;
       }
@@ -272,7 +272,7 @@ TypeCatalog::requirementsOf(const Declaration &declaration, TypeId subject) {
   }
   if (declaration.requirements)
     for (TypeId requirement : context[declaration.requirements].children())
-      if (context[requirement].kind > TypeKind::Clause)
+      if (isRequirement(context[requirement].kind))
         requirements.push_back(requirement);
   return requirements;
 }

@@ -186,8 +186,8 @@ TypeId TypeResolver::findTypeWitness(const Nominal &nominal, TypeId type,
   for (auto [table, module] : nominal.conformances) {
     for (const Table::Entry &entry : table->entries) {
       PhraseView phrase = context.view(entry.phrase);
-      if (!phrase.shape.text.starts_with("associated_type ") ||
-          !phrase.formalType(1) || !context[phrase.formalType(0)].isNamed(name))
+      if (phrase.keyword() != "associated_type" || !phrase.formalType(1) ||
+          !context[phrase.formalType(0)].isNamed(name))
         continue;
       ConformanceHeader header = ConformanceHeader::decode(context, *table);
       Signature signature = Signature::decode(context, header.scope);

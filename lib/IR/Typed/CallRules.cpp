@@ -40,21 +40,15 @@ std::optional<Call> TypeRules::computeCall(TypeId callee,
       function->signature
           ? types.environmentOf(function->signature).signature.numParameters()
           : 0;
-  bool isSubstituted = false;
-  auto apply = [&](TypeId &signature, TypeId list) {
-    if (!signature || !list)
-      return;
-    Signature declared =
-        Signature::decode(context, std::exchange(signature, {}));
-    for (TypeId &entry :
-         llvm::concat<TypeId>(function->parameters, function->results))
-      entry = replaceSlotType(context, entry,
-                              instantiate(Slot::decode(context, entry).type,
-                                          declared, context[list].children()));
-    isSubstituted = true;
+  bool takesArguments = function->signature && substitutions,
+       isSubstituted = function->pattern || takesArguments;
+  auto lowering = [&](TypeId type, const Signature &signature,
+                      ArrayRef<TypeId> arguments) {
+    return instantiate(type, signature, arguments);
   };
-  apply(function->pattern, function->substitutions);
-  apply(function->signature, substitutions);
+  function->applySubstitutions(context, lowering);
+  if (takesArguments)
+    function->applyArguments(context, substitutions, lowering);
   return Call{CallTypes::of(context, *function, passing),
               isSubstituted ? function->encode(context) : callee,
               numGenericParameters, isSubstituted};

@@ -29,6 +29,10 @@ enum class LayoutRule : uint8_t {
 };
 
 struct StandardType {
+  bool hasTangent() const {
+    return tangent != TangentRule::None && tangent != TangentRule::Retroactive;
+  }
+
   StringRef name;
   /// Empty where it differs between platforms.
   StringRef module;

@@ -182,16 +182,17 @@ bool Lifetimes::givesOwnedValue(const Op &op) const {
 bool Lifetimes::checkPhase(const Op &op) {
   if (!body->signature() || !body->signature()->isCoroutine)
     return true;
+  bool yieldsOnce =
+      !hasAttribute(checks.context, body->symbol().type, Modifier::YieldMany);
   StringRef fault;
   if (op.is(OpKind::Unwind) != (summary.phase == Phase::Aborted))
     fault = op.is(OpKind::Unwind) ? "although the coroutine was not aborted"
                                   : "after the coroutine was aborted";
-  else if (hasAttribute(checks.context, body->symbol().type,
-                        Modifier::YieldMany))
-    return true;
-  else if (op.is(OpKind::Yield) && summary.phase == Phase::Resumed)
+  else if (yieldsOnce && op.is(OpKind::Yield) &&
+           summary.phase == Phase::Resumed)
     fault = "after the coroutine has yielded once";
-  else if (op.is(OpKind::Return) && summary.phase == Phase::Started)
+  else if (yieldsOnce && op.is(OpKind::Return) &&
+           summary.phase == Phase::Started)
     fault = "before the coroutine has yielded";
   else
     return true;

@@ -94,6 +94,51 @@ ArrayRef<const Module *> ModuleEditor::importedModules() {
   return imported;
 }
 
+std::shared_ptr<TypedModule> ModuleEditor::typed() {
+  ArrayRef<const Module *> others = importedModules();
+  std::array state = {module.declarations().size(), module.tables().size(),
+                      module.witnesses().size(), others.size(), revision};
+  if (std::exchange(typedState, state) != state || !typedModule)
+    typedModule = std::make_shared<TypedModule>(
+        module, TypedModuleOptions{others, tangentHook});
+  return typedModule;
+}
+
+absl::StatusOr<TypedBody> ModuleEditor::decode(StringRef name) {
+  FunctionId id = findFunction(name);
+  if (id && !module[id].body)
+    fail("'@" + name + "' has no body", absl::StatusCode::kFailedPrecondition);
+  if (hasFailed())
+    return takeStatus();
+  TypedBody body(typed());
+  typedModule->decode(module[id], body);
+  if (hasFailed())
+    return takeStatus();
+  return body;
+}
+
+absl::Status
+ModuleEditor::forEachBody(function_ref<absl::Status(const TypedBody &)> visit) {
+  // Names, unlike ids, stay right if `visit` removes a function.
+  SmallVector<NameId> names;
+  for (const Function &function : module.functions())
+    if (function.body)
+      names.push_back(function.name);
+
+  TypedBody body;
+  for (NameId name : names) {
+    FunctionId id = module.findFunction(name);
+    if (!id || !module[id].body)
+      continue;
+    std::shared_ptr<TypedModule> decoder = typed();
+    decoder->decode(module[id], body);
+    if (absl::Status status = hasFailed() ? takeStatus() : visit(body);
+        !status.ok())
+      return status;
+  }
+  return takeStatus();
+}
+
 VerifyOptions ModuleEditor::verifyOptions(bool strict) {
   return {.imports = importedModules(),
           .strict = strict,

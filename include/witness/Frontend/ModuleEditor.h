@@ -35,11 +35,15 @@ public:
   /// Declares a function with the type that it has in `imports`.
   absl::Status importFunction(StringRef name);
 
-  /// Gives bodies their meaning, with the imports and the tangent hook. The
-  /// module's declarations and witnesses must not change while it is in use.
-  TypedModule typed() {
-    return TypedModule(module, {importedModules(), tangentHook});
-  }
+  /// Gives a function's body its meaning, with the imports and the tangent
+  /// hook. The result is a snapshot, which lasts as long as the editor.
+  absl::StatusOr<TypedBody> decode(StringRef name);
+  /// Decodes each function that has a body, until `visit` fails. It may add and
+  /// replace functions, and is not given those that it adds.
+  absl::Status forEachBody(function_ref<absl::Status(const TypedBody &)> visit);
+  /// What those two decode with. It is made afresh once the declarations, the
+  /// tables, the witnesses, the imports or the hook have changed.
+  std::shared_ptr<TypedModule> typed();
 
   /// Errors give InvalidArgument, with the diagnostics as its message. `strict`
   /// makes it an error that something could not be checked.
@@ -67,6 +71,9 @@ private:
   std::unique_ptr<Module> owned;
   std::vector<const Module *> imported;
   std::vector<Diagnostic> findings;
+  std::shared_ptr<TypedModule> typedModule;
+  /// The sizes of what that has seen.
+  std::array<size_t, 5> typedState{};
 };
 
 } // namespace witness

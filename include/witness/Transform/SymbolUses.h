@@ -16,10 +16,14 @@ public:
   /// The functions, globals, witnesses and tables that name it, each once, in
   /// the module's order. Debug scopes do not count.
   ArrayRef<Item> usersOf(FunctionId function) const {
+    if (function.index >= users.size())
+      return {};
     return users[function.index];
   }
   /// The functions that it names, each once.
   ArrayRef<FunctionId> usedBy(FunctionId function) const {
+    if (function.index >= used.size())
+      return {};
     return used[function.index];
   }
 

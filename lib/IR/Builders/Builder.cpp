@@ -107,7 +107,9 @@ absl::Status Builder::removeWitnesses(ArrayRef<WitnessKey> keys) {
     if (checkConfiguration(key.configuration) &&
         !ids.emplace_back(module.findWitness(key)))
       fail("there is no witness with this key", Code::kNotFound);
-  if (!hasFailed())
-    module.remove(ids);
+  if (hasFailed())
+    return takeStatus();
+  ++revision;
+  module.remove(ids);
   return takeStatus();
 }

@@ -15,6 +15,7 @@ absl::Status Builder::useDeclarationsOf(const Module &other) {
 }
 
 void Builder::setTangentHook(TangentHook hook) {
+  ++revision;
   typeRules.reset();
   tangentHook = nullptr;
   if (!hook)

@@ -30,6 +30,22 @@ void Loops::collectBlocks(LoopId id, const Cfg &cfg,
   }
 }
 
+void Loops::layOutForest() {
+  subtrees.assign(loops.size(), {});
+  for (auto [loop, subtree] : llvm::zip(loops, subtrees))
+    if (loop.parent)
+      subtrees[loop.parent.index].size += subtree.size;
+  uint32_t nextRootStart = 0;
+  for (auto [loop, subtree] : llvm::reverse(llvm::zip(loops, subtrees))) {
+    uint32_t &next = loop.parent ? subtrees[loop.parent.index].nextChildStart
+                                 : nextRootStart;
+    subtree.start = std::exchange(next, next + subtree.size);
+    subtree.nextChildStart = subtree.start + 1;
+    if (loop.parent)
+      loop.depth = loops[loop.parent.index].depth + 1;
+  }
+}
+
 void Loops::compute(const Cfg &cfg, const Dominators &dominators) {
   loops.clear();
   outer.clear();
@@ -45,7 +61,5 @@ void Loops::compute(const Cfg &cfg, const Dominators &dominators) {
     loops.push_back(std::move(loop));
     collectBlocks(outer.back(), cfg, dominators);
   }
-  for (Loop &loop : llvm::reverse(loops))
-    if (loop.parent)
-      loop.depth = loops[loop.parent.index].depth + 1;
+  layOutForest();
 }

@@ -5,6 +5,35 @@
 
 using namespace witness;
 
+Effects Op::effects() const {
+  for (const OpOperand &used : operands)
+    if (llvm::is_contained(
+            {UseKind::Consume, UseKind::EndScope, UseKind::Unknown}, used.use))
+      return Effects::Writes;
+  if (is(OpKind::Builtin) && builtin &&
+      infoOf(builtin->name.builtin).form != BuiltinForm::Other)
+    return Effects::None;
+  return has(Flag::Take) || has(Flag::Copy) ? Effects::Writes : info().effects;
+}
+
+bool Op::isRemovableIfUnused() const {
+  using enum Opcode;
+  // These also define an `@opened` type, whose uses are not operands.
+  bool definesType = llvm::is_contained(
+      {OpenComExistential, OpenExistentialAddr, OpenExistentialValue,
+       OpenExistentialRef, OpenExistentialMetatype, OpenExistentialBox,
+       OpenExistentialBoxValue},
+      opcode());
+  return !definesType && !info().isTerminator() && !is(OpKind::Marker) &&
+         llvm::is_contained({Effects::None, Effects::Reads}, effects());
+}
+
+StringRef TypedBody::mnemonicOf(const Op &op) const {
+  return op.opcode() == Opcode::Unknown
+             ? splitMnemonic(phraseOf(op).shape.text).first
+             : op.info().mnemonic;
+}
+
 TypeId TypedBody::obscureParameters(TypeId type) const {
   if (!(*context)[type].has(HasParameter))
     return type;
@@ -23,7 +52,8 @@ TypeId TypedBody::resolve(TypeId written) const {
 }
 
 ArrayRef<Case> TypedBody::casesOf(const Op &op) const {
-  assert(op.is(OpKind::SwitchEnum) || op.is(OpKind::SelectEnum));
+  if (!op.is(OpKind::SwitchEnum) && !op.is(OpKind::SelectEnum))
+    return {};
   return ArrayRef(cases).drop_front(op.index).take_while(
       [](const Case &next) { return bool(next.path); });
 }
@@ -37,7 +67,9 @@ std::optional<DirectCall> TypedBody::matchCall(const Op &op) const {
   const Op *callee = definitionOf(op.operand(0));
   for (int step = 0; callee && step < maxSteps; ++step) {
     if (callee->is(FunctionRef) && callee->index != Op::unresolved)
-      return DirectCall{FunctionId(callee->index), op.operands.drop_front()};
+      return DirectCall{FunctionId(callee->index),
+                        (*context)[phraseOf(*callee).symbol()],
+                        op.operands.drop_front()};
     if (!llvm::is_contained({Identity, Copy, Convert, ThinToThick},
                             callee->kind))
       break;
@@ -57,7 +89,7 @@ ArrayRef<Use> TypedBody::uses(ValueId value) const {
                 add(used.index, Use{&op, index});
         },
         firstUse, allUses);
-  if (!value)
+  if (value.index >= values.size())
     return {};
   return {allUses.data() + firstUse[value.index],
           allUses.data() + firstUse[value.index + 1]};

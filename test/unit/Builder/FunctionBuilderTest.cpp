@@ -208,3 +208,29 @@ TEST_F(BuilderTest, AddsEveryOpcode) {
   EXPECT_EQ(all.functions().size(), numKnownOpcodes);
   EXPECT_OK(checkRoundTrip(all));
 }
+
+TEST_F(BuilderTest, WritesGenericParametersByTheirNames) {
+  FunctionBuilder f(
+      b, "recurse",
+      type("@convention(thin) <A, B> (@in_guaranteed B) -> @out Optional<B>"));
+  TypeId second = b.parameter(0, 1);
+  EXPECT_EQ(f.typeOf(f.argument(1)), b.address(second));
+  // A name and a position mean the same.
+  ValueRef byName = f.allocStack(b.named("B"));
+  ValueRef byPosition = f.allocStack(second);
+  EXPECT_EQ(f.typeOf(byName), f.typeOf(byPosition));
+  BlockRef next = f.addBlock(b.metatype(second, /*isThick=*/true));
+  TypeId metatype = f.typeOf(f.argument(next, 0));
+  f.branch(next, f.instruction(Opcode::Metatype, {metatype}, metatype));
+  f.setBlock(next);
+  f.apply(f.functionRef("recurse"), {f.argument(0), f.argument(1)},
+          {b.named("A"), second});
+  f.deallocStack(byPosition);
+  f.deallocStack(byName);
+  f.ret({});
+  EXPECT_OK(f.finish());
+  for (const char *written :
+       {"bb0(%0 : $*Optional<B>, %1 : $*B)", "%3 = alloc_stack $B",
+        "bb1(%5 : $@thick B.Type)", "<A, B>(%0, %1)"})
+    EXPECT_THAT(text(), HasSubstr(written));
+}

@@ -90,8 +90,13 @@ public:
 protected:
   /// Those whose declarations are known, apart from this one.
   virtual ArrayRef<const Module *> importedModules() { return usedModules; }
+  /// Records an error, and gives none, if there is no such function.
+  FunctionId findFunction(StringRef name);
 
   TangentHook tangentHook;
+  /// Counts the changes of the hook and the removals of witnesses, which the
+  /// sizes of the module's stores do not show.
+  size_t revision = 0;
 
 private:
   friend class Cloner;
@@ -109,8 +114,6 @@ private:
     return stated == Linkage::Default && !isExternal(declared) ? declared
                                                                : stated;
   }
-  /// Records an error, and gives none, if there is no such function.
-  FunctionId findFunction(StringRef name);
   bool putWitness(const WitnessSpec &spec, Action action);
 
   /// They are made afresh if the declarations have changed too much.

@@ -93,6 +93,7 @@ public:
   Context &context;
 
 protected:
+  friend class Cloner;
   friend class FunctionBuilder;
 
   /// Records an error, unless one is waiting. Returns false.

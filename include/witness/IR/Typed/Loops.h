@@ -32,12 +32,26 @@ public:
   uint32_t depthOf(BlockId block) const {
     return innermostOf(block) ? (*this)[innermostOf(block)].depth : 0;
   }
+  /// Whether the block is in the loop, or in one that is nested in it.
+  bool contains(LoopId id, BlockId block) const {
+    LoopId inner = innermostOf(block);
+    return id && inner &&
+           subtrees[inner.index].start - subtrees[id.index].start <
+               subtrees[id.index].size;
+  }
 
 private:
+  /// The range of a loop and those in it, in a preorder walk of the forest.
+  struct Subtree {
+    uint32_t start = 0, size = 1, nextChildStart = 0;
+  };
+
+  void layOutForest();
   void collectBlocks(LoopId id, const Cfg &cfg, const Dominators &dominators);
   LoopId findOutermost(LoopId id);
 
   std::vector<Loop> loops;
+  std::vector<Subtree> subtrees;
   std::vector<LoopId> innermost;
   /// A union-find forest, whose roots are the loops without a parent so far.
   std::vector<LoopId> outer;

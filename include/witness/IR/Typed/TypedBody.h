@@ -9,6 +9,8 @@
 
 namespace witness {
 
+class TypedModule;
+
 /// Outside of `[ossa]` functions, every value has None.
 enum class Ownership : uint8_t {
   /// It needs no destroying: it is trivial, an address, or a case like `nil`.
@@ -66,10 +68,14 @@ struct Op {
     return n < operands.size() ? operands[n] : OpOperand();
   }
   size_t numResults() const { return source->numResults; }
+  /// None past the last. A result that is not named has no id either.
   ValueId result(unsigned n = 0) const {
-    assert(n < numResults() && "a result that is not named has no id");
-    return source->result(n);
+    return n < numResults() ? source->result(n) : ValueId();
   }
+  /// Those of the opcode, refined by the builtin and by the operands' uses.
+  Effects effects() const;
+  /// Whether it is needed only for the uses of its results.
+  bool isRemovableIfUnused() const;
 
   const Instruction *source;
   ArrayRef<OpOperand> operands;
@@ -100,6 +106,7 @@ struct Use {
 /// A call of a function that is known by name.
 struct DirectCall {
   FunctionId callee;
+  StringRef name;
   /// As CallTypes::arguments.
   ArrayRef<OpOperand> arguments;
 };
@@ -115,6 +122,12 @@ public:
   TypedBody(TypedBody &&) = default;
   TypedBody &operator=(TypedBody &&) = default;
 
+  /// Shares in the ownership of the module that decodes it.
+  explicit TypedBody(std::shared_ptr<const TypedModule> module)
+      : keptModule(std::move(module)) {}
+
+  /// Whether it has been filled in, with the names and types of this context.
+  bool isDecodedIn(const Context &other) const { return context == &other; }
   /// The function or the global.
   const Symbol &symbol() const { return owner; }
   const Body &body() const { return *owner.body; }
@@ -129,6 +142,18 @@ public:
     return ops().slice((*this)[block].firstInstruction,
                        (*this)[block].numInstructions);
   }
+  bool contains(const Op &op) const {
+    return !std::less()(&op, ops().begin()) && std::less()(&op, ops().end());
+  }
+  /// Its position in `ops`, for tables with an entry for each.
+  uint32_t indexOf(const Op &op) const { return &op - allOps.data(); }
+  size_t numValues() const { return values.size(); }
+  /// None past the last. The function's own are those of the entry block.
+  ValueId argument(uint32_t n, BlockId block = BlockId(0)) const {
+    return block.index < numBlocks() && n < (*this)[block].numArguments
+               ? (*this)[block].argument(n)
+               : ValueId();
+  }
   size_t numBlocks() const { return body().blocks.size(); }
   const Block &operator[](BlockId block) const {
     return body().blocks[block.index];
@@ -142,12 +167,15 @@ public:
   Location locationOf(const Op &op) const {
     return body().locationOf(*op.source);
   }
+  /// Also of an opcode that is not in the table.
+  StringRef mnemonicOf(const Op &op) const;
   /// The operands as they are written: symbols, strings, numbers and types.
   PhraseView phraseOf(const Op &op) const {
     return context->view(body(), *op.source);
   }
   /// A type that is written in the body, in the form that the others have.
   TypeId resolve(TypeId written) const;
+  /// Empty unless it is a SwitchEnum or a SelectEnum.
   ArrayRef<Case> casesOf(const Op &op) const;
   /// The operands that an edge of a `br` or a `cond_br` passes.
   ArrayRef<OpOperand> argumentsOf(const Edge &edge) const {
@@ -157,21 +185,16 @@ public:
   /// Sees through borrows, copies and conversions of the callee.
   std::optional<DirectCall> matchCall(const Op &op) const;
 
-  TypeId typeOf(ValueId value) const {
-    return value ? values[value.index].type : TypeId();
-  }
-  Ownership ownershipOf(ValueId value) const {
-    return value ? values[value.index].ownership : Ownership::None;
-  }
+  // An id that names no value is taken for `undef`.
+  TypeId typeOf(ValueId value) const { return lookUp(value).type; }
+  Ownership ownershipOf(ValueId value) const { return lookUp(value).ownership; }
   /// Null for a block's argument, and for `undef`.
   const Op *definitionOf(ValueId value) const {
-    return value ? values[value.index].definition : nullptr;
+    return lookUp(value).definition;
   }
-  BlockId blockOf(ValueId value) const { return values[value.index].block; }
+  BlockId blockOf(ValueId value) const { return lookUp(value).block; }
   /// Whether a guaranteed block argument continues a borrow scope.
-  bool isReborrow(ValueId value) const {
-    return values[value.index].isReborrow;
-  }
+  bool isReborrow(ValueId value) const { return lookUp(value).isReborrow; }
   /// In layout order.
   ArrayRef<Use> uses(ValueId value) const;
 
@@ -191,12 +214,17 @@ private:
     bool isReborrow;
   };
 
+  const ValueInfo &lookUp(ValueId value) const {
+    static constexpr ValueInfo undefined{};
+    return value.index < values.size() ? values[value.index] : undefined;
+  }
   static constexpr uint64_t maskOf(OpKind kind) {
     static_assert(unsigned(OpKind::Unreachable) < 64);
     return uint64_t(1) << unsigned(kind);
   }
   TypeId obscureParameters(TypeId type) const;
 
+  std::shared_ptr<const TypedModule> keptModule;
   Context *context = nullptr;
   TypeRules *rules = nullptr;
   Symbol owner;

@@ -3,6 +3,7 @@
 #ifndef WITNESS_C_WITNESS_H
 #define WITNESS_C_WITNESS_H
 
+#include "witness-c/Body.h"
 #include "witness-c/Execution.h"
 #include "witness-c/Function.h"
 #include "witness-c/Lookup.h"

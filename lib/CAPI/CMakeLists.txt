@@ -1,4 +1,5 @@
 witness_add_layer(CAPI SHARED USES Frontend Eval Lower Harness SOURCES
+  Body.cpp
   Core.cpp
   Execution.cpp
   Function.cpp

@@ -25,6 +25,14 @@ bool capi::checkIndex(WitnessStatus *status, size_t index, size_t count) {
                         .str()));
 }
 
+capi::Position capi::resolve(Context &context, Location location) {
+  SourcePosition position{""};
+  if (location)
+    position = context.sources.resolve(location);
+  return {wrap(position.file), position.line,
+          position.line ? position.column() : 0};
+}
+
 namespace {
 class CallbackStream final : public raw_ostream {
 public:

@@ -263,15 +263,14 @@ WitnessDiagnostic witnessModuleGetDiagnostic(WitnessModule *module,
       !checkIndex(status, index, module->editor->diagnostics().size()))
     return {};
   const Diagnostic &diagnostic = module->editor->diagnostics()[index];
-  SourcePosition position{""};
-  if (diagnostic.location)
-    position = module->editor->context.sources.resolve(diagnostic.location);
+  auto [file, line, column] =
+      resolve(module->editor->context, diagnostic.location);
   return {diagnostic.severity == Severity::Error,
           wrap(infoOf(diagnostic.kind).name),
           wrap(diagnostic.message),
-          wrap(position.file),
-          position.line,
-          position.line ? position.column() : 0};
+          file,
+          line,
+          column};
 }
 
 void witnessModuleCheckRoundTrip(WitnessModule *module, WitnessStatus *status) {

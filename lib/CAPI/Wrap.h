@@ -153,6 +153,13 @@ inline WitnessConfiguration wrap(const Context &context,
            configuration.results.index, configuration.signature.index}};
 }
 
+/// Empty and zero for what was not read from a text.
+struct Position {
+  WitnessString file;
+  uint32_t line, column;
+};
+Position resolve(Context &context, Location location);
+
 /// Gives what a TypeBuilder has made, or reports why it has not.
 template <typename T>
 auto wrapBuilt(TypeBuilder &builder, const T &built, WitnessStatus *status) {

@@ -12,6 +12,9 @@ endif()
 add_executable(frontend-cxx frontend.cpp)
 target_link_libraries(frontend-cxx PRIVATE Witness::Frontend)
 
+add_executable(pass-cxx pass.cpp)
+target_link_libraries(pass-cxx PRIVATE Witness::Frontend)
+
 add_executable(frontend-c frontend.c)
 target_link_libraries(frontend-c PRIVATE Witness::CAPI)
 set_target_properties(frontend-c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

@@ -102,6 +102,7 @@ class Checks:
         tool, gradients = prefix / "bin/witness-opt", modules / "Gradients.wmod"
         expect("vjp: @area_vjp", run(tool, gradients, "--strict", "--verify-roundtrip"))
         expect(run("pkg-config", "--modversion", "witness").strip(), run(tool, "--version"))
+        self.check_pass(build / "pass-cxx", examples, only(prefix, "share/doc/*/passes.md"))
         self.check_manual(tool, prefix / "share/man/man1/witness-opt.1")
         self.check_exports(library, prefix)
         self.check_components(prefix)
@@ -112,6 +113,16 @@ class Checks:
         # The library must also work beside each LLVM that the machine has.
         for llvm in {path.resolve() for path in Path("/usr/lib").glob("*/libLLVM-*.so*")}:
             expect("valid; witnesses: 1", run("env", f"LD_PRELOAD={llvm}", *script, gradients))
+
+    def check_pass(self, program: Path, examples: Path, page: Path) -> None:
+        """The page must show the example's code and its whole output."""
+        blocks = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+        if [text for language, text in blocks if language == "sil"] != [run(program)]:
+            sys.exit(f"{page.name} does not show what the example prints")
+        source = " ".join((examples / "pass.cpp").read_text().split())
+        for language, text in blocks:
+            if language == "cpp":
+                expect(" ".join(text.split()), source)
 
     def check_manual(self, tool: Path, page: Path) -> None:
         """Every command that --help lists has its entry."""

@@ -107,7 +107,7 @@ class Checks:
         self.check_exports(library, prefix)
         self.check_components(prefix)
 
-        script = [sys.executable, examples / "check_module.py", library]
+        script: list[str | Path] = [sys.executable, examples / "check_module.py", library]
         expect("cannot read", run(*script, "absent.wmod", status=1))
         expect("valid; witnesses: 1", run(*script, gradients))
         # The library must also work beside each LLVM that the machine has.
@@ -192,7 +192,8 @@ class Checks:
     def fetched(self) -> None:
         """One build serves FetchContent and ThreadSanitizer."""
         checkout = self.copy_checkout()
-        git = ["git", "-C", checkout, "-c", "user.name=Test", "-c", "user.email=test@invalid"]
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@invalid"]
+        git: list[str | Path] = ["git", "-C", checkout, *identity]
         run(*git, "init", "--initial-branch=main")
         run(*git, "add", ".")
         run(*git, "commit", "--no-gpg-sign", "--no-verify", "--message=Snapshot")

@@ -36,7 +36,9 @@ public:
   absl::Status importFunction(StringRef name);
 
   /// Gives a function's body its meaning, with the imports and the tangent
-  /// hook. The result is a snapshot, which lasts as long as the editor.
+  /// hook. The result is a snapshot, which lasts as long as the editor. Only
+  /// its `environment` and its aggregates' `nominal` must not be used once a
+  /// declaration or a table has been added.
   absl::StatusOr<TypedBody> decode(StringRef name);
   /// Decodes each function that has a body, until `visit` fails. It may add and
   /// replace functions, and is not given those that it adds.

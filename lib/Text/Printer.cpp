@@ -6,45 +6,17 @@
 #include "witness/Mangle/Demangler.h"
 #include "witness/Support/Diagnostics.h"
 #include "witness/Support/Parallel.h"
+#include "witness/Support/Turns.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/raw_ostream.h"
-
-#include <condition_variable>
-#include <mutex>
 
 using namespace witness;
 
 namespace {
-
-/// Makes the printing threads write their runs of items in order.
-class OrderedOutput {
-public:
-  explicit OrderedOutput(raw_ostream &os) : os(os) {}
-
-  /// Waits until all before the run is written.
-  void write(size_t run, StringRef text, bool isWhole) {
-    std::unique_lock lock(mutex);
-    turnChanged.wait(lock, [&] { return numWritten == run; });
-    lock.unlock();
-    os << text;
-    if (!isWhole)
-      return;
-    lock.lock();
-    ++numWritten;
-    turnChanged.notify_all();
-  }
-
-private:
-  raw_ostream &os;
-  std::mutex mutex;
-  std::condition_variable turnChanged;
-  size_t numWritten = 0;
-};
-
 class Printer {
 public:
-  Printer(const Module &module, OrderedOutput &output)
-      : module(module), context(module.context), output(output) {}
+  Printer(const Module &module, raw_ostream &os, Turns &turns)
+      : module(module), context(module.context), os(os), turns(turns) {}
 
   /// Prints runs of items until none is left.
   void printRuns(ItemRuns &runs);
@@ -99,7 +71,8 @@ private:
 
   const Module &module;
   const Context &context;
-  OrderedOutput &output;
+  raw_ostream &os;
+  Turns &turns;
   std::optional<size_t> run;
   TextBuffer out;
   Repeats types, headlines;
@@ -109,7 +82,10 @@ private:
 } // namespace
 
 void Printer::flush(bool isWhole) {
-  output.write(*run, out.text(), isWhole);
+  turns.waitFor(*run);
+  os << out.text();
+  if (isWhole)
+    turns.pass();
   out.truncate(0);
   types.forget();
   headlines.forget();
@@ -381,10 +357,10 @@ void witness::printModule(const Module &module, raw_ostream &os,
   if (module.stage != Stage::Unspecified)
     os << "sil_stage " << spell(module.stage) << "\n\n";
   ItemRuns runs(module);
-  OrderedOutput output(os);
+  Turns turns;
   constexpr size_t runsPerThread = 2;
   runOnThreads(threadsFor(runs.size(), runsPerThread, threads), [&](unsigned) {
-    std::make_unique<Printer>(module, output)->printRuns(runs);
+    std::make_unique<Printer>(module, os, turns)->printRuns(runs);
   });
 }
 
@@ -398,8 +374,8 @@ std::string witness::printToString(const Module &module) {
 std::string witness::printToString(Context &context, const Body &body) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  OrderedOutput output(os);
+  Turns turns;
   Module empty(context);
-  std::make_unique<Printer>(empty, output)->printAlone(body);
+  std::make_unique<Printer>(empty, os, turns)->printAlone(body);
   return text;
 }

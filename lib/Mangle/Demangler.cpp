@@ -16,10 +16,10 @@ const mangle::Node *Demangler::parse(llvm::StringRef symbol) {
   return parser->parseSymbol(symbol, forms);
 }
 
-bool Demangler::appendSimplified(llvm::StringRef symbol,
-                                 llvm::SmallVectorImpl<char> &out) {
+bool Demangler::appendText(llvm::StringRef symbol, mangle::Wording wording,
+                           llvm::SmallVectorImpl<char> &out) {
   const mangle::Node *root = parser->parseRelatedSymbol(symbol, forms);
-  return root && mangle::appendSimplified(*root, out);
+  return root && mangle::appendText(*root, wording, out);
 }
 
 } // namespace witness

@@ -22,6 +22,21 @@ inline constexpr size_t maxTextLength = 1 << 15;
 /// Bounds what back-references expand to, and the nodes that a walk visits.
 inline constexpr size_t maxWork = 1 << 16;
 
+/// How much a text says. Each wording adds to the one before.
+enum class Wording : uint8_t {
+  /// The compiler's comments: `Grid.subscript.getter`, `closure #1 in `.
+  Simplified,
+  /// `Grid.subscript(row:).getter`, `closure #1 in main`.
+  Labels,
+  /// Types and requirements: `norm(SIMD2<Float>) -> Float`.
+  Types,
+  /// `Shapes.norm(Swift.SIMD2<Swift.Float>) -> Swift.Float`. For declarations
+  /// and their derivatives, this is the text of `swift-demangle --compact`.
+  Modules,
+};
+inline constexpr Wording wordings[] = {Wording::Simplified, Wording::Labels,
+                                       Wording::Types, Wording::Modules};
+
 } // namespace mangle
 
 /// The symbols that a demangler takes for Swift's.
@@ -45,11 +60,16 @@ public:
   /// lasts until this demangler is used again.
   const mangle::Node *parse(llvm::StringRef symbol);
 
-  /// Appends the text of `swift-demangle --simplified --compact`, which never
-  /// holds a control character. If `symbol` is unreadable, returns false and
-  /// leaves `out` unchanged. `symbol` must not point into `out`.
+  /// Appends what `symbol` means, which never holds a control character. If
+  /// `symbol` is unreadable, returns false and leaves `out` unchanged. `symbol`
+  /// must not point into `out`.
+  bool appendText(llvm::StringRef symbol, mangle::Wording wording,
+                  llvm::SmallVectorImpl<char> &out);
+  /// The text of `swift-demangle --simplified --compact`.
   bool appendSimplified(llvm::StringRef symbol,
-                        llvm::SmallVectorImpl<char> &out);
+                        llvm::SmallVectorImpl<char> &out) {
+    return appendText(symbol, mangle::Wording::Simplified, out);
+  }
 
 private:
   std::unique_ptr<mangle::Parser> parser;
@@ -58,22 +78,7 @@ private:
 
 namespace mangle {
 
-/// How much a text says. Each wording adds to the one before.
-enum class Wording : uint8_t {
-  /// The compiler's comments: `Grid.subscript.getter`, `closure #1 in `.
-  Simplified,
-  /// `Grid.subscript(row:).getter`, `closure #1 in main`.
-  Labels,
-  /// Types and requirements: `norm(SIMD2<Float>) -> Float`.
-  Types,
-  /// `Shapes.norm(Swift.SIMD2<Swift.Float>) -> Swift.Float`. For declarations
-  /// and their derivatives, this is the text of `swift-demangle --compact`.
-  Modules,
-};
-inline constexpr Wording wordings[] = {Wording::Simplified, Wording::Labels,
-                                       Wording::Types, Wording::Modules};
-
-/// Like `Demangler::appendSimplified`, for any part of a tree.
+/// Like `Demangler::appendText`, for any part of a tree.
 bool appendText(const Node &node, Wording wording,
                 llvm::SmallVectorImpl<char> &out);
 inline bool appendSimplified(const Node &node,

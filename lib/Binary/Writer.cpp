@@ -383,7 +383,11 @@ absl::StatusOr<EncodedModule> Writer::encode() {
     checksum = stored::checksumOf(covered, page);
   return [memory = builder.Release(), covered,
           checksums = std::move(checksums)](raw_ostream &os) {
-    os << covered;
+    // For one long write Linux takes huge pages for its file cache, which in a
+    // virtual machine can cost 10 ms.
+    constexpr size_t writeSize = 1 << 18;
+    for (size_t offset = 0; offset < covered.size(); offset += writeSize)
+      os << covered.substr(offset, writeSize);
     os.write(reinterpret_cast<const char *>(checksums.data()),
              checksums.size() * sizeof(stored::Checksum));
   };

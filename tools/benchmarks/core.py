@@ -12,12 +12,12 @@ def beside_sil_opt(bench: Bench) -> float:
     stored, sib = bench.scratch / "module.wmod", bench.scratch / "module.sib"
     peer: Command = ["sil-opt", "-module-name", "Bench"]
     jobs: list[tuple[str, Command, Command, float]] = [
-        ("Text to text", [text], [text], 50),
+        ("Text to text", [text], [text], 75),
         (
             "Text to binary",
             [text, "--emit=binary", "-o", stored],
             [text, "-emit-sib", "-o", sib],
-            50,
+            70,
         ),
         ("Binary to text", [stored], [sib], 30),
         ("One witness, text to text", [small], [small], 20),
@@ -37,11 +37,18 @@ def beside_sil_opt(bench: Bench) -> float:
     if bench.swift_binaries:
         peak, peer_peak = bench.peak_bytes([bench.tool, text]), bench.peak_bytes([*peer, text])
         for name, size, peer_size, most in [
-            ("Peak memory, text to text", peak, peer_peak, 0.25),
+            ("Peak memory, text to text", peak, peer_peak, 1 / 6),
             ("Size of the binary", stored.stat().st_size, sib.stat().st_size, 0.5),
         ]:
             bench.row(name, megabytes(size), megabytes(peer_size), size / peer_size, at_most=most)
     return text.stat().st_size / results[0][0]
+
+
+def json_beside_text(bench: Bench) -> None:
+    command: Command = [bench.tool, bench.module(10_000)]
+    json, text = bench.measure([*command, "--emit=json"], command)
+    bench.heading("JSON beside text", ours="JSON", peer="Text")
+    bench.row("10,000 witnesses", duration(json), duration(text), json / text, at_most=2)
 
 
 def dump_toolchain_module(bench: Bench, binaries: Path, name: str) -> Path | None:
@@ -88,6 +95,7 @@ def demangling(bench: Bench, binaries: Path) -> None:
 
 def run(bench: Bench) -> None:
     rate = beside_sil_opt(bench)
+    json_beside_text(bench)
     if bench.swift_binaries:
         real_output(bench, bench.swift_binaries, rate)
         demangling(bench, bench.swift_binaries)

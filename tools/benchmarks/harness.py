@@ -123,7 +123,7 @@ class Bench:
         at_least: float | None = None,
         at_most: float | None = None,
     ) -> None:
-        target = f"≥ {at_least:g}" if at_least else f"≤ {at_most:g}" if at_most else ""
+        target = f"≥ {at_least:g}" if at_least else f"≤ {at_most:.3g}" if at_most else ""
         if ratio is not None and not (at_least or 0) <= ratio <= (at_most or ratio):
             self.missed.append(name)
             target += " (missed)"

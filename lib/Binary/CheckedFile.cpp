@@ -119,7 +119,6 @@ llvm::StringRef CheckedFile::nameBytes(uint32_t begin, uint32_t end) {
   if (!require(begin <= end && end <= all.size(), "a name is out of range") ||
       !spend(end - begin) || !check(all.data() + begin, end - begin))
     return {};
-  prefetchAhead(all.data() + begin, 2);
   return {reinterpret_cast<const char *>(all.data()) + begin, end - begin};
 }
 

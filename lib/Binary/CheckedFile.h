@@ -29,14 +29,10 @@ public:
   }
 
   void checkAllPages(unsigned threads);
-  bool isCheckedInFull() const { return areAllPagesChecked; }
 
   template <typename T>
   T record(const flatbuffers::Vector<const T *> *vector, uint32_t index) {
-    if (!checkElement(vector, index, sizeof(T)))
-      return T();
-    prefetchAhead(vector->Get(index));
-    return *vector->Get(index);
+    return checkElement(vector, index, sizeof(T)) ? *vector->Get(index) : T();
   }
   template <typename T>
   T record(const flatbuffers::Vector<T> *vector, uint32_t index) {
@@ -61,9 +57,7 @@ public:
         : file(file), start(file.lists.data() +
                             std::min<size_t>(offset, file.lists.size())),
           at(start),
-          checkedEnd(file.areAllPagesChecked ? file.lists.end() : at) {
-      prefetchAhead(at, 3);
-    }
+          checkedEnd(file.areAllPagesChecked ? file.lists.end() : at) {}
     ~Cursor() { file.spend(at - start); }
     Cursor(const Cursor &) = delete;
     Cursor &operator=(const Cursor &) = delete;
@@ -102,11 +96,6 @@ public:
   absl::Status status;
 
 private:
-  /// A whole module is read in the order in which it is stored.
-  static void prefetchAhead(const void *at, ptrdiff_t lines = 1) {
-    constexpr ptrdiff_t distance = 1024;
-    prefetchBytes(at, distance, distance + lines * cacheLineSize);
-  }
   void fail(const char *fault);
   size_t fullBudget() const { return 4 * covered.size(); }
   absl::Status readHeader();

@@ -55,30 +55,7 @@ LLVM_ATTRIBUTE_NOINLINE NameId Decoder::decodeName(uint32_t index) {
   return context.getName(spellName(index, storage));
 }
 
-/// A list of old types takes a lookup, which need not wait if it is announced.
-LLVM_ATTRIBUTE_NOINLINE void Decoder::announceNode(uint32_t index) {
-  if (!file.isCheckedInFull() || index >= root.types()->size() ||
-      index >= root.type_kinds()->size())
-    return;
-  auto kind = TypeKind(root.type_kinds()->Get(index));
-  stored::Type record = file.record(root.types(), index);
-  if ((kind != TypeKind::Function && kind != TypeKind::Tuple) ||
-      !record.children())
-    return;
-  Cursor cursor(file, record.children());
-  SmallVector<TypeId, 16> children;
-  for (uint32_t count = cursor.nextCount(); count > 0; --count) {
-    uint32_t child = cursor.next();
-    children.push_back(types.lookup(child - 1));
-    if (child && !children.back())
-      return;
-  }
-  context.prefetchType(kind, record.payload(), children);
-}
-
 TypeId Decoder::decodeNode(uint32_t index, unsigned depth) {
-  constexpr uint32_t lookahead = 16;
-  announceNode(index + lookahead);
   stored::Type record = file.record(root.types(), index);
   auto kind = readEnum<TypeKind>(file.record(root.type_kinds(), index));
   SmallVector<TypeId, 6> children;

@@ -83,7 +83,6 @@ private:
 
   NameId decodeName(uint32_t index);
   StringRef spellName(uint32_t index, SmallVectorImpl<char> &storage);
-  void announceNode(uint32_t index);
 
   TypeId readNode(uint32_t reference, unsigned depth = 0) {
     TypeId known = types.lookup(reference - 1);

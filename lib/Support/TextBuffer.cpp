@@ -1,4 +1,4 @@
-// The rare paths of a text buffer.
+// Numbers in a text buffer, and its growth.
 
 #include "witness/Support/TextBuffer.h"
 
@@ -6,19 +6,7 @@
 
 using namespace witness;
 
-constinit const std::array<std::array<char, 4>, 1000> TextBuffer::smallNumbers =
-    [] {
-      std::array<std::array<char, 4>, 1000> table{};
-      for (unsigned number = 0; number < table.size(); ++number) {
-        int length = 1 + (number >= 10) + (number >= 100);
-        table[number].back() = char(length);
-        for (unsigned rest = number; length > 0; rest /= 10)
-          table[number][--length] = char('0' + rest % 10);
-      }
-      return table;
-    }();
-
-void TextBuffer::putLarge(uint32_t number) {
+void TextBuffer::put(uint32_t number) {
   constexpr size_t maxDigits = 10;
   char *start = advance(maxDigits);
   cursor = std::to_chars(start, cursor, number).ptr;

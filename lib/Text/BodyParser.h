@@ -56,6 +56,7 @@ private:
   LineCache lines;
   /// Whether an error may have swallowed a definition.
   bool lostNames = false;
+  /// Without it, the standard library takes 8% longer from text to text.
   absl::flat_hash_set<std::pair<Opcode, ShapeId>> validForms;
 };
 

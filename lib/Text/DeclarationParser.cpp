@@ -53,19 +53,15 @@ ParseResult DeclarationParser::parse(Declaration &declaration, unsigned depth) {
   if (!parseKeyword(declaration))
     return false;
   const char *keywordEnd = lexer.previousEnd();
-  Context::HashedName name{};
   {
     llvm::SaveAndRestore quiet(lexer.isSpeculating, true);
-    understand(declaration, name);
+    understand(declaration);
   }
 
   lexer.seek(start);
   if (!copyText(keywordEnd, declaration.hasMembers(), depth))
     return false;
-  Context::HashedName whole = context.hashName(text);
-  if (!name.spelling.empty())
-    declaration.name = context.getName(name);
-  declaration.text = context.getName(whole);
+  declaration.text = context.getName(text);
   return declaration.hasMembers() ? parseMembers(declaration, depth) : true;
 }
 
@@ -127,8 +123,7 @@ ParseResult DeclarationParser::skipArguments() {
 }
 
 /// Fills in the fields that follow the keyword, as far as they parse.
-void DeclarationParser::understand(Declaration &declaration,
-                                   Context::HashedName &name) {
+void DeclarationParser::understand(Declaration &declaration) {
   switch (declaration.kind) {
   case DeclarationKind::Other:
     return;
@@ -146,7 +141,7 @@ void DeclarationParser::understand(Declaration &declaration,
   default:
     if (lexer.peekWord().empty())
       return;
-    name = context.hashName(lexer.takeWord());
+    declaration.name = context.getName(lexer.takeWord());
   }
 
   if (declaration.kind == DeclarationKind::Variable) {

@@ -22,7 +22,7 @@ private:
   ParseResult parse(Declaration &declaration, unsigned depth);
   ParseResult parseKeyword(Declaration &declaration);
   ParseResult parseMembers(Declaration &declaration, unsigned depth);
-  void understand(Declaration &declaration, Context::HashedName &name);
+  void understand(Declaration &declaration);
   void understandCases(Declaration &declaration);
 
   ParseResult copyText(const char *keyword, bool stopAtBrace, unsigned depth);

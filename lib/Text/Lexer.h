@@ -9,7 +9,6 @@
 #define WITNESS_LIB_TEXT_LEXER_H
 
 #include "witness/Support/Diagnostics.h"
-#include "witness/Support/Prefetch.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <array>
@@ -130,10 +129,8 @@ public:
       skipBlanks();
     }
   }
-  void prefetchAhead() { ahead.advanceTo(cursor); }
   /// The same where a new line is due, so that an error there is that line's.
   void skipToStatement() {
-    prefetchAhead();
     skipLineBreaks();
     tokenEnd = cursor;
   }
@@ -238,7 +235,6 @@ private:
 
   const char *begin, *end, *cursor, *tokenEnd;
   Location start;
-  Prefetcher ahead;
   unsigned lineBreaksIgnored = 0;
   /// Backtracking can meet the one unclosed comment several times.
   const char *unclosedComment = nullptr;

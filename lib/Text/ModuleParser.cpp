@@ -17,7 +17,6 @@ void ModuleParser::parseUntil(const char *limit, Module &target) {
       hasAllItems = false;
       return;
     }
-    lexer.prefetchAhead();
     const char *start = lexer.position();
     if (!parseItem()) {
       hasAllItems = false;

@@ -13,6 +13,7 @@
 using namespace witness;
 
 namespace {
+
 class Printer {
 public:
   Printer(const Module &module, raw_ostream &os, Turns &turns)
@@ -75,7 +76,7 @@ private:
   Turns &turns;
   std::optional<size_t> run;
   TextBuffer out;
-  Repeats types, headlines;
+  Repeats types;
   Demangler demangler;
   llvm::SmallString<256> demangled;
 };
@@ -88,7 +89,6 @@ void Printer::flush(bool isWhole) {
     turns.pass();
   out.truncate(0);
   types.forget();
-  headlines.forget();
 }
 
 void Printer::printRuns(ItemRuns &runs) {
@@ -132,15 +132,11 @@ void Printer::print(const Declaration &declaration, unsigned depth) {
 
 /// Ends a comment with what the symbol means.
 void Printer::printHeadline(NameId symbol) {
-  if (headlines.tryRepeat(symbol.index, out))
-    return;
-  size_t start = out.size();
   demangled.clear();
   if (demangler.appendSimplified(context[symbol], demangled))
     write(demangled.str(), '\n');
   else
     write(StringRef(makePrintable(context[symbol])), '\n');
-  headlines.remember(symbol.index, start, out);
 }
 
 void Printer::printHeader(StringRef keyword, const Symbol &symbol) {

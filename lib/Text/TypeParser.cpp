@@ -109,11 +109,6 @@ static bool takesArguments(Modifier modifier) {
 ///
 /// The arguments become part of the name, spaced as the compiler spaces them.
 NameId TypeParser::parseModifier(size_t length) {
-  // Nearly every function type starts with one of these.
-  for (NameId common : {names::conventionThin, names::conventionMethod})
-    if (lexer.consume(context[common]))
-      return common;
-
   StringRef name = lexer.take(length);
   NameId bare = context.getName(name);
   bool hasArguments =

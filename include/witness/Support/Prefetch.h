@@ -1,8 +1,7 @@
 // Asks for memory ahead of its use.
 //
-// A large module is far larger than a core's cache, and processors do not read
-// ahead across pages by themselves. Without hints, waiting for memory takes as
-// long as all the work.
+// A large module is far larger than a core's cache, and a processor cannot
+// foresee a walk through ids and pointers.
 
 #ifndef WITNESS_SUPPORT_PREFETCH_H
 #define WITNESS_SUPPORT_PREFETCH_H
@@ -37,25 +36,6 @@ prefetchBytes(const void *base, ptrdiff_t begin, ptrdiff_t end) {
   }
   keepPrefetches();
 }
-
-/// Keeps a few pages ahead of something that is read from start to end.
-class Prefetcher {
-public:
-  void advanceTo(const void *cursor) {
-    constexpr ptrdiff_t distance = 4096;
-    auto address = reinterpret_cast<uintptr_t>(cursor);
-    // After a jump it starts afresh.
-    ptrdiff_t covered = coveredEnd - address <= distance + cacheLineSize
-                            ? coveredEnd - address
-                            : 0;
-    for (; covered < distance; covered += cacheLineSize)
-      prefetchBytes(cursor, covered, covered + 1);
-    coveredEnd = address + covered;
-  }
-
-private:
-  uintptr_t coveredEnd = 0;
-};
 
 } // namespace witness
 

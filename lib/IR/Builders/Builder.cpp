@@ -27,10 +27,9 @@ FunctionId Builder::findFunction(StringRef name) {
 
 absl::Status Builder::declareFunction(StringRef name, TypeId type,
                                       Linkage linkage) {
-  Context::HashedName hashed = context.hashName(name);
   if (hasFailed() || !checkFunction(name, type, linkage))
     return takeStatus();
-  NameId symbol = context.getName(hashed);
+  NameId symbol = context.getName(name);
   if (FunctionId earlier = module.findFunction(symbol); !earlier)
     module.add(Function{{symbol, type, linkage}});
   else if (context.canonical(module[earlier].type) != context.canonical(type))

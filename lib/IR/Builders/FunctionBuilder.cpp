@@ -15,7 +15,6 @@ FunctionBuilder::FunctionBuilder(Builder &builder, StringRef name, TypeId type,
       identity(context.copy<char>(ArrayRef('f')).data()),
       replaces(options.replace),
       hasOwnership(llvm::is_contained(options.attributes, "ossa")) {
-  Context::HashedName symbol = context.hashName(name);
   builder.checkFunction(name, type, options.linkage);
   PhraseBuilder attributes;
   for (StringRef attribute : options.attributes)
@@ -25,7 +24,7 @@ FunctionBuilder::FunctionBuilder(Builder &builder, StringRef name, TypeId type,
           .add(']');
   if (!isHealthy())
     return;
-  function = {{context.getName(symbol), type, options.linkage}};
+  function = {{context.getName(name), type, options.linkage}};
   if (TypeId signature = signatureOf(context, type);
       signature != context.canonical(signature))
     scope = signature;

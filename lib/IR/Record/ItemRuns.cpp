@@ -29,7 +29,6 @@ void witness::prefetchAfter(const Module &module, const Item &item) {
 
   if (Item next = items[2 * step]; next.kind == ItemKind::Function) {
     const Function &function = module[FunctionId(next.index)];
-    context.prefetchEntry(function.name);
     context.prefetchNode(function.type);
     if (function.body)
       prefetchBytes(function.body, 0, sizeof(Body) + cacheLineSize);
@@ -37,7 +36,6 @@ void witness::prefetchAfter(const Module &module, const Item &item) {
 
   if (Item next = items[step]; next.kind == ItemKind::Function) {
     const Function &function = module[FunctionId(next.index)];
-    context.prefetchText(function.name);
     context.prefetchChildren(function.type);
     // The parts of a body lie in a row before it.
     constexpr uintptr_t maxBytes = 8192;

@@ -66,11 +66,6 @@ TypeId Context::findType(const TypeKey &key) const {
   return TypeId(types.find(key.hash, isEqual).value_or(TypeId::none));
 }
 
-void Context::prefetchType(TypeKind kind, uint32_t payload,
-                           ArrayRef<TypeId> children) const {
-  types.prefetch(TypeKey(kind, payload, children).hash);
-}
-
 TypeId Context::getType(TypeKind kind, uint32_t payload,
                         ArrayRef<TypeId> children) {
   TypeKey key(kind, payload, children);
@@ -80,7 +75,8 @@ TypeId Context::getType(TypeKind kind, uint32_t payload,
                                 base->contains(NameId(payload)))) {
     if (TypeId type = base->findType(key))
       return type;
-    bucket = key.newest ? &parentsOfBaseTypes[key.newest] : nullptr;
+    // The bucket is the base's, which must not change.
+    bucket = nullptr;
   }
 
   auto add = [&] { return types.add({makeNode(key)}); };

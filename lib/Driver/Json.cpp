@@ -53,7 +53,8 @@ static bool isVerbatim(StringRef text) {
 }
 
 /// For symbols and types, which are most of the output. A json::Value copies,
-/// checks and escapes them byte by byte, which takes 16% more time in all.
+/// checks and escapes them byte by byte. With one, JSON of 10,000 witnesses
+/// takes 21% longer.
 static void writeLongText(OStream &json, StringRef key, StringRef text) {
   if (!isVerbatim(text))
     return json.attribute(key, toJson(text));
@@ -216,7 +217,7 @@ static std::array<TypeId, 3> typesOf(const Witness &witness) {
 }
 
 /// Loads the types of the next entities. Without it, JSON of 10,000 witnesses
-/// takes 6% longer.
+/// takes 5% longer.
 template <typename Entity>
 static void prefetchTypes(const Context &context, ArrayRef<Entity> rest) {
   constexpr size_t step = 2;

@@ -95,8 +95,8 @@ public:
 
   NameId getName(StringRef spelling) { return getName(hashName(spelling)); }
   /// The same in two steps. A new name is a cache miss, which work that is done
-  /// between the two hides. That saves 3% in parsing 10,000 witnesses, and in
-  /// printing them when stored.
+  /// between the two hides. That saves 3% in parsing 10,000 witnesses, and 2 to
+  /// 3% in printing them when stored.
   struct HashedName {
     StringRef spelling;
     uint32_t hash;

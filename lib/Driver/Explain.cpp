@@ -16,7 +16,7 @@ static void writeExplanation(StringRef symbol, const Explanation &explanation,
   auto writeProviders = [&](StringRef label, ArrayRef<Provider *> providers) {
     for (Provider *provider : providers)
       write(label, describe(*provider));
-    if (providers.empty() && hasPath)
+    if (providers.empty() && hasPath && explanation.appearsInSil)
       write(label, "no module on the search path");
   };
   os << makePrintable(symbol) << '\n';

@@ -264,6 +264,7 @@ absl::StatusOr<Explanation> Explainer::explain(Complaint complaint) {
   else
     findFunctionRoles(complaint, explanation);
   if (!symbolKey || subject->role != Subject::Role::Itself) {
+    explanation.appearsInSil = subject->role != Subject::Role::Entry;
     explanation.advice =
         adviseOnThunk(subject->role, explanation, complaint.isDuplicate);
     return explanation;

@@ -243,7 +243,9 @@ Result NativeTypes::lowerNominal(TypeId type) {
     return refuse(type, "has no known layout");
   if (aggregate->kind == DeclarationKind::Class)
     return refuse(type, "is neither a struct nor an enum");
-  if (rules.types.catalog.suppressesConformance(*aggregate->nominal))
+  // `Optional` and its like are noncopyable only if their payloads are.
+  if (!aggregate->nominal->standardDeclaration &&
+      rules.types.catalog.suppressesConformance(*aggregate->nominal))
     return refuse(type, "may have a deinitializer");
   bool isEnum = aggregate->kind == DeclarationKind::Enum;
 

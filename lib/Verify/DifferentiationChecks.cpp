@@ -55,6 +55,9 @@ void BodyChecks::checkBundle() {
     report(Diag::MalformedInstruction, mnemonic(),
            "with_derivative {%jvp, %vjp}")
         .note({}, "only raw SIL may leave the derivatives out");
+  else if (op->operands.size() != 1 && op->operands.size() != 3)
+    report(Diag::MalformedInstruction, mnemonic(),
+           "with_derivative {%jvp, %vjp}");
   Configuration configuration = configurationOf(context, body.phraseOf(*op));
   std::optional<FunctionType> function = checks.typed.originalOf(body, *op);
   if (!function || !checks.checkIndices(*function, configuration, location))

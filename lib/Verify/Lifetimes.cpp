@@ -74,10 +74,10 @@ static bool endsOperand(const OpOperand &operand) {
 }
 
 bool Lifetimes::checkNeeds(const Op &op, const OpOperand &operand) {
-  for (Fact fact : obligations[operand].needs()) {
+  for (Fact fact : obligations[operand].needs) {
     if (holds(fact))
       continue;
-    if (fact.value() == obligations[operand].reborrow)
+    if (fact.value() == obligations[operand].ended)
       return reportUseAfterEnd(
           op, fact, endsOperand(operand) || op.is(OpKind::DeallocStack));
     checks.noteAt(checks.report(Diag::EndedEarly, locationOfChange(fact),
@@ -89,7 +89,7 @@ bool Lifetimes::checkNeeds(const Op &op, const OpOperand &operand) {
 }
 
 bool Lifetimes::end(const Op &op, const OpOperand &operand) {
-  ValueId value = obligations[operand].reborrow;
+  ValueId value = obligations[operand].ended;
   Scope scope = obligations[value].scope;
   if (scope == Scope::None ||
       (scope == Scope::Owned) != (operand.use == UseKind::Consume))
@@ -226,8 +226,10 @@ bool Lifetimes::step(const Op &op) {
 
   if (obligations.cells.size() && !accessOperands(op))
     return false;
-  if (!op.numResults() && op.type && body->hasOwnership() &&
-      givesOwnedValue(op) && reachesExit(op.block)) {
+  if (!op.numResults() && op.type &&
+      (op.is(OpKind::AllocStack) ||
+       (body->hasOwnership() && givesOwnedValue(op))) &&
+      reachesExit(op.block)) {
     checks.report(Diag::DiscardedResult, body->locationOf(op),
                   op.info().mnemonic);
     return false;
@@ -301,9 +303,17 @@ void Lifetimes::enterFunction() {
   }
 }
 
+static size_t costOfWalking(ArrayRef<Op> ops) {
+  size_t cost = ops.size();
+  for (const Op &op : ops)
+    cost += op.operands.size();
+  return cost;
+}
+
 void Lifetimes::walk() {
   // Only blocks before `unreachable` are walked again without an error.
-  size_t budget = 8 * body->ops().size() + 1000;
+  size_t budget = 8 * costOfWalking(body->ops()) + 1000;
+  SmallVector<std::optional<size_t>, 32> costs(body->numBlocks());
   enterFunction();
   pending.assign(1, {nullptr, log.size(), summary});
   while (!pending.empty()) {
@@ -320,14 +330,17 @@ void Lifetimes::walk() {
       continue;
 
     ArrayRef<Op> ops = body->opsOf(block);
-    size_t cost = ops.size() + body->cfg().successors(block).size();
-    if (wasVisited && cost > budget && !reachesExit(block)) {
+    std::optional<size_t> &known = costs[block.index];
+    if (wasVisited && !known)
+      known = costOfWalking(ops) + body->cfg().successors(block).size();
+    size_t cost = known.value_or(0);
+    if (cost > budget && !reachesExit(block)) {
       checks.unchecked.add(
           Unchecked::Subject::Instruction, body->locationOf(ops.front()),
           checks.context[body->symbol().name], Unchecked::Cause::TooManyPaths);
       continue;
     }
-    budget -= wasVisited ? std::min(cost, budget) : 0;
+    budget -= std::min(cost, budget);
     if (!llvm::all_of(ops, [&](const Op &op) { return step(op); }))
       return;
     for (const Edge &edge : llvm::reverse(body->cfg().successors(block)))

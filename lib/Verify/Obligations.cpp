@@ -11,14 +11,17 @@ bool Obligations::hasUse(ValueId value, UseKind kind) const {
 }
 
 void Obligations::addNeed(ValueId value, Fact fact) {
-  OfValue &own = values[value.index];
-  if (own.numFacts < own.facts.size() && !llvm::is_contained(own.needs(), fact))
-    own.facts[own.numFacts++] = fact;
+  // Keeps the check linear. Outer scopes are still checked where inner ones
+  // end.
+  constexpr size_t maxNeeds = 32;
+  SmallVectorImpl<Fact> &needs = values[value.index].needs;
+  if (needs.size() < maxNeeds && !llvm::is_contained(needs, fact))
+    needs.push_back(fact);
 }
 
 void Obligations::inheritNeeds(ValueId value, ValueId from) {
   if (from)
-    for (Fact fact : values[from.index].needs())
+    for (Fact fact : values[from.index].needs)
       addNeed(value, fact);
 }
 
@@ -117,7 +120,7 @@ void Obligations::addResult(const Op &op, ValueId result) {
   };
 
   if (op.opcode() == Opcode::Borrowed && first)
-    own.reborrow = first;
+    own.ended = first;
 
   switch (op.info().ownership) {
   case OwnershipRule::Borrow:
@@ -157,7 +160,7 @@ void Obligations::compute(TypeRules &typeRules, const TypedBody &typed) {
   cells.reset(typeRules, typed);
   values.resize(body->body().values.size());
   for (auto [index, value] : llvm::enumerate(values))
-    value = {.reborrow = ValueId(index)};
+    value = {.ended = ValueId(index)};
   for (BlockId block : body->dominators().reachableBlocks()) {
     for (uint32_t index = 0; index < typed[block].numArguments; ++index)
       addArgument(typed[block].argument(index));

@@ -46,19 +46,12 @@ bool isToken(const Op &op, ValueId result);
 class Obligations {
 public:
   struct OfValue {
-    ArrayRef<Fact> needs() const {
-      return ArrayRef(facts).take_front(numFacts);
-    }
-
-    /// The facts that a use needs, the innermost scope first. Those past these
-    /// are needed where the inner ones end.
-    std::array<Fact, 4> facts;
+    /// The facts that a use needs, the innermost scope first.
+    SmallVector<Fact, 4> needs;
     /// The value that a use ends: the argument behind `borrowed`, or else this
     /// one.
-    ValueId reborrow;
-    uint8_t numFacts = 0;
+    ValueId ended;
     Scope scope = Scope::None;
-
     bool isOnStack = false;
   };
 

@@ -60,9 +60,9 @@ void BodyChecks::checkEndApply() {
 void BodyChecks::checkEndBorrow(ValueId scope) {
   const Op *begin = body.definitionOf(scope);
   // `end_borrow %a from %b` once ended the borrow of any address.
-  bool isAddressArgument =
-      !begin && op->operands.size() == 1 && rules.isAddress(body.typeOf(scope));
-  if (body.ownershipOf(scope) == Ownership::Guaranteed || isAddressArgument)
+  bool isAddress =
+      op->operands.size() == 1 && rules.isAddress(body.typeOf(scope));
+  if (body.ownershipOf(scope) == Ownership::Guaranteed || isAddress)
     expectOrigin(begin ? begin->info().ownership == OwnershipRule::Borrow ||
                              begin->opcode() == Opcode::Borrowed
                        : body.isReborrow(scope),

@@ -31,6 +31,23 @@ def many_blocks(count: int) -> Iterator[str]:
     yield f"bb{count}:\n  return %1\n}}"
 
 
+def many_lifetimes(count: int) -> Iterator[str]:
+    """Each owned value and its borrow stay alive across all later branches."""
+    reference = "Builtin.NativeObject"
+    yield f"sil [ossa] @f : $@convention(thin) (Builtin.Int1, @guaranteed {reference}) -> () {{"
+    yield f"bb0(%0 : $Builtin.Int1, %1 : @guaranteed ${reference}):\n  br bb1"
+    for n in range(count):
+        owned, top = 2 * n + 2, 3 * n + 1
+        yield f"bb{top}:\n  %{owned} = copy_value %1\n  %{owned + 1} = begin_borrow %{owned}"
+        yield f"  cond_br %0, bb{top + 1}, bb{top + 2}"
+        yield f"bb{top + 1}:\n  fix_lifetime %{n // 2 * 2 + 3}\n  br bb{top + 3}"
+        yield f"bb{top + 2}:\n  br bb{top + 3}"
+    yield f"bb{3 * count + 1}:"
+    for owned in range(2, 2 * count + 2, 2):
+        yield f"  end_borrow %{owned + 1}\n  destroy_value %{owned}"
+    yield f"  %{2 * count + 2} = tuple ()\n  return %{2 * count + 2}\n}}"
+
+
 def many_parameters(count: int) -> Iterator[str]:
     yield from witness("f", ["Float"] * count, list(range(count)), ["Float"] * count)
 
@@ -77,6 +94,7 @@ def wide_struct(count: int) -> Iterator[str]:
 
 SHAPES: list[tuple[str, Callable[[int], Iterator[str]], int]] = [
     ("blocks in one function", many_blocks, 100_000),
+    ("borrows across as many branches", many_lifetimes, 20_000),
     ("parameters", many_parameters, 10_000),
     ("keys on one original", many_keys, 100_000),
     ("aliases in a chain", alias_chain, 10_000),

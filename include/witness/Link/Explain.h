@@ -30,6 +30,8 @@ struct Explanation {
   std::vector<Provider *> definers;
   std::vector<NearMiss> nearMisses;
   std::string advice;
+  /// Dispatch thunks and method descriptors are made from SIL, but not in it.
+  bool appearsInSil = true;
 };
 
 class Explainer {

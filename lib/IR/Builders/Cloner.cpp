@@ -96,7 +96,7 @@ ValueRef Cloner::map(ValueId value) {
 SmallVector<ValueRef, 4> Cloner::map(ArrayRef<OpOperand> operands) {
   SmallVector<ValueRef, 4> mapped;
   for (const OpOperand &operand : operands)
-    mapped.push_back(map(operand.value));
+    mapped.push_back(operand.value ? map(operand.value) : ValueRef());
   return mapped;
 }
 
@@ -165,12 +165,7 @@ ShapeId Cloner::dropStaleOperands(ShapeId id, uint32_t firstOperand) {
 }
 
 ValueRef Cloner::clone(const Op &op) {
-  if (!checkOp(op))
-    return {};
-  SmallVector<ValueRef, 4> operands;
-  for (const OpOperand &operand : op.operands)
-    operands.push_back(operand.value ? map(operand.value) : ValueRef());
-  return clone(op, operands);
+  return checkOp(op) ? clone(op, map(op.operands)) : ValueRef();
 }
 
 ValueRef Cloner::clone(const Op &op, ArrayRef<ValueRef> operands) {

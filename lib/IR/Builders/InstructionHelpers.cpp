@@ -111,8 +111,11 @@ ValueRef FunctionBuilder::arithmetic(StringRef operation,
     return {};
   TypeId storage = typeOf(numbers[0]);
   ValueRef result = builtinArithmetic(operation, numbers, storage);
-  return result && typeOf(result) == storage ? makeStruct(type, result)
-                                             : result;
+  // A comparison gives a bit, even if the operands are `Bool`s.
+  bool isComparison = operation.starts_with("cmp_");
+  return result && !isComparison && typeOf(result) == storage
+             ? makeStruct(type, result)
+             : result;
 }
 
 ValueRef FunctionBuilder::makeStruct(TypeId type, ArrayRef<ValueRef> fields) {

@@ -12,9 +12,10 @@ Closure witness::closureOf(const Context &context,
                           context[convention]))
     return Closure::None;
   using enum Modifier;
-  return function.hasAnyOf(context, {CalleeGuaranteed, CalleeUnowned, NoEscape})
-             ? Closure::Guaranteed
-             : Closure::Owned;
+  return function.hasAnyOf(context, {CalleeOwned}) &&
+                 !function.hasAnyOf(context, {NoEscape})
+             ? Closure::Owned
+             : Closure::Guaranteed;
 }
 
 CallTypes CallTypes::of(Context &context, const FunctionType &function,

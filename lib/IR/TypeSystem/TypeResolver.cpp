@@ -112,6 +112,10 @@ TypeId TypeResolver::followAliases(TypeId type,
     type = target && !context[target].has(HasLowering)
                ? substituteWritten(target, *alias, type)
                : unknown(type);
+    // `typealias Index = Outer.Index` is how swiftc prints a type witness.
+    // Unlike a longer cycle, it has one answer whatever is asked first.
+    if (type == chain.back())
+      type = unknown(type);
   }
   type = reduce(type, environment);
   for (TypeId link : chain)

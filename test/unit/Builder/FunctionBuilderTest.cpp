@@ -42,6 +42,17 @@ bb3(%6 : $Float):
 })"));
 }
 
+TEST_F(BuilderTest, ComparesBoolsToABit) {
+  TypeId flag = b.named("Bool");
+  FunctionBuilder f(b, "f", unary);
+  ValueRef yes = f.integerLiteral(flag, 1);
+  EXPECT_EQ(f.typeOf(f.arithmetic("and", {yes, yes})), flag);
+  EXPECT_EQ(f.typeOf(f.arithmetic("cmp_eq", {yes, yes})),
+            f.typeOf(f.field(yes, "_value")));
+  f.ret(f.argument(0));
+  EXPECT_OK(f.finish());
+}
+
 TEST_F(BuilderTest, KnowsTheTypesOfMemoryAndGenericCalls) {
   TypeId t = b.parameter(0, 0), pair = b.tuple({real, b.named("Int")});
   EXPECT_OK(b.declareFunction(

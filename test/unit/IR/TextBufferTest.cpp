@@ -1,6 +1,7 @@
 // The edges of the short paths that text is written by.
 
 #include "witness/Support/TextBuffer.h"
+#include "witness/IR/Context.h"
 #include "gtest/gtest.h"
 
 using namespace witness;

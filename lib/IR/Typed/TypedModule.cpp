@@ -87,13 +87,19 @@ TypeId TypedModule::derivativeTypeOf(const Witness &witness,
 }
 
 /// Whether a value is a closure that binds the generic parameters of a
-/// function.
-static bool isGenericInstance(const TypedBody &body, ValueId value) {
+/// function, or a thunk, which may do the same inside.
+static bool mayBeGenericInstance(const Module &module, const TypedBody &body,
+                                 ValueId value) {
   constexpr int maxConversions = 4;
   const Op *op = body.definitionOf(value);
   for (int step = 0; op && step < maxConversions; ++step) {
     if (op->is(OpKind::PartialApply) && body.phraseOf(*op).substitutions())
       return true;
+    if (op->is(OpKind::FunctionRef)) {
+      FunctionId function = module.findFunction(body.phraseOf(*op).symbol());
+      return function &&
+             module.context.view(module[function].attributes).has(Flag::Thunk);
+    }
     op = body.definitionOf(op->operand(0));
   }
   return false;
@@ -142,7 +148,7 @@ std::optional<FunctionType> TypedModule::originalOf(const TypedBody &body,
       type ? FunctionType::decode(context, type) : std::nullopt;
   // The compiler swaps in a specialization, which passes directly what its
   // derivatives still pass by address, and goes on with the type from before.
-  if (original && isGenericInstance(body, op.operand(2)))
+  if (original && mayBeGenericInstance(module, body, op.operand(2)))
     if (std::optional<FunctionType> general =
             withoutLinearMap(context, op.operand(2).type);
         general &&

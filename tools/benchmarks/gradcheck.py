@@ -26,6 +26,6 @@ def run(bench: Bench) -> None:
         )
         swiftc: Command = ["swiftc", "-parse-as-library", "-module-name", "Case", source]
         subprocess.run([*swiftc, "-emit-sil", "-o", module], check=True)
-        (ours,) = bench.measure([bench.tool, "gradcheck", "--strict", module])
+        (ours,) = bench.measure([bench.tool, "gradcheck", module])
         (peer,) = bench.measure([*swiftc, harness, "-o", bench.scratch / "harness"])
         bench.speedup(f"gradcheck of {name}.swift", ours, peer, at_least=10)

@@ -11,7 +11,11 @@ using namespace witness;
 ModuleEditor::ModuleEditor(std::unique_ptr<Module> loaded)
     : Builder(*loaded),
       imports(context, loaded->name ? loaded->name : inferSwiftModule(*loaded)),
-      owned(std::move(loaded)) {}
+      owned(std::move(loaded)) {
+  findImports = [](Builder &self) {
+    return static_cast<ModuleEditor &>(self).importedModules();
+  };
+}
 
 static std::unique_ptr<Module> startModule(Context &context, StringRef name) {
   auto module = std::make_unique<Module>(context);

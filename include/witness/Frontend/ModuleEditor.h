@@ -68,7 +68,7 @@ private:
   read(Context &context, std::unique_ptr<llvm::MemoryBuffer> buffer);
 
   absl::Status readImports();
-  ArrayRef<const Module *> importedModules() override;
+  ArrayRef<const Module *> importedModules();
 
   std::unique_ptr<Module> owned;
   std::vector<const Module *> imported;

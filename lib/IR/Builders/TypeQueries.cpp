@@ -33,7 +33,7 @@ void Builder::setTangentHook(TangentHook hook) {
 /// Starting afresh only when the declarations move keeps the time linear.
 TypeRules &Builder::rules() {
   ArrayRef<Declaration> declarations = module.declarations();
-  ArrayRef<const Module *> imported = importedModules();
+  ArrayRef<const Module *> imported = findImports(*this);
   size_t numOthers = module.tables().size() + imported.size();
   bool isCurrent =
       typeRules && numOthers == numOthersSeen &&

@@ -50,7 +50,6 @@ class Builder : public TypeBuilder {
 public:
   explicit Builder(Module &module)
       : TypeBuilder(module.context), module(module), bodies(context) {}
-  virtual ~Builder() = default;
 
   /// Adds `import name`.
   absl::Status addImport(StringRef name);
@@ -89,7 +88,10 @@ public:
 
 protected:
   /// Those whose declarations are known, apart from this one.
-  virtual ArrayRef<const Module *> importedModules() { return usedModules; }
+  /// Not virtual: the library has no RTTI, which a client's sanitizer asks for.
+  ArrayRef<const Module *> (*findImports)(Builder &) = [](Builder &builder) {
+    return ArrayRef(builder.usedModules);
+  };
   /// Records an error, and gives none, if there is no such function.
   FunctionId findFunction(StringRef name);
 

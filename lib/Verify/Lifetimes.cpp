@@ -5,6 +5,10 @@
 #include "llvm/Support/xxhash.h"
 
 using namespace witness;
+
+static bool leavesFunction(const Op &op) {
+  return op.is(OpKind::Return) || op.is(OpKind::Throw) || op.is(OpKind::Unwind);
+}
 using FactKind = Fact::Kind;
 
 std::string Lifetimes::nameOf(ValueId value) const {
@@ -239,7 +243,7 @@ bool Lifetimes::step(const Op &op) {
     return checkPhase(op);
   if (op.is(OpKind::DeallocStack))
     return deallocate(op, op.operand(0));
-  if (op.is(OpKind::Return) || op.is(OpKind::Throw) || op.is(OpKind::Unwind))
+  if (leavesFunction(op))
     return checkPhase(op) && leave(op);
   for (unsigned index = 0; index < op.numResults(); ++index)
     if (!begin(&op, op.result(index)))
@@ -278,8 +282,7 @@ bool Lifetimes::reachesExit(BlockId block) {
     blocksBeforeExit.resize(body->numBlocks());
     SmallVector<BlockId> work;
     for (const Op &op : body->ops())
-      if (op.is(OpKind::Return) || op.is(OpKind::Throw) ||
-          op.is(OpKind::Unwind))
+      if (leavesFunction(op))
         work.push_back(op.block);
     while (!work.empty()) {
       BlockId next = work.pop_back_val();

@@ -51,13 +51,25 @@ public:
     return module;
   }
 
-  std::unique_ptr<Module> readTypeInformation() {
+  std::unique_ptr<Module> readTypes() {
     std::unique_ptr<Module> module = readHeader();
     for (uint32_t next = 0;
          next < root.declarations()->size() && !file.failed();)
       module->add(decoder.readDeclaration(next));
     for (uint32_t next = 0; next < root.tables()->size() && !file.failed();)
       module->add(decoder.readTable(next++));
+    return module;
+  }
+
+  std::unique_ptr<Module> readUnindexed() {
+    std::unique_ptr<Module> module = readTypes();
+    for (uint32_t next = 0; next < root.globals()->size() && !file.failed();)
+      module->add(decoder.readGlobal(next++));
+    return module;
+  }
+
+  std::unique_ptr<Module> readTypeInformation() {
+    std::unique_ptr<Module> module = readTypes();
     // How functions pass a type tells whether its layout is fixed.
     for (uint32_t next = 0; next < root.functions()->size() && !file.failed();
          ++next)
@@ -156,6 +168,10 @@ StoredModule::readModule(unsigned threads) {
 
 absl::StatusOr<std::unique_ptr<Module>> StoredModule::readTypeInformation() {
   return reader->run([&] { return reader->readTypeInformation(); });
+}
+
+absl::StatusOr<std::unique_ptr<Module>> StoredModule::readUnindexed() {
+  return reader->run([&] { return reader->readUnindexed(); });
 }
 
 absl::StatusOr<std::optional<Witness>>

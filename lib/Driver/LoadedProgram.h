@@ -4,7 +4,7 @@
 #define WITNESS_LIB_DRIVER_LOADEDPROGRAM_H
 
 #include "Session.h"
-#include "witness/Eval/Program.h"
+#include "witness/Transform/Program.h"
 
 namespace witness {
 

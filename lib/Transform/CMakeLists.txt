@@ -1,3 +1,8 @@
-witness_add_layer(Transform USES IR SOURCES
+witness_add_layer(Transform USES IR Mangle SOURCES
+  Conformances.cpp
+  Dispatch.cpp
+  Namespaces.cpp
+  Program.cpp
+  Specializer.cpp
   SymbolUses.cpp
 )

@@ -49,6 +49,9 @@ public:
   /// functions without their bodies.
   absl::StatusOr<std::unique_ptr<Module>> readTypeInformation();
 
+  /// All but the functions and witnesses, which can be found by their keys.
+  absl::StatusOr<std::unique_ptr<Module>> readUnindexed();
+
   /// Keys compare as in Module::findWitness.
   absl::StatusOr<std::optional<Witness>> findWitness(const WitnessKey &key);
 

@@ -11,7 +11,8 @@ namespace witness {
 
 /// A builtin with its types, as in `sitofp_Int64_FPIEEE32`.
 struct TypedBuiltin {
-  /// Fails unless the builtin is in the table, and takes such types.
+  /// Fails unless the builtin computes on such scalars. Of one on vectors, it
+  /// gives what that does to each lane.
   static std::optional<TypedBuiltin> of(const BuiltinName &name);
   static std::optional<TypedBuiltin> parse(StringRef name);
   /// For a builtin that does not convert.

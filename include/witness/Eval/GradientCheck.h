@@ -3,7 +3,7 @@
 #ifndef WITNESS_EVAL_GRADIENTCHECK_H
 #define WITNESS_EVAL_GRADIENTCHECK_H
 
-#include "witness/Eval/Program.h"
+#include "witness/Transform/Program.h"
 
 #include <string>
 

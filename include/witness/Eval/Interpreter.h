@@ -4,7 +4,7 @@
 #define WITNESS_EVAL_INTERPRETER_H
 
 #include "witness/Eval/Limits.h"
-#include "witness/Eval/Program.h"
+#include "witness/Transform/Program.h"
 #include "witness/Eval/RuntimeValue.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"

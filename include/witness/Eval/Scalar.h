@@ -4,6 +4,7 @@
 #define WITNESS_EVAL_SCALAR_H
 
 #include "witness/IR/Context.h"
+#include "llvm/ADT/APInt.h"
 #include "llvm/ADT/bit.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -13,8 +14,8 @@ struct ScalarType {
   static constexpr ScalarType integer(uint8_t width) { return {false, width}; }
   static constexpr ScalarType real(uint8_t width) { return {true, width}; }
 
-  /// Reads `Int1` to `Int64`, `Word`, `IntLiteral`, and `FPIEEE16` to
-  /// `FPIEEE80`. Words and literals have 64 bits.
+  /// Reads `Int1` to `Int128`, `Word`, `IntLiteral`, and `FPIEEE16` to
+  /// `FPIEEE80`. Words have 64 bits, and literals 128.
   static std::optional<ScalarType> parse(StringRef name);
   /// The same for a type such as `Builtin.Int64`.
   static std::optional<ScalarType> of(const Context &context, TypeId type);
@@ -40,8 +41,11 @@ enum class Precision : uint8_t {
 struct Scalar {
   /// Drops the bits that do not fit.
   static Scalar integer(ScalarType type, uint64_t value) {
-    return {type, value & llvm::maskTrailingOnes<uint64_t>(type.width)};
+    return {type, value & llvm::maskTrailingOnes<uint64_t>(
+                              std::min<unsigned>(type.width, 64))};
   }
+  /// From the bit pattern of a number of that type.
+  static Scalar ofBits(ScalarType type, const llvm::APInt &bits);
   static Scalar boolean(bool value) { return {ScalarType::integer(1), value}; }
   static Scalar real(ScalarType type, double value,
                      Precision precision = Precision::Native);
@@ -50,12 +54,23 @@ struct Scalar {
   static std::optional<Scalar> ofLiteral(const Context &context,
                                          const PhraseView &literal);
 
-  int64_t asSigned() const { return llvm::SignExtend64(bits, type.width); }
-  double asReal() const { return llvm::bit_cast<double>(bits); }
+  /// Of the low 64 bits, if there are more.
+  int64_t asSigned() const {
+    return llvm::SignExtend64(bits, std::min<unsigned>(type.width, 64));
+  }
+  /// Rounds a `Float80`.
+  double asReal() const {
+    return type.width > 64 ? roundToDouble() : llvm::bit_cast<double>(bits);
+  }
+  /// Rounds a float to its type.
+  llvm::APInt asBits() const;
 
   ScalarType type;
-  /// An integer, zero-extended, or a `double`, even for a `Float80`.
-  uint64_t bits = 0;
+  /// An integer, zero-extended, or a `Float80`'s bits, or else a `double`.
+  uint64_t bits = 0, highBits = 0;
+
+private:
+  double roundToDouble() const;
 };
 
 } // namespace witness

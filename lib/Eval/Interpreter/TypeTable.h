@@ -5,7 +5,7 @@
 
 #include "absl/container/node_hash_map.h"
 #include "witness/Eval/Limits.h"
-#include "witness/Eval/Program.h"
+#include "witness/Transform/Program.h"
 #include "witness/Eval/TypeInfo.h"
 #include "witness/IR/Signature.h"
 #include "llvm/ADT/StringMap.h"

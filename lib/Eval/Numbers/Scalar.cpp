@@ -3,6 +3,7 @@
 #include "witness/Eval/Scalar.h"
 #include "FloatFormats.h"
 #include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/APSInt.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
@@ -12,13 +13,13 @@ using llvm::APFloat;
 
 std::optional<ScalarType> ScalarType::parse(StringRef name) {
   if (name == "Word" || name == "IntLiteral")
-    return integer(64);
+    return integer(name == "Word" ? 64 : 128);
   bool isFloat = name.consume_front("FPIEEE");
   uint8_t width = 0;
   if ((!isFloat && !name.consume_front("Int")) || name.getAsInteger(10, width))
     return std::nullopt;
   if (isFloat ? !llvm::is_contained({16, 32, 64, 80}, width)
-              : width == 0 || width > 64)
+              : width == 0 || width > 128)
     return std::nullopt;
   return ScalarType{isFloat, width};
 }
@@ -51,24 +52,57 @@ static APFloat convert(APFloat number, uint8_t width) {
   return APFloat::getSNaN(formatOf(width), number.isNegative(), &payload);
 }
 
-llvm::APInt witness::encodeFloat(double value, uint8_t width) {
+static llvm::APInt encodeFloat(double value, uint8_t width) {
   return convert(APFloat(value), width).bitcastToAPInt();
 }
 
-double witness::decodeFloat(const llvm::APInt &bits) {
-  return convert(APFloat(formatOf(bits.getBitWidth()), bits), 64)
-      .bitcastToAPInt()
-      .bitsToDouble();
+static APFloat floatOf(const llvm::APInt &bits) {
+  return {formatOf(bits.getBitWidth()), bits};
 }
 
-double witness::narrowFloat80(uint16_t signAndExponent, uint64_t significand,
-                              uint8_t width) {
-  llvm::APInt bits(float80.width, {significand, signAndExponent});
-  return decodeFloat(
-      convert(APFloat(formatOf(float80.width), bits), width).bitcastToAPInt());
+static double decodeFloat(const llvm::APInt &bits) {
+  return convert(floatOf(bits), 64).bitcastToAPInt().bitsToDouble();
+}
+
+Scalar witness::convertFloat(Scalar number, ScalarType type,
+                             Precision precision) {
+  if (number.type.width <= 64)
+    return Scalar::real(type, number.asReal(), precision);
+  uint8_t width = precision == Precision::Wide
+                      ? std::max<uint8_t>(type.width, 64)
+                      : type.width;
+  Scalar rounded =
+      Scalar::ofBits(ScalarType::real(width),
+                     convert(floatOf(number.asBits()), width).bitcastToAPInt());
+  rounded.type = type;
+  return rounded;
+}
+
+Scalar witness::floatOfInteger(const llvm::APInt &number, bool isSigned,
+                               ScalarType type, Precision precision) {
+  // Going through `double` would round twice.
+  uint8_t width = precision == Precision::Wide
+                      ? std::max<uint8_t>(type.width, 64)
+                      : type.width;
+  APFloat result(formatOf(width));
+  result.convertFromAPInt(number, isSigned, APFloat::rmNearestTiesToEven);
+  Scalar rounded =
+      Scalar::ofBits(ScalarType::real(width), result.bitcastToAPInt());
+  rounded.type = type;
+  return rounded;
+}
+
+Scalar witness::integerOfFloat(Scalar number, ScalarType type, bool isSigned) {
+  llvm::APSInt result(type.width, !isSigned);
+  bool isExact = false;
+  (number.type.width > 64 ? floatOf(number.asBits()) : APFloat(number.asReal()))
+      .convertToInteger(result, APFloat::rmTowardZero, &isExact);
+  return Scalar::ofBits(type, result);
 }
 
 Scalar Scalar::real(ScalarType type, double value, Precision precision) {
+  if (type.width > 64)
+    return ofBits(type, encodeFloat(value, type.width));
   if (precision == Precision::Native && type.width < 64)
     value = type.width == 32 && !std::isnan(value)
                 ? float(value)
@@ -76,8 +110,29 @@ Scalar Scalar::real(ScalarType type, double value, Precision precision) {
   return {type, llvm::bit_cast<uint64_t>(value)};
 }
 
-std::optional<llvm::APInt> witness::bitsOfLiteral(const Context &context,
-                                                  const PhraseView &literal) {
+Scalar Scalar::ofBits(ScalarType type, const llvm::APInt &bits) {
+  assert(bits.getBitWidth() == type.width);
+  if (type.width > 64)
+    return {type, bits.getRawData()[0], bits.getRawData()[1]};
+  if (!type.isFloat || type.width == 64)
+    return {type, bits.getZExtValue()};
+  bool isPlain = type.width == 32 && !std::isnan(bits.bitsToFloat());
+  return {type, llvm::bit_cast<uint64_t>(isPlain ? bits.bitsToFloat()
+                                                 : decodeFloat(bits))};
+}
+
+llvm::APInt Scalar::asBits() const {
+  if (!type.isFloat || type.width >= 64)
+    return {type.width, {bits, highBits}};
+  return type.width == 32 && !std::isnan(asReal())
+             ? llvm::APInt::floatToBits(float(asReal()))
+             : encodeFloat(asReal(), type.width);
+}
+
+double Scalar::roundToDouble() const { return decodeFloat(asBits()); }
+
+std::optional<Scalar> Scalar::ofLiteral(const Context &context,
+                                        const PhraseView &literal) {
   std::optional<ScalarType> type = ScalarType::of(context, literal.type());
   if (!type)
     return std::nullopt;
@@ -91,7 +146,7 @@ std::optional<llvm::APInt> witness::bitsOfLiteral(const Context &context,
   if (literal.isKind(position, OperandKind::Literal)) {
     StringRef text = context[NameId(literal.operands[position])];
     isNegative = text.consume_front("-");
-    constexpr size_t longestLiteral = 32;
+    constexpr size_t longestLiteral = 48;
     if (text.size() > longestLiteral || text.getAsInteger(0, number))
       return std::nullopt;
   }
@@ -104,15 +159,5 @@ std::optional<llvm::APInt> witness::bitsOfLiteral(const Context &context,
   if (context[context[literal.type()].name()] == "IntLiteral" &&
       number.isNegative() != isNegative)
     return std::nullopt;
-  return number;
-}
-
-std::optional<Scalar> Scalar::ofLiteral(const Context &context,
-                                        const PhraseView &literal) {
-  std::optional<ScalarType> type = ScalarType::of(context, literal.type());
-  std::optional<llvm::APInt> bits = bitsOfLiteral(context, literal);
-  if (!type || !bits)
-    return std::nullopt;
-  return type->isFloat ? real(*type, decodeFloat(*bits))
-                       : integer(*type, bits->getZExtValue());
+  return ofBits(*type, number);
 }

@@ -39,6 +39,14 @@ Flags Flags::in(StringRef text) {
     flags.add(classifyFlag(flag.word));
   if (text.contains(", default ") || text.contains(",default "))
     flags.add(Flag::Default);
+  StringRef rest = text, keyword = takeToken(rest);
+  for (; keyword == "["; keyword = takeToken(rest))
+    takeGroup(rest);
+  if (Flag flag = classifyFlag(keyword);
+      llvm::is_contained({Flag::TakeAlways, Flag::TakeOnSuccess,
+                          Flag::CopyOnSuccess, Flag::MutableAccess},
+                         flag))
+    flags.add(flag);
   StringRef forwarded = text.rsplit("forwarding:").second.ltrim(" @");
   if (!forwarded.empty())
     flags.add(classifyFlag(takeToken(forwarded)));

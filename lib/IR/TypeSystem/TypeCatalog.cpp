@@ -52,6 +52,13 @@ bool TypeCatalog::tryAdd(const Declaration &declaration, const Module &module) {
   return true;
 }
 
+void TypeCatalog::assume(const StandardDeclaration &declaration) {
+  Nominal &nominal =
+      entryFor(context.getNamed(context.getName(declaration.name)));
+  if (!nominal.declaration)
+    nominal.standardDeclaration = &declaration;
+}
+
 Nominal &TypeCatalog::entryFor(TypeId path) {
   if (Nominal *known = nominalsByPath.lookup(path))
     return *known;
@@ -70,13 +77,13 @@ Nominal &TypeCatalog::entryFor(TypeId path) {
   return nominal;
 }
 
-static bool isSameDeclaration(const Declaration &a, const Declaration &b) {
+bool witness::isSameDeclaration(const Declaration &a, const Declaration &b) {
   return a.text == b.text &&
          std::equal(a.members.begin(), a.members.end(), b.members.begin(),
                     b.members.end(), isSameDeclaration);
 }
 
-static bool imports(const Module &module, StringRef name) {
+bool witness::imports(const Module &module, StringRef name) {
   auto isImport = [](const Declaration &declaration) {
     return declaration.kind == DeclarationKind::Import;
   };
@@ -87,17 +94,25 @@ static bool imports(const Module &module, StringRef name) {
                       });
 }
 
+NameId witness::libraryNameOf(const Module &module) {
+  if (module.name && isToolchainModule(module.context[module.name]))
+    return module.name;
+  auto declares = [&](StringRef name) {
+    return llvm::any_of(module.declarations(), [&](const Declaration &type) {
+      return type.has(IsFrozen) && type.name &&
+             module.context[type.name] == name;
+    });
+  };
+  if (llvm::all_of(std::array{"Optional", "Array", "Double"}, declares))
+    return names::swiftModule;
+  return declares("AnyDerivative") ? names::differentiationModule : NameId();
+}
+
 /// It imports itself, as `sil-opt` prints it.
 bool TypeCatalog::isStandardLibrary(const Module &module) {
   auto [entry, isNew] = standardLibraries.try_emplace(&module);
-  auto declares = [&](NameId name) {
-    return llvm::any_of(module.declarations(), [&](const Declaration &type) {
-      return type.name == name && type.has(IsFrozen);
-    });
-  };
   if (isNew)
-    entry->second = llvm::all_of(
-        std::array{names::optional, names::array, names::doubleType}, declares);
+    entry->second = bool(libraryNameOf(module));
   return entry->second;
 }
 

@@ -55,7 +55,7 @@ TypeId TypeResolver::computeReduced(TypeId type,
     const GenericEnvironment::Class &equal = environment.classOf(type);
     // What a function type becomes in SIL depends on where it stands.
     if (equal.concrete)
-      return context[equal.concrete].has(HasLowering)
+      return needsLowering(equal.concrete)
                  ? unknown(type)
                  : reduce(equal.concrete, environment);
     TypeId anchor = equal.anchor;
@@ -109,7 +109,7 @@ TypeId TypeResolver::followAliases(TypeId type,
     environment.reducedOf(type).emplace();
     chain.push_back(type);
     TypeId target = alias->declaration->type;
-    type = target && !context[target].has(HasLowering)
+    type = target && !needsLowering(target)
                ? substituteWritten(target, *alias, type)
                : unknown(type);
     // `typealias Index = Outer.Index` is how swiftc prints a type witness.
@@ -165,7 +165,7 @@ TypeId TypeResolver::computeProjection(TypeId base, NameId name) {
     if (TypeId tangent = projectTangent(base))
       return tangent;
   if (TypeId witness = findTypeWitness(*nominal, base, name))
-    return context[witness].has(HasLowering) ? TypeId() : witness;
+    return needsLowering(witness) ? TypeId() : witness;
   if (const Nominal *nested = catalog.findNested(*nominal, name))
     return nested->isAmbiguous ? TypeId()
                                : expandAliases(context.getMember(base, name));

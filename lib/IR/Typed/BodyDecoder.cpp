@@ -13,10 +13,12 @@ public:
       : module(module), context(module.context), rules(module.rules),
         typed(typed) {}
 
-  void decode(const Symbol &symbol, bool isFunction);
+  void decode(const Symbol &symbol, bool isFunction,
+              const Substitution *substitution = nullptr);
 
 private:
   void enter(const Symbol &symbol, bool isFunction);
+  void specialize(const Substitution &substitution);
   void defineValues();
   void decodeBlock(BlockId block);
   void decodeOperands(Op &op, const PhraseView &phrase);
@@ -57,6 +59,12 @@ void TypedModule::decode(const Global &global, TypedBody &body) {
   BodyDecoder(*this, body).decode(global, /*isFunction=*/false);
 }
 
+void TypedModule::decode(const Symbol &symbol, const Substitution &substitution,
+                         TypedBody &body) {
+  BodyDecoder(*this, body)
+      .decode(symbol, isFunctionType(context, symbol.type), &substitution);
+}
+
 /// A function's type tells an inner `T` from an outer one by calling it `T1`,
 /// but its body does not.
 static bool mayShadow(const Context &context, TypeId signature) {
@@ -81,6 +89,7 @@ void BodyDecoder::enter(const Symbol &symbol, bool isFunction) {
   typed.owner = symbol;
   typed.isOssa = context[symbol.attributes.shape].flags.has(Flag::Ossa);
   typed.kindsPresent = 0;
+  typed.substitution = nullptr;
   typed.hasUses = typed.hasLoops = false;
 
   TypeId signature = isFunction ? signatureOf(context, symbol.type) : TypeId();
@@ -93,6 +102,19 @@ void BodyDecoder::enter(const Symbol &symbol, bool isFunction) {
   // A canonical signature declares no names.
   typed.scope =
       signature == typed.generics->signatureType ? TypeId() : signature;
+}
+
+void BodyDecoder::specialize(const Substitution &substitution) {
+  typed.substitution = &substitution;
+  typed.substituted = &typed.generics->signature;
+  typed.generics = &rules.types.environmentOf({});
+  typed.isOssa = false;
+  if (!typed.own)
+    return;
+  TypeId type = context.canonical(typed.owner.type);
+  typed.own = rules.computeCall(
+      substitution.rename ? substitution.rename(type) : type,
+      context.getList(substitution.arguments));
 }
 
 void BodyDecoder::defineValues() {
@@ -118,9 +140,12 @@ void BodyDecoder::defineValues() {
          "values are numbered in layout order");
 }
 
-void BodyDecoder::decode(const Symbol &symbol, bool isFunction) {
+void BodyDecoder::decode(const Symbol &symbol, bool isFunction,
+                         const Substitution *substitution) {
   assert(symbol.body && "only a body can be decoded");
   enter(symbol, isFunction);
+  if (substitution)
+    specialize(*substitution);
   defineValues();
   typed.graph.compute(context, typed.body());
   typed.tree.compute(typed.graph);

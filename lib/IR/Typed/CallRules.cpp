@@ -11,7 +11,7 @@ TypeId TypeRules::instantiate(TypeId type, const Signature &signature,
   if (node.has(HasPack))
     return types.unknown(type);
   auto needsLowering = [&](TypeId argument) {
-    return context[argument].has(HasLowering | HasPack);
+    return types.needsLowering(argument) || context[argument].has(HasPack);
   };
   bool holdsSilTypes = node.is(TypeKind::Tuple) || node.is(TypeKind::Labeled) ||
                        node.is(TypeKind::Function) ||

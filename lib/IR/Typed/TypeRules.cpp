@@ -84,7 +84,7 @@ Triviality TypeRules::trivialityOf(TypeId type,
 /// it stands, which is not modelled.
 TypeId TypeRules::lowerFormal(TypeId type) {
   TypeNode node = context[type];
-  if (!node.has(HasLowering | HasPack))
+  if (!types.needsLowering(type) && !node.has(HasPack))
     return type;
   if (!node.has(HasPack)) {
     if (node.is(TypeKind::Tuple) || node.is(TypeKind::Labeled) ||
@@ -96,6 +96,11 @@ TypeId TypeRules::lowerFormal(TypeId type) {
       return type;
   }
   return types.unknown(type);
+}
+
+TypeId TypeRules::boxOf(TypeId field) {
+  TypeId fields = context.getList(context.getModified(Modifier::Var, field));
+  return context.getType(TypeKind::Box, {TypeId(), fields, TypeId()});
 }
 
 std::optional<Aggregate> TypeRules::computeAggregate(TypeId type) {
@@ -115,6 +120,9 @@ std::optional<Aggregate> TypeRules::computeAggregate(TypeId type) {
   for (auto [index, member] : llvm::enumerate(aggregate.members)) {
     if (isOptional && member.hasPayload)
       member.type = context[type][0];
+    else if (types.catalog.keepsFormalTypes)
+      member.type =
+          member.isBoxed && member.hasPayload ? boxOf(member.type) : member.type;
     else if (member.isBoxed || member.isWeak)
       member.type = types.unknown(member.type);
     else
@@ -157,7 +165,8 @@ std::optional<uint32_t> TypeRules::findMember(const Aggregate &aggregate,
       rest = rest.rsplit('!').first;
     StringRef name = takeLastName(rest), owner = takeLastName(rest);
     TypeId written = context.getNamed(context.getName(owner));
-    if (owner == unquoted(context[context[aggregate.nominal->path].name()]) ||
+    StringRef declared = context[context[aggregate.nominal->path].name()];
+    if (owner == takeLastName(declared) ||
         types.catalog.find(types.expandAliases(context.canonical(written))) ==
             aggregate.nominal)
       entry->second = aggregate.find(name);

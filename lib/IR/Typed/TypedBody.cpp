@@ -46,9 +46,47 @@ TypeId TypedBody::obscureParameters(TypeId type) const {
                   : rules->types.unknown(context->getNamed(names::selfType));
 }
 
+/// What follows `@opened(...)` is `Self`, or a member of it.
+static TypeId closeMembers(TypeRules &rules, TypeId path, TypeId self) {
+  TypeNode node = rules.context[path];
+  return node.is(TypeKind::Member)
+             ? rules.types.project(closeMembers(rules, node[0], self),
+                                   node.name())
+             : self;
+}
+
+TypeId TypedBody::closeOpened(TypeId type) const {
+  TypeNode node = (*context)[type];
+  if (!node.has(HasLocalArchetype))
+    return type;
+  if (node.is(TypeKind::Opened)) {
+    for (auto [identifier, concrete] : substitution->opened)
+      if (identifier == node.name())
+        return closeMembers(*rules, node[1], concrete);
+    return type;
+  }
+  TypeId closed = rewriteChildren(
+      *context, type, [&](TypeId child) { return closeOpened(child); });
+  if (!closed)
+    return type;
+  bool isProjection = node.is(TypeKind::Member) && node.numChildren == 1 &&
+                      !(*context)[closed].has(HasLocalArchetype);
+  return isProjection
+             ? rules->types.project((*context)[closed][0], node.name())
+             : closed;
+}
+
 TypeId TypedBody::resolve(TypeId written) const {
   TypeId type = context->canonical(written, scope);
-  return hasShadowing && type ? obscureParameters(type) : type;
+  if (type && hasShadowing)
+    type = obscureParameters(type);
+  if (!type || !substitution)
+    return type;
+  if (substitution->rename)
+    type = substitution->rename(type);
+  TypeResolver &types = rules->types;
+  return types.expandAliases(closeOpened(
+      types.instantiate(type, *substituted, substitution->arguments)));
 }
 
 ArrayRef<Case> TypedBody::casesOf(const Op &op) const {

@@ -63,6 +63,10 @@ public:
   /// questions.
   void mark(ArrayRef<NameId> names, bool Nominal::*flag);
 
+  /// Stands in for a declaration that no module has. It must outlive this, and
+  /// come before questions.
+  void assume(const StandardDeclaration &declaration);
+
   /// Fails unless it is a struct about whose name nothing has been asked.
   bool tryAdd(const Declaration &declaration, const Module &module);
 
@@ -102,6 +106,10 @@ public:
   Context &context;
   /// The width of `Int`. Must be set before questions.
   unsigned wordBits = 64;
+  /// Whether a function or a metatype may keep Swift's spelling where SIL has
+  /// another. That will do for layouts, but not for comparing types. Must be
+  /// set before questions.
+  bool keepsFormalTypes = false;
   /// Set by those who ask, once an answer may depend on the questions before
   /// it: a recursion was circular or too deep, or requirements were found to
   /// conflict.
@@ -125,6 +133,14 @@ private:
   absl::flat_hash_map<const Nominal *, ArrayRef<Declaration>> standardMembers;
   absl::flat_hash_map<const Module *, bool> standardLibraries;
 };
+
+/// Which of the toolchain's own modules this is, if it is one.
+NameId libraryNameOf(const Module &module);
+
+/// Whether the module has an `import` of that name.
+bool imports(const Module &module, StringRef name);
+
+bool isSameDeclaration(const Declaration &a, const Declaration &b);
 
 /// A name without its backticks.
 StringRef unquoted(StringRef name);

@@ -46,6 +46,11 @@ public:
   std::optional<StoredMembers> storedMembersOf(const Nominal &nominal,
                                                TypeId type);
 
+  /// Whether SIL spells a Swift type in another way, and that matters.
+  bool needsLowering(TypeId type) const {
+    return context[type].has(HasLowering) && !catalog.keepsFormalTypes;
+  }
+
   TypeId unknown(TypeId description);
   /// The first name in `type` that stands for an unknown type.
   TypeId findUnknown(TypeId type) const;

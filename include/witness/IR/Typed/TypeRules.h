@@ -106,6 +106,7 @@ private:
   std::optional<Aggregate> computeAggregate(TypeId type);
   Triviality computeTriviality(TypeId type, GenericEnvironment &environment);
   TypeId lowerFormal(TypeId type);
+  TypeId boxOf(TypeId field);
   TypeId instantiate(TypeId type, const Signature &signature,
                      ArrayRef<TypeId> arguments);
   TypeId encodeWithinLimits(const FunctionType &function);

@@ -111,6 +111,16 @@ struct DirectCall {
   ArrayRef<OpOperand> arguments;
 };
 
+/// What makes one instance of a body. Its types are canonical and concrete.
+struct Substitution {
+  /// For the function's generic parameters.
+  SmallVector<TypeId, 2> arguments;
+  /// For `@opened` types, by their identifiers.
+  SmallVector<std::pair<NameId, TypeId>, 0> opened;
+  /// Gives the body's own spelling of a type that of the whole program.
+  std::function<TypeId(TypeId)> rename;
+};
+
 /// TypedModule::decode fills one in. It is valid for as long as that module
 /// lives, and it may be filled in again, which reuses its memory. Every query
 /// takes constant time, once the analysis behind it has run.
@@ -223,6 +233,7 @@ private:
     return uint64_t(1) << unsigned(kind);
   }
   TypeId obscureParameters(TypeId type) const;
+  TypeId closeOpened(TypeId type) const;
 
   std::shared_ptr<const TypedModule> keptModule;
   Context *context = nullptr;
@@ -230,6 +241,9 @@ private:
   Symbol owner;
   /// The signature that names the generic parameters, if any has a name.
   TypeId scope;
+  /// Null unless this is an instance.
+  const Substitution *substitution = nullptr;
+  const Signature *substituted = nullptr;
   /// Whether two types print alike in the body, one of them a parameter.
   bool hasShadowing = false;
   bool isOssa = false;

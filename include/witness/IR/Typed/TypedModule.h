@@ -44,6 +44,10 @@ public:
   /// The function or the global must have a body.
   void decode(const Function &function, TypedBody &body);
   void decode(const Global &global, TypedBody &body);
+  /// Specializes while it decodes, and leaves ownership out. The symbol may be
+  /// of any module of the context. The substitution must outlive the body.
+  void decode(const Symbol &symbol, const Substitution &substitution,
+              TypedBody &body);
   TypedBody decode(FunctionId function) {
     TypedBody body;
     decode(module[function], body);

@@ -1,7 +1,7 @@
-// Where the interpreter finds functions, witnesses and types.
+// Where specialization finds functions, witnesses and types.
 
-#ifndef WITNESS_EVAL_PROGRAM_H
-#define WITNESS_EVAL_PROGRAM_H
+#ifndef WITNESS_TRANSFORM_PROGRAM_H
+#define WITNESS_TRANSFORM_PROGRAM_H
 
 #include "witness/IR/TypeSystem/TypeSystem.h"
 
@@ -34,14 +34,25 @@ public:
   virtual ArrayRef<const Module *> modules() = 0;
   virtual TypeSystem &types() = 0;
 
+  /// The same program for another thread, which works in an extension of the
+  /// context. Null if lookups cannot leave the context as it is.
+  virtual std::unique_ptr<Program> fork(Context & /*extension*/) {
+    return nullptr;
+  }
+
   Context &context;
 };
+
+/// Whether a witness has a key, however either is spelled. `types` is called
+/// only if they are spelled differently.
+bool hasKey(Context &context, function_ref<TypeSystem &()> types,
+            const Witness &witness, const WitnessKey &key);
 
 /// Modules in memory. They may gain functions and witnesses while this lives.
 class ModuleList final : public Program {
 public:
   ModuleList(Context &context, ArrayRef<const Module *> modules)
-      : Program(context), all(modules), typeSystem(context, modules) {}
+      : Program(context), all(modules), indices(modules.size()) {}
 
   std::optional<Provided<Function>> findFunction(NameId symbol,
                                                  const Module *client) override;
@@ -50,13 +61,27 @@ public:
   std::optional<Provided<Witness>> findWitness(const WitnessKey &key,
                                                const Module *client) override;
   ArrayRef<const Module *> modules() override { return all; }
-  TypeSystem &types() override { return typeSystem; }
+  TypeSystem &types() override {
+    return typeSystem ? *typeSystem : typeSystem.emplace(context, all);
+  }
+  std::unique_ptr<Program> fork(Context &extension) override {
+    return std::make_unique<ModuleList>(extension, all);
+  }
 
 private:
+  /// A module's own index would make types in the module's context.
+  struct WitnessIndex {
+    absl::flat_hash_map<std::tuple<NameId, IndexSubsetId, IndexSubsetId>,
+                        SmallVector<WitnessId, 1>>
+        byIndices;
+    uint32_t size = 0;
+  };
+
   SmallVector<const Module *> all;
-  TypeSystem typeSystem;
+  std::vector<WitnessIndex> indices;
+  std::optional<TypeSystem> typeSystem;
 };
 
 } // namespace witness
 
-#endif // WITNESS_EVAL_PROGRAM_H
+#endif // WITNESS_TRANSFORM_PROGRAM_H

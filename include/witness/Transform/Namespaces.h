@@ -1,0 +1,58 @@
+// Tells apart the types that several modules declare under one name.
+
+#ifndef WITNESS_TRANSFORM_NAMESPACES_H
+#define WITNESS_TRANSFORM_NAMESPACES_H
+
+#include "absl/container/node_hash_map.h"
+#include "witness/IR/Module.h"
+
+namespace witness {
+
+/// SIL prints no modules, so a program's `Range` looks like the library's. Here
+/// it becomes `Model.Range`, as one name, wherever it is the one in scope.
+class Namespaces {
+public:
+  Namespaces(Context &context, ArrayRef<const Module *> modules);
+
+  /// For each module one with its declarations and tables, in the new names.
+  ArrayRef<const Module *> modules() const { return renamed; }
+  /// The module that one of those stands for.
+  const Module *originalOf(const Module *module) const;
+
+  bool renamesIn(const Module *client) const { return scopes.contains(client); }
+  /// A type as `client` writes it.
+  TypeId rename(TypeId type, const Module *client);
+
+  /// The name that a type had.
+  StringRef writtenNameOf(NameId name) const {
+    return context[name].substr(context[name].rfind('.') + 1);
+  }
+
+private:
+  struct Homonym {
+    const Declaration *declaration;
+    const Module *module;
+    NameId uniqueName;
+    /// Then only the number of generic arguments tells them apart.
+    bool hidesLibraryType;
+  };
+  using Scope = absl::flat_hash_map<NameId, Homonym>;
+  enum class Place : uint8_t { Body, Declaration, ExtendedType };
+
+  void addHomonyms(NameId name, llvm::MutableArrayRef<Homonym> homonyms,
+                   ArrayRef<const Module *> clients);
+  TypeId rename(TypeId type, const Scope &scope, Place place);
+  Phrase rename(Phrase phrase, const Scope &scope);
+  Declaration rename(Declaration declaration, const Scope &scope);
+  const Module *rename(const Module &module, const Scope &scope);
+
+  Context &context;
+  absl::node_hash_map<const Module *, Scope> scopes;
+  absl::flat_hash_map<std::tuple<TypeId, const Scope *, Place>, TypeId> types;
+  SmallVector<const Module *> renamed;
+  std::vector<std::pair<std::unique_ptr<Module>, const Module *>> copies;
+};
+
+} // namespace witness
+
+#endif // WITNESS_TRANSFORM_NAMESPACES_H

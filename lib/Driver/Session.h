@@ -6,6 +6,7 @@
 #include "Files.h"
 
 #include "witness/Link/SearchPath.h"
+#include "witness/Toolchain/Sources.h"
 
 namespace witness {
 
@@ -50,6 +51,13 @@ public:
   /// For a command that only reports on its input, and so has no reason to warn
   /// of unknown types: `checkAlone`, or with `--strict` a full check.
   void checkForReport(const Module &module, ArrayRef<Provider *> imports);
+
+  /// Null if there is none, or if the user wants none. The first call looks for
+  /// it. Thread-safe.
+  Toolchain *toolchain();
+
+  /// Null unless an input was Swift source.
+  CFunctions *cFunctions();
 
   void reportNoWitness(StringRef name, Location file);
 

@@ -40,6 +40,10 @@ struct CDeclaration {
   std::string name;
   CType result = CType::Void;
   SmallVector<CParameter, 4> parameters;
+  /// The Swift module whose SIL declares it, since two may import different
+  /// `static` functions of one name. If it is empty or not one of the sources,
+  /// what all modules import is searched.
+  std::string swiftModule;
 };
 
 /// A scalar's bytes as C has them, followed by zeros. A `_Float16` goes in and
@@ -66,17 +70,22 @@ struct alignas(16) CValue {
 struct CSources {
   /// What one Swift module sees.
   struct Scope {
-    /// Header paths, module maps and macros, as clang takes them.
+    std::string swiftModule;
+    /// What relative paths start from.
+    std::string folder;
+    /// Header paths, module maps, macros and a bridging header, for clang.
     std::vector<std::string> flags;
     /// All that it imports. Those that are not clang modules are passed over.
     std::vector<std::string> imports;
-    std::vector<std::string> bridgingHeaders;
   };
   /// A file of a C target.
   struct File {
-    std::string path;
+    std::string path, folder;
     std::vector<std::string> flags;
   };
+
+  /// Adds what this lacks.
+  void merge(CSources other);
 
   std::vector<Scope> scopes;
   std::vector<File> files;
@@ -120,6 +129,7 @@ public:
   /// `arguments` has a value for each parameter. For a pointer it is the
   /// pointee, and is updated. If the function crashes, exits or hangs, the
   /// status is Aborted and says so, and the next call starts as after `reset`.
+  /// It is NotFound if nothing defines the function.
   absl::StatusOr<CValue> call(const CFunction &function,
                               llvm::MutableArrayRef<CValue> arguments);
 

@@ -13,10 +13,13 @@ bool isSwiftFile(StringRef path);
 /// Whether the path is a folder with a `Package.swift`, or that file.
 bool isSwiftPackage(StringRef path);
 
+/// As in swiftc, a lone file's name if that can name a module, and else `main`.
+std::string defaultModuleName(ArrayRef<std::string> files);
+
 struct CompileOptions {
   /// Passed to each run of swiftc.
   std::vector<std::string> swiftcFlags;
-  /// For files. If empty, a lone file gives its name, as it does in swiftc.
+  /// For files. If empty, the default.
   std::string moduleName;
 };
 

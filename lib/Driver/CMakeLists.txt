@@ -1,4 +1,5 @@
-witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Lower Harness SOURCES
+witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Lower Harness Toolchain
+                  SOURCES
   Command.cpp
   Demangle.cpp
   Diff.cpp
@@ -15,5 +16,6 @@ witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Lower
   Process.cpp
   Run.cpp
   Session.cpp
+  SwiftInputs.cpp
 )
 target_compile_definitions(WitnessDriver PRIVATE WITNESS_VERSION="${PROJECT_VERSION}")

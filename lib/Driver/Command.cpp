@@ -25,13 +25,39 @@ InputFlags::InputFlags(Command &command)
               cl::desc(
                   "Use at most this many threads (default: one for each core)"),
               cl::value_desc("count"), cl::sub(command.subcommand),
-              cl::cat(command.category)) {}
+              cl::cat(command.category)),
+      toolchain("toolchain",
+                cl::desc("Use the Swift toolchain in this folder, or 'none' "
+                         "(default: the one on PATH)"),
+                cl::value_desc("folder"), cl::sub(command.subcommand),
+                cl::cat(command.category)),
+      swiftcFlags("Xswiftc", cl::desc("Pass this flag on to swiftc"),
+                  cl::value_desc("flag"), cl::sub(command.subcommand),
+                  cl::cat(command.category)) {}
 
-SessionOptions InputFlags::get(ArrayRef<std::string> inputs) const {
-  return {inputs,     {searchPath.begin(), searchPath.end()},
-          moduleName, strict,
-          noVerify,   allowUnknownInstructions,
-          threads};
+SessionOptions InputFlags::get(ArrayRef<std::string> inputs,
+                               InputArity arity) const {
+  return {inputs,
+          {searchPath.begin(), searchPath.end()},
+          moduleName,
+          strict,
+          noVerify,
+          allowUnknownInstructions,
+          threads,
+          toolchain,
+          {swiftcFlags.begin(), swiftcFlags.end()},
+          arity};
+}
+
+std::vector<std::string> witness::takeInputs(const std::string &input,
+                                             cl::opt<std::string> &name,
+                                             cl::list<std::string> &rest) {
+  std::vector<std::string> inputs = {input};
+  while (isSwiftFile(input) && isSwiftFile(name) && !rest.empty()) {
+    inputs.push_back(std::exchange(name.getValue(), rest.front()));
+    rest.erase(rest.begin());
+  }
+  return inputs;
 }
 
 OutputFlag::OutputFlag(Command &command)

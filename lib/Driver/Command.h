@@ -36,14 +36,23 @@ public:
   explicit InputFlags(Command &command);
 
   /// `inputs` are the files that the command reads, which `-I` then leaves out.
-  SessionOptions get(ArrayRef<std::string> inputs) const;
+  SessionOptions get(ArrayRef<std::string> inputs,
+                     InputArity arity = InputArity::Many) const;
 
 private:
   cl::list<std::string> searchPath;
   cl::opt<std::string> moduleName;
   cl::opt<bool> strict, noVerify, allowUnknownInstructions;
   cl::opt<unsigned> threads;
+  cl::opt<std::string> toolchain;
+  cl::list<std::string> swiftcFlags;
 };
+
+/// For `INPUT NAME [REST...]`, where the input may be several Swift files.
+/// Gives the inputs, and moves the words after them up.
+std::vector<std::string> takeInputs(const std::string &input,
+                                    cl::opt<std::string> &name,
+                                    cl::list<std::string> &rest);
 
 /// `-o`.
 struct OutputFlag : cl::opt<std::string> {

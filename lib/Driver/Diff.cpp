@@ -104,7 +104,7 @@ private:
 } // namespace
 
 ExitStatus DiffCommand::run() {
-  Session session(inputFlags.get({oldPath, newPath}));
+  Session session(inputFlags.get({oldPath, newPath}, InputArity::Releases));
   if (absl::Status status = session.openInputs(); !status.ok())
     return session.finish(status);
   for (Provider *input : session.inputs)

@@ -11,14 +11,14 @@ using namespace witness;
 
 using Row = SmallVector<std::string, 8>;
 
-static Row makeRow(const Witness &witness, Provider &owner,
+static Row makeRow(const Witness &witness, Provider &owner, StringRef file,
                    const DistinctNames &names) {
   Context &context = owner.context;
   const Configuration &configuration = witness.configuration;
   std::string name = names[witness.original.name];
   if (configuration.kind != DifferentiabilityKind::Reverse)
     name += " [" + spell(configuration.kind).str() + "]";
-  Row row = {owner.file, name,
+  Row row = {file.str(), name,
              "wrt: " + describeIndices(context[configuration.parameters],
                                        parameterNames(witness, owner)),
              describeIndices(context[configuration.results]),
@@ -97,7 +97,9 @@ ExitStatus ListCommand::run() {
       modules.push_back(&input->module());
     DistinctNames names(session.context, modules);
     forEachWitness([&](const Witness &witness, Provider &owner) {
-      rows.push_back(makeRow(witness, owner, names));
+      StringRef file =
+          session.isCompiled(owner) ? owner.shortName() : StringRef(owner.file);
+      rows.push_back(makeRow(witness, owner, file, names));
     });
     writeTable(rows, session.inputs.size() > 1 ? 0 : 1, os);
   });

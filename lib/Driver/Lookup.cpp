@@ -27,6 +27,8 @@ private:
                              cl::sub(subcommand), cl::cat(category)};
   cl::opt<std::string> name{cl::Positional, cl::Required, cl::desc("NAME"),
                             cl::sub(subcommand), cl::cat(category)};
+  cl::list<std::string> rest{cl::Positional, cl::sub(subcommand),
+                             cl::cat(category)};
   InputFlags inputFlags{*this};
   cl::list<unsigned> parameters{
       "parameters",
@@ -130,7 +132,11 @@ void LookupCommand::reportMiss(Session &session,
 }
 
 ExitStatus LookupCommand::run() {
-  Session session(inputFlags.get(input.getValue()));
+  Session session(inputFlags.get(takeInputs(input, name, rest)));
+  if (!rest.empty())
+    return session.finish(absl::InvalidArgumentError(
+        "'lookup' takes an input and one name, but '" + rest.front() +
+        "' follows them"));
   if (absl::Status status = session.openInputs(); !status.ok())
     return session.finish(status);
   std::vector<Found<Witness>> candidates = findByName(session.searchPath, name),

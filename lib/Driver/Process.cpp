@@ -26,8 +26,8 @@ private:
   std::vector<std::unique_ptr<Module>>
   processTestFile(Session &session, const llvm::MemoryBuffer &file);
 
-  cl::opt<std::string> input{cl::Positional, cl::desc("[INPUT]"), cl::init("-"),
-                             cl::cat(category)};
+  cl::list<std::string> inputs{
+      cl::Positional, cl::desc("[INPUT | FILE.swift...]"), cl::cat(category)};
   InputFlags inputFlags{*this};
   EmitFlags emitFlags{*this};
   cl::opt<bool> verifyDiagnostics{
@@ -126,14 +126,13 @@ absl::Status ProcessCommand::checkUsage(const SessionOptions &options) const {
 }
 
 ExitStatus ProcessCommand::run() {
-  Session session(inputFlags.get(input.getValue()));
+  Session session(inputFlags.get(inputs, InputArity::One));
   if (absl::Status status = checkUsage(session.options); !status.ok())
     return session.finish(status);
-  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer = readInput(input);
-  if (absl::Status status =
-          buffer.ok() ? session.loadSearchPath() : buffer.status();
-      !status.ok())
-    return session.finish(status);
+  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer =
+      session.readSoleInput();
+  if (!buffer.ok())
+    return session.finish(buffer.status());
 
   std::vector<std::unique_ptr<Module>> modules;
   if (splitInputFile || verifyDiagnostics) {

@@ -13,41 +13,67 @@ ParsedModule Session::load(std::unique_ptr<llvm::MemoryBuffer> buffer,
   ParsedModule parsed = loadModule(
       context, std::move(buffer), diagnostics,
       {options.allowUnknownInstructions, firstLine, options.threads});
-  if (!options.moduleName.empty())
-    parsed.module->name = context.getName(options.moduleName);
+  if (!moduleName.empty())
+    parsed.module->name = context.getName(moduleName);
   return parsed;
 }
 
+Toolchain *Session::toolchain() {
+  return swift.toolchain().ok() ? swift.toolchain()->get() : nullptr;
+}
+
+Provider &Session::add(InputModule module) {
+  Provider &provider = searchPath.add(std::move(module.buffer));
+  if (!module.name.empty())
+    provider.setSwiftModule(context.getName(module.name));
+  if (module.isCompiled)
+    compiled.push_back(&provider);
+  return provider;
+}
+
 absl::Status Session::loadSearchPath() {
-  // `-I .` often takes in the input itself.
-  for (const std::string &path : options.searchPath)
-    if (absl::Status status = searchPath.addPath(path, options.inputs);
+  auto addCompiled = [&] {
+    for (InputModule &module : std::exchange(swift.libraries, {}))
+      add(std::move(module));
+  };
+  addCompiled();
+  for (const std::string &path : options.searchPath) {
+    // `-I .` often takes in the input itself.
+    if (absl::Status status = SwiftInputs::isSourceLibrary(path)
+                                  ? swift.addLibrary(path)
+                                  : searchPath.addPath(path, options.inputs);
         !status.ok())
       return status;
+    addCompiled();
+  }
   for (Provider &provider :
        llvm::drop_begin(searchPath.providers(), inputs.size()))
     libraries.push_back(&provider);
+  if (swift.cSources)
+    foreign.emplace(*toolchain(), *swift.cSources);
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> Session::readSoleInput() {
+  assert(options.arity == InputArity::One && "the command takes several");
+  absl::StatusOr<std::vector<InputModule>> modules = swift.readInputs();
+  if (absl::Status status = modules.ok() ? loadSearchPath() : modules.status();
+      !status.ok())
+    return status;
+  moduleName = modules->front().name;
+  return std::move(modules->front().buffer);
+}
+
 absl::Status Session::openInputs() {
-  std::vector<std::string> paths = options.inputs;
-  if (paths.empty())
-    paths.emplace_back("-");
-  if (llvm::count(paths, "-") > 1)
-    return absl::InvalidArgumentError("standard input can be read only once");
-  for (const std::string &path : paths) {
-    absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer =
-        readInput(path);
-    if (!buffer.ok())
-      return buffer.status();
-    if ((*buffer)->getBufferSize() == 0)
+  absl::StatusOr<std::vector<InputModule>> modules = swift.readInputs();
+  if (!modules.ok())
+    return modules.status();
+  for (InputModule &module : *modules) {
+    if (module.buffer->getBufferSize() == 0)
       diagnostics.report(
           Diag::EmptyInput,
-          context.sources.addBinary((*buffer)->getBufferIdentifier()));
-    inputs.push_back(&searchPath.add(std::move(*buffer)));
-    if (!options.moduleName.empty())
-      inputs.back()->setSwiftModule(context.getName(options.moduleName));
+          context.sources.addBinary(module.buffer->getBufferIdentifier()));
+    inputs.push_back(&add(std::move(module)));
   }
   return loadSearchPath();
 }

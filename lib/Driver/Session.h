@@ -4,9 +4,9 @@
 #define WITNESS_LIB_DRIVER_SESSION_H
 
 #include "Files.h"
+#include "SwiftInputs.h"
 
 #include "witness/Link/SearchPath.h"
-#include "witness/Toolchain/Sources.h"
 
 namespace witness {
 
@@ -14,6 +14,15 @@ enum class ExitStatus { Success = 0, Faults = 1, Failure = 2 };
 
 /// Prints a failure of the tool's own, if the status is one.
 ExitStatus reportFailure(const absl::Status &status);
+
+/// How many modules a command takes.
+enum class InputArity {
+  One,
+  /// All Swift files form one of them, and a package gives all of its own.
+  Many,
+  /// Each input is a release of the same module.
+  Releases,
+};
 
 struct SessionOptions {
   std::vector<std::string> inputs;
@@ -23,6 +32,10 @@ struct SessionOptions {
   bool noVerify = false;
   bool allowUnknownInstructions = false;
   unsigned threads = 0;
+  /// A folder, `none`, or empty for the one on `PATH`.
+  std::string toolchain;
+  std::vector<std::string> swiftcFlags;
+  InputArity arity = InputArity::Many;
 };
 
 class Session {
@@ -33,7 +46,12 @@ public:
   ParsedModule load(std::unique_ptr<llvm::MemoryBuffer> buffer,
                     uint32_t firstLine = 1);
 
-  /// Adds the `-I` paths to `searchPath`, as `libraries`.
+  /// For a command that takes one module and loads it by itself. Also loads the
+  /// search path.
+  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> readSoleInput();
+
+  /// Adds to `searchPath`, as `libraries`, the modules that the inputs depend
+  /// on, and the `-I` paths.
   absl::Status loadSearchPath();
 
   /// Adds the inputs to `searchPath`, and then the libraries. Of a stored
@@ -56,8 +74,14 @@ public:
   /// it. Thread-safe.
   Toolchain *toolchain();
 
-  /// Null unless an input was Swift source.
-  CFunctions *cFunctions();
+  /// Null unless Swift sources were among the inputs or libraries.
+  CFunctions *cFunctions() { return foreign ? &*foreign : nullptr; }
+
+  /// Whether the module came from Swift sources, so that its file is one in the
+  /// cache, which the user did not name.
+  bool isCompiled(const Provider &provider) const {
+    return llvm::is_contained(compiled, &provider);
+  }
 
   void reportNoWitness(StringRef name, Location file);
 
@@ -79,6 +103,13 @@ public:
 private:
   void check(const Module &module, ArrayRef<Provider *> imports,
              bool hasAllItems, unsigned threads);
+  Provider &add(InputModule module);
+
+  SwiftInputs swift{options};
+  std::vector<const Provider *> compiled;
+  std::optional<CFunctions> foreign;
+  /// What `load` calls its modules, if anything.
+  std::string moduleName = options.moduleName;
 };
 
 } // namespace witness

@@ -93,7 +93,27 @@ private:
 } // namespace
 
 absl::Status Runner::findFunction() {
-  const Module &module = *program.inputs[0];
+  // A package has several inputs, and each may declare what another defines.
+  SmallVector<const Module *> definers, declarers;
+  for (const Module *input : program.inputs)
+    if (SmallVector<FunctionId> ids = findFunctions(*input, request.function);
+        !ids.empty())
+      (llvm::any_of(ids,
+                    [&](FunctionId id) {
+                      return (*input)[id].body &&
+                             !isExternal((*input)[id].linkage) &&
+                             (*input)[id].linkage != Linkage::Shared;
+                    })
+           ? definers
+           : declarers)
+          .push_back(input);
+  if (definers.size() > 1)
+    return absl::InvalidArgumentError("several modules define '" +
+                                      request.function +
+                                      "'; choose one with --module-name");
+  const Module &module = !definers.empty()    ? *definers[0]
+                         : !declarers.empty() ? *declarers[0]
+                                              : *program.inputs[0];
   SmallVector<FunctionId> found = findFunctions(module, request.function);
   if (found.empty())
     return absl::NotFoundError("no function is called '" + request.function +
@@ -240,6 +260,7 @@ absl::Status Runner::run() {
 }
 
 ExitStatus RunCommand::run() {
+  std::vector<std::string> inputs = takeInputs(input, function, arguments);
   Request request{function,     arguments,  seeds,  types,
                   std::nullopt, parameters, results};
   if (gradient || differential)
@@ -253,7 +274,7 @@ ExitStatus RunCommand::run() {
         absl::InvalidArgumentError("--seed, --parameters and --results need "
                                    "--gradient or --differential"));
 
-  Session session(flags.get(input.getValue()));
+  Session session(flags.get(inputs));
   LoadedProgram program(session);
   if (absl::Status status = program.load();
       !status.ok() || session.diagnostics.hasErrors())

@@ -128,11 +128,18 @@ bool SwiftInputs::isSourceLibrary(StringRef path) {
 }
 
 absl::Status SwiftInputs::addLibrary(const std::string &path) {
-  if (llvm::any_of(options.inputs, [&](const std::string &input) {
-        return llvm::sys::fs::equivalent(input, path);
-      }))
+  std::vector<std::string> paths;
+  // All Swift files form one module, which stands where the first does.
+  for (const std::string &other : options.searchPath)
+    if ((isSwiftFile(path) ? isSwiftFile(other) : other == path) &&
+        !llvm::is_contained(paths, other) &&
+        llvm::none_of(options.inputs, [&](const std::string &input) {
+          return llvm::sys::fs::equivalent(input, other);
+        }))
+      paths.push_back(other);
+  if (paths.empty() || paths.front() != path)
     return absl::OkStatus();
-  absl::StatusOr<std::vector<CompiledModule>> modules = compile(path, "");
+  absl::StatusOr<std::vector<CompiledModule>> modules = compile(paths, "");
   if (!modules.ok())
     return modules.status();
   for (CompiledModule &module : *modules)

@@ -102,6 +102,10 @@ CCaller::Child::call(const CFunction &function,
   return reply.result;
 }
 
+bool witness::runsInProcess(const CFunction &function) {
+  return function.direct;
+}
+
 CCaller::CCaller(std::chrono::milliseconds timeLimit) : timeLimit(timeLimit) {
   assert(timeLimit.count() > 0 && "a socket takes zero for no limit");
 }

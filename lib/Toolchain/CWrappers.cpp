@@ -149,16 +149,17 @@ absl::StatusOr<Outcome> WrapperCompiler::attempt() {
       writeWrapper(index, declaration, needsPrototype[index], os);
   if (absl::Status status = writeText(stem + ".c", text); !status.ok())
     return status;
+  Invocation invocation = clangFor(installation, scope.flags, scope.folder);
+  if (!scope.imports.empty())
+    invocation.add({"-fmodule-map-file=" +
+                    installation.resource("shims/module.modulemap")});
   // Headers should look as they did to swiftc.
-  return runProgram(
-      clangFor(installation, scope.flags, scope.folder)
-          .add({"-fmodules", "-fmodules-cache-path=" + stem + ".modules",
-                "-fmodule-map-file=" +
-                    installation.resource("shims/module.modulemap"),
-                "-fblocks", "-D__swift__=60000", "-Xclang", "-fmodule-feature",
-                "-Xclang", "swift", "-ferror-limit=0", "-fno-spell-checking",
-                "-MD", "-MF", stem + ".d", "-S", "-emit-llvm", stem + ".c",
-                "-o", stem + ".ll"}));
+  invocation.add({"-fmodules", "-fmodules-cache-path=" + stem + ".modules",
+                  "-fblocks", "-D__swift__=60000", "-Xclang",
+                  "-fmodule-feature", "-Xclang", "swift"});
+  return runProgram(invocation.add(
+      {"-ferror-limit=0", "-fno-spell-checking", "-MD", "-MF", stem + ".d",
+       "-S", "-emit-llvm", stem + ".c", "-o", stem + ".ll"}));
 }
 
 bool WrapperCompiler::learnFrom(StringRef errors) {

@@ -34,6 +34,37 @@ static ModuleBuffer mapIfSealed(const std::string &path) {
   return buffer ? std::move(*buffer) : nullptr;
 }
 
+/// `stubs` is a file that may be written.
+static absl::StatusOr<Outcome> printModule(Installation &installation,
+                                           const std::string &source,
+                                           StringRef name,
+                                           const std::string &stubs) {
+  // Releases have sil-opt inside the frontend, but no link by that name.
+  Invocation invocation{.arguments = {installation.program("swift-frontend"),
+                                      source, "-module-name", name.str(),
+                                      "-module-cache-path",
+                                      installation.moduleCache()},
+                        .alias = installation.program("sil-opt")};
+  absl::StatusOr<Outcome> printed = runProgram(invocation);
+  if (!printed.ok() || printed->ending.isSuccess() || stubs.empty())
+    return printed;
+
+  // `_Concurrency` and `Dispatch` import C modules that releases lack. Their
+  // inlinable code uses nothing of them, so empty ones serve.
+  StringRef missing = StringRef(printed->errors)
+                          .split("missing required module")
+                          .second.split('\n')
+                          .first;
+  std::string text;
+  SmallVector<StringRef> parts;
+  missing.split(parts, '\'');
+  for (size_t quoted = 1; quoted < parts.size(); quoted += 2)
+    text += "module " + parts[quoted].str() + " {}\n";
+  if (text.empty() || !writeText(stubs, text).ok())
+    return printed;
+  return runProgram(invocation.add({"-Xcc", "-fmodule-map-file=" + stubs}));
+}
+
 /// The bytes of the stored module, or an empty string if the text has errors.
 static std::string storeText(StringRef name, const std::string &text,
                              unsigned threads) {
@@ -85,12 +116,9 @@ getLibraryModule(Installation &installation, StringRef name, bool mayReuse) {
       return unprintable;
   }
 
-  // Releases have sil-opt inside the frontend, but no link by that name.
-  absl::StatusOr<Outcome> printed = runProgram(
-      {.arguments = {installation.program("swift-frontend"), source,
-                     "-module-name", name.str(), "-module-cache-path",
-                     installation.moduleCache()},
-       .alias = installation.program("sil-opt")});
+  absl::StatusOr<Outcome> printed =
+      printModule(installation, source, name,
+                  folder.ok() ? *folder / "stubs.modulemap" : "");
   if (!printed.ok() || printed->ending.wasInterrupted())
     return unprintable;
   std::string bytes =

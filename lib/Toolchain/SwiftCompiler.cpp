@@ -65,7 +65,7 @@ static void translateFlags(ArrayRef<std::string> flags, CSources::Scope &scope,
     };
     if (flag == "-Xcc")
       scope.flags.push_back(takeValue());
-    else if (flag == "-Xllvm" || flag == "-Xlinker")
+    else if (flag == "-Xllvm")
       takeValue();
     else if (flag == "-sdk")
       scope.flags.push_back("--sysroot=" + takeValue());

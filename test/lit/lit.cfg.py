@@ -22,6 +22,7 @@ config.environment["PATH"] = os.pathsep.join(
     [str(tool.parent), lit_config.params["llvm"], os.environ["PATH"]]
 )
 config.environment["HOME"] = os.environ.get("HOME", "/")
+config.environment["XDG_CACHE_HOME"] = str(Path(config.test_exec_root).resolve() / "cache")
 config.substitutions += [
     ("%samples", str(here.parent / "samples")),
     ("%root", str(here.parent.parent)),
@@ -36,6 +37,8 @@ if shutil.which("swiftc"):
     config.available_features.add("swift")
 else:
     lit_config.note("no swiftc on PATH: the tests that need Swift are skipped")
+if shutil.which("git"):
+    config.available_features.add("git")
 if sys.platform == "linux":
     config.available_features.add("linux")
     # The sanitizers reserve terabytes of address space.

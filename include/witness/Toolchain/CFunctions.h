@@ -96,6 +96,10 @@ struct CSources {
 /// A function that is ready to be called. It lives as long as its CFunctions.
 struct CFunction;
 
+/// Whether it provably only computes. Such a call takes nanoseconds, and any
+/// other takes microseconds.
+bool runsInProcess(const CFunction &function);
+
 /// Builds the wrappers, or takes them from the cache. Thread-safe.
 class CFunctions {
 public:

@@ -10,11 +10,12 @@ using namespace witness;
 static constexpr char overview[] =
     R"(reads, verifies, prints and stores Swift SIL
 
+  witness-opt gradcheck PACKAGE-FOLDER
   swiftc -emit-sil model.swift | witness-opt
   witness-opt model.sil --emit=binary -o model.wmod
 
   Exit status: 0 all is well, 1 the input has faults, 2 wrong usage or a failed
-  read or write.
+  read, write or Swift build.
 )";
 
 int witness::runTool(int argc, const char *const *argv) {

@@ -226,7 +226,7 @@ NameSet Planner::findOwnModules() const {
     if (!arrayOf(memberOf(product, "type"), "library").empty())
       for (const std::string &name : stringsOf(product, "targets"))
         offered.insert(name);
-  for (auto [name, target] : targets)
+  for (const auto &[name, target] : targets)
     if (std::string type = stringOf(*target, "type"),
         module = stringOf(*target, "c99name");
         (type == "library" || type == "executable") &&

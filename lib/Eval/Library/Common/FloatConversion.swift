@@ -22,3 +22,14 @@ extension BinaryFloatingPoint {
     return (value, Source(standard: value) == source)
   }
 }
+
+extension BinaryFloatingPoint where RawSignificand: FixedWidthInteger {
+  /// The widest float holds every integer exactly, so this rounds once.
+  @_silgen_name("$sSBss17FixedWidthInteger14RawSignificandRpzrlE8_convert4fromx5value_Sb5exacttqd___tSzRd__lFZ")
+  public static func convert<Source: BinaryInteger>(
+    integer source: Source
+  ) -> (value: Self, exact: Bool) {
+    if source.bitWidth > 64 { refuse("cannot convert an integer of more than 64 bits") }
+    return convert(float: Float80(source))
+  }
+}

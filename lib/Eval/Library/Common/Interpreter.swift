@@ -8,10 +8,6 @@ func refuse(_ reason: StaticString) -> Never
 @_silgen_name("witness_trap")
 func trap(_ message: StaticString) -> Never
 
-/// Text that is not made. Any look into it refuses the run.
-@_silgen_name("witness_unknownText")
-func unknownText() -> String
-
 /// Refuses the run if describing the value could run code of the program.
 @_silgen_name("witness_discard")
 func discard<T>(_ value: T)

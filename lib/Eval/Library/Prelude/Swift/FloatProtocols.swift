@@ -95,19 +95,10 @@ extension BinaryFloatingPoint {
 }
 
 extension BinaryFloatingPoint where RawSignificand: FixedWidthInteger {
-  /// The widest float holds every integer exactly, so this rounds once.
-  public static func _convert<Source: BinaryInteger>(
-    from source: Source
-  ) -> (value: Self, exact: Bool) {
-    let wide = Float80(source)
-    let value = Self(wide)
-    return (value, Float80(standard: value) == wide)
-  }
-
   public init<Source: BinaryInteger>(_ value: Source) { self.init(Float80(value)) }
 
   public init?<Source: BinaryInteger>(exactly source: Source) {
-    let (value, isExact) = Self._convert(from: source)
+    let (value, isExact) = Self.convert(integer: source)
     guard isExact else { return nil }
     self = value
   }

@@ -20,6 +20,9 @@ extension Collection where Iterator == IndexingIterator<Self> {
 
 public struct DefaultIndices<Elements: Collection>: Collection {
   public typealias Index = Elements.Index
+  public typealias Element = Index
+  public typealias Indices = Self
+  public typealias Iterator = IndexingIterator<Self>
 
   var _elements: Elements
   var _startIndex: Elements.Index

@@ -20,7 +20,7 @@ where Magnitude: BinaryInteger, Magnitude.Magnitude == Magnitude {
   func signum() -> Self
 }
 
-public protocol FixedWidthInteger: BinaryInteger
+public protocol FixedWidthInteger: BinaryInteger, LosslessStringConvertible
 where Magnitude: FixedWidthInteger & UnsignedInteger, Stride: FixedWidthInteger & SignedInteger {
   init(_truncatingBits bits: UInt)
   static var bitWidth: Int { get }

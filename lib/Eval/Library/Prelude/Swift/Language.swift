@@ -1,7 +1,7 @@
 // The declarations that the compiler itself relies on.
 
-@_marker public protocol Copyable: ~Escapable {}
-@_marker public protocol Escapable: ~Copyable {}
+@_marker public protocol Copyable {}
+@_marker public protocol Escapable {}
 @_marker public protocol BitwiseCopyable {}
 @_marker public protocol SendableMetatype {}
 @_marker public protocol Sendable: SendableMetatype {}

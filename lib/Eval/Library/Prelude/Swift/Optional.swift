@@ -14,3 +14,14 @@ extension Optional: Equatable where Wrapped: Equatable {
     }
   }
 }
+
+/// The compiler calls this where `!` finds nil.
+public func _diagnoseUnexpectedNilOptional(
+  _filenameStart: Builtin.RawPointer, _filenameLength: Builtin.Word, _filenameIsASCII: Builtin.Int1,
+  _line: Builtin.Word, _isImplicitUnwrap: Builtin.Int1
+) {
+  if Bool(_isImplicitUnwrap) {
+    trap("Unexpectedly found nil while implicitly unwrapping an Optional value")
+  }
+  trap("Unexpectedly found nil while unwrapping an Optional value")
+}

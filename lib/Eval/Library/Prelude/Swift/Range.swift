@@ -30,6 +30,8 @@ public struct Range<Bound: Comparable>: RangeExpression {
 extension Range: Sequence, Collection, BidirectionalCollection, RandomAccessCollection
 where Bound: Strideable, Bound.Stride: SignedInteger {
   public typealias Element = Bound
+  public typealias Index = Bound
+  public typealias Indices = Self
   public typealias Iterator = IndexingIterator<Self>
 
   public var startIndex: Bound { lowerBound }

@@ -4,6 +4,7 @@
 public protocol CustomStringConvertible {
   var description: String { get }
 }
+public protocol LosslessStringConvertible: CustomStringConvertible {}
 public protocol TextOutputStreamable {}
 
 public struct StaticString: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringLiteral {
@@ -25,14 +26,23 @@ public struct StaticString: _ExpressibleByBuiltinStringLiteral, ExpressibleByStr
 public struct _StringObject {
   var _countAndFlagsBits: UInt64
   var _object: Builtin.BridgeObject
+
+  init(rawUncheckedValue bits: (UInt64, UInt64)) {
+    _countAndFlagsBits = bits.0
+    _object = Builtin.valueToBridgeObject(bits.1._value)
+  }
 }
 
 public struct _StringGuts {
   var _object: _StringObject
+
+  init(_ object: _StringObject) { _object = object }
 }
 
 public struct String: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringInterpolation {
   var _guts: _StringGuts
+
+  init(_ guts: _StringGuts) { _guts = guts }
 
   /// The real library's form of a long literal: an immortal object whose tail is the text.
   public init(
@@ -42,10 +52,9 @@ public struct String: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringInt
     let (isImmortal, headerSize): (UInt64, UInt64) = (0x8000_0000_0000_0000, 32)
     let flags: UInt64 = Bool(isASCII) ? 0xD000_0000_0000_0000 : 0x1000_0000_0000_0000
     let address = UInt64(Int(word: Builtin.ptrtoint_Word(start))._value) - headerSize
-    _guts = _StringGuts(
-      _object: _StringObject(
-        _countAndFlagsBits: flags + UInt64(Int(word: utf8CodeUnitCount)._value),
-        _object: Builtin.valueToBridgeObject(Builtin.or_Int64(address._value, isImmortal._value))))
+    let count = UInt64(Int(word: utf8CodeUnitCount)._value)
+    let object = UInt64(Builtin.or_Int64(address._value, isImmortal._value))
+    self.init(_StringGuts(_StringObject(rawUncheckedValue: (flags + count, object))))
   }
   public init(stringLiteral value: String) { self = value }
   public init(stringInterpolation: DefaultStringInterpolation) { self = unknownText() }

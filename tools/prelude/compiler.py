@@ -29,7 +29,8 @@ class Module:
 
 
 MODULES = [
-    Module("Swift", ["Common", "Prelude/Swift"], PRELUDE),
+    # As in the real library, clients then pass what is not frozen by address.
+    Module("Swift", ["Common", "Prelude/Swift"], [*PRELUDE, "-enable-library-evolution"]),
     Module("Glibc", ["Prelude/Glibc"], PRELUDE),
     Module("_Differentiation", ["Prelude/_Differentiation"], PRELUDE),
     Module("Supplement", ["Common", "Supplement"], SUPPLEMENT),

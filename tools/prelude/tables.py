@@ -100,6 +100,20 @@ def math_functions() -> list[Row]:
     ]
 
 
+def arity(count: int) -> Row:
+    """The parts of a declaration that takes a function of so many arguments."""
+    types, names = "ABC"[:count], "abc"[:count]
+    return Row(
+        count,
+        suffix=f"_arity{count}" * (count > 1),
+        generics=", ".join(f"{each}: Differentiable" for each in types),
+        parameters="at " + ", _ ".join(f"{each}: {each.upper()}" for each in names),
+        arguments=", ".join(names),
+        types=", ".join(types),
+        tangents=", ".join(f"{each}.TangentVector" for each in types),
+    )
+
+
 def prelude_tables() -> dict[str, list[Row]]:
     reals, formulas, functions = floats(), primitives(), math_functions()
     steps = ["ceil", "floor", "round", "trunc"]
@@ -107,19 +121,24 @@ def prelude_tables() -> dict[str, list[Row]]:
     generic = [*steps, "fabs", "fma", "fmod", "remainder", "sqrt"]
     overloaded = [function for function in functions if function.name not in generic]
 
-    def operator(name: str, identifier: str, builtin: str, method: str = "") -> Row:
+    def operator(name: str, identifier: str, builtin: str, **columns: object) -> Row:
         vx, vy = formulas[identifier]
         dx, dy = vx.replace("v", "dx"), vy.replace("v", "dy")
-        columns = {"id": identifier, "builtin": builtin, "method": method, "divides": not method}
-        return Row(name, vx=vx, vy=vy, dx=dx, dy=dy, **columns)
+        columns = {"divides": False, "method": "", "label": "_", **columns}
+        return Row(name, id=identifier, builtin=builtin, vx=vx, vy=vy, dx=dx, dy=dy, **columns)
 
     operators = [
-        operator("+", "Add", "add", "adding"),
-        operator("-", "Subtract", "sub", "subtracting"),
-        operator("*", "Multiply", "mul", "multiplied"),
-        operator("/", "Divide", "div"),
+        operator("+", "Add", "add", method="adding"),
+        operator("-", "Subtract", "sub", method="subtracting"),
+        operator("*", "Multiply", "mul", method="multiplied", label="by"),
+        operator("/", "Divide", "div", divides=True, place=""),
     ]
-    widths = [Row(width, stored=4 if width == 3 else width) for width in (2, 3, 4, 8, 16, 32, 64)]
+    remainder = Row("%", builtin="rem", method="", divides=True, place=" in remainder operation")
+    lanes = [Row(name, index=index) for index, name in enumerate("xyzw")]
+    widths = [
+        Row(width, stored=4 if width == 3 else width, namedLanes=lanes[:width] * (width <= 4))
+        for width in (2, 3, 4, 8, 16, 32, 64)
+    ]
     return {
         "arrays": [
             # A symbol refers back to the words that it has already spelled.
@@ -133,7 +152,8 @@ def prelude_tables() -> dict[str, list[Row]]:
         "floats": reals,
         "cFloats": reals[1:],
         "overloadedFloats": [reals[1], reals[3]],
-        "laneTypes": reals[1:3],
+        "laneTypes": [*reals[:3], *integers()],
+        "differentiableLanes": reals[1:3],
         "integers": integers(),
         "orders": [
             Row(name, builtin=builtin)
@@ -141,7 +161,7 @@ def prelude_tables() -> dict[str, list[Row]]:
         ],
         "floatOperators": operators,
         "additiveOperators": operators[:2],
-        "integerOperators": [*operators, Row("%", builtin="rem", method="", divides=True)],
+        "integerOperators": [*operators, remainder],
         "widths": widths,
         "storedWidths": [width for width in widths if width.name != "3"],
         "vectorOperands": [
@@ -155,6 +175,7 @@ def prelude_tables() -> dict[str, list[Row]]:
             )
             for x, y in (("Self", "Self"), ("Self", "Scalar"), ("Scalar", "Self"))
         ],
+        "arities": [arity(count) for count in (1, 2, 3)],
         "mathFunctions": functions,
         "overloadedFunctions": overloaded,
         "elementaryFunctions": [

@@ -1,4 +1,4 @@
 @_silgen_name("$ss5print_9separator10terminatoryypd_S2StF")
-public func printNothing(_ items: Any..., separator: String, terminator: String) {
+public func print(_ items: Any..., separator: String = " ", terminator: String = "\n") {
   for item in items { discard(item) }
 }

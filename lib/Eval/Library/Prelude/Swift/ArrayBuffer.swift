@@ -2,21 +2,21 @@
 
 import SwiftShims
 
-public struct _ArrayBody {
+@frozen public struct _ArrayBody {
   var _storage: _SwiftArrayBodyStorage
 }
 
-public class __SwiftNativeNSArrayWithContiguousStorage {}
+@_fixed_layout public class __SwiftNativeNSArrayWithContiguousStorage {}
 
-public class __ContiguousArrayStorageBase: __SwiftNativeNSArrayWithContiguousStorage {
+@_fixed_layout public class __ContiguousArrayStorageBase: __SwiftNativeNSArrayWithContiguousStorage {
   final var countAndCapacity: _ArrayBody
 
   override init() { refuse("array storage needs a tail") }
 }
 
-public final class __EmptyArrayStorage: __ContiguousArrayStorageBase {}
+@_fixed_layout public final class __EmptyArrayStorage: __ContiguousArrayStorageBase {}
 
-public final class _ContiguousArrayStorage<Element>: __ContiguousArrayStorageBase {
+@_fixed_layout public final class _ContiguousArrayStorage<Element>: __ContiguousArrayStorageBase {
   deinit {
     Builtin.destroyArray(
       Element.self, Builtin.projectTailElems(self, Element.self),
@@ -25,7 +25,7 @@ public final class _ContiguousArrayStorage<Element>: __ContiguousArrayStorageBas
   }
 }
 
-public struct _ContiguousArrayBuffer<Element> {
+@frozen public struct _ContiguousArrayBuffer<Element> {
   var _storage: __ContiguousArrayStorageBase
 
   @inline(__always) init(capacity: Int) {
@@ -54,6 +54,18 @@ public struct _ContiguousArrayBuffer<Element> {
   @_transparent func address(of index: Int) -> UnsafeMutablePointer<Element> {
     _require(UInt(index._value) < UInt(count._value), "Index out of range")
     return start.moved(by: index)
+  }
+
+  /// Opens or closes a gap before the elements from `index` on.
+  func moveElements(from index: Int, by distance: Int) {
+    let (target, source) = (start.moved(by: index + distance), start.moved(by: index))
+    let length = (count - index).builtinWord
+    if distance > 0 {
+      Builtin.takeArrayBackToFront(Element.self, target._rawValue, source._rawValue, length)
+    } else {
+      Builtin.takeArrayFrontToBack(Element.self, target._rawValue, source._rawValue, length)
+    }
+    count += distance
   }
 
   /// Makes the storage unique, with room for so many elements.

@@ -1,4 +1,4 @@
-public struct Bool: _ExpressibleByBuiltinBooleanLiteral, ExpressibleByBooleanLiteral, Hashable {
+@frozen public struct Bool: _ExpressibleByBuiltinBooleanLiteral, ExpressibleByBooleanLiteral, Hashable {
   public var _value: Builtin.Int1
 
   @_transparent public init(_ value: Builtin.Int1) { _value = value }

@@ -106,7 +106,7 @@ extension RangeReplaceableCollection where Self: BidirectionalCollection {
 // The library's `map` is compiled into its callers, and calls these.
 
 public func _expectEnd<C: Collection>(of collection: C, is i: C.Index) {
-  _require(i == collection.endIndex, "a collection's count differs from its indices")
+  _require(i == collection.endIndex, "invalid Collection: count differed in successive traversals")
 }
 
 public func _copyCollectionToContiguousArray<C: Collection>(

@@ -2,12 +2,12 @@ extension Sequence {
   public func enumerated() -> EnumeratedSequence<Self> { EnumeratedSequence(_base: self) }
 }
 
-public struct EnumeratedSequence<Base: Sequence>: Sequence {
+@frozen public struct EnumeratedSequence<Base: Sequence>: Sequence {
   public typealias Element = (offset: Int, element: Base.Element)
 
   var _base: Base
 
-  public struct Iterator: IteratorProtocol, Sequence {
+  @frozen public struct Iterator: IteratorProtocol, Sequence {
     var _base: Base.Iterator
     var _count: Int
 
@@ -25,7 +25,7 @@ public struct EnumeratedSequence<Base: Sequence>: Sequence {
 
 extension EnumeratedSequence: Collection where Base: Collection {
   /// The offset of the end index means nothing.
-  public struct Index: Comparable {
+  @frozen public struct Index: Comparable {
     public let base: Base.Index
     let _offset: Int
 

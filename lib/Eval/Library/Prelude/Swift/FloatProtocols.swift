@@ -1,6 +1,6 @@
 // Floats of any type.
 
-public enum FloatingPointSign {
+@frozen public enum FloatingPointSign {
   case plus, minus
 }
 extension FloatingPointSign: RawRepresentable {

@@ -1,6 +1,6 @@
 // The iterator and the indices that a collection has by default.
 
-public struct IndexingIterator<Elements: Collection>: IteratorProtocol, Sequence {
+@frozen public struct IndexingIterator<Elements: Collection>: IteratorProtocol, Sequence {
   let _elements: Elements
   var _position: Elements.Index
 
@@ -18,7 +18,7 @@ extension Collection where Iterator == IndexingIterator<Self> {
   }
 }
 
-public struct DefaultIndices<Elements: Collection>: Collection {
+@frozen public struct DefaultIndices<Elements: Collection>: Collection {
   public typealias Index = Elements.Index
   public typealias Element = Index
   public typealias Indices = Self

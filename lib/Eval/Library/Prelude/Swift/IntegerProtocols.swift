@@ -28,6 +28,7 @@ where Magnitude: FixedWidthInteger & UnsignedInteger, Stride: FixedWidthInteger 
   static var min: Self { get }
   func addingReportingOverflow(_ other: Self) -> (partialValue: Self, overflow: Bool)
   func subtractingReportingOverflow(_ other: Self) -> (partialValue: Self, overflow: Bool)
+  func multipliedReportingOverflow(by other: Self) -> (partialValue: Self, overflow: Bool)
 }
 
 public protocol SignedInteger: BinaryInteger, SignedNumeric {}
@@ -43,7 +44,11 @@ extension BinaryInteger {
   }
 
   init<T: BinaryInteger>(checking source: T) {
-    guard let value = Self(exactly: source) else { trap("the number does not fit an integer") }
+    guard let value = Self(exactly: source) else {
+      if !source.isNegative { trap("Not enough bits to represent the passed value") }
+      if !Self.isSigned { trap("Negative value is not representable") }
+      trap("Not enough bits to represent a signed value")
+    }
     self = value
   }
 
@@ -55,7 +60,7 @@ extension BinaryInteger {
   }
 
   public func distance(to other: Self) -> Int {
-    let distance = Int(_truncatingBits: other.word.subtractingReportingOverflow(word).partialValue)
+    let distance = Int(_truncatingBits: other.word &- word)
     _require((distance < 0) == (other < self), "Distance is not representable in Int")
     return distance
   }
@@ -85,16 +90,28 @@ extension FixedWidthInteger {
   }
 
   public init<T: BinaryFloatingPoint>(_ source: T) {
-    self.init(wholePartOf: Float80(standard: source))
+    // Natively the two types' names are in the message.
+    let message: StaticString = "value cannot be converted because it is outside the representable range"
+    self.init(wholePartOf: Float80(standard: source), (message, message, message))
   }
 
   /// The widest float holds every bound exactly, and the number beyond it.
-  @inline(never) init(wholePartOf x: Float80) {
-    _require(
-      x > Float80(Self.min) - 1 && x < Float80(Self.max) + 1, "the number does not fit an integer")
+  @inline(never) init(
+    wholePartOf x: Float80, _ ifIt: (isNotFinite: StaticString, isLow: StaticString, isHigh: StaticString)
+  ) {
+    if !x.isFinite { trap(ifIt.isNotFinite) }
+    if x <= Float80(Self.min) - 1 { trap(ifIt.isLow) }
+    if x >= Float80(Self.max) + 1 { trap(ifIt.isHigh) }
     self.init(
       _truncatingBits: UInt(
         x < 0 ? Builtin.fptosi_FPIEEE80_Int64(x._value) : Builtin.fptoui_FPIEEE80_Int64(x._value)))
+  }
+}
+
+extension FixedWidthInteger {
+  public static func &+ (a: Self, b: Self) -> Self { a.addingReportingOverflow(b).partialValue }
+  public static func &- (a: Self, b: Self) -> Self {
+    a.subtractingReportingOverflow(b).partialValue
   }
 }
 

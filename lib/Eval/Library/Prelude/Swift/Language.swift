@@ -7,7 +7,7 @@
 @_marker public protocol Sendable: SendableMetatype {}
 
 public protocol Error: Sendable {}
-public enum Never: Error {}
+@frozen public enum Never: Error {}
 
 public typealias Void = ()
 public typealias AnyObject = Builtin.AnyObject
@@ -29,7 +29,8 @@ precedencegroup LogicalConjunctionPrecedence {
   higherThan: LogicalDisjunctionPrecedence
 }
 precedencegroup ComparisonPrecedence { higherThan: LogicalConjunctionPrecedence }
-precedencegroup CastingPrecedence { higherThan: ComparisonPrecedence }
+precedencegroup NilCoalescingPrecedence { associativity: right higherThan: ComparisonPrecedence }
+precedencegroup CastingPrecedence { higherThan: NilCoalescingPrecedence }
 precedencegroup RangeFormationPrecedence { higherThan: CastingPrecedence }
 precedencegroup AdditionPrecedence { associativity: left higherThan: RangeFormationPrecedence }
 precedencegroup MultiplicationPrecedence { associativity: left higherThan: AdditionPrecedence }
@@ -43,6 +44,9 @@ infix operator / : MultiplicationPrecedence
 infix operator % : MultiplicationPrecedence
 infix operator + : AdditionPrecedence
 infix operator - : AdditionPrecedence
+infix operator &+ : AdditionPrecedence
+infix operator &- : AdditionPrecedence
+infix operator ?? : NilCoalescingPrecedence
 infix operator ... : RangeFormationPrecedence
 infix operator ..< : RangeFormationPrecedence
 infix operator < : ComparisonPrecedence
@@ -60,11 +64,13 @@ infix operator %= : AssignmentPrecedence
 infix operator += : AssignmentPrecedence
 infix operator -= : AssignmentPrecedence
 
-/// Traps unless the condition holds.
-@_transparent public func _require(_ condition: Bool, _ message: StaticString) {
-  Builtin.condfail_message((!condition)._value, Builtin.inttoptr_Word(message._startPtrOrData))
+public func unsafeBitCast<T, U>(_ value: T, to type: U.Type) -> U {
+  _require(
+    Int(word: Builtin.sizeof(T.self)) == Int(word: Builtin.sizeof(U.self)),
+    "Can't unsafeBitCast between types of different sizes")
+  return Builtin.reinterpretCast(value)
 }
 
-/// The hook for debuggers, as a client's code calls it.
-@_silgen_name("swift_willThrowTyped")
-public func _willThrowTyped<E: Error>(_ error: E) {}
+public func isKnownUniquelyReferenced<T: AnyObject>(_ object: inout T) -> Bool {
+  Bool(Builtin.isUnique(&object))
+}

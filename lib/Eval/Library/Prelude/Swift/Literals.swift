@@ -42,7 +42,10 @@ public protocol _ExpressibleByBuiltinStringLiteral {
     _builtinStringLiteral start: Builtin.RawPointer, utf8CodeUnitCount: Builtin.Word,
     isASCII: Builtin.Int1)
 }
-public protocol ExpressibleByStringLiteral {
+// The compiler asks for these where a literal has one character.
+public protocol ExpressibleByUnicodeScalarLiteral {}
+public protocol ExpressibleByExtendedGraphemeClusterLiteral: ExpressibleByUnicodeScalarLiteral {}
+public protocol ExpressibleByStringLiteral: ExpressibleByExtendedGraphemeClusterLiteral {
   associatedtype StringLiteralType: _ExpressibleByBuiltinStringLiteral
   init(stringLiteral value: StringLiteralType)
 }

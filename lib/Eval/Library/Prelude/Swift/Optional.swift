@@ -1,8 +1,20 @@
-public enum Optional<Wrapped>: ExpressibleByNilLiteral {
+@frozen public enum Optional<Wrapped>: ExpressibleByNilLiteral {
   case none
   case some(Wrapped)
 
   @_transparent public init(nilLiteral: ()) { self = .none }
+  public init(_ value: Wrapped) { self = .some(value) }
+}
+
+// The symbols are those of functions whose `T` need not be copyable.
+
+@_silgen_name("$ss2qqoiyxxSgn_xyKXKtKRi_zlF")
+public func ?? <T>(value: __owned T?, fallback: @autoclosure () throws -> T) rethrows -> T {
+  if let value { value } else { try fallback() }
+}
+@_silgen_name("$ss2qqoiyxSgABn_AByKXKtKRi_zlF")
+public func ?? <T>(value: __owned T?, fallback: @autoclosure () throws -> T?) rethrows -> T? {
+  if let value { value } else { try fallback() }
 }
 
 extension Optional: Equatable where Wrapped: Equatable {

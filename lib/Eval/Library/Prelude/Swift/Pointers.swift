@@ -1,18 +1,18 @@
 // The pointers that inlined array code takes apart.
 
-public struct UnsafeRawPointer {
+@frozen public struct UnsafeRawPointer {
   public let _rawValue: Builtin.RawPointer
 }
 
-public struct UnsafeMutableRawPointer {
+@frozen public struct UnsafeMutableRawPointer {
   public let _rawValue: Builtin.RawPointer
 }
 
-public struct UnsafePointer<Pointee> {
+@frozen public struct UnsafePointer<Pointee> {
   public let _rawValue: Builtin.RawPointer
 }
 
-public struct UnsafeMutablePointer<Pointee> {
+@frozen public struct UnsafeMutablePointer<Pointee> {
   public let _rawValue: Builtin.RawPointer
 
   @_transparent func moved(by count: Int) -> Self {
@@ -26,12 +26,12 @@ public struct UnsafeMutablePointer<Pointee> {
   }
 }
 
-public struct UnsafeBufferPointer<Element> {
+@frozen public struct UnsafeBufferPointer<Element> {
   let _position: UnsafePointer<Element>?
   public let count: Int
 }
 
-public struct UnsafeMutableBufferPointer<Element> {
+@frozen public struct UnsafeMutableBufferPointer<Element> {
   let _position: UnsafeMutablePointer<Element>?
   public let count: Int
 }

@@ -19,7 +19,7 @@ extension Comparable {
   }
 }
 
-public struct Range<Bound: Comparable>: RangeExpression {
+@frozen public struct Range<Bound: Comparable>: RangeExpression {
   public let lowerBound: Bound
   public let upperBound: Bound
 
@@ -43,7 +43,10 @@ where Bound: Strideable, Bound.Stride: SignedInteger {
     return position
   }
 
-  public func index(after i: Bound) -> Bound { self[i].advanced(by: 1) }
+  public func index(after i: Bound) -> Bound {
+    _require(contains(i), "Index out of bounds")
+    return i.advanced(by: 1)
+  }
   public func index(before i: Bound) -> Bound {
     _require(lowerBound < i && i <= upperBound, "Index out of range")
     return i.advanced(by: -1)
@@ -53,7 +56,7 @@ where Bound: Strideable, Bound.Stride: SignedInteger {
   }
 }
 
-public struct ClosedRange<Bound: Comparable>: RangeExpression {
+@frozen public struct ClosedRange<Bound: Comparable>: RangeExpression {
   public let lowerBound: Bound
   public let upperBound: Bound
 
@@ -66,7 +69,7 @@ where Bound: Strideable, Bound.Stride: SignedInteger {
   public typealias Element = Bound
   public typealias Iterator = IndexingIterator<Self>
 
-  public enum Index: Comparable {
+  @frozen public enum Index: Comparable {
     case pastEnd
     case inRange(Bound)
 
@@ -89,12 +92,12 @@ where Bound: Strideable, Bound.Stride: SignedInteger {
   }
 
   public func index(after i: Index) -> Index {
-    let bound = self[i]
+    guard let bound = i.bound else { trap("Incrementing past end index") }
     return bound == upperBound ? .pastEnd : .inRange(bound.advanced(by: 1))
   }
   public func index(before i: Index) -> Index {
     guard let bound = i.bound else { return .inRange(upperBound) }
-    _require(bound > lowerBound, "Index out of range")
+    _require(bound > lowerBound, "Incrementing past start index")
     return .inRange(bound.advanced(by: -1))
   }
   public func distance(from start: Index, to end: Index) -> Int {

@@ -2,10 +2,10 @@ extension BidirectionalCollection {
   public __consuming func reversed() -> ReversedCollection<Self> { ReversedCollection(_base: self) }
 }
 
-public struct ReversedCollection<Base: BidirectionalCollection>: BidirectionalCollection {
+@frozen public struct ReversedCollection<Base: BidirectionalCollection>: BidirectionalCollection {
   let _base: Base
 
-  public struct Iterator: IteratorProtocol, Sequence {
+  @frozen public struct Iterator: IteratorProtocol, Sequence {
     let _base: Base
     var _position: Base.Index
 
@@ -17,7 +17,7 @@ public struct ReversedCollection<Base: BidirectionalCollection>: BidirectionalCo
   }
 
   /// Holds the index after its element.
-  public struct Index: Comparable {
+  @frozen public struct Index: Comparable {
     public let base: Base.Index
 
     public static func == (a: Index, b: Index) -> Bool { a.base == b.base }

@@ -7,7 +7,7 @@ public protocol CustomStringConvertible {
 public protocol LosslessStringConvertible: CustomStringConvertible {}
 public protocol TextOutputStreamable {}
 
-public struct StaticString: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringLiteral {
+@frozen public struct StaticString: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringLiteral {
   public var _startPtrOrData: Builtin.Word
   public var _utf8CodeUnitCount: Builtin.Word
   public var _flags: Builtin.Int8
@@ -23,7 +23,7 @@ public struct StaticString: _ExpressibleByBuiltinStringLiteral, ExpressibleByStr
   @_transparent public init(stringLiteral value: StaticString) { self = value }
 }
 
-public struct _StringObject {
+@frozen public struct _StringObject {
   var _countAndFlagsBits: UInt64
   var _object: Builtin.BridgeObject
 
@@ -33,13 +33,13 @@ public struct _StringObject {
   }
 }
 
-public struct _StringGuts {
+@frozen public struct _StringGuts {
   var _object: _StringObject
 
   init(_ object: _StringObject) { _object = object }
 }
 
-public struct String: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringInterpolation {
+@frozen public struct String: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringInterpolation {
   var _guts: _StringGuts
 
   init(_ guts: _StringGuts) { _guts = guts }
@@ -64,7 +64,7 @@ public struct String: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringInt
   public static func += (a: inout String, b: String) { a = unknownText() }
 }
 
-public struct DefaultStringInterpolation: StringInterpolationProtocol {
+@frozen public struct DefaultStringInterpolation: StringInterpolationProtocol {
   var _storage: String
 
   public init(literalCapacity: Int, interpolationCount: Int) { _storage = unknownText() }

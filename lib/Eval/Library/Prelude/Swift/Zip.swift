@@ -2,11 +2,11 @@ public func zip<A: Sequence, B: Sequence>(_ a: A, _ b: B) -> Zip2Sequence<A, B> 
   Zip2Sequence(_sequence1: a, _sequence2: b)
 }
 
-public struct Zip2Sequence<Sequence1: Sequence, Sequence2: Sequence>: Sequence {
+@frozen public struct Zip2Sequence<Sequence1: Sequence, Sequence2: Sequence>: Sequence {
   let _sequence1: Sequence1
   let _sequence2: Sequence2
 
-  public struct Iterator: IteratorProtocol {
+  @frozen public struct Iterator: IteratorProtocol {
     var _baseStream1: Sequence1.Iterator
     var _baseStream2: Sequence2.Iterator
     var _reachedEnd = false

@@ -3,11 +3,11 @@
 import Swift
 
 @_transparent func requireEqualCounts(_ a: Int, _ b: Int) {
-  _require(a == b, "the counts of two arrays differ")
+  _require(a == b, "Count mismatch")
 }
 
 extension Array: Differentiable where Element: Differentiable {
-  public struct DifferentiableView {
+  @frozen public struct DifferentiableView {
     var _base: [Element]
   }
 

@@ -2,7 +2,7 @@ import Swift
 
 extension Optional: Differentiable where Wrapped: Differentiable {
   /// A missing value counts as zero.
-  public struct TangentVector: Differentiable, AdditiveArithmetic {
+  @frozen public struct TangentVector: Differentiable, AdditiveArithmetic {
     public typealias TangentVector = Self
 
     public var value: Wrapped.TangentVector?
@@ -31,4 +31,12 @@ extension Optional: Differentiable where Wrapped: Differentiable {
   public mutating func move(by offset: TangentVector) {
     if let step = offset.value { self?.move(by: step) }
   }
+}
+
+@usableFromInline @derivative(of: ??, wrt: value)
+func vjpCoalesce<T: Differentiable>(
+  value: __owned T?, fallback: @autoclosure () throws -> T
+) rethrows -> (value: T, pullback: (T.TangentVector) -> T?.TangentVector) {
+  guard let value else { return (try fallback(), { _ in .zero }) }
+  return (value, { .init($0) })
 }

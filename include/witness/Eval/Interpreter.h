@@ -22,37 +22,6 @@ struct Callable {
   const TypeInfo *type = nullptr;
 };
 
-/// What a caller can learn of the way that a run took.
-struct Trace {
-  /// All that was seen at one comparison in the code.
-  struct Comparison {
-    /// The left operand less the right, where that was closest to zero.
-    double margin = 0;
-    bool isFloat = false;
-    bool wasTrue = false, wasFalse = false;
-  };
-
-  /// A hash of the outcomes of all comparisons.
-  uint64_t path = 0;
-  /// Whether a number overflowed, or was divided by zero.
-  bool sawInfinity = false;
-  /// Turns on the two below.
-  bool isDetailed = false;
-  llvm::MapVector<uint64_t, Comparison> comparisons;
-  /// The indices of the names of the functions that ran.
-  llvm::DenseSet<uint32_t> functions;
-};
-
-struct RunOptions {
-  Precision precision = Precision::Native;
-  /// For each call from outside.
-  uint64_t maxSteps = limits::runSteps;
-  /// From one reset to the next.
-  uint64_t maxMemory = limits::runMemory;
-  /// Is added to.
-  Trace *trace = nullptr;
-};
-
 /// A call fails with:
 ///   Aborted            if the code traps;
 ///   Unknown            if it throws;

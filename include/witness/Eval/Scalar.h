@@ -73,6 +73,11 @@ private:
   double roundToDouble() const;
 };
 
+/// An integer counts as signed.
+inline double numberOf(Scalar scalar) {
+  return scalar.type.isFloat ? scalar.asReal() : double(scalar.asSigned());
+}
+
 } // namespace witness
 
 #endif // WITNESS_EVAL_SCALAR_H

@@ -17,10 +17,6 @@ static void forEachLeaf(Values &&values, const Visit &visit) {
                                : forEachLeaf(value.elements, visit);
 }
 
-double witness::numberOf(Scalar scalar) {
-  return scalar.type.isFloat ? scalar.asReal() : double(scalar.asSigned());
-}
-
 SmallVector<Scalar *, 8>
 witness::leavesOf(llvm::MutableArrayRef<RuntimeValue> values) {
   SmallVector<Scalar *, 8> leaves;

@@ -12,7 +12,6 @@ using Numbers = SmallVector<double, 8>;
 /// All scalars, integers included, in the order in which they are printed.
 SmallVector<Scalar *, 8> leavesOf(llvm::MutableArrayRef<RuntimeValue> values);
 Numbers numbersOf(ArrayRef<RuntimeValue> values);
-double numberOf(Scalar scalar);
 
 /// The numbers of a tangent at the places that `shape` has. What an empty array
 /// or `nil` leaves out is zero.

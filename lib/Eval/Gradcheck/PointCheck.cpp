@@ -1,6 +1,5 @@
 // Compares derivatives with the original at one point.
 
-#include "../Library/Natives.h"
 #include "WitnessChecker.h"
 #include "witness/Support/Status.h"
 

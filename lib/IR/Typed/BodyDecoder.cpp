@@ -25,6 +25,7 @@ private:
   TypeId applyResultRule(const Op &op, const PhraseView &phrase);
   TypeId decodeKind(Op &op, const PhraseView &phrase);
 
+  TypeId decodeOther(const Op &op, const PhraseView &phrase);
   TypeId decodeTuple(const Op &op, const PhraseView &phrase);
   TypeId decodeMember(Op &op, TypeId owner, NameId path);
   void decodeCases(Op &op, const PhraseView &phrase);
@@ -298,6 +299,61 @@ TypeId BodyDecoder::decodeKind(Op &op, const PhraseView &phrase) {
                ? typed.resolve(phrase.type())
                : rules.unbundle(op.operand(0).type, derivativeKindOf(op.flags),
                                 typed.environment());
+  case OpKind::Other:
+    return decodeOther(op, phrase);
+  default:
+    return {};
+  }
+}
+
+TypeId BodyDecoder::decodeOther(const Op &op, const PhraseView &phrase) {
+  TypeId first = op.operand(0).type;
+  // The `T` of `@sil_weak T` or `@moveOnly T`.
+  auto unwrap = [&](TypeId type) {
+    return type && isAttribute(context[type]) && !context[type].is(Modifier::Any)
+               ? context[type][0]
+               : TypeId();
+  };
+  auto lowered = [&](TypeId formal) {
+    return formal ? rules.lowerFormal(typed.resolve(formal)) : formal;
+  };
+  using enum Opcode;
+  switch (op.opcode()) {
+  case InitExistentialAddr:
+  case ProjectExistentialBox:
+  case TailAddr:
+    return rules.addressOf(lowered(phrase.type()));
+  case UnconditionalCheckedCast:
+    return lowered(lastType(phrase, OperandKind::FormalType, OperandKind::Type));
+  case LoadWeak:
+  case LoadUnowned:
+    return unwrap(rules.pointeeOf(first));
+  case StrongCopyUnownedValue:
+  case StrongCopyUnmanagedValue:
+  case MoveonlywrapperToCopyable:
+    return unwrap(first);
+  case MoveonlywrapperToCopyableAddr:
+    return rules.addressOf(unwrap(rules.pointeeOf(first)));
+  case CopyableToMoveonlywrapper:
+    return first ? context.getModified(Modifier::MoveOnly, first) : first;
+  case CopyableToMoveonlywrapperAddr:
+    return rules.isAddress(first)
+               ? rules.addressOf(context.getModified(Modifier::MoveOnly, rules.pointeeOf(first)))
+               : TypeId();
+  case BeginCowMutation:
+    setResult(op, 1, first);
+    return rules.condition;
+  case RefToBridgeObject:
+  case ValueToBridgeObject:
+    return builtinType(context, "BridgeObject");
+  case ClassifyBridgeObject:
+    return context.getTuple({rules.condition, rules.condition});
+  case VectorBaseAddr: {
+    TypeId row = rules.pointeeOf(first);
+    return row && builtinNameOf(context, row) == "FixedArray" && context[row].numChildren == 3
+               ? rules.addressOf(rules.lowerFormal(context[row][2]))
+               : TypeId();
+  }
   default:
     return {};
   }

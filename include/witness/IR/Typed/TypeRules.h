@@ -63,6 +63,8 @@ public:
   }
   /// What a value is or points to, without `@moveOnly` and `@dynamic_self`.
   TypeId objectTypeOf(TypeId type) const;
+  /// The SIL type of a value of a Swift type.
+  TypeId lowerFormal(TypeId type);
   /// Replaces each unknown part by what stands in the text.
   TypeId asWritten(TypeId type);
   Triviality trivialityOf(TypeId type, GenericEnvironment &environment);
@@ -105,7 +107,6 @@ public:
 private:
   std::optional<Aggregate> computeAggregate(TypeId type);
   Triviality computeTriviality(TypeId type, GenericEnvironment &environment);
-  TypeId lowerFormal(TypeId type);
   TypeId boxOf(TypeId field);
   TypeId instantiate(TypeId type, const Signature &signature,
                      ArrayRef<TypeId> arguments);

@@ -1,0 +1,98 @@
+// Counts references, and destroys what has none left. A long chain of objects
+// takes no stack: what waits to be released is kept in a list.
+
+#include "Machine.h"
+
+using namespace witness;
+using namespace witness::eval;
+using Kind = MemoryBlock::Kind;
+
+/// Goes from the last to the first.
+template <typename Visit>
+void Machine::forEachReference(Place value, const MemoryLayout &layout,
+                               Visit &&visit) {
+  for (auto [offset, part] : llvm::reverse(layout.counted)) {
+    Place place = value + offset;
+    if (part->is(MemoryLayout::Kind::Reference)) {
+      visit(place.read());
+    } else if (part->is(MemoryLayout::Kind::Row)) {
+      steps += part->count;
+      for (uint32_t index = part->count; index-- > 0;)
+        forEachReference(place + part->part(index).offset,
+                         *part->part(index).layout, visit);
+    } else if (std::optional<uint32_t> index = part->tag.caseOf(
+                   (place + part->tag.offset).readInteger(part->tag.size))) {
+      forEachReference(place, *part->fields[*index].layout, visit);
+    }
+  }
+}
+
+void Machine::retain(Pointer reference) {
+  if (Memory::isUncounted(reference))
+    return;
+  if (MemoryBlock *block = objectAt(reference))
+    ++block->count;
+}
+
+void Machine::retain(Place value, const MemoryLayout &layout) {
+  forEachReference(value, layout, [&](Pointer each) { retain(each); });
+}
+
+void Machine::release(Place value, const MemoryLayout &layout) {
+  forEachReference(value, layout, [&](Pointer each) { release(each); });
+}
+
+bool Machine::isAlive(Pointer reference) {
+  MemoryBlock *block = memory.blockAt(reference);
+  return block && block->kind != Kind::Dying;
+}
+
+/// Gives the first step of the deinitializer, if one must run.
+const Step *Machine::destroy(Pointer reference, const Step *step) {
+  MemoryBlock &block = memory.blockOf(reference);
+  if (block.kind == Kind::Dying) {
+    refuse("it releases an object that is being destroyed");
+    return nullptr;
+  }
+  if (block.kind == Kind::Object) {
+    const Destructor &destructor = source.destructorOf(*block.layout);
+    if (!destructor.failure.ok()) {
+      fail(destructor.failure);
+      return nullptr;
+    }
+    if (destructor.routine) {
+      block.kind = Kind::Dying;
+      const Step *first = push(*destructor.routine, step);
+      if (first)
+        (frame + MemoryLayouts::wordSize).write(reference);
+      return first;
+    }
+    if (const MemoryLayout *element = destructor.element;
+        element && !element->isTrivial()) {
+      uint64_t start = llvm::alignTo(block.layout->size, element->alignment);
+      uint64_t count = (block.place + MemoryLayouts::headerSize).read();
+      Place elements =
+          access(reference + start,
+                 llvm::SaturatingMultiply<uint64_t>(count, element->stride()));
+      while (elements && count-- > 0)
+        release(elements + count * element->stride(), *element);
+    }
+  }
+  release(block.place, *block.layout);
+  memory.free(reference);
+  return nullptr;
+}
+
+const Step *Machine::finishReleases(const Step *step) {
+  while (released.size() > frames.back().numReleased && !hasFailed()) {
+    Pointer reference = released.back();
+    released.pop_back();
+    ++steps;
+    MemoryBlock *block = objectAt(reference);
+    if (block && block->count > 1)
+      --block->count;
+    else if (const Step *first = block ? destroy(reference, step) : nullptr)
+      return first;
+  }
+  return hasFailed() ? nullptr : step + 1;
+}

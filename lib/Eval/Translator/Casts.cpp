@@ -1,0 +1,217 @@
+// Checked casts: `as?`, `as!` and `is`.
+
+#include "Translator.h"
+#include "witness/IR/TypePrinter.h"
+
+using namespace witness;
+using namespace witness::eval;
+using Kind = MemoryBlock::Kind;
+
+namespace {
+class Caster {
+public:
+  explicit Caster(Translator &translator)
+      : specializer(translator.specializer), context(specializer.context),
+        layouts(translator.layouts), metatypes(translator.metatypes) {}
+
+  /// Yes if the bits stay as they are, and Unknown if the value decides.
+  Verdict decideByTypes(TypeId from, TypeId to);
+  /// Initializes `target` with a copy, or leaves it alone.
+  bool cast(Machine &machine, Place source, TypeId from, Place target, TypeId to, unsigned depth = 0);
+
+private:
+  bool isOptional(TypeId type) const {
+    return context[type].isNamed(names::optional) && layouts.of(type).fields.size() == 2;
+  }
+  bool isMetatype(TypeId type) const { return layouts.of(type).is(MemoryLayout::Kind::Metatype); }
+  bool isReference(TypeId type) const {
+    return layouts.of(type).is(MemoryLayout::Kind::Reference);
+  }
+  bool isRigid(TypeId type, TypeId other);
+  bool castToExistential(Machine &machine, Place source, TypeId from, Place target, TypeId to);
+  bool holds(Machine &machine, Verdict verdict, TypeId from, TypeId to);
+  void setCase(Place place, const MemoryLayout &optional, uint32_t index);
+
+  Specializer &specializer;
+  Context &context;
+  MemoryLayouts &layouts;
+  Metatypes &metatypes;
+};
+} // namespace
+
+static constexpr uint32_t none = 0, some = 1;
+
+/// Whether a value of the type can be cast to `other` only if they are the same.
+bool Caster::isRigid(TypeId type, TypeId other) {
+  TypeNode node = context[type];
+  if (isOptional(type) || isReference(type) || isMetatype(type) ||
+      layouts.of(type).is(MemoryLayout::Kind::Unknown))
+    return false;
+  // These are converted part by part.
+  if (node.is(TypeKind::Tuple))
+    return !context[other].is(TypeKind::Tuple) || context[other].numChildren != node.numChildren;
+  if (isFunctionType(context, type))
+    return !isFunctionType(context, other);
+  StringRef name = node.is(TypeKind::Named) ? context[node.name()] : "";
+  return name != "AnyHashable" &&
+         !(llvm::is_contained({"Array", "Dictionary", "Set"}, name) && context[other].isNamed(node.name()));
+}
+
+Verdict Caster::decideByTypes(TypeId from, TypeId to) {
+  return from == to ? Verdict::Yes : isRigid(from, to) && isRigid(to, from) ? Verdict::No : Verdict::Unknown;
+}
+
+bool Caster::holds(Machine &machine, Verdict verdict, TypeId from, TypeId to) {
+  if (verdict == Verdict::Unknown)
+    machine.refuse("cannot tell whether '" + spell(context, from) + "' can be cast to '" + spell(context, to) + "'");
+  return verdict == Verdict::Yes;
+}
+
+void Caster::setCase(Place place, const MemoryLayout &optional, uint32_t index) {
+  if (index == none)
+    std::memset(place.bytes, 0, optional.size);
+  uint64_t tag = optional.tag.first + optional.tagsOfCases[index];
+  if (optional.tag.otherwise != index)
+    std::memcpy(place.bytes + optional.tag.offset, &tag, optional.tag.size);
+}
+
+bool Caster::castToExistential(Machine &machine, Place source, TypeId from, Place target, TypeId to) {
+  bool isObject = specializer.isClass(from);
+  TypeId bound = context[to].is(Modifier::Any) ? context[to][0] : to;
+  // Swift would wrap any other value in an object.
+  bool isWrapped = !isObject && context[bound].isNamed(names::anyObject);
+  if (!holds(machine, isWrapped ? Verdict::Unknown : specializer.conforms(from, to), from, to))
+    return false;
+  const MemoryLayout &layout = layouts.of(from);
+  machine.retain(source, layout);
+  if (isObject && !context[bound].isNamed(context.getName("Error"))) {
+    target.write(source.read());
+    return true;
+  }
+  Pointer box = machine.allocate(Kind::Existential, layout);
+  if (Place place = machine.accessWithShadow(box, layout.size, layout.hasNarrowFloat))
+    place.copyFrom(source, layout.size);
+  target.write(box);
+  return true;
+}
+
+bool Caster::cast(Machine &machine, Place source, TypeId from, Place target, TypeId to, unsigned depth) {
+  const MemoryLayout &given = layouts.of(from), &wanted = layouts.of(to);
+  if (depth > limits::valueDepth || given.is(MemoryLayout::Kind::Unknown) || wanted.is(MemoryLayout::Kind::Unknown))
+    return holds(machine, Verdict::Unknown, from, to);
+  if (Verdict verdict = decideByTypes(from, to); verdict != Verdict::Unknown) {
+    if (verdict == Verdict::Yes) {
+      target.copyFrom(source, wanted.size);
+      machine.retain(target, wanted);
+    }
+    return verdict == Verdict::Yes;
+  }
+  auto retry = [&](Place place, TypeId inner, TypeId goal) {
+    return cast(machine, place, inner, target, goal, depth + 1);
+  };
+
+  // An existential is cast as what it holds, and an object as its own class.
+  if (isReference(from)) {
+    MemoryBlock *block = machine.objectAt(source.read());
+    TypeId actual = machine.dynamicTypeOf(source.read());
+    if (!actual)
+      return false;
+    if (block->kind == Kind::Existential)
+      return retry(block->place, actual, to);
+    if (actual != from)
+      return retry(source, actual, to);
+  }
+  bool isNil = isOptional(from) && given.tag.caseOf((source + given.tag.offset).readInteger(given.tag.size)) == none;
+  if (isOptional(to)) {
+    bool succeeds = isNil || retry(source, isOptional(from) ? context[from][0] : from, context[to][0]);
+    if (succeeds)
+      setCase(target, wanted, isNil ? none : some);
+    return succeeds;
+  }
+  if (isReference(to) && !specializer.isClass(to) &&
+      (!isOptional(from) || specializer.conforms(from, to) == Verdict::Yes))
+    return castToExistential(machine, source, from, target, to);
+  if (isOptional(from))
+    return !isNil && retry(source, context[from][0], to);
+
+  Verdict verdict = Verdict::No;
+  if (isMetatype(from) && isMetatype(to)) {
+    TypeId actual = metatypes.typeOf(source.read()), goal = instanceTypeOf(context, to);
+    verdict = !actual || !goal                       ? Verdict::Unknown
+              : actual == goal || isReference(goal) ? specializer.conforms(actual, goal)
+                                                     : Verdict::No;
+  } else if (isReference(from) && isReference(to)) {
+    verdict = specializer.conforms(from, to);
+  } else if (llvm::any_of(std::array{from, to}, [&](TypeId type) {
+               return !isReference(type) && !isMetatype(type) && !isRigid(type, type == from ? to : from);
+             })) {
+    verdict = Verdict::Unknown;
+  }
+  if (!holds(machine, verdict, from, to))
+    return false;
+  target.write(source.read());
+  machine.retain(target, wanted);
+  return true;
+}
+
+void Translator::translateCast(const Op &op) {
+  PhraseView phrase = body().phraseOf(op);
+  bool isAddress = op.opcode() == Opcode::CheckedCastAddrBr || op.opcode() == Opcode::UnconditionalCheckedCastAddr;
+  // Older compilers write no source type, and SIL types for formal ones.
+  SmallVector<TypeId, 2> written;
+  for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands))
+    if (kind == OperandKind::FormalType || kind == OperandKind::Type)
+      written.push_back(rules.objectTypeOf(body().resolve(TypeId(operand))));
+  TypeId from = written.size() > 1 ? written[0] : rules.objectTypeOf(op.operand(0).type),
+         to = written.empty() ? TypeId() : written.back();
+  Value source = isAddress ? emit.load(operand(op), layouts.of(from)) : emit.retype(operand(op), layouts.of(from));
+  Value result = emit.undefined(layouts.of(to)), succeeds;
+  if (!emit.isOpen())
+    return;
+
+  // The result of either way is a copy.
+  if (Verdict verdict = Caster(*this).decideByTypes(from, to); verdict != Verdict::Unknown && !op.has(Flag::Exact)) {
+    succeeds = emit.constant(layouts.flag, verdict == Verdict::Yes);
+    if (verdict == Verdict::Yes)
+      emit.retain(result = source);
+  } else {
+    const MemoryLayout &both = layouts.recordOf({&result.layout(), &layouts.flag});
+    Value outcome = emit.act(both, source,
+                             [this, from, to, isExact = op.has(Flag::Exact), flag = both.part(1).offset](Invocation call) {
+      Machine &machine = call.machine;
+      bool isClass = specializer.isClass(to);
+      bool mayFit = !isExact || (isClass ? machine.dynamicTypeOf(call.word(0)) == to
+                                         : metatypes.typeOf(call.word(0)) == instanceTypeOf(context, to));
+      (call.result() + flag).write(mayFit && Caster(*this).cast(machine, call[0], from, call.result(), to));
+    });
+    result = emit.part(outcome, 0);
+    succeeds = emit.part(outcome, 1);
+  }
+
+  Value target = isAddress ? operand(op, 1) : Value();
+  bool keepsSource = op.has(Flag::CopyOnSuccess, Flag::Copy);
+  auto finish = [=, this] {
+    if (isAddress)
+      emit.store(result, target);
+    if (!keepsSource)
+      emit.release(source);
+  };
+  if (!op.info().isTerminator()) {
+    emit.trapIf(computeInteger(Builtin::Xor, succeeds, emit.constant(layouts.flag, 1)),
+                "a value cannot be cast to '" + spell(context, to) + "'");
+    finish();
+    return define(op, result);
+  }
+  bool isDecided = succeeds.asConstant().has_value();
+  emit.branch(
+      succeeds,
+      [=, next = edge(0, isDecided)] {
+        finish();
+        next(result);
+      },
+      [=, this, next = edge(1, isDecided), isTaken = op.has(Flag::TakeAlways)] {
+        if (isTaken)
+          emit.release(source);
+        next(source);
+      });
+}

@@ -1,0 +1,41 @@
+// The words that stand for types at run time.
+
+#ifndef WITNESS_LIB_EVAL_TRANSLATOR_METATYPES_H
+#define WITNESS_LIB_EVAL_TRANSLATOR_METATYPES_H
+
+#include "witness/Transform/MemoryLayout.h"
+
+namespace witness::eval {
+
+class Metatypes {
+public:
+  uint64_t wordOf(TypeId type) {
+    auto [entry, isNew] = words.try_emplace(type, first + types.size());
+    if (isNew)
+      types.push_back(type);
+    return entry->second;
+  }
+  /// None if the word is no metatype.
+  TypeId typeOf(uint64_t word) const {
+    return word - first < types.size() ? types[word - first] : TypeId();
+  }
+
+private:
+  static constexpr uint64_t first = MemoryLayouts::leastValidPointer;
+
+  std::vector<TypeId> types;
+  absl::flat_hash_map<TypeId, uint64_t> words;
+};
+
+/// The `T` of `@thick T.Type`, or none.
+inline TypeId instanceTypeOf(const Context &context, TypeId metatype) {
+  while (metatype && context[metatype].is(TypeKind::Modified))
+    metatype = context[metatype][0];
+  return metatype && context[metatype].is(TypeKind::Metatype)
+             ? context[metatype][0]
+             : TypeId();
+}
+
+} // namespace witness::eval
+
+#endif // WITNESS_LIB_EVAL_TRANSLATOR_METATYPES_H

@@ -1,12 +1,14 @@
-"""Compares `witness-opt run` with native Swift, with and without -O, bit for bit.
+"""Compares `witness-opt run` with native Swift, bit for bit, with and without -O and a toolchain.
 
 Usage: compare.py SOURCE.swift [FLAG...], in a scratch folder. A comment of the source is a case:
 
   // same: FUNCTION(ARGUMENT; ...) [pullback(SEED) | differential(TANGENT; ...)]
   // same or refused [at -LEVEL]: ...
+  // same [trap] [with a toolchain]: ...
 
 `A|B` as an argument stands for one case with each. Both runs must give the same numbers, or both
-must trap. The second form may also be `cannot-run`.
+must trap. The second form may also be `cannot-run`, and so may one `with a toolchain` when there is
+none. A `trap` must also have the first clause of Swift's message, if Swift gives one, at -Onone.
 """
 
 import itertools
@@ -20,11 +22,12 @@ from typing import NamedTuple
 
 CASE = re.compile(r"^// same(.*?): (\w+)\((.*?)\)(?: (\w+)\((.*)\))?$", re.MULTILINE)
 VALUE = re.compile(r"(?<![\w.])(?:-?\d+\.?\d*(?:e[-+]?\d+)?|-?inf\b|nan\b|nil\b|true\b|false\b)")
+MESSAGE = re.compile(r"(?:Fatal error|Precondition failed): (.*?)(?:[.:;] |\.?$)", re.MULTILINE)
 SWIFTC = ["swiftc", "-module-name", "Cases", "-parse-as-library", "-suppress-warnings"]
 
 
 class Case(NamedTuple):
-    refusal: str
+    qualifier: str
     function: str
     arguments: tuple
     linear_map: str
@@ -47,41 +50,49 @@ class Case(NamedTuple):
         seeds = [f"--seed={seed}" for seed in self.seeds]
         return [self.function, *self.arguments, *flag[self.linear_map], *seeds]
 
+    def may_be_refused(self, level, has_toolchain):
+        return self.qualifier in ("or refused", f"or refused at -{level}") or (
+            self.qualifier.endswith("with a toolchain") and not has_toolchain
+        )
+
 
 def read_cases(text):
     def expand(words):
         return itertools.product(*(word.split("|") for word in words.split("; ") if word))
 
     return [
-        Case(refusal.strip(), function, point, linear_map, seed)
-        for refusal, function, arguments, linear_map, seeds in CASE.findall(text)
+        Case(qualifier.strip(), function, point, linear_map, seed)
+        for qualifier, function, arguments, linear_map, seeds in CASE.findall(text)
         for point in expand(arguments)
         for seed in expand(seeds)
     ]
 
 
 def outcome(*command):
-    """The values that a command prints, each in one spelling, or else why there are none."""
+    """The values that a command prints, each in one spelling, or else "trap"; and its errors."""
     environment = {**os.environ, "SWIFT_BACKTRACE": "enable=no"}
     result = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
     if command[0] == "./native" and result.returncode < 0 or "[run-failed]" in result.stderr:
-        return "trap"
+        return "trap", result.stderr
     if result.returncode:
-        return result.stderr
+        return None, result.stderr
     words = VALUE.findall(result.stdout.replace("-nan", "nan"))
     assert words, result.stdout
-    return [repr(float(word)) if re.search(r"\d[.e]", word) else word for word in words]
+    return [repr(float(word)) if re.search(r"\d[.e]", word) else word for word in words], ""
 
 
 def differences(index, case):
-    expected = outcome("./native", str(index))
-    found = []
-    for level in ("Onone", "O"):
-        actual = outcome("witness-opt", "run", f"{level}.wmod", *case.as_words())
-        may_be_refused = case.refusal in ("or refused", f"or refused at -{level}")
-        if actual != expected and not (may_be_refused and "[cannot-run]" in actual):
-            found.append(f"-{level} {' '.join(case.as_words())}\n  {actual}\n  not {expected}")
-    return found
+    expected, native_errors = outcome("./native", str(index))
+    is_trap = case.qualifier.startswith("trap")
+    assert expected == "trap" if is_trap else expected, case
+    message = is_trap and MESSAGE.search(native_errors)
+    for level, flags in itertools.product(("Onone", "O"), ([], ["--toolchain=none"])):
+        words = [f"{level}.wmod", *flags, *case.as_words()]
+        actual, errors = outcome("witness-opt", "run", *words)
+        if "[cannot-run]" in errors and case.may_be_refused(level, has_toolchain=not flags):
+            continue
+        if actual != expected or message and level == "Onone" and message[1] not in errors:
+            yield f"{' '.join(words)}\n  {actual} {errors}\n  not {expected} {native_errors}"
 
 
 def main():
@@ -103,7 +114,8 @@ def main():
             ["witness-opt", f"{level}.sil", "--emit=binary", "-o", f"{level}.wmod"], check=True
         )
     with ThreadPoolExecutor(2) as pool:
-        found = list(itertools.chain(*pool.map(differences, itertools.count(), cases)))
+        lists = pool.map(lambda numbered: list(differences(*numbered)), enumerate(cases))
+        found = list(itertools.chain(*lists))
     print(*found, f"{len(cases)} cases, {len(found)} differences", sep="\n")
     return int(bool(found) or not cases)
 

@@ -87,8 +87,8 @@ extension Array where Element: Differentiable {
   ) -> (value: Self, differential: (TangentVector, TangentVector) -> TangentVector) {
     let counts = (a.count, b.count)
     func differential(_ da: TangentVector, _ db: TangentVector) -> TangentVector {
-      requireEqualCounts(da._base.count, counts.0)
-      requireEqualCounts(db._base.count, counts.1)
+      _require(
+        da._base.count == counts.0 && db._base.count == counts.1, "Tangent vectors with invalid count")
       return TangentVector(da._base + db._base)
     }
     return (a + b, differential)
@@ -99,7 +99,9 @@ extension Array where Element: Differentiable {
   ) -> (value: Self, pullback: (TangentVector) -> (TangentVector, TangentVector)) {
     let counts = (a.count, b.count)
     func pullback(_ seed: TangentVector) -> (TangentVector, TangentVector) {
-      if !seed._base.isEmpty { requireEqualCounts(seed._base.count, counts.0 + counts.1) }
+      _require(
+        seed._base.isEmpty || seed._base.count == counts.0 + counts.1,
+        "Tangent vector with invalid count")
       return seed.split(at: counts.0)
     }
     return (a + b, pullback)

@@ -4,6 +4,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -35,6 +36,13 @@ config.substitutions += [
 
 if shutil.which("swiftc"):
     config.available_features.add("swift")
+    version = subprocess.run(["swiftc", "-version"], capture_output=True, check=False).stdout
+    if version == (here.parent.parent / "lib/Eval/Library/Stored/compiler.txt").read_bytes():
+        config.available_features.add("prelude-swift")
+    else:
+        lit_config.note(
+            "another swiftc made the stored prelude: it is not checked against this one"
+        )
 else:
     lit_config.note("no swiftc on PATH: the tests that need Swift are skipped")
 if shutil.which("git"):

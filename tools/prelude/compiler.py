@@ -37,9 +37,8 @@ MODULES = [
 ]
 
 
-def compiler_version() -> str:
-    command = ["swiftc", "-version", "-target", TARGET]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+def compiler_version() -> bytes:
+    return subprocess.run(["swiftc", "-version"], capture_output=True, check=True).stdout
 
 
 def write_sources(module: Module, scratch: Path) -> list[str]:

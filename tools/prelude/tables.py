@@ -218,7 +218,11 @@ def c_constants() -> list[Row]:
         mangled = f"{len(name)}{name}{mangle(type_name)}"
         return Row(name, type=type_name, value=value, mangled=mangled)
 
-    limits = {"EPSILON": "ulpOfOne", "MAX": "greatestFiniteMagnitude", "MIN": "leastNormalMagnitude"}
+    limits = {
+        "EPSILON": "ulpOfOne",
+        "MAX": "greatestFiniteMagnitude",
+        "MIN": "leastNormalMagnitude",
+    }
     return [
         row("M_PI", "Double", ".pi"),
         row("M_PI_2", "Double", ".pi / 2"),
@@ -238,9 +242,13 @@ def supplement_tables() -> dict[str, list[Row]]:
             hash_table("Set", "x", "Element"),
         ],
         "hashedWords": [each for each in integers() if not each.columns["isSigned"]],
-        "hashedTypes": [*integers(), *floats(), *map(struct, ["Bool", "ObjectIdentifier", "String"])],
+        "hashedTypes": [
+            *integers(),
+            *floats(),
+            *map(struct, ["Bool", "ObjectIdentifier", "String"]),
+        ],
         "describedTypes": [
-            *map(struct, ["Array", "ArraySlice", "ContiguousArray", "Dictionary", "Set"]),
+            *map(struct, ["ArraySlice", "ContiguousArray", "Dictionary", "Set"]),
             Row("SIMD", mangled="s4SIMDPsE"),
             Row("Array.DifferentiableView", mangled=view),
         ],

@@ -44,7 +44,7 @@ def trim(text: str, is_copy: Callable[[str], bool]) -> str:
             symbol, linkage = function["symbol"], (function["linkage"] or "").strip()
             if linkage.endswith("_external") or linkage == "shared" and is_copy(symbol):
                 item = as_declaration(function)
-            if linkage not in ("", "non_abi") or "\nbb0" not in item:
+            if linkage or "\nbb0" not in item:
                 optional[symbol] = item
                 items.append(item)
                 continue

@@ -25,7 +25,8 @@ extension BinaryFloatingPoint {
 
 extension BinaryFloatingPoint where RawSignificand: FixedWidthInteger {
   /// The widest float holds every integer exactly, so this rounds once.
-  @_silgen_name("$sSBss17FixedWidthInteger14RawSignificandRpzrlE8_convert4fromx5value_Sb5exacttqd___tSzRd__lFZ")
+  @_silgen_name(
+    "$sSBss17FixedWidthInteger14RawSignificandRpzrlE8_convert4fromx5value_Sb5exacttqd___tSzRd__lFZ")
   public static func convert<Source: BinaryInteger>(
     integer source: Source
   ) -> (value: Self, exact: Bool) {

@@ -20,13 +20,12 @@ extension _StringGuts {
       return body(bytes)
     }
   }
-
-  @_silgen_name("$ss11_StringGutsV4growyySiF")
-  public mutating func ignoreGrowth(_ capacity: Int) {}
 }
 
-@_silgen_name("$ss27_stringCompareWithSmolCheck__9expectingSbs11_StringGutsV_ADs01_G16ComparisonResultOtF")
-public func compare(_ a: _StringGuts, _ b: _StringGuts, expecting: _StringComparisonResult) -> Bool {
+@_silgen_name(
+  "$ss27_stringCompareWithSmolCheck__9expectingSbs11_StringGutsV_ADs01_G16ComparisonResultOtF")
+public func compare(_ a: _StringGuts, _ b: _StringGuts, expecting: _StringComparisonResult) -> Bool
+{
   a.withNormalBytes { a in
     b.withNormalBytes { b in
       var index = 0
@@ -78,4 +77,10 @@ extension String {
     // No text has this byte, so it keeps two strings apart.
     hasher.add(0xFF as UInt8)
   }
+}
+
+/// The `init(rawValue:)` of an enum calls this.
+@_silgen_name("$ss21_findStringSwitchCase5cases6stringSiSays06StaticB0VG_SStF")
+public func position(among cases: [StaticString], of string: String) -> Int {
+  cases.firstIndex { $0.text() == string } ?? -1
 }

@@ -89,6 +89,12 @@ public func namedWeights(_ count: Int) -> [Double] {
     + ["bi" + "as", long, "weight of layer -1", "θ", "Θ"].map { weights[$0] ?? -1 }
 }
 
+enum Activation: String { case relu, gelu = "gaussian error linear unit" }
+// same with a toolchain: activation(0|1|2)
+public func activation(_ index: Int) -> Bool? {
+  Activation(rawValue: ["relu", "gaussian error linear unit", "gelu"][index]).map { $0 == .relu }
+}
+
 // same with a toolchain: digits(0|-9223372036854775808|1205)
 public func digits(_ x: Int) -> [UInt8] { Array("\(x)".utf8) + Array(String(x.magnitude).utf8) }
 

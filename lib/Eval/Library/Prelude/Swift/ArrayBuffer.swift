@@ -8,7 +8,8 @@ import SwiftShims
 
 @_fixed_layout public class __SwiftNativeNSArrayWithContiguousStorage {}
 
-@_fixed_layout public class __ContiguousArrayStorageBase: __SwiftNativeNSArrayWithContiguousStorage {
+@_fixed_layout public class __ContiguousArrayStorageBase: __SwiftNativeNSArrayWithContiguousStorage
+{
   final var countAndCapacity: _ArrayBody
 
   override init() { refuse("array storage needs a tail") }

@@ -1,4 +1,5 @@
-@frozen public struct Bool: _ExpressibleByBuiltinBooleanLiteral, ExpressibleByBooleanLiteral, Hashable {
+@frozen
+public struct Bool: _ExpressibleByBuiltinBooleanLiteral, ExpressibleByBooleanLiteral, Hashable {
   public var _value: Builtin.Int1
 
   @_transparent public init(_ value: Builtin.Int1) { _value = value }
@@ -9,10 +10,12 @@
     Bool(Builtin.cmp_eq_Int1(a._value, b._value))
   }
   @_transparent public static prefix func ! (a: Bool) -> Bool { a == false }
-  @_transparent public static func && (a: Bool, b: @autoclosure () throws -> Bool) rethrows -> Bool {
+  @_transparent public static func && (a: Bool, b: @autoclosure () throws -> Bool) rethrows -> Bool
+  {
     a ? try b() : false
   }
-  @_transparent public static func || (a: Bool, b: @autoclosure () throws -> Bool) rethrows -> Bool {
+  @_transparent public static func || (a: Bool, b: @autoclosure () throws -> Bool) rethrows -> Bool
+  {
     a ? true : try b()
   }
 }

@@ -91,13 +91,15 @@ extension FixedWidthInteger {
 
   public init<T: BinaryFloatingPoint>(_ source: T) {
     // Natively the two types' names are in the message.
-    let message: StaticString = "value cannot be converted because it is outside the representable range"
+    let message: StaticString =
+      "value cannot be converted because it is outside the representable range"
     self.init(wholePartOf: Float80(standard: source), (message, message, message))
   }
 
   /// The widest float holds every bound exactly, and the number beyond it.
   @inline(never) init(
-    wholePartOf x: Float80, _ ifIt: (isNotFinite: StaticString, isLow: StaticString, isHigh: StaticString)
+    wholePartOf x: Float80,
+    _ ifIt: (isNotFinite: StaticString, isLow: StaticString, isHigh: StaticString)
   ) {
     if !x.isFinite { trap(ifIt.isNotFinite) }
     if x <= Float80(Self.min) - 1 { trap(ifIt.isLow) }

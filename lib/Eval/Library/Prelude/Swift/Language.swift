@@ -19,21 +19,50 @@ public typealias CFloat = Float
 public typealias CDouble = Double
 public typealias CLongDouble = Float80
 
-precedencegroup AssignmentPrecedence { associativity: right assignment: true }
-precedencegroup FunctionArrowPrecedence { associativity: right higherThan: AssignmentPrecedence }
-precedencegroup TernaryPrecedence { associativity: right higherThan: FunctionArrowPrecedence }
-precedencegroup DefaultPrecedence { higherThan: TernaryPrecedence }
-precedencegroup LogicalDisjunctionPrecedence { associativity: left higherThan: TernaryPrecedence }
+precedencegroup AssignmentPrecedence {
+  associativity: right
+  assignment: true
+}
+precedencegroup FunctionArrowPrecedence {
+  associativity: right
+  higherThan: AssignmentPrecedence
+}
+precedencegroup TernaryPrecedence {
+  associativity: right
+  higherThan: FunctionArrowPrecedence
+}
+precedencegroup DefaultPrecedence {
+  higherThan: TernaryPrecedence
+}
+precedencegroup LogicalDisjunctionPrecedence {
+  associativity: left
+  higherThan: TernaryPrecedence
+}
 precedencegroup LogicalConjunctionPrecedence {
   associativity: left
   higherThan: LogicalDisjunctionPrecedence
 }
-precedencegroup ComparisonPrecedence { higherThan: LogicalConjunctionPrecedence }
-precedencegroup NilCoalescingPrecedence { associativity: right higherThan: ComparisonPrecedence }
-precedencegroup CastingPrecedence { higherThan: NilCoalescingPrecedence }
-precedencegroup RangeFormationPrecedence { higherThan: CastingPrecedence }
-precedencegroup AdditionPrecedence { associativity: left higherThan: RangeFormationPrecedence }
-precedencegroup MultiplicationPrecedence { associativity: left higherThan: AdditionPrecedence }
+precedencegroup ComparisonPrecedence {
+  higherThan: LogicalConjunctionPrecedence
+}
+precedencegroup NilCoalescingPrecedence {
+  associativity: right
+  higherThan: ComparisonPrecedence
+}
+precedencegroup CastingPrecedence {
+  higherThan: NilCoalescingPrecedence
+}
+precedencegroup RangeFormationPrecedence {
+  higherThan: CastingPrecedence
+}
+precedencegroup AdditionPrecedence {
+  associativity: left
+  higherThan: RangeFormationPrecedence
+}
+precedencegroup MultiplicationPrecedence {
+  associativity: left
+  higherThan: AdditionPrecedence
+}
 
 prefix operator !
 prefix operator +

@@ -42,10 +42,7 @@ public protocol _ExpressibleByBuiltinStringLiteral {
     _builtinStringLiteral start: Builtin.RawPointer, utf8CodeUnitCount: Builtin.Word,
     isASCII: Builtin.Int1)
 }
-// The compiler asks for these where a literal has one character.
-public protocol ExpressibleByUnicodeScalarLiteral {}
-public protocol ExpressibleByExtendedGraphemeClusterLiteral: ExpressibleByUnicodeScalarLiteral {}
-public protocol ExpressibleByStringLiteral: ExpressibleByExtendedGraphemeClusterLiteral {
+public protocol ExpressibleByStringLiteral {
   associatedtype StringLiteralType: _ExpressibleByBuiltinStringLiteral
   init(stringLiteral value: StringLiteralType)
 }

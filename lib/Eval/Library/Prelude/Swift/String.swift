@@ -6,6 +6,9 @@ public protocol CustomStringConvertible {
 }
 public protocol LosslessStringConvertible: CustomStringConvertible {}
 public protocol TextOutputStreamable {}
+public protocol TextOutputStream {
+  mutating func write(_ text: String)
+}
 
 @frozen public struct StaticString: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringLiteral {
   public var _startPtrOrData: Builtin.Word
@@ -37,6 +40,14 @@ public protocol TextOutputStreamable {}
   var _object: _StringObject
 
   init(_ object: _StringObject) { _object = object }
+
+  /// A small string has its count in the top byte of its object, and others in the low 48 bits.
+  var isEmpty: Bool {
+    let bits: UInt64 = Builtin.reinterpretCast(_object._object)
+    let topByte = bits / 0x0100_0000_0000_0000
+    let isSmall = topByte / 0x20 % 2 == 1
+    return isSmall ? topByte % 0x10 == 0 : _object._countAndFlagsBits % 0x1_0000_0000_0000 == 0
+  }
 }
 
 @frozen public struct String: _ExpressibleByBuiltinStringLiteral, ExpressibleByStringInterpolation {
@@ -59,16 +70,19 @@ public protocol TextOutputStreamable {}
   public init(stringLiteral value: String) { self = value }
   public init(stringInterpolation: DefaultStringInterpolation) { self = unknownText() }
 
-  public mutating func append(_ other: String) { self = unknownText() }
-  public static func + (a: String, b: String) -> String { unknownText() }
-  public static func += (a: inout String, b: String) { a = unknownText() }
+  public mutating func append(_ other: String) { self += other }
+  public static func += (a: inout String, b: String) { a = a + b }
+  public static func + (a: String, b: String) -> String {
+    a._guts.isEmpty ? b : b._guts.isEmpty ? a : unknownText()
+  }
 }
 
-@frozen public struct DefaultStringInterpolation: StringInterpolationProtocol {
+@frozen public struct DefaultStringInterpolation: StringInterpolationProtocol, TextOutputStream {
   var _storage: String
 
   public init(literalCapacity: Int, interpolationCount: Int) { _storage = unknownText() }
   public mutating func appendLiteral(_ literal: String) {}
+  public mutating func write(_ text: String) { _storage += text }
 
   public mutating func appendInterpolation<T>(_ value: T) { discard(value) }
   public mutating func appendInterpolation<T: CustomStringConvertible>(_ value: T) {
@@ -79,3 +93,8 @@ public protocol TextOutputStreamable {}
     _ value: T
   ) { discard(value) }
 }
+
+@_silgen_name("$ss5print_9separator10terminatoryypd_S2StFfA0_")
+public func defaultSeparator() -> String { unknownText() }
+@_silgen_name("$ss5print_9separator10terminatoryypd_S2StFfA1_")
+public func defaultTerminator() -> String { unknownText() }

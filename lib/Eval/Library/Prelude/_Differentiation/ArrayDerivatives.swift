@@ -88,7 +88,8 @@ extension Array where Element: Differentiable {
     let counts = (a.count, b.count)
     func differential(_ da: TangentVector, _ db: TangentVector) -> TangentVector {
       _require(
-        da._base.count == counts.0 && db._base.count == counts.1, "Tangent vectors with invalid count")
+        da._base.count == counts.0 && db._base.count == counts.1,
+        "Tangent vectors with invalid count")
       return TangentVector(da._base + db._base)
     }
     return (a + b, differential)

@@ -127,7 +127,7 @@ static std::string quoteForShell(StringRef word) {
 std::string Report::commandOf(const WitnessCheck &check) {
   const GradientFault &fault = *check.fault;
   const Witness &witness = check.witness.item;
-  StringRef file = program.fileOf(check.witness.module);
+  StringRef file = program.providerOf(check.witness.module).file;
   if (file == "<stdin>")
     file = "-";
   std::string name = nameOf(check);
@@ -240,7 +240,7 @@ void Report::printJSON(raw_ostream &os, uint64_t seed) {
     llvm::json::Object object{
         {"name", toJson(nameOf(check))},
         {"original", toJson(context[check.witness->original.name])},
-        {"file", toJson(program.fileOf(check.witness.module))},
+        {"file", toJson(program.providerOf(check.witness.module).file)},
         {"parameters", llvm::json::Array(context[configuration.parameters])},
         {"results", llvm::json::Array(context[configuration.results])},
         {"types", std::move(types)},
@@ -272,7 +272,7 @@ ExitStatus GradcheckCommand::run() {
       !status.ok() || session.diagnostics.hasErrors())
     return session.finish(status);
 
-  GradientCheckOptions options{seed};
+  GradientCheckOptions options{.seed = seed, .host = program.host(), .threads = session.options.threads};
   constexpr StringRef clearLine = "\r\x1B[K";
   if (llvm::errs().is_displayed())
     options.progress = [&](const Witness &, size_t done, size_t all) {
@@ -280,7 +280,7 @@ ExitStatus GradcheckCommand::run() {
                    << all;
     };
   std::vector<WitnessCheck> checks =
-      checkGradients(program, program.inputs, options);
+      checkGradients(program.program(), program.inputs, options);
   if (options.progress)
     llvm::errs() << clearLine;
 

@@ -1,4 +1,4 @@
-// Answers the interpreter's lookups from the search path.
+// Loads a program, and names the parameters and results of its functions.
 
 #include "LoadedProgram.h"
 #include "witness/IR/FunctionType.h"
@@ -14,55 +14,18 @@ absl::Status LoadedProgram::load() {
   // An unknown type matters only if the run meets it, and is reported then.
   for (const Module *input : inputs)
     session.checkAlone(*input);
-  all = session.searchPath.typeInformation();
-  for (auto [module, provider] :
-       llvm::zip(all, session.searchPath.providers())) {
-    providers[module] = &provider;
-    handles[&provider] = module;
-  }
+  SmallVector<const Module *> all;
+  for (Provider &provider : session.searchPath.providers())
+    providers[all.emplace_back(&provider.module())] = &provider;
+  list.emplace(context, all);
   return absl::OkStatus();
-}
-
-template <typename T>
-std::optional<Provided<T>>
-LoadedProgram::provide(const std::optional<Found<T>> &found) {
-  if (!found)
-    return std::nullopt;
-  return Provided<T>{found->item, handles.lookup(found->provider)};
-}
-
-std::optional<Provided<Function>>
-LoadedProgram::findFunction(NameId symbol, const Module *client) {
-  return provide(
-      session.searchPath.findFunction(symbol, providers.lookup(client)));
-}
-
-std::optional<Provided<Witness>>
-LoadedProgram::findWitness(const WitnessKey &key, const Module *client) {
-  return provide(session.searchPath.findWitness(key, providers.lookup(client)));
-}
-
-/// Other files reach a variable through its accessor, unless that is inlined.
-std::optional<Provided<Global>>
-LoadedProgram::findGlobal(NameId symbol, const Module *client) {
-  std::optional<Provided<Global>> declaration;
-  ArrayRef<const Module *> own(&client, client != nullptr);
-  for (const Module *handle : llvm::concat<const Module *const>(own, all)) {
-    const Module &module = providers[handle]->module();
-    GlobalId id = module.findGlobal(symbol);
-    if (id && !isExternal(module[id].linkage))
-      return Provided<Global>{module[id], handle};
-    if (id && !declaration)
-      declaration = {module[id], handle};
-  }
-  return declaration;
 }
 
 std::vector<Provided<Witness>> LoadedProgram::findDefinitions(NameId original) {
   std::vector<Provided<Witness>> definitions;
   for (const Found<Witness> &found : session.searchPath.findWitnesses(original))
     if (found->isDefinition)
-      definitions.push_back({found.item, handles.lookup(found.provider)});
+      definitions.push_back({found.item, &found.provider->module()});
   return definitions;
 }
 
@@ -74,7 +37,7 @@ LoadedProgram::nameParameters(const FunctionRef &reference,
           .value_or(FunctionType())
           .parameters.size();
   std::optional<Provided<Function>> function =
-      findFunction(reference.name, client);
+      list->findFunction(reference.name, client);
   SmallVector<std::string> names =
       function ? parameterNames(context, function->item)
                : parameterNames(context[reference.name], count);

@@ -24,7 +24,7 @@ class Runner {
 public:
   Runner(LoadedProgram &program, const Request &request)
       : context(program.context), program(program), request(request),
-        interpreter(program) {}
+        interpreter(program.program(), program.host()) {}
 
   absl::Status run();
 
@@ -162,7 +162,7 @@ absl::StatusOr<Provided<Witness>> Runner::findWitness() {
 absl::StatusOr<SmallVector<TypeId>> Runner::findTypes(TypeId requirements) {
   if (request.types.empty())
     return interpreter.chooseArguments(
-        {signatureOf(context, function->type), requirements});
+        {signatureOf(context, function->type), requirements}, function.module);
   SmallVector<TypeId> types;
   for (const std::string &text : request.types) {
     Diagnostics ignored;

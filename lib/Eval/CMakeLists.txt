@@ -1,7 +1,21 @@
-witness_add_layer(Eval USES IR Mangle Verify SOURCES
+set(stored Swift _Differentiation Glibc Supplement)
+list(TRANSFORM stored REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/Library/Stored/\\0.wmod")
+add_custom_command(
+  OUTPUT EmbeddedModules.cpp
+  COMMAND ${CMAKE_COMMAND} "-Dinputs=${stored}" -Doutput=EmbeddedModules.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/Library/Embed.cmake
+  DEPENDS Library/Embed.cmake ${stored}
+  VERBATIM)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/EmbeddedModules.cpp PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Wno-overlength-strings)
+
+witness_add_layer(Eval USES Transform Toolchain Verify SOURCES
   Contexts/Engines.cpp
   Contexts/ExecutionContext.cpp
   Contexts/Operations.cpp
+  Emitter/Addresses.cpp
+  Emitter/Emitter.cpp
+  Emitter/Values.cpp
   Gradcheck/Differences.cpp
   Gradcheck/GradientCheck.cpp
   Gradcheck/Leaves.cpp
@@ -9,27 +23,33 @@ witness_add_layer(Eval USES IR Mangle Verify SOURCES
   Gradcheck/Sampler.cpp
   Gradcheck/Steering.cpp
   Gradcheck/WitnessChecker.cpp
-  Interpreter/Casts.cpp
-  Interpreter/DecodeData.cpp
-  Interpreter/Deinitializers.cpp
   Interpreter/Derivative.cpp
-  Interpreter/Dispatch.cpp
   Interpreter/GenericArguments.cpp
   Interpreter/Interpreter.cpp
-  Interpreter/Loader.cpp
-  Interpreter/Machine.cpp
-  Interpreter/Marshalling.cpp
-  Interpreter/Memory.cpp
-  Interpreter/Program.cpp
-  Interpreter/RoutineDecoder.cpp
+  Interpreter/Marshaller.cpp
+  Interpreter/Move.cpp
   Interpreter/RuntimeValue.cpp
   Interpreter/TypeTable.cpp
-  Library/Arithmetic.cpp
-  Library/NativeNumbers.cpp
-  Library/NativeSequences.cpp
-  Library/NativeVectors.cpp
-  Library/Natives.cpp
+  Library/LinkedProgram.cpp
+  Machine/Execute.cpp
+  Machine/Machine.cpp
+  Machine/Memory.cpp
+  Machine/References.cpp
   Numbers/Builtins.cpp
   Numbers/Primitives.cpp
   Numbers/Scalar.cpp
+  Translator/Aggregates.cpp
+  Translator/Arithmetic.cpp
+  Translator/BodyFacts.cpp
+  Translator/Builtins.cpp
+  Translator/Calls.cpp
+  Translator/Casts.cpp
+  Translator/ControlFlow.cpp
+  Translator/ForeignCalls.cpp
+  Translator/Globals.cpp
+  Translator/KeyPaths.cpp
+  Translator/Objects.cpp
+  Translator/RuntimeFunctions.cpp
+  Translator/Translator.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/EmbeddedModules.cpp
 )

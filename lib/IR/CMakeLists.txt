@@ -38,6 +38,7 @@ witness_add_layer(IR USES Support SOURCES
   Typed/CallRules.cpp
   Typed/Cfg.cpp
   Typed/Dominators.cpp
+  Typed/KeyPathPattern.cpp
   Typed/Loops.cpp
   Typed/OwnershipDecoder.cpp
   Typed/TypeRules.cpp

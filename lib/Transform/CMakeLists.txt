@@ -1,6 +1,7 @@
 witness_add_layer(Transform USES IR Mangle SOURCES
   Conformances.cpp
   Dispatch.cpp
+  MemoryLayout.cpp
   Namespaces.cpp
   Program.cpp
   Specializer.cpp

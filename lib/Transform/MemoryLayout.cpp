@@ -1,9 +1,14 @@
 // Computes sizes, offsets and the tags of enums.
 
 #include "witness/Transform/MemoryLayout.h"
+#include "witness/IR/TypePrinter.h"
 
 using namespace witness;
 using Kind = MemoryLayout::Kind;
+
+std::string witness::whyUnknown(const Context &context, const MemoryLayout &layout) {
+  return "cannot tell how " + (layout.type ? "'" + spell(context, layout.type) + "'" : "a value") + " is stored";
+}
 
 static MemoryLayout unknownLayout(TypeId culprit) {
   return {.kind = Kind::Unknown, .type = culprit};
@@ -241,7 +246,6 @@ MemoryLayout MemoryLayouts::computeBuiltin(TypeId type, StringRef name) {
   if (name == "NativeObject" || name == "BridgeObject") {
     MemoryLayout layout = wordLayout(Kind::Reference, leastValidPointer);
     layout.counted = {{0, nullptr}};
-    layout.isBridgeObject = name == "BridgeObject";
     return layout;
   }
   if (name == "SILToken")

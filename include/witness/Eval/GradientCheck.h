@@ -3,7 +3,7 @@
 #ifndef WITNESS_EVAL_GRADIENTCHECK_H
 #define WITNESS_EVAL_GRADIENTCHECK_H
 
-#include "witness/Transform/Program.h"
+#include "witness/Eval/Interpreter.h"
 
 #include <string>
 
@@ -62,8 +62,13 @@ StringRef spell(WitnessCheck::Status status);
 
 struct GradientCheckOptions {
   uint64_t seed = 0;
-  /// Is called before each witness, with the numbers done and in all.
+  /// Is called before each witness, with the numbers begun and in all, by one
+  /// thread at a time.
   std::function<void(const Witness &, size_t, size_t)> progress;
+  Host host;
+  /// The most to use, or 0 for as many as there are cores. The report is the
+  /// same for any number.
+  unsigned threads = 1;
 };
 
 /// Checks the witnesses that `modules` define, which are among the program's.

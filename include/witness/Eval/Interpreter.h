@@ -3,36 +3,47 @@
 #ifndef WITNESS_EVAL_INTERPRETER_H
 #define WITNESS_EVAL_INTERPRETER_H
 
-#include "witness/Eval/Limits.h"
-#include "witness/Transform/Program.h"
+#include "witness/Eval/RunOptions.h"
 #include "witness/Eval/RuntimeValue.h"
-#include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/MapVector.h"
+#include "witness/Transform/Program.h"
 
 namespace witness {
 
-class Machine;
-struct Callee;
+class CFunctions;
+class Toolchain;
+
+/// What a run may take from the machine that it is on. Both are optional, and
+/// must outlive the interpreter.
+struct Host {
+  /// Supplies the standard library. Without one, a smaller prelude does.
+  Toolchain *toolchain = nullptr;
+  CFunctions *cFunctions = nullptr;
+};
 
 /// A function with its generic arguments. It lasts as long as its interpreter.
 struct Callable {
   const Convention &convention() const { return type->convention; }
 
-  Callee *callee = nullptr;
+  /// Which function, and a List of its generic arguments.
+  uint64_t entry = 0;
+  TypeId arguments;
   const TypeInfo *type = nullptr;
 };
 
 /// A call fails with:
 ///   Aborted            if the code traps;
 ///   Unknown            if it throws;
-///   Unimplemented      if it needs an instruction or function that cannot run;
+///   Unimplemented      if it needs what cannot run, or is ill formed;
 ///   ResourceExhausted  if it passes a limit;
 ///   InvalidArgument    if the arguments do not fit.
 ///
 /// The modules need not be verified. An interpreter is for one thread.
 class Interpreter {
 public:
-  explicit Interpreter(Program &program);
+  explicit Interpreter(Program &program, Host host = {});
+  /// For a fork of the program of `base`, whose library it shares. `base` must
+  /// outlive it, and must not be used meanwhile.
+  Interpreter(Program &fork, const Interpreter &base);
   ~Interpreter();
 
   /// `arguments` has a type for each generic parameter of the function.
@@ -63,6 +74,8 @@ public:
   /// Frees the memory of all calls so far, which ends the life of closures and
   /// puts global variables back to their start.
   void reset();
+  /// The same, and so for the globals of C. No later run depends on earlier ones.
+  void restart();
 
   /// The type must have no generic parameters.
   const TypeInfo &describe(TypeId type);
@@ -72,7 +85,7 @@ public:
   /// Generic arguments that meet the requirements of all the signatures, which
   /// declare the same parameters: `Double` where that will do.
   absl::StatusOr<SmallVector<TypeId>>
-  chooseArguments(ArrayRef<TypeId> signatures);
+  chooseArguments(ArrayRef<TypeId> signatures, const Module *client = nullptr);
 
   /// The instruction at which the last call failed, if it did at one.
   Location failureLocation() const;
@@ -83,7 +96,13 @@ public:
   RunOptions options;
 
 private:
-  std::unique_ptr<Machine> machine;
+  struct Engine;
+
+  absl::StatusOr<Callable> prepare(const FunctionRef &function, const Module *client, ArrayRef<TypeId> arguments);
+  const Callable *findMove(const TypeInfo &type);
+  absl::Status moveInPlace(RuntimeValue &value, const TypeInfo &type, const RuntimeValue &tangent);
+
+  std::unique_ptr<Engine> engine;
 };
 
 } // namespace witness

@@ -23,14 +23,7 @@ enum class TypeClass : uint8_t {
   // These have an element.
   Array,
   ArrayTangent,
-  Vector,
-  StrideTo,
-  StrideThrough,
-  // These have the sequences that they go over as members.
-  Reversed,
-  Enumerated,
-  Zipped,
-  Iterator,
+  Vector, ///< A SIMD vector or an inline array.
   // The rest.
   String,
   Metatype, ///< Its element is the instance type.
@@ -60,8 +53,7 @@ struct Convention {
   SmallVector<const TypeInfo *, 4> semanticResults() const;
 
   SmallVector<Entry, 4> parameters, results;
-  bool hasIndirectError = false;
-  bool isCoroutine = false, yieldsAddress = false;
+  bool isCoroutine = false;
 };
 
 struct TypeInfo {
@@ -90,14 +82,11 @@ struct TypeInfo {
   TypeId type;
   ScalarType scalar;
   bool isSigned = true;
-  /// Whether it may be the library's type or the program's type of that name.
-  bool isAmbiguous = false;
   /// A vector's number of elements.
-  uint8_t lanes = 0;
+  uint32_t lanes = 0;
   /// A class's start with those of its superclass.
   SmallVector<MemberInfo, 2> members;
-  const TypeInfo *superclass = nullptr;
-  /// Also of every other sequence, and what an optional wraps.
+  /// Also of a range, and what an optional wraps.
   const TypeInfo *element = nullptr;
   /// A function's.
   Convention convention;

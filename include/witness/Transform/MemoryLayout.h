@@ -90,8 +90,10 @@ struct MemoryLayout {
   bool isExact = true;
   /// Whether it holds a float of fewer than 64 bits.
   bool hasNarrowFloat = false;
-  bool isBridgeObject = false;
 };
+
+/// Why no value with an unknown layout can be made.
+std::string whyUnknown(const Context &context, const MemoryLayout &layout);
 
 /// Layouts last as long as this does.
 class MemoryLayouts {

@@ -1,7 +1,6 @@
 // Takes values apart, puts them together, and brings them into registers.
 
 #include "Emitter.h"
-#include "witness/IR/TypePrinter.h"
 
 using namespace witness;
 using namespace witness::eval;
@@ -11,10 +10,7 @@ static constexpr uint32_t wordSize = MemoryLayouts::wordSize;
 
 Value Emitter::make(const MemoryLayout &layout, ArrayRef<Piece> pieces) {
   if (layout.is(MemoryLayout::Kind::Unknown))
-    return refuse("cannot tell how " +
-                  (layout.type ? "'" + spell(context, layout.type) + "'"
-                               : "a value") +
-                  " is stored");
+    return refuse(whyUnknown(context, layout));
   assert(pieces.empty() || pieces.back().end() <= layout.size);
   return Value(new (arena) Value::Storage{
       &layout, pieces.empty() ? ArrayRef<Piece>() : pieces.copy(arena)});

@@ -4,7 +4,10 @@
 #include "WitnessChecker.h"
 #include "absl/container/flat_hash_set.h"
 
+#include "witness/Support/Parallel.h"
+
 #include <deque>
+#include <mutex>
 
 using namespace witness;
 using Status = WitnessCheck::Status;
@@ -28,11 +31,11 @@ struct Entry {
 
 class ModuleChecker {
 public:
-  ModuleChecker(Program &program, uint64_t seed)
-      : program(program), context(program.context), interpreter(program),
-        seed(seed) {}
+  ModuleChecker(Program &program, const GradientCheckOptions &options)
+      : program(program), context(program.context), interpreter(program, options.host),
+        options(options) {}
 
-  void check(const Provided<Witness> &witness, bool isImported);
+  void checkAll(ArrayRef<Provided<Witness>> witnesses);
   void checkImportedCauses();
   std::vector<WitnessCheck> finish();
 
@@ -40,12 +43,14 @@ private:
   void forEachInstruction(
       NameId function, const Module *client,
       function_ref<void(Opcode, const PhraseView &, const Module *)> visit);
+  Entry check(Interpreter &worker, const Provided<Witness> &witness) const;
+  void add(Entry entry);
   void findCauses();
 
   Program &program;
   Context &context;
   Interpreter interpreter;
-  uint64_t seed;
+  const GradientCheckOptions &options;
   std::deque<Entry> entries;
   absl::flat_hash_set<std::pair<NameId, NameId>> checked;
 };
@@ -62,16 +67,74 @@ void ModuleChecker::forEachInstruction(
             function->module);
 }
 
-void ModuleChecker::check(const Provided<Witness> &witness, bool isImported) {
-  if (!checked.emplace(witness->jvp.name, witness->vjp.name).second &&
-      isImported)
-    return;
-  WitnessChecker checker(interpreter, witness, seed);
-  Entry &entry = entries.emplace_back(Entry{checker.run()});
-  entry.isImported = isImported;
+Entry ModuleChecker::check(Interpreter &worker, const Provided<Witness> &witness) const {
+  worker.restart();
+  WitnessChecker checker(worker, witness, options.seed);
+  WitnessCheck outcome = checker.run();
+  return {std::move(outcome), std::move(checker.functionsAtFault)};
+}
+
+/// Makes a type of an extension in its base.
+static TypeId copyType(Context &base, const Context &extension, TypeId type) {
+  if (!type)
+    return type;
+  TypeNode node = extension[type];
+  SmallVector<TypeId> children;
+  for (TypeId child : node.children())
+    children.push_back(copyType(base, extension, child));
+  return base.getType(node.kind, hasName(node.kind) ? base.getName(extension[node.name()]).index : node.payload, children);
+}
+
+void ModuleChecker::checkAll(ArrayRef<Provided<Witness>> witnesses) {
+  // Each thread translates the code that it runs, which must pay off.
+  constexpr size_t leastPerThread = 2;
+  unsigned numThreads = threadsFor(witnesses.size(), leastPerThread, options.threads);
+  std::deque<Context> extensions;
+  SmallVector<std::unique_ptr<Program>> forks;
+  while (numThreads > 1 && forks.size() < numThreads)
+    if (!forks.emplace_back(program.fork(extensions.emplace_back(context, Context::Extension())))) {
+      numThreads = 1;
+      forks.clear();
+    }
+
+  std::vector<Entry> results(witnesses.size());
+  std::vector<unsigned> threadOf(witnesses.size());
+  size_t next = 0;
+  std::mutex mutex;
+  runOnThreads(numThreads, [&](unsigned thread) {
+    std::optional<Interpreter> own;
+    Interpreter &worker = forks.empty() ? interpreter : own.emplace(*forks[thread], interpreter);
+    for (std::unique_lock lock(mutex); next < witnesses.size(); lock.lock()) {
+      size_t index = next++;
+      if (options.progress)
+        options.progress(witnesses[index].item, index, witnesses.size());
+      lock.unlock();
+      results[index] = check(worker, witnesses[index]);
+      threadOf[index] = thread;
+    }
+  });
+
+  // The base may grow only once no extension is left, so the types go through
+  // a context of their own.
+  Context apart;
+  for (auto [entry, thread] : llvm::zip(results, threadOf))
+    for (TypeId &type : entry.check.genericArguments)
+      type = copyType(apart, forks.empty() ? context : extensions[thread], type);
+  forks.clear();
+  extensions.clear();
+  for (Entry &entry : results) {
+    for (TypeId &type : entry.check.genericArguments)
+      type = copyType(context, apart, type);
+    add(std::move(entry));
+  }
+}
+
+void ModuleChecker::add(Entry added) {
+  Entry &entry = entries.emplace_back(std::move(added));
+  const Provided<Witness> &witness = entry.check.witness;
+  checked.emplace(witness->jvp.name, witness->vjp.name);
   if (!entry.check.fault)
     return;
-  entry.used = std::move(checker.functionsAtFault);
   NameId name = witness->derivative(entry.check.fault->derivative).name;
   entry.own = {name};
 
@@ -112,8 +175,11 @@ void ModuleChecker::checkImportedCauses() {
               return;
             std::optional<Provided<Witness>> witness = program.findWitness(
                 {phrase.symbol(), configurationOf(context, phrase)}, client);
-            if (witness && witness->item.isDefinition)
-              check(*witness, /*isImported=*/true);
+            if (!witness || !witness->item.isDefinition ||
+                checked.contains({witness->item.jvp.name, witness->item.vjp.name}))
+              return;
+            add(check(interpreter, *witness));
+            entries.back().isImported = true;
           });
   }
 }
@@ -174,12 +240,8 @@ witness::checkGradients(Program &program, ArrayRef<const Module *> modules,
       if (witness.isDefinition && !isExternal(witness.effectiveLinkage()))
         witnesses.push_back({witness, module});
 
-  ModuleChecker checker(program, options.seed);
-  for (auto [index, witness] : llvm::enumerate(witnesses)) {
-    if (options.progress)
-      options.progress(witness.item, index, witnesses.size());
-    checker.check(witness, /*isImported=*/false);
-  }
+  ModuleChecker checker(program, options);
+  checker.checkAll(witnesses);
   checker.checkImportedCauses();
   return checker.finish();
 }

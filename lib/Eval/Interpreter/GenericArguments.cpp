@@ -1,61 +1,9 @@
 // Finds types with which to run a generic function.
 
 #include "TypeTable.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
-
-/// The protocols of the standard library that its types conform to.
-static bool conformsInLibrary(const TypeInfo &type, StringRef protocol) {
-  auto isOneOf = [&](StringRef list) {
-    return llvm::is_contained(llvm::split(list, ' '), protocol);
-  };
-  if (isOneOf("Copyable Escapable Sendable BitwiseCopyable"))
-    return true;
-  bool isNumber = type.is(TypeClass::Real) || type.is(TypeClass::Integer);
-  if (isNumber && isOneOf("AdditiveArithmetic Numeric SignedNumeric Comparable "
-                          "Equatable Hashable Strideable SIMDScalar Decodable "
-                          "Encodable ExpressibleByIntegerLiteral "
-                          "CustomStringConvertible"))
-    return true;
-  switch (type.kind) {
-  case TypeClass::Real:
-    return isOneOf(
-        "FloatingPoint BinaryFloatingPoint ExpressibleByFloatLiteral");
-  case TypeClass::Integer:
-    return isOneOf("BinaryInteger FixedWidthInteger SignedInteger");
-  case TypeClass::Vector:
-    return isOneOf("SIMD SIMDStorage AdditiveArithmetic Equatable Hashable");
-  case TypeClass::Array:
-    return isOneOf("Sequence Collection BidirectionalCollection Equatable "
-                   "RandomAccessCollection MutableCollection");
-  case TypeClass::Class:
-    return protocol == "AnyObject";
-  default:
-    return false;
-  }
-}
-
-bool TypeTable::conforms(const TypeInfo &type, TypeId bound) {
-  if (context[bound].is(TypeKind::Inverse))
-    return true;
-  if (context[bound].is(TypeKind::Composition))
-    return llvm::all_of(context[bound].children(),
-                        [&](TypeId part) { return conforms(type, part); });
-  if (context[bound].isNamed(names::differentiable))
-    return !tangentOf(type).is(TypeClass::Unknown);
-  for (const TypeInfo *self = &type; self; self = self->superclass) {
-    if (self->type == bound)
-      return true;
-    for (auto [table, module] :
-         program.types().describe(self->type).conformances)
-      if (context.canonical(context.view(table->header).formalType(1)) == bound)
-        return true;
-  }
-  // A protocol of the program's own may reuse a name of the library's.
-  return !program.types().describe(bound).declaration &&
-         conformsInLibrary(type, qualifiedNameOf(context, bound));
-}
+using namespace witness::eval;
 
 /// The position of the last generic parameter that a type mentions.
 static size_t lastParameter(const Context &context, TypeId type,
@@ -70,19 +18,10 @@ static size_t lastParameter(const Context &context, TypeId type,
   return last;
 }
 
-std::optional<SmallVector<TypeId>>
-TypeTable::chooseArguments(ArrayRef<TypeId> scopes) {
-  Signature signature;
-  for (TypeId scope : scopes) {
-    Signature part = Signature::decode(context, context.canonical(scope));
-    llvm::append_range(part.requirements, signature.requirements);
-    if (scope)
-      signature = part;
-  }
-  size_t count = signature.numParameters();
-  if (!count)
-    return SmallVector<TypeId>();
-
+SmallVector<TypeId> TypeTable::findCandidates(const Signature &signature) {
+  auto named = [&](StringRef name, ArrayRef<TypeId> arguments = {}) {
+    return context.getNamed(context.getName(name), arguments);
+  };
   TypeId real = named("Double");
   SmallVector<TypeId> candidates = {real, named("Float"), named("Int"),
                                     named("SIMD4", real), named("Array", real)};
@@ -91,27 +30,52 @@ TypeTable::chooseArguments(ArrayRef<TypeId> scopes) {
         context[requirement].is(TypeKind::SameType) &&
         !context[other].has(HasParameter))
       candidates.push_back(other);
-  for (const Module *module : program.modules())
-    for (const Declaration &declaration : module->declarations())
-      if (declaration.hasMembers() && declaration.name &&
-          declaration.kind <= DeclarationKind::Class) {
-        size_t arity = declaration.parameters
-                           ? context[declaration.parameters].numChildren
-                           : 0;
-        candidates.push_back(context.getNamed(
-            declaration.name, SmallVector<TypeId>(arity, real)));
-      }
+  for (const Module *module : specializer.program.modules())
+    if (!libraryNameOf(*module))
+      for (const Declaration &declaration : module->declarations())
+        if (declaration.hasMembers() && declaration.name &&
+            llvm::is_contained({DeclarationKind::Struct, DeclarationKind::Enum, DeclarationKind::Class},
+                               declaration.kind)) {
+          size_t arity = declaration.parameters
+                             ? context[declaration.parameters].numChildren
+                             : 0;
+          candidates.push_back(specializer.resolveWritten(
+              context.getNamed(declaration.name, SmallVector<TypeId>(arity, real)), module));
+        }
+  return candidates;
+}
 
-  SmallVector<TypeId> chosen(count, real);
+std::optional<SmallVector<TypeId>>
+TypeTable::chooseArguments(ArrayRef<TypeId> scopes, const Module *client) {
+  Signature signature;
+  for (TypeId scope : scopes) {
+    Signature part = Signature::decode(context, context.canonical(scope));
+    for (TypeId &requirement : part.requirements)
+      requirement = specializer.resolveWritten(requirement, client);
+    llvm::append_range(part.requirements, signature.requirements);
+    if (scope)
+      signature = part;
+  }
+  size_t count = signature.numParameters();
+  if (!count)
+    return SmallVector<TypeId>();
+
+  SmallVector<TypeId> types = findCandidates(signature),
+                      numbers{context.getType(TypeKind::Integer, context.getName("3"), {})};
+  SmallVector<ArrayRef<TypeId>> candidates;
+  for (TypeId list : signature.parameterLists)
+    for (TypeId parameter : context[list].children())
+      candidates.push_back(context[parameter].is(Modifier::Let) ? numbers : types);
+  candidates.resize(count, types);
+
+  SmallVector<TypeId> chosen(count, types[0]);
   auto isMet = [&](TypeId requirement) {
+    if (specializer.meets(requirement, signature, chosen) == Verdict::Yes)
+      return true;
+    // SIL that people write may have no table for this.
     TypeNode node = context[requirement];
-    TypeId subject = substitute(node[0], signature, chosen),
-           other = substitute(node[1], signature, chosen);
-    if (!subject || !other)
-      return false;
-    return node.is(TypeKind::SameType)
-               ? subject == program.types().expandAliases(other)
-               : conforms(describe(subject), other);
+    return node.is(TypeKind::Conformance) && context[node[1]].isNamed(names::differentiable) &&
+           !tangentOf(describe(specializer.rules.types.instantiate(node[0], signature, chosen))).is(TypeClass::Unknown);
   };
   // Backtracks, and tests each requirement once its parameters are chosen.
   SmallVector<size_t> tried(count, 0);
@@ -119,13 +83,13 @@ TypeTable::chooseArguments(ArrayRef<TypeId> scopes) {
   constexpr size_t maxWork = 1 << 20;
   for (size_t work = 0; work < maxWork;
        work += 1 + signature.requirements.size()) {
-    if (tried[position] == candidates.size()) {
+    if (tried[position] == candidates[position].size()) {
       tried[position] = 0;
       if (position-- == 0)
         break;
       continue;
     }
-    chosen[position] = candidates[tried[position]++];
+    chosen[position] = candidates[position][tried[position]++];
     bool fits = llvm::all_of(signature.requirements, [&](TypeId requirement) {
       return lastParameter(context, requirement, signature) != position ||
              isMet(requirement);

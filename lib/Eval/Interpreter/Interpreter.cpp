@@ -1,152 +1,88 @@
 // The interpreter's public face.
 
-#include "witness/Eval/Interpreter.h"
-#include "../Library/Arithmetic.h"
+#include "Engine.h"
 
 using namespace witness;
 
-Interpreter::Interpreter(Program &program)
-    : program(program), machine(std::make_unique<Machine>(program, options)) {}
+Interpreter::Interpreter(Program &program, Host host)
+    : program(program), engine(std::make_unique<Engine>(program, host.toolchain, host.cFunctions, options)) {}
+
+Interpreter::Interpreter(Program &fork, const Interpreter &base)
+    : program(fork), options(base.options),
+      engine(std::make_unique<Engine>(fork, base.engine->linked, base.engine->cFunctions, options)) {}
 
 Interpreter::~Interpreter() = default;
 
-void Interpreter::reset() { machine->reset(); }
-Location Interpreter::failureLocation() const {
-  return machine->failureLocation;
+void Interpreter::reset() {
+  engine->machine.reset();
+  engine->marshaller.reset();
 }
-uint64_t Interpreter::stepsTaken() const { return machine->steps; }
+
+void Interpreter::restart() {
+  reset();
+  engine->translator.foreign.restart();
+}
+
+Location Interpreter::failureLocation() const { return engine->machine.failureLocation; }
+uint64_t Interpreter::stepsTaken() const { return engine->machine.steps; }
 
 const TypeInfo &Interpreter::describe(TypeId type) {
-  TypeTable &types = machine->loader.types;
-  return types.describe(types.instantiate(type, {}));
+  ArrayRef<const Module *> modules = program.modules();
+  return engine->types.describe(engine->specializer.resolveWritten(type, modules.empty() ? nullptr : modules[0]));
 }
 
-const TypeInfo &Interpreter::tangentOf(const TypeInfo &type) {
-  return machine->loader.types.tangentOf(type);
-}
+const TypeInfo &Interpreter::tangentOf(const TypeInfo &type) { return engine->types.tangentOf(type); }
 
-absl::StatusOr<SmallVector<TypeId>>
-Interpreter::chooseArguments(ArrayRef<TypeId> signatures) {
-  if (std::optional<SmallVector<TypeId>> arguments =
-          machine->loader.types.chooseArguments(signatures))
+absl::StatusOr<SmallVector<TypeId>> Interpreter::chooseArguments(ArrayRef<TypeId> signatures, const Module *client) {
+  if (std::optional<SmallVector<TypeId>> arguments = engine->types.chooseArguments(signatures, client))
     return *arguments;
-  return absl::UnimplementedError(
-      "no known types meet its generic requirements");
+  return absl::UnimplementedError("no known types meet its generic requirements");
 }
 
-static absl::StatusOr<Callable> prepare(Loader &loader, NameId symbol,
-                                        TypeId type, const Module *client,
-                                        ArrayRef<TypeId> written) {
-  Context &context = loader.context;
+absl::StatusOr<Callable> Interpreter::prepare(const FunctionRef &function, const Module *client, ArrayRef<TypeId> written) {
+  Context &context = program.context;
+  Specializer &specializer = engine->specializer;
+  auto name = [&] { return quoteSymbol(context[function.name]); };
   SmallVector<TypeId> arguments;
   for (TypeId argument : written)
-    arguments.push_back(loader.types.instantiate(argument, {}));
-  size_t count = countGenericParameters(context, type);
+    arguments.push_back(specializer.resolveWritten(argument, client));
+  size_t count = countGenericParameters(context, function.type);
   if (arguments.size() != count || llvm::is_contained(arguments, TypeId()))
-    return absl::InvalidArgumentError(quoteSymbol(context[symbol]) + " takes " +
-                                      std::to_string(count) +
-                                      " generic arguments");
-  const TypeInfo &info = loader.types.describeFunction(type, arguments);
+    return absl::InvalidArgumentError(name() + " takes " + std::to_string(count) + " generic arguments");
+  const Call *call = specializer.callOf(function.type, client, arguments);
+  const TypeInfo &info = engine->types.describe(call ? call->callee : TypeId());
   if (!info.is(TypeClass::Function) || info.convention.isCoroutine)
-    return absl::UnimplementedError(
-        "cannot call " + quoteSymbol(context[symbol]) +
-        (info.convention.isCoroutine ? ", which is a coroutine"
-                                     : " with its type"));
-  Callee *callee = loader.specialize(
-      loader.symbol(symbol, type, client),
-      arguments.empty() ? TypeId() : context.getList(arguments));
-  if (absl::Status status = loader.resolve(*callee); !status.ok())
-    return status;
-  return Callable{callee, &info};
+    return absl::UnimplementedError("cannot call " + name() +
+                                    (info.convention.isCoroutine ? ", which is a coroutine" : " with its type"));
+  return Callable{engine->translator.entryOf({FunctionName::Kind::Symbol, function.name,
+                                              specializer.resolveWritten(function.type, client), client}),
+                  count ? context.getList(arguments) : TypeId(), &info};
 }
 
-absl::StatusOr<Callable> Interpreter::findFunction(NameId symbol,
-                                                   const Module *client,
-                                                   ArrayRef<TypeId> arguments) {
-  std::optional<Provided<Function>> function =
-      program.findFunction(symbol, client);
+absl::StatusOr<Callable> Interpreter::findFunction(NameId symbol, const Module *client, ArrayRef<TypeId> arguments) {
+  std::optional<Provided<Function>> function = program.findFunction(symbol, client);
   if (!function)
-    return absl::NotFoundError("there is no function " +
-                               quoteSymbol(program.context[symbol]));
-  return prepare(machine->loader, symbol, function->item.type, client,
-                 arguments);
+    return absl::NotFoundError("there is no function " + quoteSymbol(program.context[symbol]));
+  return prepare({symbol, function->item.type}, function->module, arguments);
 }
 
-absl::StatusOr<Callable>
-Interpreter::findOriginal(const Provided<Witness> &witness,
-                          ArrayRef<TypeId> arguments) {
-  return prepare(machine->loader, witness->original.name,
-                 witness->original.type, witness.module, arguments);
+absl::StatusOr<Callable> Interpreter::findOriginal(const Provided<Witness> &witness, ArrayRef<TypeId> arguments) {
+  return prepare(witness->original, witness.module, arguments);
 }
 
-absl::StatusOr<Callable>
-Interpreter::findDerivative(const Provided<Witness> &witness,
-                            DerivativeKind kind, ArrayRef<TypeId> arguments) {
+absl::StatusOr<Callable> Interpreter::findDerivative(const Provided<Witness> &witness, DerivativeKind kind, ArrayRef<TypeId> arguments) {
   const FunctionRef &derivative = witness->derivative(kind);
   if (!derivative)
     return absl::NotFoundError("the witness has no " + spell(kind).upper());
-  return prepare(
-      machine->loader, derivative.name, derivative.type, witness.module,
-      argumentsOfDerivative(program.context, derivative.type, arguments));
+  // A witness whose signature fixes every parameter is not generic.
+  return prepare(derivative, witness.module,
+                 arguments.take_front(countGenericParameters(program.context, derivative.type)));
 }
 
-static absl::Status statusOf(Machine &machine) {
-  if (machine.hasFailed() || !machine.thrown)
-    return machine.status;
-  Datum error = *machine.thrown;
-  if (error.is(Datum::Kind::Reference) && error.cells->index)
-    error = error.cells[1];
-  std::string name =
-      error.is(Datum::Kind::Case) && NameId(error.index)
-          ? "'" + machine.context[NameId(error.index)].str() + "'"
-          : "an error";
-  return absl::UnknownError("it throws " + name);
+absl::StatusOr<RuntimeValues> Interpreter::call(Callable function, ArrayRef<RuntimeValue> arguments) {
+  return engine->marshaller.call(function, arguments);
 }
 
-static absl::StatusOr<RuntimeValues> invoke(Machine &machine, Datum function,
-                                            const Convention &convention,
-                                            ArrayRef<RuntimeValue> values) {
-  if (!machine.hasFailed() && values.size() != convention.parameters.size())
-    return absl::InvalidArgumentError(
-        "the function takes " + std::to_string(convention.parameters.size()) +
-        " arguments, not " + std::to_string(values.size()));
-  Data arguments;
-  for (auto [value, parameter] : llvm::zip(values, convention.parameters))
-    arguments.push_back(machine.import(value, *parameter.type));
-  Data results = machine.call(function, convention, arguments);
-  RuntimeValues exported;
-  if (!machine.thrown)
-    for (auto [result, type] : llvm::zip(results, convention.semanticResults()))
-      exported.push_back(machine.exportValue(result, *type));
-  if (absl::Status status = statusOf(machine); !status.ok())
-    return status;
-  return exported;
-}
-
-absl::StatusOr<RuntimeValues>
-Interpreter::call(Callable function, ArrayRef<RuntimeValue> arguments) {
-  machine->start();
-  return invoke(*machine, Datum::of(function.callee), function.convention(),
-                arguments);
-}
-
-absl::StatusOr<RuntimeValues>
-Interpreter::call(const RuntimeValue &closure,
-                  ArrayRef<RuntimeValue> arguments) {
-  machine->start();
-  auto [function, type] = machine->findClosure(closure);
-  return invoke(*machine, function, type->convention, arguments);
-}
-
-absl::StatusOr<RuntimeValue> Interpreter::move(const RuntimeValue &value,
-                                               const TypeInfo &type,
-                                               const RuntimeValue &tangent) {
-  machine->start();
-  Datum start = machine->import(value, type);
-  Datum offset = machine->import(tangent, tangentOf(type));
-  RuntimeValue moved = machine->exportValue(
-      Arithmetic(*machine).move(type, start, offset), type);
-  if (absl::Status status = statusOf(*machine); !status.ok())
-    return status;
-  return moved;
+absl::StatusOr<RuntimeValues> Interpreter::call(const RuntimeValue &closure, ArrayRef<RuntimeValue> arguments) {
+  return engine->marshaller.call(closure, arguments);
 }

@@ -1,101 +1,11 @@
-// Describes types from their declarations, and from StandardLayouts.def.
+// Describes types from their declarations and their layouts.
 
 #include "TypeTable.h"
-#include "witness/IR/FunctionType.h"
-#include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
+#include "witness/IR/TypePrinter.h"
 
 using namespace witness;
-
-namespace {
-struct StandardLayout {
-  StringRef name;
-  TypeClass kind;
-  StringRef fields;
-};
-} // namespace
-
-static const StandardLayout *findLayout(StringRef name) {
-  static constexpr StandardLayout layouts[] = {
-#define LAYOUT(name, kind, fields) {name, TypeClass::kind, fields},
-#include "../Library/StandardLayouts.def"
-  };
-  const auto *found = llvm::find_if(
-      layouts, [&](const StandardLayout &row) { return row.name == name; });
-  return found == std::end(layouts) ? nullptr : found;
-}
-
-/// Recognizes the integers, the floating-point types and the vectors.
-static bool describeNumber(StringRef name, TypeInfo &info) {
-  // Gives 0 unless the rest of the name is one of these numbers.
-  auto sizeAfter = [&](StringRef prefix, std::initializer_list<uint8_t> sizes,
-                       uint8_t plain) -> uint8_t {
-    for (uint8_t size : sizes)
-      if (name == prefix.str() + llvm::utostr(size))
-        return size;
-    return name == prefix ? plain : 0;
-  };
-  if (uint8_t lanes = sizeAfter("SIMD", {2, 3, 4, 8, 16, 32, 64}, 0)) {
-    info.kind = TypeClass::Vector;
-    info.lanes = lanes;
-  } else if (uint8_t width = name == "Double"
-                                 ? 64
-                                 : sizeAfter("Float", {16, 32, 64, 80}, 32)) {
-    info.kind = TypeClass::Real;
-    info.scalar = ScalarType::real(width);
-  } else if (bool isSigned = !name.consume_front("U");
-             uint8_t width = sizeAfter("Int", {8, 16, 32, 64}, 64)) {
-    info.kind = TypeClass::Integer;
-    info.scalar = ScalarType::integer(width);
-    info.isSigned = isSigned;
-  } else {
-    return false;
-  }
-  return true;
-}
-
-/// The stored properties of the library's type with this qualified name.
-static SmallVector<StringRef> standardFieldsOf(StringRef path) {
-  SmallVector<StringRef> names;
-  TypeInfo number;
-  auto [scalar, storage] = path.split('.');
-  if (const StandardLayout *layout = findLayout(path))
-    layout->fields.split(names, ' ', -1, false);
-  else if (describeNumber(path, number))
-    names = {number.is(TypeClass::Vector) ? "_storage" : "_value"};
-  else if (storage.consume_back("Storage") && describeNumber(scalar, number) &&
-           describeNumber(storage, number))
-    names = {"_value"};
-  return names;
-}
-
-static bool importsSwift(const Module &module) {
-  return llvm::any_of(module.declarations(), [](const Declaration &each) {
-    return each.kind == DeclarationKind::Import &&
-           each.name == names::swiftModule;
-  });
-}
-
-ArrayRef<const Declaration *> TypeTable::homonymsOf(StringRef name) {
-  if (TypeInfo number; !findLayout(name) && !describeNumber(name, number))
-    return {};
-  auto [entry, isNew] = homonyms.try_emplace(name);
-  if (isNew)
-    for (const Module *module : program.modules())
-      for (const Declaration &declaration : module->declarations())
-        if (declaration.hasMembers() && declaration.name &&
-            declaration.kind != DeclarationKind::Extension &&
-            context[declaration.name] == name && importsSwift(*module))
-          entry->second.push_back(&declaration);
-  return entry->second;
-}
-
-bool TypeTable::isArrayStorage(TypeId type) {
-  constexpr StringRef name = "_ContiguousArrayStorage";
-  return type && qualifiedNameOf(context, type) == name &&
-         homonymsOf(name).empty();
-}
+using namespace witness::eval;
+using Kind = MemoryLayout::Kind;
 
 SmallVector<const TypeInfo *, 4> Convention::semanticResults() const {
   SmallVector<const TypeInfo *, 4> types;
@@ -105,20 +15,6 @@ SmallVector<const TypeInfo *, 4> Convention::semanticResults() const {
     if (parameter.isInout)
       types.push_back(parameter.type);
   return types;
-}
-
-StringRef witness::baseNameOfMember(StringRef member) {
-  if (size_t quote = member.find('"'); quote != StringRef::npos)
-    return member.substr(quote + 1).split('"').first;
-  member = member.split('!').first;
-  return member.substr(member.rfind('.') + 1).trim('`');
-}
-
-std::string witness::qualifiedNameOf(const Context &context, TypeId type) {
-  TypeNode node = context[type];
-  if (node.is(TypeKind::Member))
-    return qualifiedNameOf(context, node[0]) + "." + context[node.name()].str();
-  return node.is(TypeKind::Named) ? context[node.name()].str() : "";
 }
 
 const TypeInfo &TypeTable::describe(TypeId type) {
@@ -135,10 +31,10 @@ const TypeInfo &TypeTable::describe(TypeId type) {
   if (!isNew || !type)
     return info;
   info.type = type;
-  // A generic type can hold ever larger instances of itself.
+  // A generic class can hold ever larger instances of itself.
   constexpr unsigned maxTypes = 1 << 14;
   numDescribed = depth ? numDescribed + 1 : 0;
-  if (depth < limits::valueDepth && numDescribed < maxTypes) {
+  if (depth < limits::valueDepth && numDescribed < maxTypes && !layouts.of(type).is(Kind::Unknown)) {
     ++depth;
     fill(info);
     --depth;
@@ -146,13 +42,18 @@ const TypeInfo &TypeTable::describe(TypeId type) {
   return info;
 }
 
+static void fillScalar(TypeInfo &info, const MemoryLayout &number) {
+  info.scalar = {number.is(Kind::Float), uint8_t(number.count)};
+  info.kind = info.scalar.isFloat      ? TypeClass::Real
+              : info.scalar.width == 1 ? TypeClass::Bool
+                                       : TypeClass::Integer;
+}
+
 void TypeTable::fill(TypeInfo &info) {
   TypeNode node = context[info.type];
-  if (std::optional<ScalarType> scalar = ScalarType::of(context, info.type)) {
-    info.scalar = *scalar;
-    info.kind = scalar->isFloat      ? TypeClass::Real
-                : scalar->width == 1 ? TypeClass::Bool
-                                     : TypeClass::Integer;
+  const MemoryLayout &layout = layouts.of(info.type);
+  if (layout.is(Kind::Integer) || layout.is(Kind::Float)) {
+    fillScalar(info, layout);
   } else if (node.is(TypeKind::Tuple)) {
     info.kind = TypeClass::Tuple;
     for (TypeId element : node.children())
@@ -163,324 +64,106 @@ void TypeTable::fill(TypeInfo &info) {
   } else if (node.is(TypeKind::Metatype)) {
     info.kind = TypeClass::Metatype;
     info.element = &describe(node[0]);
-  } else if (node.is(TypeKind::Named) || node.is(TypeKind::Member)) {
-    fillNominal(info);
+  } else if (const Aggregate *aggregate = specializer.rules.aggregateOf(info.type)) {
+    specializer.isFromLibrary(info.type) ? fillStandard(info, *aggregate) : fillDeclared(info, *aggregate);
   } else {
     fillFunction(info);
   }
 }
 
-/// SIL prints no modules, so only the number of generic arguments tells the
-/// library's `Range` from a `Range` that the program declares.
-void TypeTable::fillNominal(TypeInfo &info) {
-  NominalInstance instance = program.types().describe(info.type);
-  TypeNode outermost = context[info.type];
-  while (outermost.is(TypeKind::Member))
-    outermost = context[outermost[0]];
-  if (!outermost.is(TypeKind::Named))
-    return;
-  SmallVector<TypeId, 2> arguments(outermost.children());
-  ArrayRef<const Declaration *> own = homonymsOf(context[outermost.name()]);
-  if (own.empty() && instance.declaration)
-    return fillDeclared(info, instance);
-  if (llvm::none_of(own, [&](const Declaration *declaration) {
-        TypeId parameters = declaration->parameters;
-        return arguments.size() ==
-               (parameters ? context[parameters].numChildren : 0);
-      }))
-    return fillStandard(info, arguments);
-
-  TypeInfo standard{.type = info.type};
-  fillStandard(standard, arguments);
-  info.isAmbiguous = !standard.is(TypeClass::Unknown);
-  if (!info.isAmbiguous && instance.declaration)
-    fillDeclared(info, instance);
-}
-
 void TypeTable::fillFunction(TypeInfo &info) {
-  std::optional<FunctionType> function =
-      FunctionType::decode(context, info.type);
-  if (!function || function->signature)
+  const Call *call = specializer.rules.callOf(info.type);
+  if (!call || call->numGenericParameters)
     return;
-  Signature pattern = Signature::decode(context, function->pattern);
+  FunctionType function = *FunctionType::decode(context, call->callee);
   auto decode = [&](Slot slot) -> Convention::Entry {
-    TypeId type = function->substitutions
-                      ? substitute(slot.type, pattern,
-                                   context[function->substitutions].children())
-                      : slot.type;
-    return {&describe(type), slot.isIndirect(), slot.isInout()};
+    return {&describe(slot.type), slot.isIndirect(), slot.isInout()};
   };
   info.kind = TypeClass::Function;
   Convention &convention = info.convention;
-  for (TypeId entry : function->parameters)
+  for (TypeId entry : function.parameters)
     convention.parameters.push_back(decode(Slot::decode(context, entry)));
-  for (TypeId entry : function->results) {
-    Slot slot = Slot::decode(context, entry);
-    if (slot.role == Slot::Role::Value)
+  for (TypeId entry : function.results)
+    if (Slot slot = Slot::decode(context, entry); slot.role == Slot::Role::Value)
       convention.results.push_back(decode(slot));
-    if (slot.role == Slot::Role::Yield) {
-      convention.isCoroutine = true;
-      convention.yieldsAddress = slot.isIndirect();
+  convention.isCoroutine = call->isCoroutine;
+}
+
+void TypeTable::fillDeclared(TypeInfo &info, const Aggregate &aggregate) {
+  if (aggregate.kind == DeclarationKind::Class && layouts.objectOf(info.type).is(Kind::Unknown))
+    return;
+  // A member may lead back to a class, and so may one of its superclass.
+  info.kind = aggregate.kind == DeclarationKind::Enum    ? TypeClass::Enum
+              : aggregate.kind == DeclarationKind::Class ? TypeClass::Class
+                                                         : TypeClass::Struct;
+  SmallVector<const Aggregate *, 2> lineage{&aggregate};
+  if (info.is(TypeClass::Class))
+    for (TypeId type = info.type; (type = specializer.superclassOf(type));)
+      lineage.push_back(specializer.rules.aggregateOf(type));
+  for (const Aggregate *owner : llvm::reverse(lineage))
+    for (const StoredMember &member : owner->members) {
+      bool isBoxed = member.isBoxed && member.hasPayload;
+      info.members.push_back({member.name,
+                              &describe(isBoxed ? specializer.rules.boxFieldOf(member.type, 0) : member.type),
+                              member.isNoDerivative, isBoxed});
     }
-    convention.hasIndirectError |= context[entry].is(Modifier::ErrorIndirect);
-  }
 }
 
-void TypeTable::fillDeclared(TypeInfo &info, const NominalInstance &instance) {
-  if (!instance.members)
-    return;
-  // An enum's cases may differ only by labels, which SIL does not print.
-  llvm::StringSet<> names;
-  for (const StoredMember &member : *instance.members)
-    if (!names.insert(member.name).second &&
-        instance.declaration->kind == DeclarationKind::Enum)
-      return;
-  if (instance.superclass) {
-    const TypeInfo &superclass = describe(instance.superclass);
-    if (!superclass.is(TypeClass::Class))
-      return;
-    info.superclass = &superclass;
-    info.members = superclass.members;
-  }
-  DeclarationKind kind = instance.declaration->kind;
-  info.kind = kind == DeclarationKind::Enum    ? TypeClass::Enum
-              : kind == DeclarationKind::Class ? TypeClass::Class
-                                               : TypeClass::Struct;
-  for (const StoredMember &member : *instance.members) {
-    // The verifier doubts every name that it does not know itself.
-    TypeId type = member.type;
-    if (context[type].is(Modifier::Some) &&
-        findLayout(qualifiedNameOf(context, context[type][0])))
-      type = context[type][0];
-    info.members.push_back(
-        {member.name, &describe(type), member.isNoDerivative, member.isBoxed});
-  }
-}
-
-void TypeTable::fillStandard(TypeInfo &info, ArrayRef<TypeId> arguments) {
-  std::string name = qualifiedNameOf(context, info.type);
-  if (TypeInfo number{.type = info.type}; describeNumber(name, number)) {
-    if (arguments.size() != size_t(number.is(TypeClass::Vector)))
-      return;
-    info = number;
-    if (info.is(TypeClass::Vector))
-      info.element = &describe(arguments[0]);
-    return;
-  }
-  const StandardLayout *layout = findLayout(name);
-  if (!layout || layout->kind == TypeClass::Unknown)
-    return;
-  if (layout->kind <= TypeClass::Bool || layout->kind == TypeClass::String) {
-    if (!arguments.empty())
-      return;
-    info.kind = layout->kind;
-    info.scalar = info.is(TypeClass::Real) ? ScalarType::real(64)
-                                           : ScalarType::integer(1);
-    return;
-  }
-  if (arguments.empty())
-    return;
-  info.kind = layout->kind;
-  info.element = &describe(arguments[0]);
-  if (info.is(TypeClass::Optional)) {
-    if (!layout->fields.empty())
-      info.element = &tangentOf(*info.element);
-    info.members = {{"none", &describe(context.getTuple({}))},
-                    {"some", info.element}};
-  } else if (info.isRange()) {
-    info.members = {{"lowerBound", info.element}, {"upperBound", info.element}};
-  } else if (info.kind >= TypeClass::Reversed) {
-    fillSequence(info, name, arguments);
-  }
-}
-
-void TypeTable::fillSequence(TypeInfo &info, StringRef name,
-                             ArrayRef<TypeId> arguments) {
-  SmallVector<TypeId, 2> bases(arguments);
-  if (name.consume_back("Iterator") && name != "Indexing")
-    bases = {named(name.rtrim('.'), arguments)};
-  SmallVector<TypeId, 2> parts;
-  if (info.is(TypeClass::Enumerated))
-    parts.push_back(named("Int"));
-  for (TypeId base : bases) {
-    const TypeInfo &sequence = describe(base);
-    if (!sequence.isIn(TypeClass::Range, TypeClass::Iterator) ||
-        !sequence.element->type) {
-      info.kind = TypeClass::Unknown;
+void TypeTable::fillStandard(TypeInfo &info, const Aggregate &aggregate) {
+  std::string path = spell(context, aggregate.nominal->path);
+  StringRef name = path;
+  SmallVector<TypeId, 4> arguments = genericArgumentsOf(context, info.type);
+  const MemoryLayout &storage = innermostOf(layouts.of(info.type));
+  bool isNumber = storage.is(Kind::Float) || storage.is(Kind::Integer);
+  if (uint32_t lanes = storage.count; arguments.empty()) {
+    if (isNumber && (storage.is(Kind::Float) || layouts.of(info.type).part(0).layout == &storage)) {
+      info.isSigned = !name.starts_with("U");
+      return fillScalar(info, storage);
+    }
+    if (name == "String" && storage.size == 2 * MemoryLayouts::wordSize) {
+      info.kind = TypeClass::String;
       return;
     }
-    info.members.push_back({"", &sequence});
-    parts.push_back(sequence.element->type);
+  } else if (storage.is(Kind::Row) &&
+             (name == "InlineArray" || (name.consume_front("SIMD") && !name.getAsInteger(10, lanes))) &&
+             lanes <= storage.count && layouts.of(arguments.back()).size == storage.part(0).layout->size) {
+    info.kind = TypeClass::Vector;
+    info.lanes = lanes;
+    info.element = &describe(arguments.back());
+    return;
+  } else if (storage.is(Kind::Reference) &&
+             llvm::is_contained({"Array", "ContiguousArray", "Array.DifferentiableView"}, name)) {
+    info.kind = name.contains('.') ? TypeClass::ArrayTangent : TypeClass::Array;
+    info.element = &describe(arguments[0]);
+    return;
+  } else if (storage.is(Kind::Enum) && storage.numParts() == 2 &&
+             llvm::is_contained({"Optional", "Optional.TangentVector"}, name)) {
+    info.kind = TypeClass::Optional;
+    info.element = &describe(context[storage.type][0]);
+    info.members = {{"none", &describe(context.getTuple({}))}, {"some", info.element}};
+    return;
   }
-  if (info.is(TypeClass::Zipped) && bases.size() != 2)
-    info.kind = TypeClass::Unknown;
-  TypeId element = parts.size() == 1 ? parts[0] : context.getTuple(parts);
-  info.element =
-      &describe(context[element].exceedsLimits() ? TypeId() : element);
+
+  // Any values of its members make a value, unless one is a pointer or an object.
+  if (aggregate.kind != DeclarationKind::Class)
+    fillDeclared(info, aggregate);
+  if (llvm::any_of(info.members, [](const MemberInfo &member) { return member.type->is(TypeClass::Unknown); })) {
+    info = {.type = info.type};
+  } else if (info.members.size() == 2 && (name == "Range" || name == "ClosedRange")) {
+    info.kind = name == "Range" ? TypeClass::Range : TypeClass::ClosedRange;
+    info.element = info.members[0].type;
+  }
 }
 
 const TypeInfo &TypeTable::tangentOf(const TypeInfo &type) {
   if (auto found = tangents.find(type.type); found != tangents.end())
     return *found->second;
-  // A frontend may differentiate builtin floats, which Swift does not.
-  const TypeInfo &tangent =
-      type.is(TypeClass::Real) || !type.type
-          ? type
-          : describe(program.types().tangentOf(type.type).value_or(TypeId()));
-  return *(tangents[type.type] = &tangent);
-}
-
-TypeId TypeTable::memberType(TypeId base, NameId name) {
-  const TypeInfo &info = describe(base);
-  StringRef member = context[name];
-  if (info.isIn(TypeClass::Range, TypeClass::Iterator)) {
-    if (member == "Element" || member == "Scalar")
-      return info.element->type;
-    // Only the interpreter's own iterators go over these, and all are alike.
-    if (member == "Iterator")
-      return named("IndexingIterator", base);
-    if (member == "Index" && info.isArray())
-      return named("Int");
-    if (member == "Index" && info.is(TypeClass::Range))
-      return info.element->type;
-  }
-  if (info.is(TypeClass::Real) || info.is(TypeClass::Integer)) {
-    bool isReal = info.is(TypeClass::Real);
-    if (member == "IntegerLiteralType")
-      return isReal ? named("Int64") : base;
-    if (member == "Stride")
-      return isReal ? base : named("Int");
-    if (isReal && (member == "FloatLiteralType" || member == "Magnitude"))
-      return base;
-  }
-  return program.types().memberType(base, name);
-}
-
-TypeId TypeTable::substitute(TypeId type, const Signature &signature,
-                             ArrayRef<TypeId> arguments) {
-  TypeNode node = context[type];
-  if (!node.has(HasParameter))
-    return type;
-  if (node.is(TypeKind::Parameter))
-    return witness::substitute(context, type, signature, arguments);
-  if (node.is(TypeKind::Member) && isTypeParameter(context, type)) {
-    TypeId base = substitute(node[0], signature, arguments);
-    TypeId member = base ? memberType(base, node.name()) : base;
-    return member && !context[member].exceedsLimits() ? member : TypeId();
-  }
-  return rewriteChildren(context, type, [&](TypeId child) {
-    return substitute(child, signature, arguments);
-  });
-}
-
-TypeId TypeTable::instantiate(TypeId written, const Generics &generics) {
-  if (!written)
-    return {};
-  TypeId type = context.canonical(written, generics.scope);
-  if (type && context[type].has(HasParameter))
-    type = substitute(
-        type, Signature::decode(context, context.canonical(generics.scope)),
-        generics.arguments);
-  return type ? program.types().expandAliases(type) : type;
-}
-
-const TypeInfo &TypeTable::describeFunction(TypeId type,
-                                            ArrayRef<TypeId> arguments) {
-  std::optional<FunctionType> function =
-      type ? FunctionType::decode(context, context.canonical(type))
-           : std::nullopt;
-  if (!function)
-    return describe({});
-  TypeId scope = std::exchange(function->signature, {});
-  TypeId open = function->encode(context);
-  return describe(context[open].exceedsLimits()
-                      ? TypeId()
-                      : instantiate(open, {scope, arguments}));
-}
-
-std::optional<FieldPosition> TypeTable::findField(NameId member) {
-  if (!member)
-    return std::nullopt;
-  StringRef owner = context[member].rsplit('.').first;
-  auto [entry, isNew] = fields.try_emplace(owner);
-  llvm::StringMap<FieldPosition> &positions = entry->second;
-  if (isNew)
-    positions = fieldsOf(owner);
-  auto found = positions.find(baseNameOfMember(context[member]));
-  return found == positions.end() ? std::nullopt : std::optional(found->second);
-}
-
-static llvm::StringMap<FieldPosition> positionsOf(ArrayRef<StringRef> names) {
-  llvm::StringMap<FieldPosition> positions;
-  for (auto [index, name] : llvm::enumerate(names)) {
-    auto [entry, isNew] = positions.try_emplace(
-        name, FieldPosition{uint32_t(index), uint32_t(names.size())});
-    entry->second.isOverloaded = !isNew;
-  }
-  return positions;
-}
-
-llvm::StringMap<FieldPosition> TypeTable::fieldsOf(StringRef owner) {
-  llvm::StringMap<FieldPosition> positions =
-      positionsOf(declaredFieldsOf(owner));
-  ArrayRef<const Declaration *> own = homonymsOf(owner);
-  if (own.empty() && !positions.empty())
-    return positions;
-  // A property that two types of one name have must be in the same place.
-  for (const auto &[name, position] : positionsOf(standardFieldsOf(owner))) {
-    auto declaresIt = [&](const Declaration *type) {
-      return llvm::any_of(type->members, [&](const Declaration &member) {
-        return member.has(IsStored) && member.name &&
-               context[member.name] == name;
-      });
-    };
-    if (llvm::none_of(own, declaresIt))
-      positions[name] = position;
-    else if (positions.lookup(name) != position)
-      positions.erase(name);
-  }
-  return positions;
-}
-
-SmallVector<StringRef> TypeTable::declaredFieldsOf(StringRef owner) {
-  if (owner.count('.') >= limits::declarationDepth)
-    return {};
-  TypeId path;
-  for (StringRef part : llvm::split(owner, '.'))
-    path = path ? context.getMember(path, context.getName(part)) : named(part);
-
-  NominalInstance instance = program.types().describe(context.canonical(path));
-  SmallVector<StringRef> names;
-  if (instance.members) {
-    // The parameters of a generic superclass do not matter to its size.
-    TypeId superclass = instance.superclass;
-    for (unsigned n = 0; superclass && n < limits::valueDepth; ++n) {
-      NominalInstance parent = program.types().describe(superclass);
-      if (!parent.members)
-        return {};
-      names.append(parent.members->size(), "");
-      superclass = parent.superclass;
-    }
-    for (const StoredMember &stored : *instance.members)
-      names.push_back(stored.name);
-  }
-  return names;
-}
-
-bool witness::anyPartOf(const TypeInfo &type,
-                        function_ref<bool(const TypeInfo &)> test) {
-  llvm::SmallSetVector<const TypeInfo *, 8> parts;
-  parts.insert(&type);
-  for (size_t index = 0; index < parts.size(); ++index) {
-    const TypeInfo &part = *parts[index];
-    if (index == limits::valueDepth || test(part))
-      return true;
-    if (part.is(TypeClass::Class))
-      continue;
-    if (part.element)
-      parts.insert(part.element);
-    for (const MemberInfo &member : part.members)
-      parts.insert(member.type);
-  }
-  return false;
+  // A frontend may differentiate builtin floats, and types that only it knows.
+  absl::StatusOr<TypeId> tangent = type.is(TypeClass::Real) || !type.type
+                                       ? type.type
+                                       : specializer.typeSystem.tangentOf(type.type);
+  if (absl::IsFailedPrecondition(tangent.status()))
+    tangent = specializer.program.types().tangentOf(type.type);
+  const TypeInfo &info = describe(tangent.value_or(TypeId()));
+  return *(tangents[type.type] = &info);
 }

@@ -57,6 +57,7 @@ public:
   void trap(const llvm::Twine &message);
   /// For what cannot be computed rightly, and for ill-formed code.
   void refuse(const llvm::Twine &reason);
+  void failAtMemoryLimit();
   /// Takes steps for work that is not one step each.
   bool spend(uint64_t count);
 
@@ -140,7 +141,6 @@ private:
   void findFrame();
   Pointer expose(Place place, uint32_t size);
   void record(bool outcome, double margin, bool isFloat);
-  void failAtMemoryLimit();
 
   /// Releases what this frame has let go of. It gives the step that comes next,
   /// which is the first of a deinitializer or else the one after `step`.

@@ -47,6 +47,15 @@ struct Place {
   void write(T value) const {
     std::memcpy(bytes, &value, sizeof(T));
   }
+  std::optional<uint32_t> readCase(const MemoryLayout &layout) const {
+    return layout.tag.caseOf((*this + layout.tag.offset).readInteger(layout.tag.size));
+  }
+  /// The payload must be there, or else zeros.
+  void writeCase(const MemoryLayout &layout, uint32_t index) const {
+    uint64_t tag = layout.tag.first + layout.tagsOfCases[index];
+    if (layout.tag.otherwise != index)
+      std::memcpy(bytes + layout.tag.offset, &tag, layout.tag.size);
+  }
   /// The two may overlap.
   void copyFrom(Place source, size_t size) const {
     std::memmove(bytes, source.bytes, size);

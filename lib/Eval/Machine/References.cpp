@@ -20,8 +20,7 @@ void Machine::forEachReference(Place value, const MemoryLayout &layout,
       for (uint32_t index = part->count; index-- > 0;)
         forEachReference(place + part->part(index).offset,
                          *part->part(index).layout, visit);
-    } else if (std::optional<uint32_t> index = part->tag.caseOf(
-                   (place + part->tag.offset).readInteger(part->tag.size))) {
+    } else if (std::optional<uint32_t> index = place.readCase(*part)) {
       forEachReference(place, *part->fields[*index].layout, visit);
     }
   }

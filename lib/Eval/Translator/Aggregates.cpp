@@ -144,11 +144,6 @@ Value Translator::reinterpret(Value value, const MemoryLayout &layout) {
       !((from.isExact && layout.isExact) || isAlike || isSameFunction || holdsWord(from) || holdsWord(layout)))
     return layout.is(Kind::Unknown) ? emit.undefined(layout)
                                     : emit.refuse("cannot reinterpret bits that Swift lays out in another way");
-  if (from.isBridgeObject && !layout.isBridgeObject && value.asConstant().value_or(unknownText) == unknownText)
-    emit.act(layouts.unit, value, [](Invocation call) {
-      if (call.word(0) == unknownText)
-        call.machine.refuse("it looks into text, and none is made");
-    });
   Value result = emit.slice(value, 0, layout);
   if (!layout.hasNarrowFloat || from.hasNarrowFloat || result.asConstant())
     return result;

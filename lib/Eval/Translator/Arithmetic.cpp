@@ -1,6 +1,8 @@
 // The builtins that compute on numbers and on vectors of them.
 
 #include "Translator.h"
+#include "witness/Mangle/Demangler.h"
+#include "witness/Mangle/Queries.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace witness;
@@ -273,6 +275,12 @@ static bool truncates(StringRef function) {
   return symbols.contains(function);
 }
 
+static bool clamps(StringRef function) {
+  Demangler demangler;
+  const mangle::Node *root = demangler.parse(function);
+  return root && llvm::is_contained(mangle::getArgumentLabels(*root), "clamping");
+}
+
 /// SIL prints `T(x)`, `T(clamping: x)` and `T(truncatingIfNeeded: x)` alike in
 /// generic code. They agree on a number that fits.
 bool Translator::convertInteger(const CallRequest &request) {
@@ -294,12 +302,13 @@ bool Translator::convertInteger(const CallRequest &request) {
   Value pair = computeScalar({conversion, scalarTypeOf(from), scalarTypeOf(to)},
                              layouts.recordOf({&to, &layouts.flag}), emit.load(request.arguments[1], from));
   Value hasChanged = emit.part(pair, 1);
-  if (!cursor.scope->activation->isLibrary)
+  StringRef caller = context[cursor.scope->instance->name()];
+  if (!cursor.scope->activation->isLibrary || clamps(caller))
     emit.act(layouts.unit, hasChanged, [](Invocation call) {
       if (call[0].read<uint8_t>())
         call.machine.refuse("cannot tell how generic code converts an integer that does not fit");
     });
-  else if (!truncates(context[cursor.scope->instance->name()]))
+  else if (!truncates(caller))
     emit.trapIf(hasChanged, "Not enough bits to represent the passed value");
   emit.store(emit.part(pair, 0), request.arguments[0]);
   request.exits.onReturn(emit.unit());

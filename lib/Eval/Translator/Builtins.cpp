@@ -141,6 +141,8 @@ void Translator::translateBuiltin(const Op &op) {
   case Fence:
   case IntIsConstant:
   case Ifdef:
+  // The toolchain's machine code has the debug configuration too.
+  case AssertConfiguration:
     return;
   case IsConcrete:
   case Isbitwisetakable:
@@ -148,8 +150,6 @@ void Translator::translateBuiltin(const Op &op) {
   case TargetOSVersionAtLeast:
   case TargetVariantOSVersionAtLeast:
   case TargetOSVersionOrVariantOSVersionAtLeast:
-  // The toolchain's library is built for release.
-  case AssertConfiguration:
     return give(emit.constant(result, 1));
   case ZeroInitializer:
     if (!operands.empty())

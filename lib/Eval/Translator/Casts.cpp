@@ -30,7 +30,6 @@ private:
   bool isRigid(TypeId type, TypeId other);
   bool castToExistential(Machine &machine, Place source, TypeId from, Place target, TypeId to);
   bool holds(Machine &machine, Verdict verdict, TypeId from, TypeId to);
-  void setCase(Place place, const MemoryLayout &optional, uint32_t index);
 
   Specializer &specializer;
   Context &context;
@@ -65,14 +64,6 @@ bool Caster::holds(Machine &machine, Verdict verdict, TypeId from, TypeId to) {
   if (verdict == Verdict::Unknown)
     machine.refuse("cannot tell whether '" + spell(context, from) + "' can be cast to '" + spell(context, to) + "'");
   return verdict == Verdict::Yes;
-}
-
-void Caster::setCase(Place place, const MemoryLayout &optional, uint32_t index) {
-  if (index == none)
-    std::memset(place.bytes, 0, optional.size);
-  uint64_t tag = optional.tag.first + optional.tagsOfCases[index];
-  if (optional.tag.otherwise != index)
-    std::memcpy(place.bytes + optional.tag.offset, &tag, optional.tag.size);
 }
 
 bool Caster::castToExistential(Machine &machine, Place source, TypeId from, Place target, TypeId to) {
@@ -121,11 +112,13 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target, Typ
     if (actual != from)
       return retry(source, actual, to);
   }
-  bool isNil = isOptional(from) && given.tag.caseOf((source + given.tag.offset).readInteger(given.tag.size)) == none;
+  bool isNil = isOptional(from) && source.readCase(given) == none;
   if (isOptional(to)) {
     bool succeeds = isNil || retry(source, isOptional(from) ? context[from][0] : from, context[to][0]);
+    if (isNil)
+      std::memset(target.bytes, 0, wanted.size);
     if (succeeds)
-      setCase(target, wanted, isNil ? none : some);
+      target.writeCase(wanted, isNil ? none : some);
     return succeeds;
   }
   if (isReference(to) && !specializer.isClass(to) &&

@@ -124,8 +124,7 @@ void Translator::allocateObject(const Op &op) {
     if (std::exchange(word, call.word(tails.size())) != word)
       object = &layouts.objectOf(metatypes.typeOf(word));
     if (object->size < MemoryLayouts::headerSize)
-      return call.machine.refuse("cannot tell how '" +
-                                 (object->type ? spell(context, object->type) : "?") + "' is stored");
+      return call.machine.refuse(whyUnknown(context, *object));
     uint64_t size = object->size;
     for (auto [n, element] : llvm::enumerate(tails))
       size = std::min(llvm::SaturatingMultiplyAdd<uint64_t>(call.word(n), element->stride(),
@@ -396,7 +395,8 @@ TypeId Translator::arrayStorageOf(TypeId element) {
   return context.getNamed(context.getName("_ContiguousArrayStorage"), element);
 }
 
-Destructor Translator::findDestructor(TypeId type) {
+Destructor Translator::findDestructor(const MemoryLayout &object) {
+  TypeId type = object.type;
   SmallVector<TypeId, 4> arguments = rules.types.catalog.argumentsOf(type);
   if (arguments.size() == 1 && type == arrayStorageOf(arguments[0]))
     return {.element = &layouts.of(arguments[0])};
@@ -406,15 +406,29 @@ Destructor Translator::findDestructor(TypeId type) {
   if (!specializer.isFromLibrary(type))
     return {.failure = !found ? absl::OkStatus()
                               : absl::UnimplementedError(quoteSymbol(context[found->function->name]) + " has no body")};
-  // The library's SIL lacks some, which the supplement has.
+  // For a class whose deinitializer the library's SIL lacks, the supplement has
+  // a function that destroys the elements at its tail.
   std::optional<Provided<Function>> supplied = specializer.program.findFunction(
       context.getName(("witness_deinit_" + context[context[type].name()]).str()), nullptr);
-  return {supplied ? routineFor({*supplied, SmallVector<TypeId, 2>(arguments)}) : nullptr};
+  const Call *call = supplied ? specializer.callOf(supplied->item.type, supplied->module, arguments) : nullptr;
+  if (!call)
+    return {};
+  return {emit.addRoutine(layouts.function, [=, this, &object](Value frame) {
+    Value self = emit.part(frame, 1);
+    Continuation finish = [=, this, &object](Value) {
+      emit.release(emit.load(self, object));
+      deallocate(self);
+      emit.leave(Code::Return, emit.unit());
+    };
+    cursor = {};
+    callSymbol({supplied->item.name, call->callee}, supplied->module,
+               {call, {self}, {finish}, context.getList(arguments)});
+  })};
 }
 
 const Destructor &Translator::destructorOf(const MemoryLayout &object) {
   auto [entry, isNew] = destructors.try_emplace(&object);
   if (isNew)
-    entry->second = findDestructor(object.type);
+    entry->second = findDestructor(object);
   return entry->second;
 }

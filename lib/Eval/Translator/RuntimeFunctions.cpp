@@ -151,8 +151,6 @@ Value Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const Call
     return emit.unit();
   case ForwardModeDisabled:
     return emit.fail(absl::AbortedError(forwardModeDisabled));
-  case UnknownText:
-    return emit.record({emit.constant(layouts.word, 0), emit.constant(layouts.word, unknownText)});
   case Discard: {
     if (types.empty())
       return {};
@@ -169,8 +167,6 @@ Value Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const Call
 
   case IsClassType:
     return types.empty() ? Value() : emit.constant(result, specializer.isClass(types[0]));
-  case IsStackAllocationSafe:
-    return emit.constant(result, 0);
   case ClassInstanceExtents:
     return emit.record({emit.constant(layouts.word, 0), emit.act(layouts.word, arguments, [this](Invocation call) {
       call.result().write<uint64_t>(layouts.objectOf(metatypes.typeOf(call.word(0))).size);

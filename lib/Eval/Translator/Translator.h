@@ -60,8 +60,6 @@ public:
   /// The class of the storage of arrays of this element.
   TypeId arrayStorageOf(TypeId element);
   Pointer emptyArrayStorage(Machine &machine);
-  /// In the place of a string's object, for text that was not made.
-  static constexpr uint64_t unknownText = 0x8FFF'FFFF'FFFF'FFF0;
 
   size_t codeSize() const { return emit.size(); }
 
@@ -199,7 +197,7 @@ private:
   Value dynamicSelf();
   void open(const Op &op, Value type, std::function<Value(TypeId)> project);
   void chooseType(Value type, std::function<void(TypeId)> sequel);
-  Destructor findDestructor(TypeId type);
+  Destructor findDestructor(const MemoryLayout &object);
 
   // Globals.cpp
   void translateGlobal(const Op &op);

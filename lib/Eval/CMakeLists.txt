@@ -15,7 +15,7 @@ witness_add_layer(Eval USES Transform Toolchain Verify SOURCES
   Contexts/Operations.cpp
   Emitter/Addresses.cpp
   Emitter/Emitter.cpp
-  Emitter/Values.cpp
+  Emitter/Data.cpp
   Gradcheck/Differences.cpp
   Gradcheck/GradientCheck.cpp
   Gradcheck/Leaves.cpp

@@ -4,17 +4,17 @@
 #include "witness/IR/TypePrinter.h"
 
 using namespace witness;
-using Kind = MemoryLayout::Kind;
+using LayoutKind = MemoryLayout::Kind;
 
 std::string witness::whyUnknown(const Context &context, const MemoryLayout &layout) {
   return "cannot tell how " + (layout.type ? "'" + spell(context, layout.type) + "'" : "a value") + " is stored";
 }
 
 static MemoryLayout unknownLayout(TypeId culprit) {
-  return {.kind = Kind::Unknown, .type = culprit};
+  return {.kind = LayoutKind::Unknown, .type = culprit};
 }
 
-static MemoryLayout wordLayout(Kind kind, uint64_t numInvalid) {
+static MemoryLayout wordLayout(LayoutKind kind, uint64_t numInvalid) {
   constexpr uint32_t size = MemoryLayouts::wordSize;
   return {.kind = kind,
           .size = size,
@@ -27,14 +27,14 @@ static MemoryLayout inexact(MemoryLayout layout) {
   return layout;
 }
 
-static MemoryLayout numberLayout(Kind kind, uint32_t bits) {
+static MemoryLayout numberLayout(LayoutKind kind, uint32_t bits) {
   constexpr uint32_t maxAlignment = 16;
   auto size = uint32_t(llvm::PowerOf2Ceil(llvm::divideCeil(bits, 8)));
   MemoryLayout layout{.kind = kind,
                       .size = size,
                       .alignment = std::min(size, maxAlignment),
                       .count = bits};
-  layout.hasNarrowFloat = kind == Kind::Float && bits < 64;
+  layout.hasNarrowFloat = kind == LayoutKind::Float && bits < 64;
   if (bits < 8)
     layout.niche = {0, 1, 1U << bits, 256 - (1U << bits)};
   return layout;
@@ -49,10 +49,10 @@ static void inherit(MemoryLayout &whole, const MemoryLayout &part) {
 /// Lays out the fields after those that `record` has.
 static MemoryLayout appendFields(MemoryLayout record,
                                  ArrayRef<const MemoryLayout *> fields) {
-  record.kind = Kind::Record;
+  record.kind = LayoutKind::Record;
   record.fields.clear();
   for (const MemoryLayout *field : fields) {
-    if (field->is(Kind::Unknown))
+    if (field->is(LayoutKind::Unknown))
       return *field;
     auto offset = uint32_t(
         field->size ? llvm::alignTo(record.size, field->alignment) : record.size);
@@ -72,11 +72,11 @@ static MemoryLayout appendFields(MemoryLayout record,
 }
 
 static MemoryLayout rowLayout(const MemoryLayout &element, uint64_t count) {
-  if (element.is(Kind::Unknown))
+  if (element.is(LayoutKind::Unknown))
     return element;
   if (count > MemoryLayouts::maxSize / element.stride())
     return unknownLayout({});
-  MemoryLayout row{.kind = Kind::Row,
+  MemoryLayout row{.kind = LayoutKind::Row,
                    .size = uint32_t(element.size ? count * element.stride() : 0),
                    .count = uint32_t(count),
                    .fields = {{0, &element}}};
@@ -90,10 +90,10 @@ static MemoryLayout rowLayout(const MemoryLayout &element, uint64_t count) {
 }
 
 static MemoryLayout enumLayout(ArrayRef<const MemoryLayout *> payloads) {
-  MemoryLayout layout{.kind = Kind::Enum};
+  MemoryLayout layout{.kind = LayoutKind::Enum};
   SmallVector<uint32_t, 2> full, empty;
   for (auto [index, payload] : llvm::enumerate(payloads)) {
-    if (payload->is(Kind::Unknown))
+    if (payload->is(LayoutKind::Unknown))
       return *payload;
     (payload->size ? full : empty).push_back(index);
     layout.fields.push_back({0, payload});
@@ -137,8 +137,8 @@ MemoryLayouts::MemoryLayouts(Specializer &specializer)
       unit(recordOf({})), flag(integer(1)), word(integer(64)),
       pointer(of(builtinType(context, "RawPointer"))),
       reference(of(builtinType(context, "NativeObject"))),
-      metatype(all.emplace_back(wordLayout(Kind::Metatype, leastValidPointer))),
-      entry(all.emplace_back(wordLayout(Kind::Pointer, leastValidPointer))),
+      metatype(all.emplace_back(wordLayout(LayoutKind::Metatype, leastValidPointer))),
+      entry(all.emplace_back(wordLayout(LayoutKind::Pointer, leastValidPointer))),
       function(recordOf({&entry, &reference})),
       borrowedFunction(recordOf({&entry, &pointer})) {}
 
@@ -160,7 +160,7 @@ MemoryLayouts::remember(absl::flat_hash_map<Key, MemoryLayout *> &known,
     if (!counted.layout)
       counted.layout = &layout;
   if constexpr (std::is_same_v<Key, TypeId>)
-    if (!layout.is(Kind::Unknown) || !layout.type)
+    if (!layout.is(LayoutKind::Unknown) || !layout.type)
       layout.type = key;
   return layout;
 }
@@ -217,7 +217,7 @@ MemoryLayout MemoryLayouts::compute(TypeId type) {
     return inexact(metatype);
   if (node.is(Modifier::Weak) || node.is(Modifier::Unowned) ||
       node.is(Modifier::Unmanaged)) {
-    MemoryLayout layout = wordLayout(Kind::Pointer, 0);
+    MemoryLayout layout = wordLayout(LayoutKind::Pointer, 0);
     layout.niche = of(node[0]).niche;
     layout.isExact = !node.is(Modifier::Weak);
     return layout;
@@ -231,7 +231,7 @@ MemoryLayout MemoryLayouts::compute(TypeId type) {
       specializer.rules.getElements(type, elements)) {
     SmallVector<const MemoryLayout *> fields;
     for (TypeId element : elements)
-      if (fields.emplace_back(&of(element))->is(Kind::Unknown))
+      if (fields.emplace_back(&of(element))->is(LayoutKind::Unknown))
         break;
     return appendFields({}, fields);
   }
@@ -242,9 +242,9 @@ MemoryLayout MemoryLayouts::compute(TypeId type) {
 
 MemoryLayout MemoryLayouts::computeBuiltin(TypeId type, StringRef name) {
   if (name == "RawPointer")
-    return wordLayout(Kind::Pointer, 1);
+    return wordLayout(LayoutKind::Pointer, 1);
   if (name == "NativeObject" || name == "BridgeObject") {
-    MemoryLayout layout = wordLayout(Kind::Reference, leastValidPointer);
+    MemoryLayout layout = wordLayout(LayoutKind::Reference, leastValidPointer);
     layout.counted = {{0, nullptr}};
     return layout;
   }
@@ -259,7 +259,7 @@ MemoryLayout MemoryLayouts::computeBuiltin(TypeId type, StringRef name) {
                ? rowLayout(of(node[2]), count)
                : unknownLayout(type);
   if (name == "Word" || name == "IntLiteral")
-    return numberLayout(Kind::Integer, name == "Word" ? 64 : 128);
+    return numberLayout(LayoutKind::Integer, name == "Word" ? 64 : 128);
 
   std::optional<BuiltinType> builtin = BuiltinType::parse(name);
   constexpr uint32_t maxBits = 128;
@@ -274,8 +274,8 @@ MemoryLayout MemoryLayouts::computeBuiltin(TypeId type, StringRef name) {
   }
   if (!builtin || !builtin->bits || builtin->bits > maxBits)
     return unknownLayout(type);
-  return numberLayout(builtin->kind == BuiltinType::Kind::Float ? Kind::Float
-                                                                : Kind::Integer,
+  return numberLayout(builtin->kind == BuiltinType::Kind::Float ? LayoutKind::Float
+                                                                : LayoutKind::Integer,
                       builtin->bits);
 }
 
@@ -301,7 +301,7 @@ MemoryLayouts::ofMembers(const Aggregate &aggregate) {
   SmallVector<const MemoryLayout *> layouts;
   // A generic type can hold ever larger instances of itself, in each member.
   for (const StoredMember &member : aggregate.members)
-    if (layouts.emplace_back(&of(member.type))->is(Kind::Unknown))
+    if (layouts.emplace_back(&of(member.type))->is(LayoutKind::Unknown))
       break;
   return layouts;
 }
@@ -321,7 +321,7 @@ MemoryLayout MemoryLayouts::computeNominal(TypeId type) {
 
   const Aggregate *aggregate = rules.aggregateOf(type);
   if (!aggregate && !nominal->declaration)
-    return inexact({.kind = Kind::Opaque});
+    return inexact({.kind = LayoutKind::Opaque});
   if (!aggregate || specializer.hasValueDeinitializer(type))
     return unknownLayout(type);
   return aggregate->kind == DeclarationKind::Enum
@@ -333,11 +333,11 @@ MemoryLayout MemoryLayouts::computeObject(TypeId type) {
   const Aggregate *aggregate = specializer.rules.aggregateOf(type);
   if (!aggregate || aggregate->kind != DeclarationKind::Class)
     return unknownLayout(type);
-  MemoryLayout start{.kind = Kind::Record,
+  MemoryLayout start{.kind = LayoutKind::Record,
                      .size = headerSize,
                      .alignment = wordSize};
   if (TypeId superclass = specializer.superclassOf(type))
     start = objectOf(superclass);
-  return start.is(Kind::Unknown) ? start
+  return start.is(LayoutKind::Unknown) ? start
                                  : appendFields(start, ofMembers(*aggregate));
 }

@@ -4,24 +4,23 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = Piece::Kind;
+using PieceKind = Piece::Kind;
 
-static constexpr uint32_t wordSize = MemoryLayouts::wordSize;
 /// Each fork copies the deferred locals, and each store copies the pieces of one.
 static constexpr size_t maxDeferred = 32, maxPieces = 32;
 
-Value Emitter::addLocal(const MemoryLayout &layout) {
+Datum Emitter::addLocal(const MemoryLayout &layout) {
   if (deferred.size() == maxDeferred)
     settle(deferred.front().first);
   auto number = int32_t(locals.size());
-  Value contents = undefined(layout);
+  Datum contents = undefined(layout);
   locals.push_back({&contents.layout(), allocate(layout), allocate(layouts.pointer)});
   deferred.emplace_back(number, contents);
-  return make(layouts.pointer, Piece{Kind::Local, 0, wordSize, number});
+  return make(layouts.pointer, Piece{PieceKind::Local, 0, wordSize, number});
 }
 
-Value Emitter::spill(Value value) {
-  Value address = addLocal(value.layout());
+Datum Emitter::spill(Datum value) {
+  Datum address = addLocal(value.layout());
   store(value, address);
   return address;
 }
@@ -31,8 +30,8 @@ Emitter::Deferred::iterator Emitter::findDeferred(int32_t local) {
                        [&](const auto &entry) { return entry.first == local; });
 }
 
-void Emitter::endLocal(Value address) {
-  if (const Piece *piece = address.asOne(Kind::Local))
+void Emitter::endLocal(Datum address) {
+  if (const Piece *piece = address.asOne(PieceKind::Local))
     if (auto *found = findDeferred(piece->source); found != deferred.end())
       deferred.erase(found);
 }
@@ -43,23 +42,23 @@ void Emitter::settle(int32_t local) {
   if (found == deferred.end())
     return;
   // It may hold its own address.
-  Value contents = found->second;
+  Datum contents = found->second;
   deferred.erase(found);
   copy(contents, locals[local].bytes);
 }
 
-Value Emitter::addressOfGlobal(uint32_t number) {
-  return make(layouts.pointer, Piece{Kind::Global, 0, wordSize, int32_t(number)});
+Datum Emitter::addressOfGlobal(uint32_t number) {
+  return make(layouts.pointer, Piece{PieceKind::Global, 0, wordSize, int32_t(number)});
 }
 
 Register Emitter::readPointer(const Piece &piece) {
   Register base = piece.source;
-  if (piece.is(Kind::Local)) {
+  if (piece.is(PieceKind::Local)) {
     settle(piece.source);
     const Local &local = locals[piece.source];
     base = local.address;
     add(Code::Expose, base, local.bytes).size = local.layout->size;
-  } else if (piece.is(Kind::Global)) {
+  } else if (piece.is(PieceKind::Global)) {
     base = allocate(layouts.pointer);
     add(Code::Global, base, piece.source);
   }
@@ -70,7 +69,7 @@ Register Emitter::readPointer(const Piece &piece) {
   return sum;
 }
 
-Value Emitter::displace(Value pointer, int64_t distance) {
+Datum Emitter::displace(Datum pointer, int64_t distance) {
   pointer = retype(pointer, layouts.pointer);
   if (!distance)
     return pointer;
@@ -78,36 +77,36 @@ Value Emitter::displace(Value pointer, int64_t distance) {
     return constant(layouts.pointer, Memory::advance(*bits, distance));
   ArrayRef<Piece> pieces = pointer.pieces();
   Piece piece = pieces.size() == 1 && pieces[0].size == wordSize &&
-                        !pieces[0].is(Kind::Held)
+                        !pieces[0].is(PieceKind::Held)
                     ? pieces[0]
-                    : Piece{Kind::Displaced, 0, wordSize, read(pointer)};
+                    : Piece{PieceKind::Displaced, 0, wordSize, read(pointer)};
   piece.bits += distance;
   return make(layouts.pointer, piece);
 }
 
-Value Emitter::index(Value pointer, Value count, int64_t stride) {
+Datum Emitter::index(Datum pointer, Datum count, int64_t stride) {
   count = retype(count, layouts.word);
   std::optional<uint64_t> known = count.asConstant();
   if (int64_t distance = 0;
       known && !llvm::MulOverflow(int64_t(*known), stride, distance))
     return displace(pointer, distance);
   Register base = read(retype(pointer, layouts.pointer)), steps = read(count);
-  Value result = fresh(layouts.pointer);
+  Datum result = fresh(layouts.pointer);
   add(Code::Index, registerOf(result), base, steps).stride = stride;
   return result;
 }
 
 /// Null unless so many bytes at the address are within a local.
-const Piece *Emitter::asLocal(Value address, uint32_t size) {
-  const Piece *piece = address.asOne(Kind::Local);
+const Piece *Emitter::asLocal(Datum address, uint32_t size) {
+  const Piece *piece = address.asOne(PieceKind::Local);
   uint32_t room = piece ? locals[piece->source].layout->size : 0;
   return size <= room && piece && piece->bits <= room - size ? piece : nullptr;
 }
 
 /// Writes a step with the address's displacement as its `y`.
-Step &Emitter::addAccess(Code code, Value address, uint32_t size,
+Step &Emitter::addAccess(Code code, Datum address, uint32_t size,
                          Register &pointer) {
-  const Piece *piece = address.asOne(Kind::Displaced);
+  const Piece *piece = address.asOne(PieceKind::Displaced);
   if (piece && !llvm::isInt<32>(int64_t(piece->bits)))
     piece = nullptr;
   pointer = piece ? piece->source : read(retype(address, layouts.pointer));
@@ -116,7 +115,7 @@ Step &Emitter::addAccess(Code code, Value address, uint32_t size,
   return step;
 }
 
-Value Emitter::load(Value address, const MemoryLayout &layout) {
+Datum Emitter::load(Datum address, const MemoryLayout &layout) {
   if (!layout.size)
     return undefined(layout);
   const Piece *local = asLocal(address, layout.size);
@@ -124,10 +123,10 @@ Value Emitter::load(Value address, const MemoryLayout &layout) {
       found != deferred.end())
     return slice(found->second, local->bits, layout);
 
-  Value result = fresh(layout);
+  Datum result = fresh(layout);
   if (local) {
     Register from = locals[local->source].bytes + Register(local->bits);
-    copy(make(layout, Piece{Kind::Held, 0, layout.size, from}), registerOf(result));
+    copy(make(layout, Piece{PieceKind::Held, 0, layout.size, from}), registerOf(result));
     return result;
   }
   bool isWord = layout.size == wordSize && !layout.hasNarrowFloat;
@@ -140,11 +139,11 @@ Value Emitter::load(Value address, const MemoryLayout &layout) {
   return result;
 }
 
-void Emitter::store(Value value, Value address) {
+void Emitter::store(Datum value, Datum address) {
   if (const Piece *local = asLocal(address, value.size())) {
     // Splitting a pointer in `insert` could settle this very local.
     if (auto *found = findDeferred(local->source); found != deferred.end()) {
-      Value contents = insert(found->second, local->bits, value);
+      Datum contents = insert(found->second, local->bits, value);
       if ((found = findDeferred(local->source)) != deferred.end()) {
         found->second = contents;
         if (contents.pieces().size() > maxPieces)
@@ -166,15 +165,15 @@ void Emitter::store(Value value, Value address) {
   }
 }
 
-void Emitter::count(Value value, Code code) {
+void Emitter::count(Datum value, Code code) {
   const MemoryLayout &layout = value.layout();
   constexpr size_t maxUnrolled = 8;
   for (auto [offset, part] : layout.counted) {
     bool isWhole = layout.counted.size() > maxUnrolled;
-    Value counted = isWhole ? value : slice(value, offset, *part);
+    Datum counted = isWhole ? value : slice(value, offset, *part);
     // Locals and globals are not counted.
     if (llvm::all_of(counted.pieces(), [](const Piece &piece) {
-          return !piece.is(Kind::Held) && !piece.is(Kind::Displaced);
+          return !piece.is(PieceKind::Held) && !piece.is(PieceKind::Displaced);
         }))
       continue;
     if (counted.layout().is(MemoryLayout::Kind::Reference)) {

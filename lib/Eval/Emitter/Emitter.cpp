@@ -29,9 +29,9 @@ Step &Emitter::end(Code code, Register x) {
   return kept.back();
 }
 
-Value Emitter::compute(Code code, const MemoryLayout &result, Value x, Value y) {
+Datum Emitter::compute(Code code, const MemoryLayout &result, Datum x, Datum y) {
   Register first = read(x), second = y ? read(y) : 0;
-  Value value = fresh(result);
+  Datum value = fresh(result);
   add(code, registerOf(value), first, second).size = x.size();
   return value;
 }
@@ -41,7 +41,7 @@ void Emitter::addAction(Action action) {
   add(Code::Act).action = &actions.emplace_back(std::move(action));
 }
 
-void Emitter::trapIf(Value condition, StringRef message) {
+void Emitter::trapIf(Datum condition, StringRef message) {
   condition = retype(condition, layouts.flag);
   if (condition.asConstant() == 0)
     return;
@@ -49,7 +49,7 @@ void Emitter::trapIf(Value condition, StringRef message) {
       &failures.emplace_back(absl::AbortedError(message.str()));
 }
 
-Value Emitter::fail(absl::Status failure) {
+Datum Emitter::fail(absl::Status failure) {
   if (isOpen())
     end(Code::Fail).failure = &failures.emplace_back(std::move(failure));
   return unit();
@@ -76,7 +76,7 @@ Label *Emitter::addLabel(Routine *owner, Deferred known, Sequel sequel) {
 }
 
 Routine *Emitter::addRoutine(const MemoryLayout &parameters,
-                             std::function<void(Value)> start) {
+                             std::function<void(Datum)> start) {
   Routine *added = &routines.emplace_back(Routine{nullptr, parameters.size});
   added->entry = addLabel(added, {}, [this, &parameters, start = std::move(start)] {
     origin = {};
@@ -92,7 +92,7 @@ Label *Emitter::fork(Sequel sequel) {
 }
 
 Join *Emitter::addJoin(ArrayRef<const MemoryLayout *> parameters,
-                       std::function<void(ArrayRef<Value>)> sequel) {
+                       std::function<void(ArrayRef<Datum>)> sequel) {
   Join *join = &joins.emplace_back();
   Routine *owner = routine;
   for (const MemoryLayout *layout : parameters)
@@ -104,17 +104,17 @@ Join *Emitter::addJoin(ArrayRef<const MemoryLayout *> parameters,
   return join;
 }
 
-void Emitter::jump(const Join &join, ArrayRef<Value> arguments) {
+void Emitter::jump(const Join &join, ArrayRef<Datum> arguments) {
   if (arguments.size() != join.parameters.size())
     refuseIllFormed("a block is given other arguments than it takes");
   while (!deferred.empty())
     settle(deferred.back().first);
 
   // In a loop, an argument may be in the register of an earlier parameter.
-  Values moved;
+  Data moved;
   Register first = INT32_MAX, last = 0;
   for (auto [given, parameter] : llvm::zip(arguments, join.parameters)) {
-    Value argument = retype(given, parameter.layout());
+    Datum argument = retype(given, parameter.layout());
     Register own = registerOf(parameter);
     if (parameter.size()) {
       first = std::min(first, own);
@@ -126,7 +126,7 @@ void Emitter::jump(const Join &join, ArrayRef<Value> arguments) {
                  !(isHeld && piece.source == own + Register(piece.offset)) &&
                  piece.source < last && piece.source + Register(piece.size) > first;
         })) {
-      Value saved = fresh(argument.layout());
+      Datum saved = fresh(argument.layout());
       copy(std::exchange(argument, saved), registerOf(saved));
     }
     moved.push_back(argument);
@@ -136,22 +136,22 @@ void Emitter::jump(const Join &join, ArrayRef<Value> arguments) {
   end(Code::Jump).label = join.label;
 }
 
-void Emitter::branch(Value condition, Sequel ifTrue, Sequel ifFalse) {
+void Emitter::branch(Datum condition, Sequel ifTrue, Sequel ifFalse) {
   condition = retype(condition, layouts.flag);
   if (std::optional<uint64_t> known = condition.asConstant())
     return *known ? ifTrue() : ifFalse();
   switchOn(condition, 0, {fork(std::move(ifFalse)), fork(std::move(ifTrue))});
 }
 
-void Emitter::switchOn(Value key, uint64_t first, ArrayRef<Label *> targets) {
-  assert(!targets.empty() && key.size() <= MemoryLayouts::wordSize);
+void Emitter::switchOn(Datum key, uint64_t first, ArrayRef<Label *> targets) {
+  assert(!targets.empty() && key.size() <= wordSize);
   bool isBranch = key.size() == 1 && first == 0 && targets.size() == 2;
   Step &step = end(isBranch ? Code::Branch : Code::Switch, read(key));
   step.size = key.size();
   step.table = new (arena) JumpTable{first, targets.copy(arena)};
 }
 
-void Emitter::choose(Value key, std::function<void(uint64_t)> sequel) {
+void Emitter::choose(Datum key, std::function<void(uint64_t)> sequel) {
   key = retype(key, layouts.word);
   if (std::optional<uint64_t> known = key.asConstant())
     return sequel(*known);
@@ -166,17 +166,17 @@ void Emitter::choose(Value key, std::function<void(uint64_t)> sequel) {
   end(Code::Choose, at).choice = &choice;
 }
 
-Value Emitter::call(Value entry, Value arguments,
+Datum Emitter::call(Datum entry, Datum arguments,
                     llvm::unique_function<Routine *(uint64_t)> findRoutine,
                     const MemoryLayout &result, const MemoryLayout &error,
-                    std::function<void(Value)> onError) {
-  Value passed = fresh(arguments.layout()), returned = fresh(result);
+                    std::function<void(Datum)> onError) {
+  Datum passed = fresh(arguments.layout()), returned = fresh(result);
   copy(arguments, registerOf(passed));
   Register callee = read(retype(entry, layouts.entry));
   CallSite &site = sites.emplace_back(CallSite{{std::move(findRoutine)}});
   bytesElsewhere += closureSize;
   if (onError) {
-    Value thrown = fresh(error);
+    Datum thrown = fresh(error);
     site.error = registerOf(thrown);
     site.onError = fork([onError = std::move(onError), thrown] { onError(thrown); });
   }
@@ -187,7 +187,7 @@ Value Emitter::call(Value entry, Value arguments,
   return returned;
 }
 
-void Emitter::leave(Code code, Value value) {
+void Emitter::leave(Code code, Datum value) {
   Step &step = end(code, read(value));
   step.size = value.size();
   step.hasShadow = value.layout().hasNarrowFloat;

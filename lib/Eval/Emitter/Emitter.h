@@ -4,7 +4,7 @@
 #define WITNESS_LIB_EVAL_EMITTER_EMITTER_H
 
 #include "../Machine/Machine.h"
-#include "Value.h"
+#include "Datum.h"
 
 namespace witness::eval {
 
@@ -27,7 +27,7 @@ struct Invocation {
 /// A label that several jumps may lead to, with values.
 struct Join {
   Label *label;
-  Values parameters;
+  Data parameters;
 };
 
 /// It knows nothing of SIL. Every member accepts any values: if they do not fit,
@@ -41,78 +41,78 @@ public:
   Emitter(MemoryLayouts &layouts, const Context &context,
           std::vector<std::byte> &constants, Sequel proceed);
 
-  // Values.cpp
-  Value undefined(const MemoryLayout &layout) { return make(layout, {}); }
-  Value constant(const MemoryLayout &layout, uint64_t bits);
-  Value constant(const MemoryLayout &layout, Scalar number);
-  Value unit() { return undefined(layouts.unit); }
-  Value slice(Value whole, uint32_t offset, const MemoryLayout &layout);
+  // Data.cpp
+  Datum undefined(const MemoryLayout &layout) { return make(layout, {}); }
+  Datum constant(const MemoryLayout &layout, uint64_t bits);
+  Datum constant(const MemoryLayout &layout, Scalar number);
+  Datum unit() { return undefined(layouts.unit); }
+  Datum slice(Datum whole, uint32_t offset, const MemoryLayout &layout);
   /// A field of a record, a payload of an enum, or an element of a row.
-  Value part(Value whole, uint32_t index);
+  Datum part(Datum whole, uint32_t index);
   /// The reverse of `part`, for a record or a row.
-  Value compose(const MemoryLayout &layout, ArrayRef<Value> parts);
-  Value record(ArrayRef<Value> fields);
-  Value insert(Value whole, uint32_t offset, Value part);
+  Datum compose(const MemoryLayout &layout, ArrayRef<Datum> parts);
+  Datum record(ArrayRef<Datum> fields);
+  Datum insert(Datum whole, uint32_t offset, Datum part);
   /// The same bytes, which must be as many.
-  Value retype(Value value, const MemoryLayout &layout);
+  Datum retype(Datum value, const MemoryLayout &layout);
   /// Puts all its bytes in one place.
-  Register read(Value value);
+  Register read(Datum value);
   /// A value in a register of its own, for a step to write to.
-  Value fresh(const MemoryLayout &layout);
-  static Register registerOf(Value fresh) {
+  Datum fresh(const MemoryLayout &layout);
+  static Register registerOf(Datum fresh) {
     return fresh.pieces().empty() ? 0 : fresh.pieces()[0].source;
   }
 
   // Addresses.cpp
-  Value addLocal(const MemoryLayout &layout);
+  Datum addLocal(const MemoryLayout &layout);
   /// A local that holds the value, and does not own it.
-  Value spill(Value value);
+  Datum spill(Datum value);
   /// Says that a local will not be read again. Other addresses are passed over.
-  void endLocal(Value address);
-  Value addressOfGlobal(uint32_t number);
-  Value displace(Value pointer, int64_t distance);
-  Value index(Value pointer, Value count, int64_t stride);
-  Value load(Value address, const MemoryLayout &layout);
-  void store(Value value, Value address);
-  void retain(Value value) { count(value, Code::Retain); }
-  void release(Value value) { count(value, Code::Release); }
+  void endLocal(Datum address);
+  Datum addressOfGlobal(uint32_t number);
+  Datum displace(Datum pointer, int64_t distance);
+  Datum index(Datum pointer, Datum count, int64_t stride);
+  Datum load(Datum address, const MemoryLayout &layout);
+  void store(Datum value, Datum address);
+  void retain(Datum value) { count(value, Code::Retain); }
+  void release(Datum value) { count(value, Code::Release); }
 
   // Emitter.cpp
   Step &add(Code code, Register out = 0, Register x = 0, Register y = 0);
   /// Writes a step that computes `result` from one or two values.
-  Value compute(Code code, const MemoryLayout &result, Value x, Value y = {});
+  Datum compute(Code code, const MemoryLayout &result, Datum x, Datum y = {});
   /// Writes a step that calls `action(Invocation)`.
   template <typename F>
-  Value act(const MemoryLayout &result, ArrayRef<Value> inputs, F action);
-  void trapIf(Value condition, StringRef message);
+  Datum act(const MemoryLayout &result, ArrayRef<Datum> inputs, F action);
+  void trapIf(Datum condition, StringRef message);
   /// Gives a value of no size, for the caller to go on with.
-  Value fail(absl::Status failure);
-  Value refuse(const llvm::Twine &reason) {
+  Datum fail(absl::Status failure);
+  Datum refuse(const llvm::Twine &reason) {
     return fail(absl::UnimplementedError(reason.str()));
   }
-  Value refuseIllFormed(const llvm::Twine &what) {
+  Datum refuseIllFormed(const llvm::Twine &what) {
     return refuse("the code is ill formed: " + what);
   }
 
   /// `start` gets what the first bytes of the frame hold.
   Routine *addRoutine(const MemoryLayout &parameters,
-                      std::function<void(Value)> start);
+                      std::function<void(Datum)> start);
   /// A label that only the next jump leads to.
   Label *fork(Sequel sequel);
   Join *addJoin(ArrayRef<const MemoryLayout *> layouts,
-                std::function<void(ArrayRef<Value>)> sequel);
-  void jump(const Join &join, ArrayRef<Value> arguments);
-  void branch(Value condition, Sequel ifTrue, Sequel ifFalse);
+                std::function<void(ArrayRef<Datum>)> sequel);
+  void jump(const Join &join, ArrayRef<Datum> arguments);
+  void branch(Datum condition, Sequel ifTrue, Sequel ifFalse);
   /// The last label is for all keys but those from `first` on.
-  void switchOn(Value key, uint64_t first, ArrayRef<Label *> labels);
+  void switchOn(Datum key, uint64_t first, ArrayRef<Label *> labels);
   /// Goes on in a way of its own for each word that `key` turns out to be.
-  void choose(Value key, std::function<void(uint64_t)> sequel);
+  void choose(Datum key, std::function<void(uint64_t)> sequel);
   /// Gives the result. `onError` may be empty if the callee cannot throw.
-  Value call(Value entry, Value arguments,
+  Datum call(Datum entry, Datum arguments,
              llvm::unique_function<Routine *(uint64_t)> findRoutine,
              const MemoryLayout &result, const MemoryLayout &error,
-             std::function<void(Value)> onError);
-  void leave(Code code, Value value);
+             std::function<void(Datum)> onError);
+  void leave(Code code, Datum value);
 
   /// Whether the label still lacks its last step.
   bool isOpen() const { return routine; }
@@ -130,25 +130,25 @@ private:
     Register bytes, address;
   };
   /// The locals that have no bytes yet, with their values, the oldest first.
-  using Deferred = SmallVector<std::pair<int32_t, Value>, 4>;
+  using Deferred = SmallVector<std::pair<int32_t, Datum>, 4>;
   using Pieces = SmallVector<Piece, 8>;
 
-  // Values.cpp
-  Value make(const MemoryLayout &layout, ArrayRef<Piece> pieces);
-  void appendRange(Pieces &pieces, Value value, uint32_t start, uint32_t end,
+  // Data.cpp
+  Datum make(const MemoryLayout &layout, ArrayRef<Piece> pieces);
+  void appendRange(Pieces &pieces, Datum value, uint32_t start, uint32_t end,
                    uint32_t destination);
   Register allocate(const MemoryLayout &layout);
   Register addConstant(uint64_t bits, uint32_t size);
   Register read(const Piece &piece);
-  void copy(Value value, Register to);
+  void copy(Datum value, Register to);
 
   // Addresses.cpp
   Register readPointer(const Piece &piece);
-  const Piece *asLocal(Value address, uint32_t size);
+  const Piece *asLocal(Datum address, uint32_t size);
   Deferred::iterator findDeferred(int32_t local);
   void settle(int32_t local);
-  Step &addAccess(Code code, Value address, uint32_t size, Register &pointer);
-  void count(Value value, Code code);
+  Step &addAccess(Code code, Datum address, uint32_t size, Register &pointer);
+  void count(Datum value, Code code);
 
   // Emitter.cpp
   Label *addLabel(Routine *owner, Deferred known, Sequel sequel);
@@ -181,12 +181,12 @@ private:
 };
 
 template <typename F>
-Value Emitter::act(const MemoryLayout &result, ArrayRef<Value> inputs,
+Datum Emitter::act(const MemoryLayout &result, ArrayRef<Datum> inputs,
                    F action) {
   SmallVector<Register, 4> registers;
-  for (Value input : inputs)
+  for (Datum input : inputs)
     registers.push_back(read(input));
-  Value value = fresh(result);
+  Datum value = fresh(result);
   addAction([action = std::move(action), registers,
              output = registerOf(value)](Machine &machine) mutable {
     action(Invocation{machine, registers, output});

@@ -6,12 +6,12 @@
 using namespace witness;
 using namespace witness::eval;
 using Form = RuntimeValue::Kind;
-using Kind = MemoryBlock::Kind;
+using BlockKind = MemoryBlock::Kind;
 
 /// An array's storage has its count and then twice its capacity.
 static constexpr uint32_t countOffset = MemoryLayouts::headerSize,
-                          capacityOffset = countOffset + MemoryLayouts::wordSize,
-                          arrayHeaderSize = capacityOffset + MemoryLayouts::wordSize;
+                          capacityOffset = countOffset + wordSize,
+                          arrayHeaderSize = capacityOffset + wordSize;
 
 static bool fits(const RuntimeValue &value, const TypeInfo &type) {
   size_t size = value.elements.size();
@@ -44,14 +44,14 @@ const Marshaller::Closure *Marshaller::findClosure(const RuntimeValue &handle) {
   return nullptr;
 }
 
-std::pair<Pointer, Place> Marshaller::allocate(Kind kind, uint64_t size, const MemoryLayout &layout, bool hasShadow) {
+std::pair<Pointer, Place> Marshaller::allocate(BlockKind kind, uint64_t size, const MemoryLayout &layout, bool hasShadow) {
   Pointer pointer = machine.allocate(kind, size, &layout);
   return {pointer, pointer ? machine.accessWithShadow(pointer, size, hasShadow) : Place()};
 }
 
 std::pair<Pointer, Place> Marshaller::addTemporary(const MemoryLayout &layout) {
   // Of this kind, so that the code cannot free it.
-  std::pair block = allocate(Kind::Static, layout.size, layout, layout.hasNarrowFloat);
+  std::pair block = allocate(BlockKind::Static, layout.size, layout, layout.hasNarrowFloat);
   temporaries.push_back(block.first);
   return block;
 }
@@ -89,7 +89,7 @@ void Marshaller::writeArray(Place place, const RuntimeValue &value, const TypeIn
   if (storage->size != arrayHeaderSize)
     return machine.refuse("cannot tell how the library stores an array");
   uint64_t count = value.elements.size(), stride = layout.stride();
-  auto [reference, object] = allocate(Kind::Object, arrayHeaderSize + count * stride, *storage, layout.hasNarrowFloat);
+  auto [reference, object] = allocate(BlockKind::Object, arrayHeaderSize + count * stride, *storage, layout.hasNarrowFloat);
   if (!object)
     return;
   place.write(reference);
@@ -105,7 +105,7 @@ void Marshaller::writeCase(Place place, const RuntimeValue &value, const TypeInf
   if (member.isBoxed) {
     const MemoryLayout &contents = layouts.of(member.type->type);
     Pointer box = 0;
-    std::tie(box, payload) = allocate(Kind::Box, contents.size, contents, contents.hasNarrowFloat);
+    std::tie(box, payload) = allocate(BlockKind::Box, contents.size, contents, contents.hasNarrowFloat);
     place.write(box);
   }
   write(payload, value.elements[0], *member.type, depth);
@@ -147,7 +147,7 @@ void Marshaller::write(Place place, const RuntimeValue &value, const TypeInfo &t
   } else {
     if (type.is(TypeClass::Class)) {
       const MemoryLayout &contents = layouts.objectOf(type.type);
-      auto [reference, object] = allocate(Kind::Object, contents.size, contents, contents.hasNarrowFloat);
+      auto [reference, object] = allocate(BlockKind::Object, contents.size, contents, contents.hasNarrowFloat);
       std::exchange(place, object).write(reference);
     }
     for (auto [field, member, element] : llvm::zip(fieldsOf(type), type.members, value.elements))
@@ -212,7 +212,7 @@ RuntimeValue Marshaller::read(Place place, const TypeInfo &type, unsigned depth)
 
 std::string Marshaller::describeError(Place error, TypeId type) {
   if (layouts.of(type).is(MemoryLayout::Kind::Reference))
-    if (MemoryBlock *box = machine.memory.blockAt(error.read()); box && box->kind == Kind::Existential) {
+    if (MemoryBlock *box = machine.memory.blockAt(error.read()); box && box->kind == BlockKind::Existential) {
       error = box->place;
       type = box->layout->type;
     }

@@ -5,7 +5,7 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryLayout::Kind;
+using LayoutKind = MemoryLayout::Kind;
 
 SmallVector<const TypeInfo *, 4> Convention::semanticResults() const {
   SmallVector<const TypeInfo *, 4> types;
@@ -34,7 +34,7 @@ const TypeInfo &TypeTable::describe(TypeId type) {
   // A generic class can hold ever larger instances of itself.
   constexpr unsigned maxTypes = 1 << 14;
   numDescribed = depth ? numDescribed + 1 : 0;
-  if (depth < limits::valueDepth && numDescribed < maxTypes && !layouts.of(type).is(Kind::Unknown)) {
+  if (depth < limits::valueDepth && numDescribed < maxTypes && !layouts.of(type).is(LayoutKind::Unknown)) {
     ++depth;
     fill(info);
     --depth;
@@ -43,7 +43,7 @@ const TypeInfo &TypeTable::describe(TypeId type) {
 }
 
 static void fillScalar(TypeInfo &info, const MemoryLayout &number) {
-  info.scalar = {number.is(Kind::Float), uint8_t(number.count)};
+  info.scalar = {number.is(LayoutKind::Float), uint8_t(number.count)};
   info.kind = info.scalar.isFloat      ? TypeClass::Real
               : info.scalar.width == 1 ? TypeClass::Bool
                                        : TypeClass::Integer;
@@ -52,7 +52,7 @@ static void fillScalar(TypeInfo &info, const MemoryLayout &number) {
 void TypeTable::fill(TypeInfo &info) {
   TypeNode node = context[info.type];
   const MemoryLayout &layout = layouts.of(info.type);
-  if (layout.is(Kind::Integer) || layout.is(Kind::Float)) {
+  if (layout.is(LayoutKind::Integer) || layout.is(LayoutKind::Float)) {
     fillScalar(info, layout);
   } else if (node.is(TypeKind::Tuple)) {
     info.kind = TypeClass::Tuple;
@@ -90,7 +90,7 @@ void TypeTable::fillFunction(TypeInfo &info) {
 }
 
 void TypeTable::fillDeclared(TypeInfo &info, const Aggregate &aggregate) {
-  if (aggregate.kind == DeclarationKind::Class && layouts.objectOf(info.type).is(Kind::Unknown))
+  if (aggregate.kind == DeclarationKind::Class && layouts.objectOf(info.type).is(LayoutKind::Unknown))
     return;
   // A member may lead back to a class, and so may one of its superclass.
   info.kind = aggregate.kind == DeclarationKind::Enum    ? TypeClass::Enum
@@ -114,29 +114,29 @@ void TypeTable::fillStandard(TypeInfo &info, const Aggregate &aggregate) {
   StringRef name = path;
   SmallVector<TypeId, 4> arguments = genericArgumentsOf(context, info.type);
   const MemoryLayout &storage = innermostOf(layouts.of(info.type));
-  bool isNumber = storage.is(Kind::Float) || storage.is(Kind::Integer);
+  bool isNumber = storage.is(LayoutKind::Float) || storage.is(LayoutKind::Integer);
   if (uint32_t lanes = storage.count; arguments.empty()) {
-    if (isNumber && (storage.is(Kind::Float) || layouts.of(info.type).part(0).layout == &storage)) {
+    if (isNumber && (storage.is(LayoutKind::Float) || layouts.of(info.type).part(0).layout == &storage)) {
       info.isSigned = !name.starts_with("U");
       return fillScalar(info, storage);
     }
-    if (name == "String" && storage.size == 2 * MemoryLayouts::wordSize) {
+    if (name == "String" && storage.size == 2 * wordSize) {
       info.kind = TypeClass::String;
       return;
     }
-  } else if (storage.is(Kind::Row) &&
+  } else if (storage.is(LayoutKind::Row) &&
              (name == "InlineArray" || (name.consume_front("SIMD") && !name.getAsInteger(10, lanes))) &&
              lanes <= storage.count && layouts.of(arguments.back()).size == storage.part(0).layout->size) {
     info.kind = TypeClass::Vector;
     info.lanes = lanes;
     info.element = &describe(arguments.back());
     return;
-  } else if (storage.is(Kind::Reference) &&
+  } else if (storage.is(LayoutKind::Reference) &&
              llvm::is_contained({"Array", "ContiguousArray", "Array.DifferentiableView"}, name)) {
     info.kind = name.contains('.') ? TypeClass::ArrayTangent : TypeClass::Array;
     info.element = &describe(arguments[0]);
     return;
-  } else if (storage.is(Kind::Enum) && storage.numParts() == 2 &&
+  } else if (storage.is(LayoutKind::Enum) && storage.numParts() == 2 &&
              llvm::is_contained({"Optional", "Optional.TangentVector"}, name)) {
     info.kind = TypeClass::Optional;
     info.element = &describe(context[storage.type][0]);

@@ -8,7 +8,7 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryBlock::Kind;
+using BlockKind = MemoryBlock::Kind;
 
 void Machine::start() {
   while (!frames.empty())
@@ -72,7 +72,7 @@ void Machine::failAtMemoryLimit() {
                                     " MiB of memory"));
 }
 
-Pointer Machine::allocate(Kind kind, uint64_t size, const MemoryLayout *layout,
+Pointer Machine::allocate(BlockKind kind, uint64_t size, const MemoryLayout *layout,
                           uint32_t alignment) {
   constexpr uint64_t bytesPerStep = 256;
   Pointer pointer = memory.allocate(kind, size, layout, alignment);
@@ -88,7 +88,7 @@ static StringRef describeInvalid(Pointer pointer, const MemoryBlock &block) {
     return "an unknown value";
   if (!block.start)
     return "an address that is not valid";
-  return block.kind == Kind::Free || uint32_t(pointer) + 64 < block.start
+  return block.kind == BlockKind::Free || uint32_t(pointer) + 64 < block.start
              ? "memory that has been freed"
              : "memory outside of its allocation";
 }
@@ -121,7 +121,7 @@ MemoryBlock *Machine::objectAt(Pointer reference) {
 
 void Machine::deallocate(Pointer reference) {
   MemoryBlock *block = objectAt(reference);
-  if (block && (block->kind == Kind::Stack || block->kind == Kind::Static))
+  if (block && (block->kind == BlockKind::Stack || block->kind == BlockKind::Static))
     refuse("it frees memory that is not on the heap");
   else if (block)
     memory.free(reference);
@@ -231,7 +231,7 @@ bool Machine::reserveStack(uint64_t size) {
     stackCharged = charged;
   }
   // A word can be read from any register.
-  if (size + MemoryLayouts::wordSize <= stack.size())
+  if (size + wordSize <= stack.size())
     return true;
   SmallVector<size_t> offsets;
   for (Pointer pointer : exposed)

@@ -6,7 +6,7 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryBlock::Kind;
+using BlockKind = MemoryBlock::Kind;
 
 /// What a block takes besides its bytes.
 static constexpr uint64_t blockOverhead = sizeof(MemoryBlock) + 16;
@@ -47,7 +47,7 @@ Pointer Memory::add(MemoryBlock block, uint32_t alignment) {
   return Pointer(number) << 32 | block.start;
 }
 
-Pointer Memory::allocate(Kind kind, uint64_t size, const MemoryLayout *layout,
+Pointer Memory::allocate(BlockKind kind, uint64_t size, const MemoryLayout *layout,
                          uint32_t alignment) {
   // The upper four bits of a string's reference are flags.
   constexpr size_t maxBlocks = 1 << 27;
@@ -57,14 +57,14 @@ Pointer Memory::allocate(Kind kind, uint64_t size, const MemoryLayout *layout,
   std::byte *bytes = allocateZeros(size);
   if (!bytes)
     return 0;
-  int64_t count = kind == Kind::Raw      ? 0
-                  : kind == Kind::Static ? immortalCount
+  int64_t count = kind == BlockKind::Raw      ? 0
+                  : kind == BlockKind::Static ? immortalCount
                                          : 1;
   return add({{bytes}, layout, count, 0, uint32_t(size), kind}, alignment);
 }
 
 Pointer Memory::addStackBlock(Place place, uint32_t size) {
-  return add({place, nullptr, immortalCount, 0, size, Kind::Stack}, 1);
+  return add({place, nullptr, immortalCount, 0, size, BlockKind::Stack}, 1);
 }
 
 bool Memory::tryAddShadow(Pointer pointer) {

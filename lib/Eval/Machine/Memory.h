@@ -18,6 +18,8 @@ static_assert(std::endian::native == std::endian::little,
 /// after free. No pointer reaches the host's memory.
 using Pointer = uint64_t;
 
+inline constexpr uint32_t wordSize = MemoryLayouts::wordSize;
+
 /// Stands for an object that the caller of a run did not give.
 inline constexpr Pointer unknownReference = 1U << 31;
 

@@ -5,7 +5,7 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryBlock::Kind;
+using BlockKind = MemoryBlock::Kind;
 
 /// Goes from the last to the first.
 template <typename Visit>
@@ -43,27 +43,27 @@ void Machine::release(Place value, const MemoryLayout &layout) {
 
 bool Machine::isAlive(Pointer reference) {
   MemoryBlock *block = memory.blockAt(reference);
-  return block && block->kind != Kind::Dying;
+  return block && block->kind != BlockKind::Dying;
 }
 
 /// Gives the first step of the deinitializer, if one must run.
 const Step *Machine::destroy(Pointer reference, const Step *step) {
   MemoryBlock &block = memory.blockOf(reference);
-  if (block.kind == Kind::Dying) {
+  if (block.kind == BlockKind::Dying) {
     refuse("it releases an object that is being destroyed");
     return nullptr;
   }
-  if (block.kind == Kind::Object) {
+  if (block.kind == BlockKind::Object) {
     const Destructor &destructor = source.destructorOf(*block.layout);
     if (!destructor.failure.ok()) {
       fail(destructor.failure);
       return nullptr;
     }
     if (destructor.routine) {
-      block.kind = Kind::Dying;
+      block.kind = BlockKind::Dying;
       const Step *first = push(*destructor.routine, step);
       if (first)
-        (frame + MemoryLayouts::wordSize).write(reference);
+        (frame + wordSize).write(reference);
       return first;
     }
     if (const MemoryLayout *element = destructor.element;

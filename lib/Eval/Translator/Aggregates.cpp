@@ -5,7 +5,7 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryLayout::Kind;
+using LayoutKind = MemoryLayout::Kind;
 
 void Translator::translateLiteral(const Op &op) {
   PhraseView phrase = body().phraseOf(op);
@@ -34,7 +34,7 @@ void Translator::translateLiteral(const Op &op) {
 }
 
 void Translator::translatePart(const Op &op) {
-  Value whole = operand(op);
+  Datum whole = operand(op);
   if (op.is(OpKind::Destructure)) {
     for (unsigned index = 0; index < op.numResults(); ++index)
       define(op, emit.part(whole, index), index);
@@ -58,17 +58,17 @@ const MemoryLayout &Translator::enumOf(const Op &op) {
   TypeId type = rules.objectTypeOf(op.is(OpKind::Enum) ? op.type : op.operand(0).type);
   const MemoryLayout &layout = emit.undefined(layouts.of(type)).layout();
   bool hasOneCase = !op.is(OpKind::SwitchEnum) && !op.is(OpKind::SelectEnum);
-  if (!layout.is(Kind::Enum) || (hasOneCase && op.index >= layout.fields.size()))
+  if (!layout.is(LayoutKind::Enum) || (hasOneCase && op.index >= layout.fields.size()))
     emit.refuse("cannot tell the cases of '" + (type ? spell(context, type) : "?") + "'");
   return layout;
 }
 
-Value Translator::tagOf(Value subject, bool isAddress, const MemoryLayout &layout) {
+Datum Translator::tagOf(Datum subject, bool isAddress, const MemoryLayout &layout) {
   const MemoryLayout::Tag &tag = layout.tag;
   if (!tag.size)
     return emit.unit();
   const MemoryLayout &integer = layouts.integer(8 * tag.size);
-  Value bits = isAddress ? emit.load(emit.displace(subject, tag.offset), integer)
+  Datum bits = isAddress ? emit.load(emit.displace(subject, tag.offset), integer)
                          : emit.slice(subject, tag.offset, integer);
   // The address of a variable is in no niche.
   return bits.asOne(Piece::Kind::Local) || bits.asOne(Piece::Kind::Global)
@@ -76,9 +76,9 @@ Value Translator::tagOf(Value subject, bool isAddress, const MemoryLayout &layou
              : bits;
 }
 
-Value Translator::makeCase(const MemoryLayout &layout, uint32_t index, Value payload) {
+Datum Translator::makeCase(const MemoryLayout &layout, uint32_t index, Datum payload) {
   const MemoryLayout &expected = *layout.fields[index].layout;
-  Value value = expected.size ? emit.insert(emit.undefined(layout), 0,
+  Datum value = expected.size ? emit.insert(emit.undefined(layout), 0,
                                             payload ? emit.retype(payload, expected)
                                                     : emit.undefined(expected))
                               : emit.constant(layout, 0);
@@ -89,7 +89,7 @@ Value Translator::makeCase(const MemoryLayout &layout, uint32_t index, Value pay
                                    layout.tag.first + layout.tagsOfCases[index]));
 }
 
-Value Translator::isCase(Value tag, const MemoryLayout &layout, uint32_t index) {
+Datum Translator::isCase(Datum tag, const MemoryLayout &layout, uint32_t index) {
   if (std::optional<uint64_t> known = tag.asConstant())
     return emit.constant(layouts.flag, layout.tag.caseOf(*known) == index);
   return emit.act(layouts.flag, tag, [of = &layout.tag, index](Invocation call) {
@@ -102,13 +102,13 @@ void Translator::translateEnum(const Op &op) {
   if (!emit.isOpen())
     return;
   if (op.is(OpKind::Enum))
-    return define(op, makeCase(layout, op.index, op.operands.empty() ? Value() : operand(op)));
+    return define(op, makeCase(layout, op.index, op.operands.empty() ? Datum() : operand(op)));
   // A payload is at the start of its enum.
   if (op.is(OpKind::Payload))
     return define(op, op.opcode() == Opcode::UncheckedEnumData
                           ? emit.part(emit.retype(operand(op), layout), op.index)
                           : operand(op));
-  Value value = makeCase(layout, op.index);
+  Datum value = makeCase(layout, op.index);
   if (!layout.fields[op.index].layout->size)
     emit.store(value, operand(op));
   else if (layout.tag.otherwise != op.index)
@@ -117,9 +117,9 @@ void Translator::translateEnum(const Op &op) {
 
 void Translator::selectEnum(const Op &op) {
   const MemoryLayout &layout = enumOf(op);
-  Value tag = tagOf(operand(op), op.opcode() == Opcode::SelectEnumAddr, layout);
+  Datum tag = tagOf(operand(op), op.opcode() == Opcode::SelectEnumAddr, layout);
   // The last operand is the default, or the case that is left.
-  Value result = valueOf(op.operands.empty() ? OpOperand() : op.operands.back());
+  Datum result = valueOf(op.operands.empty() ? OpOperand() : op.operands.back());
   for (auto [n, written] : llvm::enumerate(body().casesOf(op)))
     if (n + 2 < op.operands.size())
       result = select(isCase(tag, layout, written.index), operand(op, n + 1), result);
@@ -127,24 +127,24 @@ void Translator::selectEnum(const Op &op) {
 }
 
 /// Swift takes the first bytes of a larger value.
-Value Translator::reinterpret(Value value, const MemoryLayout &layout) {
+Datum Translator::reinterpret(Datum value, const MemoryLayout &layout) {
   const MemoryLayout &from = value.layout();
   auto holdsWord = [](const MemoryLayout &each) {
-    return each.size == MemoryLayouts::wordSize &&
-           (each.is(Kind::Reference) || each.is(Kind::Metatype));
+    return each.size == wordSize &&
+           (each.is(LayoutKind::Reference) || each.is(LayoutKind::Metatype));
   };
   // Where a layout is not Swift's, only the same parts have the same bits.
   bool isAlike = from.size == layout.size && from.counted.size() == layout.counted.size() &&
                  (from.kind == layout.kind || from.numParts() == 1 || layout.numParts() == 1 ||
-                  from.is(Kind::Enum) != layout.is(Kind::Enum)) &&
+                  from.is(LayoutKind::Enum) != layout.is(LayoutKind::Enum)) &&
                  from.isExact == layout.isExact;
   bool isSameFunction = from.size == layout.size && from.type && layout.type &&
                         isFunctionType(context, from.type) && isFunctionType(context, layout.type);
   if (layout.size > from.size ||
       !((from.isExact && layout.isExact) || isAlike || isSameFunction || holdsWord(from) || holdsWord(layout)))
-    return layout.is(Kind::Unknown) ? emit.undefined(layout)
+    return layout.is(LayoutKind::Unknown) ? emit.undefined(layout)
                                     : emit.refuse("cannot reinterpret bits that Swift lays out in another way");
-  Value result = emit.slice(value, 0, layout);
+  Datum result = emit.slice(value, 0, layout);
   if (!layout.hasNarrowFloat || from.hasNarrowFloat || result.asConstant())
     return result;
   // The register of an integer has no shadow to speak of.

@@ -7,17 +7,16 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryLayout::Kind;
+using LayoutKind = MemoryLayout::Kind;
 
 /// A pointer counts as a word.
 static ScalarType scalarTypeOf(const MemoryLayout &layout) {
-  return {layout.is(Kind::Float), uint8_t(layout.is(Kind::Float) || layout.is(Kind::Integer)
+  return {layout.is(LayoutKind::Float), uint8_t(layout.is(LayoutKind::Float) || layout.is(LayoutKind::Integer)
                                               ? layout.count
                                               : 8 * layout.size)};
 }
 
-static std::optional<Scalar> constantOf(Emitter &emit, MemoryLayouts &layouts, Value value) {
-  constexpr uint32_t wordSize = MemoryLayouts::wordSize;
+static std::optional<Scalar> constantOf(Emitter &emit, MemoryLayouts &layouts, Datum value) {
   bool isLong = value.size() > wordSize;
   if (llvm::any_of(value.pieces(), [](const Piece &piece) { return !piece.is(Piece::Kind::Constant); }))
     return std::nullopt;
@@ -86,9 +85,9 @@ static std::optional<DirectStep> findDirectStep(TypedBuiltin call) {
 }
 
 /// Gives no value unless it takes at most one quick step.
-Value Translator::computeDirectly(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Value> operands) {
+Datum Translator::computeDirectly(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Datum> operands) {
   using enum Builtin;
-  Value x = operands[0], y = operands.size() > 1 ? operands[1] : Value();
+  Datum x = operands[0], y = operands.size() > 1 ? operands[1] : Datum();
   if (std::optional<DirectStep> step = findDirectStep(builtin))
     return step->swapsOperands ? emit.compute(step->code, result, y, x)
                                : emit.compute(step->code, result, x, y);
@@ -106,23 +105,23 @@ Value Translator::computeDirectly(TypedBuiltin builtin, const MemoryLayout &resu
 }
 
 /// The result is a number, or a tuple of one and a flag.
-Value Translator::computeScalar(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Value> operands) {
+Datum Translator::computeScalar(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Datum> operands) {
   SmallVector<Scalar, 3> known;
   SmallVector<ScalarType, 3> types;
-  for (Value operand : operands) {
+  for (Datum operand : operands) {
     types.push_back(scalarTypeOf(operand.layout()));
     if (std::optional<Scalar> number = constantOf(emit, layouts, operand))
       known.push_back(*number);
   }
   if (!emit.isOpen())
     return emit.unit();
-  bool hasFlag = result.is(Kind::Record);
+  bool hasFlag = result.is(LayoutKind::Record);
   if (known.size() == operands.size())
     if (std::optional<BuiltinResult> folded = evaluate(builtin, known))
       return hasFlag ? emit.compose(result, {emit.constant(*result.part(0).layout, folded->value),
                                              emit.constant(layouts.flag, folded->flag)})
                      : emit.constant(result, folded->value);
-  if (Value direct = computeDirectly(builtin, result, operands))
+  if (Datum direct = computeDirectly(builtin, result, operands))
     return direct;
 
   bool isObserved = infoOf(builtin.builtin).form == BuiltinForm::Compare &&
@@ -144,31 +143,31 @@ Value Translator::computeScalar(TypedBuiltin builtin, const MemoryLayout &result
   });
 }
 
-Value Translator::computeLanes(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Value> operands) {
-  const MemoryLayout &vector = result.is(Kind::Record) ? *result.part(0).layout : result;
-  if (!vector.is(Kind::Row) || !emit.isOpen())
+Datum Translator::computeLanes(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Datum> operands) {
+  const MemoryLayout &vector = result.is(LayoutKind::Record) ? *result.part(0).layout : result;
+  if (!vector.is(LayoutKind::Row) || !emit.isOpen())
     return computeScalar(builtin, result, operands);
   const MemoryLayout &number = *vector.part(0).layout;
-  Values numbers, flags;
+  Data numbers, flags;
   for (uint32_t lane = 0; lane < vector.count; ++lane) {
-    Values inputs;
-    for (Value operand : operands)
-      inputs.push_back(operand.layout().is(Kind::Row) ? emit.part(operand, lane) : operand);
+    Data inputs;
+    for (Datum operand : operands)
+      inputs.push_back(operand.layout().is(LayoutKind::Row) ? emit.part(operand, lane) : operand);
     if (&vector == &result) {
       numbers.push_back(computeScalar(builtin, number, inputs));
       continue;
     }
-    Value pair = computeScalar(builtin, layouts.recordOf({&number, &layouts.flag}), inputs);
+    Datum pair = computeScalar(builtin, layouts.recordOf({&number, &layouts.flag}), inputs);
     numbers.push_back(emit.part(pair, 0));
     flags.push_back(emit.part(pair, 1));
   }
-  Value value = emit.compose(vector, numbers);
+  Datum value = emit.compose(vector, numbers);
   return flags.empty() ? value : emit.compose(result, {value, emit.compose(*result.part(1).layout, flags)});
 }
 
 /// Without `y`, this converts `x` to a word.
-Value Translator::computeInteger(Builtin builtin, Value x, Value y) {
-  if (!x.layout().is(Kind::Integer))
+Datum Translator::computeInteger(Builtin builtin, Datum x, Datum y) {
+  if (!x.layout().is(LayoutKind::Integer))
     x = emit.retype(x, layouts.word);
   ScalarType type = scalarTypeOf(x.layout());
   if (!y)
@@ -178,10 +177,10 @@ Value Translator::computeInteger(Builtin builtin, Value x, Value y) {
                        {x, emit.retype(y, x.layout())});
 }
 
-Value Translator::computeMath(TypedMathFunction function, const MemoryLayout &result, ArrayRef<Value> operands) {
+Datum Translator::computeMath(TypedMathFunction function, const MemoryLayout &result, ArrayRef<Datum> operands) {
   const MemoryLayout &number = layouts.of(builtinType(context, function.type.spell()));
-  Values numbers;
-  for (Value operand : operands)
+  Data numbers;
+  for (Datum operand : operands)
     numbers.push_back(emit.retype(operand, number));
   return emit.retype(emit.act(number, numbers, [function](Invocation call) {
     std::array<Scalar, 3> x;
@@ -192,7 +191,7 @@ Value Translator::computeMath(TypedMathFunction function, const MemoryLayout &re
   }), result);
 }
 
-Value Translator::select(Value condition, Value ifTrue, Value ifFalse) {
+Datum Translator::select(Datum condition, Datum ifTrue, Datum ifFalse) {
   const MemoryLayout &layout = ifTrue.layout();
   ifFalse = emit.retype(ifFalse, layout);
   if (std::optional<uint64_t> known = condition.asConstant())
@@ -205,27 +204,27 @@ Value Translator::select(Value condition, Value ifTrue, Value ifFalse) {
 }
 
 /// The operands are as many as the builtin takes.
-Value Translator::translateVector(Builtin builtin, const MemoryLayout &result, ArrayRef<Value> operands) {
+Datum Translator::translateVector(Builtin builtin, const MemoryLayout &result, ArrayRef<Datum> operands) {
   using enum Builtin;
-  Value vector = operands[0];
+  Datum vector = operands[0];
   uint32_t count = vector.layout().count;
-  Values lanes;
+  Data lanes;
   // The lane of the first two operands, which are side by side.
   auto laneOfBoth = [&](uint64_t lane) { return emit.part(operands[lane >= count], lane % count); };
   switch (builtin) {
   case Extractelement:
   case Insertelement: {
     const MemoryLayout &lane = *vector.layout().part(0).layout;
-    Value address = emit.spill(vector),
+    Datum address = emit.spill(vector),
           place = emit.index(address, computeInteger(ZExt, operands.back(), {}), lane.stride());
     if (builtin == Insertelement)
       emit.store(emit.retype(operands[1], lane), place);
-    Value value = builtin == Insertelement ? emit.load(address, result) : emit.load(place, lane);
+    Datum value = builtin == Insertelement ? emit.load(address, result) : emit.load(place, lane);
     emit.endLocal(address);
     return value;
   }
   case Select:
-    if (!vector.layout().is(Kind::Row))
+    if (!vector.layout().is(LayoutKind::Row))
       return select(vector, operands[1], operands[2]);
     for (uint32_t lane = 0; lane < count; ++lane)
       lanes.push_back(select(emit.part(vector, lane), emit.part(operands[1], lane), emit.part(operands[2], lane)));
@@ -248,7 +247,7 @@ Value Translator::translateVector(Builtin builtin, const MemoryLayout &result, A
 }
 
 /// The operands have the layouts that the builtin's name gives them.
-bool Translator::translateArithmetic(const Op &op, ArrayRef<Value> operands) {
+bool Translator::translateArithmetic(const Op &op, ArrayRef<Datum> operands) {
   using enum Builtin;
   BuiltinName name = op.builtin->name;
   if (llvm::is_contained({Extractelement, Insertelement, Select, Shufflevector, Interleave, Deinterleave},
@@ -287,7 +286,7 @@ bool Translator::convertInteger(const CallRequest &request) {
   ArrayRef<TypeId> types = argumentsIn(request.substitutions);
   auto storageOf = [&](TypeId type) -> const MemoryLayout * {
     const MemoryLayout &layout = layouts.of(type);
-    return specializer.isFromLibrary(type) && layout.numParts() == 1 && layout.part(0).layout->is(Kind::Integer)
+    return specializer.isFromLibrary(type) && layout.numParts() == 1 && layout.part(0).layout->is(LayoutKind::Integer)
                ? layout.part(0).layout
                : nullptr;
   };
@@ -299,9 +298,9 @@ bool Translator::convertInteger(const CallRequest &request) {
   using enum Builtin;
   Builtin conversion = isSigned(types[1]) ? (isSigned(types[0]) ? SToSCheckedTrunc : SToUCheckedTrunc)
                                           : (isSigned(types[0]) ? UToSCheckedTrunc : UToUCheckedTrunc);
-  Value pair = computeScalar({conversion, scalarTypeOf(from), scalarTypeOf(to)},
+  Datum pair = computeScalar({conversion, scalarTypeOf(from), scalarTypeOf(to)},
                              layouts.recordOf({&to, &layouts.flag}), emit.load(request.arguments[1], from));
-  Value hasChanged = emit.part(pair, 1);
+  Datum hasChanged = emit.part(pair, 1);
   StringRef caller = context[cursor.scope->instance->name()];
   if (!cursor.scope->activation->isLibrary || clamps(caller))
     emit.act(layouts.unit, hasChanged, [](Invocation call) {

@@ -6,7 +6,7 @@
 using namespace witness;
 using namespace witness::eval;
 
-Value Translator::askAboutType(const Op &op, Builtin builtin, TypeId type) {
+Datum Translator::askAboutType(const Op &op, Builtin builtin, TypeId type) {
   using enum Builtin;
   const MemoryLayout &layout = emit.undefined(layouts.of(type)).layout();
   auto answer = [&](uint64_t value) { return emit.constant(layouts.of(op.type), value); };
@@ -27,7 +27,7 @@ Value Translator::askAboutType(const Op &op, Builtin builtin, TypeId type) {
 
 /// `destroyArray`, `copyArray` and the like. The operands are the destination,
 /// the source if there is one, and the count.
-Value Translator::moveElements(Builtin builtin, const MemoryLayout &element, ArrayRef<Value> operands) {
+Datum Translator::moveElements(Builtin builtin, const MemoryLayout &element, ArrayRef<Datum> operands) {
   using enum Builtin;
   bool assignsCopies = llvm::is_contained(
       {AssignCopyArrayNoAlias, AssignCopyArrayFrontToBack, AssignCopyArrayBackToFront}, builtin);
@@ -60,7 +60,7 @@ Value Translator::moveElements(Builtin builtin, const MemoryLayout &element, Arr
 
 /// A pullback with loops keeps a record for each step. Here each is a box that
 /// also holds the one before, and the context holds the last and its own.
-Value Translator::translateLinearMapContext(Builtin builtin, ArrayRef<Value> operands, TypeId type) {
+Datum Translator::translateLinearMapContext(Builtin builtin, ArrayRef<Datum> operands, TypeId type) {
   using enum Builtin;
   // No record is aligned to more than this.
   constexpr uint32_t recordOffset = 16;
@@ -70,7 +70,7 @@ Value Translator::translateLinearMapContext(Builtin builtin, ArrayRef<Value> ope
   // Before Swift 5.10 the size was given, and the record was never destroyed.
   if (builtin == AutoDiffCreateLinearMapContext || builtin == AutoDiffAllocateSubcontext)
     record = &layouts.rowOf(layouts.integer(8), operands.back().asConstant().value_or(UINT64_MAX));
-  Value fresh = box(emit.undefined(layouts.recordOf({&layouts.reference, &layouts.word, record})));
+  Datum fresh = box(emit.undefined(layouts.recordOf({&layouts.reference, &layouts.word, record})));
   if (operands.size() == 1)
     return fresh;
   emit.store(emit.load(operands[0], layouts.reference), fresh);
@@ -79,9 +79,9 @@ Value Translator::translateLinearMapContext(Builtin builtin, ArrayRef<Value> ope
 }
 
 /// `once(token, function)`, where the function takes a context or nothing.
-Value Translator::runOnce(const Op &op, ArrayRef<Value> operands) {
+Datum Translator::runOnce(const Op &op, ArrayRef<Datum> operands) {
   const Call *type = rules.callOf(op.operand(1).type);
-  constexpr uint32_t frameSize = 2 * MemoryLayouts::wordSize;
+  constexpr uint32_t frameSize = 2 * wordSize;
   if (!type || parametersOf(*type).size > frameSize || !type->results.empty() || type->throws())
     return refuseInstruction(op);
   emit.act(layouts.unit, {operands[0], emit.part(operands[1], 0), operands.back()},
@@ -113,7 +113,7 @@ void Translator::translateBuiltin(const Op &op) {
     emit.refuse("cannot run the builtin '" + (phrase.string() ? context[phrase.string()] : "") + "'");
   };
   const BuiltinSignature *signature = op.builtin;
-  Values operands = valuesOf(op.operands);
+  Data operands = valuesOf(op.operands);
   if (!signature || operands.size() < signature->numRequired ||
       (!signature->isVariadic && operands.size() > signature->parameters.size()))
     return refuse();
@@ -126,8 +126,8 @@ void Translator::translateBuiltin(const Op &op) {
   ArrayRef<TypeId> types = argumentsIn(body().resolve(phrase.substitutions()));
   TypeId type = types.empty() ? TypeId() : types[0];
   const MemoryLayout &result = layouts.of(op.type);
-  auto give = [&](Value value) { define(op, emit.retype(value, result)); };
-  auto toWord = [&](Value value) { return computeInteger(ZExt, value, {}); };
+  auto give = [&](Datum value) { define(op, emit.retype(value, result)); };
+  auto toWord = [&](Datum value) { return computeInteger(ZExt, value, {}); };
   // Most give `()`.
   define(op, emit.constant(result, 0));
   switch (Builtin builtin = signature->name.builtin) {
@@ -203,7 +203,7 @@ void Translator::translateBuiltin(const Op &op) {
   case Atomicstore:
     return emit.store(operands[1], operands[0]);
   case Cmpxchg: {
-    Value old = emit.load(operands[0], operands[1].layout()),
+    Datum old = emit.load(operands[0], operands[1].layout()),
           isExpected = computeInteger(CmpEQ, old, operands[1]);
     emit.store(select(isExpected, operands[2], old), operands[0]);
     return give(emit.record({old, isExpected}));

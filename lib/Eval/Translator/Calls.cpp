@@ -18,7 +18,7 @@ const Translator::Entry *Translator::findEntry(uint64_t entry) const {
   return entry - firstEntry < entries.size() ? &entries[entry - firstEntry] : nullptr;
 }
 
-Value Translator::functionValue(uint64_t entry, Value captures) {
+Datum Translator::functionValue(uint64_t entry, Datum captures) {
   bool isOwned = captures && !captures.layout().isTrivial();
   return emit.compose(isOwned ? layouts.function : layouts.borrowedFunction,
                       {emit.constant(layouts.entry, entry),
@@ -58,12 +58,12 @@ Routine *Translator::routineFor(uint64_t entry, TypeId substitutions, const Call
   Routine *&routine = routines[{entry, substitutions, &type}];
   if (routine)
     return routine;
-  return routine = emit.addRoutine(parametersOf(type), [=, this, &type](Value frame) {
+  return routine = emit.addRoutine(parametersOf(type), [=, this, &type](Datum frame) {
     CallRequest request{&type, {}, {}, substitutions, /*mustInline=*/true};
     for (size_t index = 0; index < type.arguments.size(); ++index)
       request.arguments.push_back(emit.part(frame, index + 1));
     auto leave = [this](Code code, TypeId given) -> Continuation {
-      return [=, this](Value value) {
+      return [=, this](Datum value) {
         emit.leave(code, given ? emit.retype(value, layouts.of(given)) : emit.unit());
       };
     };
@@ -78,7 +78,7 @@ Routine *Translator::routineFor(uint64_t entry, TypeId substitutions, const Call
 Routine *Translator::routineFor(const Implementation &function) {
   const Function &symbol = function.function.item;
   const Call *type = specializer.callOf(symbol.type, function.function.module, function.arguments);
-  if (!type || parametersOf(*type).size != 2 * MemoryLayouts::wordSize || type->throws())
+  if (!type || parametersOf(*type).size != 2 * wordSize || type->throws())
     return nullptr;
   return routineFor(entryOf({FunctionName::Kind::Symbol, symbol.name, type->callee, function.function.module}),
                     context.getList(function.arguments), *type);
@@ -90,9 +90,9 @@ void Translator::translateReference(const Op &op) {
     return define(op, refuseInstruction(op));
   if (op.opcode() != Opcode::ClassMethod)
     return define(op, functionValue(entryOf(*name)));
-  Value self = operand(op);
+  Datum self = operand(op);
   bool isStatic = self.layout().is(MemoryLayout::Kind::Metatype);
-  Value entry = emit.act(layouts.entry, self,
+  Datum entry = emit.act(layouts.entry, self,
                          [this, isStatic, name = *name, entry = uint64_t()](Invocation call) mutable {
     TypeId type = isStatic ? metatypes.typeOf(call.word(0)) : call.machine.dynamicTypeOf(call.word(0));
     if (std::exchange(name.self, type) != type || !entry)
@@ -119,11 +119,11 @@ void Translator::translateApply(const Op &op) {
   if (!op.call || op.operands.empty() || op.call->isAsync)
     return define(op, op.call && op.call->isAsync ? emit.refuse("cannot run 'async' code")
                                                   : refuseInstruction(op));
-  Value function = operand(op);
+  Datum function = operand(op);
   CallRequest request{op.call, valuesOf(op.operands.drop_front()), {},
                       body().resolve(body().phraseOf(op).substitutions())};
   auto finish = [&](auto next, TypeId type) -> Continuation {
-    return [=, this, isConsumed = op.call->closure == Closure::Owned](Value value) {
+    return [=, this, isConsumed = op.call->closure == Closure::Owned](Datum value) {
       if (isConsumed)
         emit.release(function);
       next(type ? emit.retype(value, layouts.of(type)) : value);
@@ -135,7 +135,7 @@ void Translator::translateApply(const Op &op) {
     request.exits = {finish(edge(0, /*isDecided=*/false), op.call->result),
                      finish(edge(1, /*isDecided=*/false), op.call->error)};
   } else {
-    request.exits.onYield = [this, at = cursor, &op](ArrayRef<Value> yields, Resumption resume, bool isRepeated) {
+    request.exits.onYield = [this, at = cursor, &op](ArrayRef<Datum> yields, Resumption resume, bool isRepeated) {
       cursor = at;
       if (isRepeated)
         startVersion(at, *at.scope->instance);
@@ -184,7 +184,7 @@ void Translator::partialApply(const Op &op) {
   if (!op.call || op.operands.empty() || op.operands.size() - 1 > op.call->numParameters)
     return define(op, refuseInstruction(op));
   bool isOnStack = op.has(Flag::OnStack);
-  Values captures = valuesOf(op.operands);
+  Data captures = valuesOf(op.operands);
   for (auto [value, passed] : llvm::zip(llvm::reverse(llvm::drop_begin(captures)), llvm::reverse(op.call->arguments)))
     value = isPassedIn(passed) && !isOnStack ? emit.load(value, layouts.of(rules.pointeeOf(passed.type)))
                                              : emit.retype(value, layouts.of(passed.type));
@@ -195,23 +195,23 @@ void Translator::partialApply(const Op &op) {
     captures[0] = emit.unit();
 
   TypeId substitutions = body().resolve(body().phraseOf(op).substitutions());
-  Value contents = emit.record(captures);
+  Datum contents = emit.record(captures);
   auto [entry, isNew] = closureEntries.try_emplace(
       {op.call, substitutions, inner, &contents.layout(), isOnStack}, firstEntry + entries.size());
   if (isNew)
     entries.push_back({{}, op.call, substitutions, inner, &contents.layout(), isOnStack});
   uint64_t closure = entry->second;
-  define(op, functionValue(closure, !contents.size() ? Value()
+  define(op, functionValue(closure, !contents.size() ? Datum()
                                     : isOnStack      ? emit.spill(contents)
                                                      : box(contents)));
 }
 
-void Translator::callClosure(const Entry &closure, Value captures, CallRequest request) {
+void Translator::callClosure(const Entry &closure, Datum captures, CallRequest request) {
   const MemoryLayout &layout = *closure.context;
-  Value contents = emit.load(captures, layout);
+  Datum contents = emit.load(captures, layout);
   for (uint32_t index = 1; index < layout.numParts(); ++index) {
     const Passed &passed = closure.inner->arguments.end()[int(index) - int(layout.numParts())];
-    Value value = emit.part(contents, index);
+    Datum value = emit.part(contents, index);
     if (isPassedIn(passed) && !closure.isOnStack)
       value = emit.displace(captures, layout.part(index).offset);
     // The callee consumes a copy.
@@ -229,14 +229,14 @@ void Translator::callClosure(const Entry &closure, Value captures, CallRequest r
   call(closure.innerEntry ? functionValue(closure.innerEntry) : emit.part(contents, 0), std::move(request));
 }
 
-void Translator::call(Value function, CallRequest request) {
+void Translator::call(Datum function, CallRequest request) {
   if (request.arguments.size() != request.type->arguments.size())
     emit.refuseIllFormed("a function is called with other arguments than it takes");
   // A differentiable function is called as its original.
   function = emit.slice(function, 0, layouts.borrowedFunction);
   if (!emit.isOpen())
     return;
-  Value captures = emit.part(function, 1);
+  Datum captures = emit.part(function, 1);
   std::optional<uint64_t> known = emit.part(function, 0).asConstant();
   if (!known && !request.type->isCoroutine)
     return callRoutine(function, request);
@@ -268,14 +268,14 @@ void Translator::callSymbol(const FunctionRef &function, const Module *module, C
        std::move(request));
 }
 
-void Translator::callRoutine(Value function, const CallRequest &request) {
+void Translator::callRoutine(Datum function, const CallRequest &request) {
   const Call &type = *request.type;
-  Values frame{emit.part(function, 1)};
+  Data frame{emit.part(function, 1)};
   frame.append(request.arguments);
   Continuation onThrow = request.exits.onThrow;
   if (!onThrow && type.throws())
-    onThrow = [this](Value) { emit.fail(absl::AbortedError("an error is thrown where none may be")); };
-  Value result = emit.call(
+    onThrow = [this](Datum) { emit.fail(absl::AbortedError("an error is thrown where none may be")); };
+  Datum result = emit.call(
       emit.part(function, 0), emit.compose(parametersOf(type), frame),
       [this, &type, substitutions = request.substitutions](uint64_t entry) {
         return routineFor(entry, substitutions, type);
@@ -302,7 +302,7 @@ bool Translator::shouldInline(const Instance &instance, const CallRequest &reque
   return !caller;
 }
 
-void Translator::callImplementation(const Implementation &implementation, Value function, CallRequest request) {
+void Translator::callImplementation(const Implementation &implementation, Datum function, CallRequest request) {
   const Provided<Function> &callee = implementation.function;
   if (!callee->body)
     return callExternal(implementation, std::move(request));
@@ -337,10 +337,10 @@ void Translator::callSpecialization(const Implementation &generic, CallRequest r
   }
   if (returnsDirectly) {
     const MemoryLayout &layout = layouts.of(own.result);
-    Value address = emit.addLocal(layout);
+    Datum address = emit.addLocal(layout);
     request.arguments.insert(request.arguments.begin(), address);
-    request.exits.onReturn = [this, next = request.exits.onReturn, address, &layout](Value) {
-      Value result = emit.load(address, layout);
+    request.exits.onReturn = [this, next = request.exits.onReturn, address, &layout](Datum) {
+      Datum result = emit.load(address, layout);
       emit.endLocal(address);
       next(result);
     };

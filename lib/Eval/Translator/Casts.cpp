@@ -5,7 +5,7 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryBlock::Kind;
+using BlockKind = MemoryBlock::Kind;
 
 namespace {
 class Caster {
@@ -79,7 +79,7 @@ bool Caster::castToExistential(Machine &machine, Place source, TypeId from, Plac
     target.write(source.read());
     return true;
   }
-  Pointer box = machine.allocate(Kind::Existential, layout);
+  Pointer box = machine.allocate(BlockKind::Existential, layout);
   if (Place place = machine.accessWithShadow(box, layout.size, layout.hasNarrowFloat))
     place.copyFrom(source, layout.size);
   target.write(box);
@@ -107,7 +107,7 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target, Typ
     TypeId actual = machine.dynamicTypeOf(source.read());
     if (!actual)
       return false;
-    if (block->kind == Kind::Existential)
+    if (block->kind == BlockKind::Existential)
       return retry(block->place, actual, to);
     if (actual != from)
       return retry(source, actual, to);
@@ -157,8 +157,8 @@ void Translator::translateCast(const Op &op) {
       written.push_back(rules.objectTypeOf(body().resolve(TypeId(operand))));
   TypeId from = written.size() > 1 ? written[0] : rules.objectTypeOf(op.operand(0).type),
          to = written.empty() ? TypeId() : written.back();
-  Value source = isAddress ? emit.load(operand(op), layouts.of(from)) : emit.retype(operand(op), layouts.of(from));
-  Value result = emit.undefined(layouts.of(to)), succeeds;
+  Datum source = isAddress ? emit.load(operand(op), layouts.of(from)) : emit.retype(operand(op), layouts.of(from));
+  Datum result = emit.undefined(layouts.of(to)), succeeds;
   if (!emit.isOpen())
     return;
 
@@ -169,7 +169,7 @@ void Translator::translateCast(const Op &op) {
       emit.retain(result = source);
   } else {
     const MemoryLayout &both = layouts.recordOf({&result.layout(), &layouts.flag});
-    Value outcome = emit.act(both, source,
+    Datum outcome = emit.act(both, source,
                              [this, from, to, isExact = op.has(Flag::Exact), flag = both.part(1).offset](Invocation call) {
       Machine &machine = call.machine;
       bool isClass = specializer.isClass(to);
@@ -181,7 +181,7 @@ void Translator::translateCast(const Op &op) {
     succeeds = emit.part(outcome, 1);
   }
 
-  Value target = isAddress ? operand(op, 1) : Value();
+  Datum target = isAddress ? operand(op, 1) : Datum();
   bool keepsSource = op.has(Flag::CopyOnSuccess, Flag::Copy);
   auto finish = [=, this] {
     if (isAddress)

@@ -19,18 +19,18 @@ Translator::Scope *Translator::addScope(const Instance &instance, Exits exits) {
       caller ? caller->depth + 1 : 0, isLibrary(instance.module)});
   return new (emit.arena)
       Scope{&activation, &instance, &factsOf(instance),
-            makeArray<Value>(emit.arena, instance.body.numValues()),
+            makeArray<Datum>(emit.arena, instance.body.numValues()),
             makeArray<BlockState>(emit.arena, instance.body.numBlocks())};
 }
 
 Translator::Scope *Translator::copyScope(const Scope &scope) {
   auto *copy = new (emit.arena) Scope(scope);
-  copy->values = ArrayRef(scope.values).copy(emit.arena);
-  copy->blocks = ArrayRef(scope.blocks).copy(emit.arena);
+  copy->values = scope.values.copy(emit.arena);
+  copy->blocks = scope.blocks.copy(emit.arena);
   return copy;
 }
 
-void Translator::activate(const Instance &instance, ArrayRef<Value> arguments,
+void Translator::activate(const Instance &instance, ArrayRef<Datum> arguments,
                           Exits exits) {
   Scope *scope = addScope(instance, std::move(exits));
   if (!instance.body.numBlocks() ||
@@ -44,7 +44,7 @@ void Translator::activate(const Instance &instance, ArrayRef<Value> arguments,
 }
 
 void Translator::enter(Scope *scope, BlockId block, uint32_t region,
-                       ArrayRef<Value> arguments) {
+                       ArrayRef<Datum> arguments) {
   const Block &range = scope->body()[block];
   if (arguments.size() != range.numArguments) {
     emit.refuseIllFormed("a block is given other arguments than it takes");
@@ -61,8 +61,8 @@ void Translator::enter(Scope *scope, BlockId block, uint32_t region,
 /// A block is translated where an edge leads to it, if no other edge can: there
 /// is none, or the translator has decided all jumps since the block's dominator.
 /// What is known of values then stays known.
-std::function<void(ArrayRef<Value>)> Translator::edge(size_t n, bool isDecided) {
-  return [this, from = cursor, n, isDecided](ArrayRef<Value> given) {
+std::function<void(ArrayRef<Datum>)> Translator::edge(size_t n, bool isDecided) {
+  return [this, from = cursor, n, isDecided](ArrayRef<Datum> given) {
     const TypedBody &body = from.scope->body();
     const BodyFacts &facts = *from.scope->facts;
     ArrayRef<Edge> edges = body.cfg().successors(from.block);
@@ -93,7 +93,7 @@ std::function<void(ArrayRef<Value>)> Translator::edge(size_t n, bool isDecided) 
       SmallVector<const MemoryLayout *> parameters;
       for (uint32_t index = 0; index < body[to].numArguments; ++index)
         parameters.push_back(&layouts.of(scope->body().typeOf(body[to].argument(index))));
-      join = emit.addJoin(parameters, [this, scope, to](ArrayRef<Value> values) {
+      join = emit.addJoin(parameters, [this, scope, to](ArrayRef<Datum> values) {
         enter(scope, to, ++numRegions, values);
       });
       if (emit.isOpen())
@@ -104,7 +104,7 @@ std::function<void(ArrayRef<Value>)> Translator::edge(size_t n, bool isDecided) 
 }
 
 Continuation Translator::afterwards(const Op &op) {
-  return [this, at = cursor, &op](Value result) {
+  return [this, at = cursor, &op](Datum result) {
     cursor = at;
     define(op, result);
   };
@@ -122,11 +122,11 @@ void Translator::startVersion(Cursor at, const Instance &instance) {
 Continuation Translator::joined(Continuation next) {
   if (!next)
     return next;
-  return [this, next, join = std::make_shared<Join *>()](Value value) {
+  return [this, next, join = std::make_shared<Join *>()](Datum value) {
     if (!emit.isOpen())
       return;
     if (!*join)
-      *join = emit.addJoin(&value.layout(), [next](ArrayRef<Value> values) { next(values[0]); });
+      *join = emit.addJoin(&value.layout(), [next](ArrayRef<Datum> values) { next(values[0]); });
     emit.jump(**join, value);
   };
 }
@@ -135,7 +135,7 @@ Continuation Translator::joined(Continuation next) {
 Exits Translator::joined(Exits exits) {
   Exits result{joined(std::move(exits.onReturn)), joined(std::move(exits.onThrow))};
   if (exits.onYield)
-    result.onYield = [next = std::move(exits.onYield)](ArrayRef<Value> values, Resumption resume, bool) {
+    result.onYield = [next = std::move(exits.onYield)](ArrayRef<Datum> values, Resumption resume, bool) {
       next(values, std::move(resume), /*isRepeated=*/true);
     };
   return result;
@@ -150,17 +150,17 @@ const Exits &Translator::exits() {
   return activation.exits;
 }
 
-void Translator::branchOn(Value condition, ArrayRef<Value> ifTrue, ArrayRef<Value> ifFalse) {
+void Translator::branchOn(Datum condition, ArrayRef<Datum> ifTrue, ArrayRef<Datum> ifFalse) {
   bool isDecided = condition.asConstant().has_value();
   emit.branch(
-      condition, [next = edge(0, isDecided), values = Values(ifTrue)] { next(values); },
-      [next = edge(1, isDecided), values = Values(ifFalse)] { next(values); });
+      condition, [next = edge(0, isDecided), values = Data(ifTrue)] { next(values); },
+      [next = edge(1, isDecided), values = Data(ifFalse)] { next(values); });
 }
 
 void Translator::switchOnEnum(const Op &op) {
   const MemoryLayout &layout = enumOf(op);
   bool isAddress = op.opcode() == Opcode::SwitchEnumAddr;
-  Value subject = operand(op), tag = tagOf(subject, isAddress, layout);
+  Datum subject = operand(op), tag = tagOf(subject, isAddress, layout);
   if (!emit.isOpen())
     return;
   ArrayRef<Case> cases = body().casesOf(op);
@@ -199,7 +199,7 @@ void Translator::switchOnEnum(const Op &op) {
 void Translator::switchOnValue(const Op &op, size_t n) {
   if (n + 1 >= op.operands.size())
     return edge(n, /*isDecided=*/false)({});
-  Value isEqual = computeInteger(Builtin::CmpEQ, operand(op), operand(op, n + 1));
+  Datum isEqual = computeInteger(Builtin::CmpEQ, operand(op), operand(op, n + 1));
   // Forks take no stack, however many cases there are.
   emit.switchOn(isEqual, 0,
                 {emit.fork([this, at = cursor, &op, n] {
@@ -234,10 +234,10 @@ void Translator::yield(const Op &op) {
 void Translator::translateTerminator(const Op &op) {
   auto argumentsOf = [&](size_t n) {
     ArrayRef<Edge> edges = body().cfg().successors(op.block);
-    return n < edges.size() ? valuesOf(body().argumentsOf(edges[n])) : Values();
+    return n < edges.size() ? valuesOf(body().argumentsOf(edges[n])) : Data();
   };
   auto leave = [&](const Continuation &next, StringRef otherwise) {
-    Value value = op.operands.empty() ? emit.unit() : operand(op);
+    Datum value = op.operands.empty() ? emit.unit() : operand(op);
     if (next)
       next(value);
     else

@@ -105,8 +105,8 @@ void ForeignCalls::restart() {
   failure = absl::OkStatus();
 }
 
-Value ForeignCalls::call(Emitter &emit, const Provided<Function> &function, const Call &type,
-                         ArrayRef<Value> arguments) {
+Datum ForeignCalls::call(Emitter &emit, const Provided<Function> &function, const Call &type,
+                         ArrayRef<Datum> arguments) {
   if (!isC(function.item))
     return {};
   std::string name = quoteSymbol(specializer.context[function->name]);
@@ -121,7 +121,7 @@ Value ForeignCalls::call(Emitter &emit, const Provided<Function> &function, cons
   if (!found.ok())
     return emit.refuse(messageOf(found.status()));
 
-  Values checked;
+  Data checked;
   for (auto [argument, passed] : llvm::zip(arguments, type.arguments))
     checked.push_back(emit.retype(argument, layouts.of(passed.type)));
   return emit.act(layouts.of(type.result), checked,

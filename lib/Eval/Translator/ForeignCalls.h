@@ -16,8 +16,8 @@ public:
       : specializer(specializer), layouts(layouts), functions(functions) {}
 
   /// Gives no value unless it is a C function.
-  Value call(Emitter &emit, const Provided<Function> &function, const Call &type,
-             ArrayRef<Value> arguments);
+  Datum call(Emitter &emit, const Provided<Function> &function, const Call &type,
+             ArrayRef<Datum> arguments);
 
   /// Gives the C globals their first values again, and forgets a crash.
   void restart();

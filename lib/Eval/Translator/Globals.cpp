@@ -7,7 +7,7 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryBlock::Kind;
+using BlockKind = MemoryBlock::Kind;
 
 static constexpr StringRef emptyArraySymbol = "_swiftEmptyArrayStorage";
 
@@ -60,20 +60,20 @@ static std::string unescape(StringRef escaped) {
   return text;
 }
 
-Value Translator::addressOfText(StringRef escaped) {
+Datum Translator::addressOfText(StringRef escaped) {
   auto [entry, isNew] = globalsByText.try_emplace(escaped, globals.size());
   if (isNew)
     globals.push_back({std::nullopt, unescape(escaped)});
   return emit.addressOfGlobal(entry->second);
 }
 
-const std::string *Translator::textAt(Value pointer) {
+const std::string *Translator::textAt(Datum pointer) {
   const Piece *piece = pointer.asOne(Piece::Kind::Global);
   return piece && !piece->bits && !globals[piece->source].variable ? &globals[piece->source].text : nullptr;
 }
 
 /// `object $Class (%fields..., [tail_elems] %elements...)`, in an initializer.
-Value Translator::makeStaticObject(const Op &op) {
+Datum Translator::makeStaticObject(const Op &op) {
   SmallVector<uint32_t> offsets;
   TypeId type = writtenType(op);
   const MemoryLayout &object = emit.undefined(layouts.objectOf(type)).layout();
@@ -83,14 +83,14 @@ Value Translator::makeStaticObject(const Op &op) {
     for (MemoryLayout::Field field : llvm::reverse(layouts.objectOf(type).fields))
       offsets.push_back(field.offset);
   std::reverse(offsets.begin(), offsets.end());
-  Values parts = valuesOf(op.operands);
+  Data parts = valuesOf(op.operands);
   uint64_t size = object.size;
-  for (Value element : ArrayRef(parts).drop_front(std::min(offsets.size(), parts.size()))) {
+  for (Datum element : ArrayRef(parts).drop_front(std::min(offsets.size(), parts.size()))) {
     size = llvm::alignTo(size, element.layout().alignment);
     offsets.push_back(std::exchange(size, size + element.layout().stride()));
   }
-  Value reference = emit.act(layouts.reference, {}, [size, &object](Invocation call) {
-    call.result().write(call.machine.allocate(Kind::Static, size, &object));
+  Datum reference = emit.act(layouts.reference, {}, [size, &object](Invocation call) {
+    call.result().write(call.machine.allocate(BlockKind::Static, size, &object));
   });
   for (auto [part, offset] : llvm::zip(parts, offsets))
     emit.store(part, emit.displace(reference, offset));
@@ -116,7 +116,7 @@ bool Translator::createRuntimeGlobal(uint32_t number, Machine &machine) {
   const MemoryLayout &layout = layouts.objectOf(context.getNamed(context.getName(className)));
   // The table of an empty dictionary follows its fields.
   constexpr uint32_t tailSize = 32;
-  Pointer address = machine.allocate(Kind::Static, layout.size + tailSize, &layout);
+  Pointer address = machine.allocate(BlockKind::Static, layout.size + tailSize, &layout);
   machine.setGlobal(number, address);
   std::optional<Provided<Function>> function =
       specializer.program.findFunction(context.getName(("witness_initialize" + name).str()), nullptr);
@@ -165,9 +165,9 @@ absl::StatusOr<Routine *> Translator::findTopLevelInitializer(uint32_t number) {
   std::optional<uint32_t> end = findEndOfInitialization(rules, code, first->result());
   if (!end || !context.view(variable->attributes).has(Flag::Let))
     return absl::UnimplementedError("the global " + quoteSymbol(context[variable->name]) + " is set by top-level code");
-  return emit.addRoutine(layouts.unit, [=, this, instance = *instance](Value) {
+  return emit.addRoutine(layouts.unit, [=, this, instance = *instance](Datum) {
     cursor = {};
-    Scope *scope = addScope(*instance, {[this](Value) { emit.leave(Code::Return, emit.unit()); }});
+    Scope *scope = addScope(*instance, {[this](Datum) { emit.leave(Code::Return, emit.unit()); }});
     scope->activation->end = *end;
     scope->blocks[first->block.index].region = ++numRegions;
     cursor = {scope, first->block, instance->body.indexOf(*first)};
@@ -184,9 +184,9 @@ absl::StatusOr<Routine *> Translator::findInitializer(uint32_t number) {
   absl::StatusOr<const Instance *> instance = specializer.instantiate(variable.item, variable.module, {});
   if (!instance.ok())
     return instance.status();
-  return emit.addRoutine(layouts.unit, [=, this, instance = *instance](Value) {
+  return emit.addRoutine(layouts.unit, [=, this, instance = *instance](Datum) {
     cursor = {};
-    activate(*instance, {}, {[=, this](Value value) {
+    activate(*instance, {}, {[=, this](Datum value) {
       emit.store(value, emit.addressOfGlobal(number));
       emit.leave(Code::Return, emit.unit());
     }});
@@ -199,7 +199,7 @@ absl::StatusOr<Routine *> Translator::findInitializer(uint32_t number) {
 void Translator::createGlobal(uint32_t number, Machine &machine) {
   GlobalObject &global = globals[number];
   if (!global.variable) {
-    Pointer text = machine.allocate(Kind::Static, global.text.size() + 1, nullptr);
+    Pointer text = machine.allocate(BlockKind::Static, global.text.size() + 1, nullptr);
     if (Place place = machine.access(text, global.text.size() + 1))
       std::memcpy(place.bytes, global.text.data(), global.text.size());
     return machine.setGlobal(number, text);
@@ -208,7 +208,7 @@ void Translator::createGlobal(uint32_t number, Machine &machine) {
   if (!variable->body && createRuntimeGlobal(number, machine))
     return;
   const MemoryLayout &layout = layouts.of(specializer.resolveWritten(variable->type, variable.module));
-  machine.setGlobal(number, machine.allocate(Kind::Static, layout.size, nullptr));
+  machine.setGlobal(number, machine.allocate(BlockKind::Static, layout.size, nullptr));
   if (global.isBeingAllocated && !variable->body)
     return;
   if (!global.initializer)

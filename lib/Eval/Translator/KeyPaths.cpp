@@ -6,7 +6,7 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = KeyPathPattern::Component::Kind;
+using ComponentKind = KeyPathPattern::Component::Kind;
 
 /// Its types are concrete.
 struct Translator::KeyPath {
@@ -27,7 +27,7 @@ struct Translator::Projection {
   enum class Access : uint8_t { Read, Modify, Set };
 
   const KeyPath *path;
-  Value box, address;
+  Datum box, address;
   Access access;
   size_t index = 0;
   /// Writes back and destroys what was computed on the way, and then goes on.
@@ -45,16 +45,16 @@ void Translator::makeKeyPath(const Op &op) {
       type = rules.types.expandAliases(rules.types.instantiate(type, signature, argumentsIn(pattern->substitutions)));
   };
   resolve(pattern->root);
-  Values fields{emit.constant(layouts.word, keyPaths.size())};
+  Data fields{emit.constant(layouts.word, keyPaths.size())};
   for (KeyPathPattern::Component &component : pattern->components) {
     resolve(component.type);
-    Values indices;
+    Data indices;
     for (uint32_t n : component.indices)
       indices.push_back(rules.isAddress(op.operand(n).type) ? emit.load(operand(op, n), pointeeOf(op.operand(n)))
                                                             : operand(op, n));
     fields.push_back(emit.record(indices));
   }
-  Value contents = emit.record(fields);
+  Datum contents = emit.record(fields);
   if (!emit.isOpen())
     return;
   KeyPath &path = *keyPaths.emplace_back(new KeyPath{std::move(*pattern), client(), &contents.layout()});
@@ -68,8 +68,8 @@ void Translator::projectComputed(Projection projection, std::function<void(Proje
   const KeyPath &path = *projection.path;
   const KeyPathPattern::Component &component = path.pattern.components[projection.index];
   const MemoryLayout &layout = layouts.of(component.type);
-  Value base = projection.address, value = emit.addLocal(layout);
-  Values arguments{value, base};
+  Datum base = projection.address, value = emit.addLocal(layout);
+  Data arguments{value, base};
   if (!component.indices.empty())
     arguments.push_back(emit.displace(projection.box, path.contents->part(projection.index + 1).offset));
   // A getter and a setter take the same arguments.
@@ -82,7 +82,7 @@ void Translator::projectComputed(Projection projection, std::function<void(Proje
       return;
     }
     callSymbol({accessor.name, type->callee}, path.client,
-               {type, arguments, {[next = std::move(next)](Value) { next(); }}, path.pattern.substitutions});
+               {type, arguments, {[next = std::move(next)](Datum) { next(); }}, path.pattern.substitutions});
   };
 
   bool mutates = projection.access != Projection::Access::Read && projection.index >= path.firstMutated;
@@ -114,17 +114,17 @@ void Translator::project(Projection projection, std::function<void(Projection)> 
   if (projection.index == components.size())
     return sequel(projection);
   const KeyPathPattern::Component &component = components[projection.index];
-  if (component.kind == Kind::Computed)
+  if (component.kind == ComponentKind::Computed)
     return projectComputed(std::move(projection), std::move(sequel));
 
   TypeId base = path.baseOf(projection.index++);
-  Value &address = projection.address;
-  if (component.kind == Kind::StoredProperty || component.kind == Kind::TupleElement) {
+  Datum &address = projection.address;
+  if (component.kind == ComponentKind::StoredProperty || component.kind == ComponentKind::TupleElement) {
     uint32_t index = Op::unresolved;
-    if (component.kind == Kind::TupleElement && component.member)
+    if (component.kind == ComponentKind::TupleElement && component.member)
       context[component.member].getAsInteger(10, index);
     // The property may be that of a superclass.
-    for (unsigned depth = 0; component.kind == Kind::StoredProperty && depth < limits::declarationDepth; ++depth) {
+    for (unsigned depth = 0; component.kind == ComponentKind::StoredProperty && depth < limits::declarationDepth; ++depth) {
       const Aggregate *aggregate = rules.aggregateOf(base);
       if (!aggregate || (index = rules.findMember(*aggregate, component.member).value_or(index)) != Op::unresolved)
         break;
@@ -139,12 +139,12 @@ void Translator::project(Projection projection, std::function<void(Projection)> 
   }
 
   constexpr uint32_t none = 0, some = 1;
-  bool wraps = component.kind == Kind::OptionalWrap;
+  bool wraps = component.kind == ComponentKind::OptionalWrap;
   const MemoryLayout &optional = layouts.of(wraps ? component.type : base), &last = layouts.of(components.back().type);
   auto isOptional = [](const MemoryLayout &layout) {
     return layout.is(MemoryLayout::Kind::Enum) && layout.fields.size() == 2;
   };
-  if (!isOptional(optional) || (component.kind == Kind::OptionalChain && !isOptional(last))) {
+  if (!isOptional(optional) || (component.kind == ComponentKind::OptionalChain && !isOptional(last))) {
     emit.refuseIllFormed("a key path unwraps what is not optional");
     return;
   }
@@ -159,7 +159,7 @@ void Translator::project(Projection projection, std::function<void(Projection)> 
         project(projection, sequel);
       },
       [=, this, &component, &last]() mutable {
-        if (component.kind == Kind::OptionalForce) {
+        if (component.kind == ComponentKind::OptionalForce) {
           emit.fail(absl::AbortedError("unwrapped nil optional"));
           return;
         }
@@ -182,7 +182,7 @@ bool Translator::applyKeyPath(StringRef name, const CallRequest &request) {
   if (!access || request.arguments.size() != (yields ? 2U : 3U) ||
       !(yields ? bool(request.exits.onYield) : bool(request.exits.onReturn)))
     return false;
-  Value root = request.arguments[gets], object = request.arguments[gets + 1],
+  Datum root = request.arguments[gets], object = request.arguments[gets + 1],
         value = request.arguments[gets ? 0 : request.arguments.size() - 1];
   auto use = [=, this, exits = joined(request.exits)](Projection end) {
     if (yields)
@@ -190,7 +190,7 @@ bool Translator::applyKeyPath(StringRef name, const CallRequest &request) {
         finish([this, next] { next(emit.unit()); });
       }, /*isRepeated=*/true);
     const MemoryLayout &layout = layouts.of(end.path->baseOf(end.path->pattern.components.size()));
-    Value moved = emit.load(gets ? end.address : value, layout);
+    Datum moved = emit.load(gets ? end.address : value, layout);
     if (gets) {
       emit.retain(moved);
       emit.store(moved, value);

@@ -5,15 +5,15 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryBlock::Kind;
+using BlockKind = MemoryBlock::Kind;
 
-void Translator::assign(Value value, Value address) {
-  Value old = value.layout().isTrivial() ? emit.unit() : emit.load(address, value.layout());
+void Translator::assign(Datum value, Datum address) {
+  Datum old = value.layout().isTrivial() ? emit.unit() : emit.load(address, value.layout());
   emit.store(value, address);
   emit.release(old);
 }
 
-Value Translator::box(Value contents, Kind kind) {
+Datum Translator::box(Datum contents, BlockKind kind) {
   const MemoryLayout &layout = contents.layout();
   if (contents.pieces().empty())
     return emit.act(layouts.reference, {}, [kind, &layout](Invocation call) {
@@ -27,7 +27,7 @@ Value Translator::box(Value contents, Kind kind) {
   });
 }
 
-void Translator::deallocate(Value reference) {
+void Translator::deallocate(Datum reference) {
   emit.act(layouts.unit, reference, [](Invocation call) { call.machine.deallocate(call.word(0)); });
 }
 
@@ -41,7 +41,7 @@ void Translator::translateMemory(const Op &op) {
   case AllocStack:
     return define(op, emit.addLocal(layouts.of(rules.pointeeOf(op.type))));
   case DeallocStack: {
-    Value value = operand(op);
+    Datum value = operand(op);
     // An object on the stack may have been destroyed without being freed.
     if (op.opcode() == Opcode::DeallocStackRef)
       emit.act(layouts.unit, value, [](Invocation call) {
@@ -70,7 +70,7 @@ void Translator::translateMemory(const Op &op) {
       emit.retain(valueOf({op.result()}));
     return;
   case Store: {
-    Value value = emit.retype(operand(op), pointeeOf(op.operand(1)));
+    Datum value = emit.retype(operand(op), pointeeOf(op.operand(1)));
     define(op, operand(op, 1));
     // Until raw SIL has been analyzed, an `assign` may also initialize. It then
     // finds the zeros of `mark_uninitialized`.
@@ -78,7 +78,7 @@ void Translator::translateMemory(const Op &op) {
     return replaces ? assign(value, operand(op, 1)) : emit.store(value, operand(op, 1));
   }
   case CopyAddr: {
-    Value value = load(0);
+    Datum value = load(0);
     if (!op.has(Flag::Take))
       emit.retain(value);
     return op.has(Flag::Init) ? emit.store(value, operand(op, 1)) : assign(value, operand(op, 1));
@@ -109,12 +109,12 @@ void Translator::translateMemory(const Op &op) {
 
 /// `alloc_ref [tail_elems $E * %count]* %metatype?, $Class`
 void Translator::allocateObject(const Op &op) {
-  Values operands = valuesOf(op.operands);
+  Data operands = valuesOf(op.operands);
   bool isDynamic = op.opcode() == Opcode::AllocRefDynamic && !operands.empty();
-  Value type = isDynamic ? operands.pop_back_val()
+  Datum type = isDynamic ? operands.pop_back_val()
                          : emit.constant(layouts.metatype, metatypes.wordOf(rules.objectTypeOf(op.type)));
   SmallVector<const MemoryLayout *, 1> tails;
-  for (Value &count : operands) {
+  for (Datum &count : operands) {
     count = computeInteger(Builtin::SExt, count, {});
     tails.push_back(&emit.undefined(layouts.of(writtenType(op, tails.size()))).layout());
   }
@@ -130,12 +130,12 @@ void Translator::allocateObject(const Op &op) {
       size = std::min(llvm::SaturatingMultiplyAdd<uint64_t>(call.word(n), element->stride(),
                                                             llvm::alignTo(size, element->alignment)),
                       2 * Memory::maxBlockSize);
-    call.result().write(call.machine.allocate(Kind::Object, size, object));
+    call.result().write(call.machine.allocate(BlockKind::Object, size, object));
   }));
 }
 
 /// Gives a strong reference for one that is not counted.
-Value Translator::strengthen(Value reference, bool isWeak) {
+Datum Translator::strengthen(Datum reference, bool isWeak) {
   return emit.act(layouts.reference, reference, [isWeak](Invocation call) {
     Pointer object = call.word(0);
     if (Memory::isUncounted(object) || call.machine.isAlive(object))
@@ -148,22 +148,22 @@ Value Translator::strengthen(Value reference, bool isWeak) {
   });
 }
 
-Value Translator::dynamicTypeOf(Value reference) {
+Datum Translator::dynamicTypeOf(Datum reference) {
   return emit.act(layouts.metatype, reference, [this](Invocation call) {
     call.result().write(metatypes.wordOf(call.machine.dynamicTypeOf(call.word(0))));
   });
 }
 
 /// What `Self` is in a method of a class, whose last argument tells.
-Value Translator::dynamicSelf() {
-  Value self = valueOf({body().argument(body()[BlockId(0)].numArguments - 1)});
+Datum Translator::dynamicSelf() {
+  Datum self = valueOf({body().argument(body()[BlockId(0)].numArguments - 1)});
   return self.layout().is(MemoryLayout::Kind::Metatype) ? self : dynamicTypeOf(self);
 }
 
 bool Translator::translateObject(const Op &op) {
   using enum Opcode;
   auto loadWord = [&] { return emit.load(operand(op), layouts.pointer); };
-  auto give = [&](Value value) {
+  auto give = [&](Datum value) {
     define(op, op.type ? emit.retype(value, layouts.of(op.type)) : value);
   };
   // The flags of a string's object.
@@ -190,8 +190,8 @@ bool Translator::translateObject(const Op &op) {
   case SetDeallocating:
   case BeginDeallocRef:
     emit.act(layouts.unit, operand(op), [](Invocation call) {
-      if (MemoryBlock *block = call.machine.objectAt(call.word(0)); block && block->kind == Kind::Object)
-        block->kind = Kind::Dying;
+      if (MemoryBlock *block = call.machine.objectAt(call.word(0)); block && block->kind == BlockKind::Object)
+        block->kind = BlockKind::Dying;
     });
     define(op, operand(op));
     break;
@@ -202,7 +202,7 @@ bool Translator::translateObject(const Op &op) {
     break;
   }
   case TailAddr: {
-    Value end = emit.index(operand(op), computeInteger(Builtin::SExt, operand(op, 1), {}),
+    Datum end = emit.index(operand(op), computeInteger(Builtin::SExt, operand(op, 1), {}),
                            pointeeOf(op.operand(0)).stride());
     define(op, emit.act(layouts.pointer, end,
                         [alignment = layouts.of(writtenType(op)).alignment](Invocation call) {
@@ -225,7 +225,7 @@ bool Translator::translateObject(const Op &op) {
     break;
   case IsEscapingClosure:
   case DestroyNotEscapedClosure:
-    define(op, emit.act(layouts.flag, emit.slice(operand(op), MemoryLayouts::wordSize, layouts.reference),
+    define(op, emit.act(layouts.flag, emit.slice(operand(op), wordSize, layouts.reference),
                         [](Invocation call) {
                           call.result().write(call.word(0) && !call.machine.isUnique(call.word(0)));
                         }));
@@ -284,7 +284,7 @@ bool Translator::translateObject(const Op &op) {
   return true;
 }
 
-void Translator::chooseType(Value type, std::function<void(TypeId)> sequel) {
+void Translator::chooseType(Datum type, std::function<void(TypeId)> sequel) {
   emit.choose(type, [this, sequel = std::move(sequel)](uint64_t word) {
     if (TypeId known = metatypes.typeOf(word))
       sequel(known);
@@ -300,7 +300,7 @@ static NameId findOpened(const Context &context, TypeId type) {
 }
 
 /// Goes on in a version of the function for each type.
-void Translator::open(const Op &op, Value type, std::function<Value(TypeId)> project) {
+void Translator::open(const Op &op, Datum type, std::function<Datum(TypeId)> project) {
   chooseType(type, [this, at = cursor, &op, project = std::move(project)](TypeId concrete) {
     absl::StatusOr<const Instance *> instance =
         specializer.open(*at.scope->instance, findOpened(context, op.type), concrete);
@@ -323,13 +323,13 @@ bool Translator::translateExistential(const Op &op) {
     if (TypeId type = writtenType(op); specializer.isClass(rules.objectTypeOf(type))) {
       define(op, operand(op));
     } else {
-      Value fresh = box(emit.undefined(layouts.of(type)), Kind::Existential);
+      Datum fresh = box(emit.undefined(layouts.of(type)), BlockKind::Existential);
       emit.store(fresh, operand(op));
       define(op, emit.retype(fresh, layouts.pointer));
     }
     break;
   case AllocExistentialBox:
-    define(op, box(emit.undefined(layouts.of(writtenType(op, 1))), Kind::Existential));
+    define(op, box(emit.undefined(layouts.of(writtenType(op, 1))), BlockKind::Existential));
     break;
   case ProjectExistentialBox:
     define(op, emit.retype(operand(op), layouts.pointer));
@@ -338,7 +338,7 @@ bool Translator::translateExistential(const Op &op) {
     // An object that was taken out of it may be gone.
     emit.act(layouts.unit, loadBox(), [](Invocation call) {
       if (MemoryBlock *block = call.machine.memory.blockAt(call.word(0));
-          block && block->kind == Kind::Existential)
+          block && block->kind == BlockKind::Existential)
         call.machine.deallocate(call.word(0));
     });
     break;
@@ -349,17 +349,17 @@ bool Translator::translateExistential(const Op &op) {
     break;
 
   case OpenExistentialAddr: {
-    Value address = operand(op), reference = loadBox();
+    Datum address = operand(op), reference = loadBox();
     open(op, dynamicTypeOf(reference), [=, this, mutates = op.has(Flag::MutableAccess)](TypeId type) {
       if (specializer.isClass(type))
         return address;
       if (!mutates)
         return emit.retype(reference, layouts.pointer);
-      Value own = emit.act(layouts.pointer, reference, [layout = &layouts.of(type)](Invocation call) {
+      Datum own = emit.act(layouts.pointer, reference, [layout = &layouts.of(type)](Invocation call) {
         Machine &machine = call.machine;
         Pointer shared = call.word(0), box = shared;
         if (!machine.isUnique(shared)) {
-          box = machine.allocate(Kind::Existential, *layout);
+          box = machine.allocate(BlockKind::Existential, *layout);
           Place from = machine.access(shared, layout->size),
                 to = machine.accessWithShadow(box, layout->size, layout->hasNarrowFloat);
           if (machine.hasFailed())
@@ -378,7 +378,7 @@ bool Translator::translateExistential(const Op &op) {
   case OpenExistentialBox:
   case OpenExistentialRef:
   case OpenExistentialMetatype: {
-    Value value = operand(op);
+    Datum value = operand(op);
     open(op, op.opcode() == OpenExistentialMetatype ? value : dynamicTypeOf(value),
          [=, this, isBox = op.opcode() == OpenExistentialBox](TypeId) {
            return isBox ? emit.retype(value, layouts.pointer) : value;
@@ -413,9 +413,9 @@ Destructor Translator::findDestructor(const MemoryLayout &object) {
   const Call *call = supplied ? specializer.callOf(supplied->item.type, supplied->module, arguments) : nullptr;
   if (!call)
     return {};
-  return {emit.addRoutine(layouts.function, [=, this, &object](Value frame) {
-    Value self = emit.part(frame, 1);
-    Continuation finish = [=, this, &object](Value) {
+  return {emit.addRoutine(layouts.function, [=, this, &object](Datum frame) {
+    Datum self = emit.part(frame, 1);
+    Continuation finish = [=, this, &object](Datum) {
       emit.release(emit.load(self, object));
       deallocate(self);
       emit.leave(Code::Return, emit.unit());

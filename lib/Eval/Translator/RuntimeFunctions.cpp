@@ -7,7 +7,7 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = MemoryBlock::Kind;
+using BlockKind = MemoryBlock::Kind;
 
 static constexpr uint64_t bytesPerStep = 64;
 
@@ -28,27 +28,27 @@ static std::optional<RuntimeFunction> findRuntimeFunction(StringRef name, size_t
   return std::nullopt;
 }
 
-Value Translator::allocateRaw(Value size, Value alignment) {
+Datum Translator::allocateRaw(Datum size, Datum alignment) {
   return emit.act(layouts.pointer, {size, alignment}, [](Invocation call) {
     // An alignment of 0 is the default.
     constexpr uint64_t maxAlignment = 1 << 16;
     call.result().write(call.machine.allocate(
-        Kind::Raw, call.word(0), nullptr,
+        BlockKind::Raw, call.word(0), nullptr,
         llvm::PowerOf2Ceil(std::clamp<uint64_t>(call.word(1), 1, maxAlignment))));
   });
 }
 
-void Translator::freeRaw(Value pointer) {
+void Translator::freeRaw(Datum pointer) {
   emit.act(layouts.unit, pointer, [](Invocation call) {
     Memory &memory = call.machine.memory;
-    if (MemoryBlock *block = memory.blockAt(call.word(0)); block && block->kind == Kind::Raw)
+    if (MemoryBlock *block = memory.blockAt(call.word(0)); block && block->kind == BlockKind::Raw)
       memory.free(call.word(0));
     else if (call.word(0))
       call.machine.refuse("it frees memory that has been freed, or was not allocated");
   });
 }
 
-void Translator::copyBytes(Value to, Value from, Value size) {
+void Translator::copyBytes(Datum to, Datum from, Datum size) {
   emit.act(layouts.unit, {to, from, size}, [](Invocation call) {
     Place source = call.machine.access(call.word(1), call.word(2)),
           target = call.machine.accessWithShadow(call.word(0), call.word(2), source.shadow);
@@ -57,7 +57,7 @@ void Translator::copyBytes(Value to, Value from, Value size) {
   });
 }
 
-void Translator::fillBytes(Value to, Value byte, Value size) {
+void Translator::fillBytes(Datum to, Datum byte, Datum size) {
   emit.act(layouts.unit, {to, byte, size}, [](Invocation call) {
     Place target = call.machine.access(call.word(0), call.word(2));
     if (!call.machine.spend(call.word(2) / bytesPerStep))
@@ -79,7 +79,7 @@ static StringRef readText(Machine &machine, Pointer start, uint64_t size) {
 static StringRef readString(Machine &machine, Place string) {
   constexpr uint64_t smallFlag = 1ULL << 61, countMask = UINT64_MAX >> 16,
                      addressMask = UINT64_MAX >> 4, headerSize = 32;
-  uint64_t object = (string + MemoryLayouts::wordSize).read();
+  uint64_t object = (string + wordSize).read();
   if (object & smallFlag)
     return {reinterpret_cast<char *>(string.bytes), size_t(object >> 56 & 0xF)};
   return readText(machine, (object & addressMask) + headerSize, string.read() & countMask);
@@ -90,14 +90,14 @@ void Translator::failWithText(absl::StatusCode code, const CallRequest &request)
   auto isNamed = [&](size_t n, StringRef name) {
     return n < request.arguments.size() &&
            context[request.type->arguments[n].type].isNamed(context.getName(name)) &&
-           request.arguments[n].size() >= 2 * MemoryLayouts::wordSize;
+           request.arguments[n].size() >= 2 * wordSize;
   };
   size_t position = isNamed(1, "StaticString") || isNamed(1, "String");
   bool isStatic = isNamed(position, "StaticString");
   constexpr StringRef plain = "it reaches a fatal error";
   if (isStatic || isNamed(position, "String"))
     emit.act(layouts.unit, request.arguments[position], [=](Invocation call) {
-      StringRef text = isStatic ? readText(call.machine, call.word(0), (call[0] + MemoryLayouts::wordSize).read())
+      StringRef text = isStatic ? readText(call.machine, call.word(0), (call[0] + wordSize).read())
                                 : readString(call.machine, call[0]);
       call.machine.fail({code, (text.empty() ? plain : text).str()});
     });
@@ -138,8 +138,8 @@ bool Translator::mayDescribeItself(TypeId type) {
 }
 
 /// Gives no value if there is no such function.
-Value Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const CallRequest &request) {
-  ArrayRef<Value> arguments = request.arguments;
+Datum Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const CallRequest &request) {
+  ArrayRef<Datum> arguments = request.arguments;
   std::optional<RuntimeFunction> function = findRuntimeFunction(name, arguments.size());
   if (!function)
     return {};
@@ -166,7 +166,7 @@ Value Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const Call
   }
 
   case IsClassType:
-    return types.empty() ? Value() : emit.constant(result, specializer.isClass(types[0]));
+    return types.empty() ? Datum() : emit.constant(result, specializer.isClass(types[0]));
   case ClassInstanceExtents:
     return emit.record({emit.constant(layouts.word, 0), emit.act(layouts.word, arguments, [this](Invocation call) {
       call.result().write<uint64_t>(layouts.objectOf(metatypes.typeOf(call.word(0))).size);
@@ -176,7 +176,7 @@ Value Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const Call
       const MemoryLayout &object = layouts.objectOf(metatypes.typeOf(call.word(0)));
       if (!object.size || call.word(1) < object.size)
         return call.machine.refuse("cannot tell how a buffer is stored");
-      call.result().write(call.machine.allocate(Kind::Object, call.word(1), &object));
+      call.result().write(call.machine.allocate(BlockKind::Object, call.word(1), &object));
     });
   case MallocSize:
     return emit.act(layouts.word, arguments, [](Invocation call) {
@@ -225,7 +225,7 @@ void Translator::callExternal(const Implementation &implementation, CallRequest 
   if (applyKeyPath(name, request))
     return;
   const MemoryLayout &layout = layouts.of(request.type->result);
-  Value result = callRuntime(name, implementation.arguments, request);
+  Datum result = callRuntime(name, implementation.arguments, request);
   if (std::optional<TypedMathFunction> math = TypedMathFunction::parse(name);
       math && infoOf(math->function).arity == request.arguments.size() &&
       (math->type.width <= 64 || hostHasFloat80))

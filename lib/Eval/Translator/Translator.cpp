@@ -35,11 +35,11 @@ void Translator::proceed() {
   }
 }
 
-Value Translator::valueOf(const OpOperand &used) {
+Datum Translator::valueOf(const OpOperand &used) {
   if (!used.value)
     return used.type ? emit.undefined(layouts.of(used.type))
                      : emit.refuseIllFormed("an operand is missing");
-  ArrayRef<Value> values = cursor.scope->values;
+  ArrayRef<Datum> values = cursor.scope->values;
   if (used.value.index < values.size() && values[used.value.index])
     return values[used.value.index];
   // The initializer of a global of the main file starts within `main`.
@@ -52,20 +52,20 @@ Value Translator::valueOf(const OpOperand &used) {
   return emit.refuse("it uses a value that has not been computed");
 }
 
-Values Translator::valuesOf(ArrayRef<OpOperand> operands) {
-  Values values;
+Data Translator::valuesOf(ArrayRef<OpOperand> operands) {
+  Data values;
   for (const OpOperand &used : operands)
     values.push_back(valueOf(used));
   return values;
 }
 
-void Translator::define(const Op &op, Value value, unsigned result) {
+void Translator::define(const Op &op, Datum value, unsigned result) {
   if (ValueId id = op.result(result))
     cursor.scope->values[id.index] = value;
 }
 
 void Translator::forward(const Op &op) {
-  Value value = operand(op);
+  Datum value = operand(op);
   define(op, op.type ? emit.retype(value, layouts.of(op.type)) : value);
 }
 
@@ -77,7 +77,7 @@ const MemoryLayout &Translator::pointeeOf(const OpOperand &address) {
   return layouts.of(rules.pointeeOf(address.type));
 }
 
-Value Translator::refuseInstruction(const Op &op) {
+Datum Translator::refuseInstruction(const Op &op) {
   return emit.refuse("cannot run '" + body().mnemonicOf(op) + "'");
 }
 
@@ -142,7 +142,7 @@ void Translator::translate(const Op &op) {
   case Bundle:
   case LinearBundle: {
     // Raw SIL leaves out the derivatives.
-    Values functions = valuesOf(op.operands);
+    Data functions = valuesOf(op.operands);
     functions.resize(3, emit.constant(layouts.function, 0));
     return define(op, emit.record(functions));
   }
@@ -213,7 +213,7 @@ void Translator::translateOther(const Op &op) {
   case TypeValue:
     return translateLiteral(op);
   case Vector: {
-    Values elements = valuesOf(op.operands);
+    Data elements = valuesOf(op.operands);
     return define(op, emit.compose(layouts.rowOf(operand(op).layout(), elements.size()), elements));
   }
   case Object:

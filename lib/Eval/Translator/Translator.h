@@ -14,21 +14,21 @@
 namespace witness::eval {
 
 /// Goes on with the outcome of a call.
-using Continuation = std::function<void(Value)>;
+using Continuation = std::function<void(Datum)>;
 /// Lets a coroutine go on after its yield, and then goes on itself.
 using Resumption = std::function<void(bool isAborted, Continuation)>;
 
 /// The ways in which a call may end. Each is followed once, unless it says so.
 struct Exits {
   Continuation onReturn, onThrow;
-  std::function<void(ArrayRef<Value>, Resumption, bool isRepeated)> onYield;
+  std::function<void(ArrayRef<Datum>, Resumption, bool isRepeated)> onYield;
 };
 
 /// A call that is being translated.
 struct CallRequest {
   /// Passes the arguments of `type`, indirect results first.
   const Call *type;
-  Values arguments;
+  Data arguments;
   Exits exits;
   /// A List of generic arguments, or none.
   TypeId substitutions;
@@ -98,7 +98,7 @@ private:
     Activation *activation;
     const Instance *instance;
     const BodyFacts *facts;
-    llvm::MutableArrayRef<Value> values;
+    llvm::MutableArrayRef<Datum> values;
     llvm::MutableArrayRef<BlockState> blocks;
     Scope *base = nullptr;
     BlockId root;
@@ -141,25 +141,25 @@ private:
   void translateOther(const Op &op);
   const TypedBody &body() const { return cursor.scope->body(); }
   const Module *client() const { return cursor.scope->instance->module; }
-  Value valueOf(const OpOperand &used);
-  Value operand(const Op &op, size_t n = 0) { return valueOf(op.operand(n)); }
-  Values valuesOf(ArrayRef<OpOperand> operands);
-  void define(const Op &op, Value value, unsigned result = 0);
+  Datum valueOf(const OpOperand &used);
+  Datum operand(const Op &op, size_t n = 0) { return valueOf(op.operand(n)); }
+  Data valuesOf(ArrayRef<OpOperand> operands);
+  void define(const Op &op, Datum value, unsigned result = 0);
   /// The first operand's bytes as the result.
   void forward(const Op &op);
   /// The `n`th `$T` that is written in the instruction.
   TypeId writtenType(const Op &op, unsigned n = 0);
   /// That of what an address points to.
   const MemoryLayout &pointeeOf(const OpOperand &address);
-  Value refuseInstruction(const Op &op);
+  Datum refuseInstruction(const Op &op);
 
   // ControlFlow.cpp
-  void activate(const Instance &instance, ArrayRef<Value> arguments, Exits exits);
+  void activate(const Instance &instance, ArrayRef<Datum> arguments, Exits exits);
   Scope *addScope(const Instance &instance, Exits exits);
   Scope *copyScope(const Scope &scope);
-  void enter(Scope *scope, BlockId block, uint32_t region, ArrayRef<Value> arguments);
+  void enter(Scope *scope, BlockId block, uint32_t region, ArrayRef<Datum> arguments);
   /// Goes on along the `n`th edge of the terminator at the cursor.
-  std::function<void(ArrayRef<Value>)> edge(size_t n, bool isDecided);
+  std::function<void(ArrayRef<Datum>)> edge(size_t n, bool isDecided);
   /// Goes on after the instruction at the cursor, which gets the result.
   Continuation afterwards(const Op &op);
   /// Goes on from `at` in a new version.
@@ -168,7 +168,7 @@ private:
   Exits joined(Exits exits);
   const Exits &exits();
   void translateTerminator(const Op &op);
-  void branchOn(Value condition, ArrayRef<Value> ifTrue = {}, ArrayRef<Value> ifFalse = {});
+  void branchOn(Datum condition, ArrayRef<Datum> ifTrue = {}, ArrayRef<Datum> ifFalse = {});
   void switchOnEnum(const Op &op);
   void switchOnValue(const Op &op, size_t n);
   void yield(const Op &op);
@@ -179,49 +179,49 @@ private:
   void translateEnum(const Op &op);
   void selectEnum(const Op &op);
   const MemoryLayout &enumOf(const Op &op);
-  Value tagOf(Value subject, bool isAddress, const MemoryLayout &layout);
-  Value makeCase(const MemoryLayout &layout, uint32_t index, Value payload = {});
-  Value isCase(Value tag, const MemoryLayout &layout, uint32_t index);
-  Value reinterpret(Value value, const MemoryLayout &layout);
+  Datum tagOf(Datum subject, bool isAddress, const MemoryLayout &layout);
+  Datum makeCase(const MemoryLayout &layout, uint32_t index, Datum payload = {});
+  Datum isCase(Datum tag, const MemoryLayout &layout, uint32_t index);
+  Datum reinterpret(Datum value, const MemoryLayout &layout);
 
   // Objects.cpp
   void translateMemory(const Op &op);
   bool translateObject(const Op &op);
   bool translateExistential(const Op &op);
-  void assign(Value value, Value address);
-  Value box(Value contents, MemoryBlock::Kind kind = MemoryBlock::Kind::Box);
+  void assign(Datum value, Datum address);
+  Datum box(Datum contents, MemoryBlock::Kind kind = MemoryBlock::Kind::Box);
   void allocateObject(const Op &op);
-  void deallocate(Value reference);
-  Value strengthen(Value reference, bool isWeak);
-  Value dynamicTypeOf(Value reference);
-  Value dynamicSelf();
-  void open(const Op &op, Value type, std::function<Value(TypeId)> project);
-  void chooseType(Value type, std::function<void(TypeId)> sequel);
+  void deallocate(Datum reference);
+  Datum strengthen(Datum reference, bool isWeak);
+  Datum dynamicTypeOf(Datum reference);
+  Datum dynamicSelf();
+  void open(const Op &op, Datum type, std::function<Datum(TypeId)> project);
+  void chooseType(Datum type, std::function<void(TypeId)> sequel);
   Destructor findDestructor(const MemoryLayout &object);
 
   // Globals.cpp
   void translateGlobal(const Op &op);
   uint32_t findGlobal(NameId name, TypeId type, const Module *client);
-  Value addressOfText(StringRef escaped);
-  const std::string *textAt(Value pointer);
-  Value makeStaticObject(const Op &op);
+  Datum addressOfText(StringRef escaped);
+  const std::string *textAt(Datum pointer);
+  Datum makeStaticObject(const Op &op);
   bool createRuntimeGlobal(uint32_t number, Machine &machine);
   absl::StatusOr<Routine *> findInitializer(uint32_t number);
   absl::StatusOr<Routine *> findTopLevelInitializer(uint32_t number);
 
   // Calls.cpp
-  Value functionValue(uint64_t entry, Value context = {});
+  Datum functionValue(uint64_t entry, Datum context = {});
   const Entry *findEntry(uint64_t entry) const;
   void translateReference(const Op &op);
   void translateApply(const Op &op);
   void endApply(const Op &op);
   void partialApply(const Op &op);
-  void call(Value function, CallRequest request);
+  void call(Datum function, CallRequest request);
   void callSymbol(const FunctionRef &function, const Module *module, CallRequest request);
-  void callClosure(const Entry &closure, Value context, CallRequest request);
-  void callRoutine(Value function, const CallRequest &request);
+  void callClosure(const Entry &closure, Datum context, CallRequest request);
+  void callRoutine(Datum function, const CallRequest &request);
   void callSpecialization(const Implementation &generic, CallRequest request);
-  void callImplementation(const Implementation &implementation, Value function, CallRequest request);
+  void callImplementation(const Implementation &implementation, Datum function, CallRequest request);
   bool shouldInline(const Instance &instance, const CallRequest &request);
   const absl::StatusOr<Implementation> &resolve(uint64_t entry, TypeId substitutions);
   const BodyFacts &factsOf(const Instance &instance);
@@ -232,31 +232,31 @@ private:
   }
 
   // Arithmetic.cpp
-  bool translateArithmetic(const Op &op, ArrayRef<Value> operands);
-  Value computeLanes(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Value> operands);
-  Value computeScalar(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Value> operands);
-  Value computeDirectly(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Value> operands);
-  Value computeInteger(Builtin builtin, Value x, Value y);
-  Value computeMath(TypedMathFunction function, const MemoryLayout &result, ArrayRef<Value> operands);
-  Value select(Value condition, Value ifTrue, Value ifFalse);
-  Value translateVector(Builtin builtin, const MemoryLayout &result, ArrayRef<Value> operands);
+  bool translateArithmetic(const Op &op, ArrayRef<Datum> operands);
+  Datum computeLanes(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Datum> operands);
+  Datum computeScalar(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Datum> operands);
+  Datum computeDirectly(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Datum> operands);
+  Datum computeInteger(Builtin builtin, Datum x, Datum y);
+  Datum computeMath(TypedMathFunction function, const MemoryLayout &result, ArrayRef<Datum> operands);
+  Datum select(Datum condition, Datum ifTrue, Datum ifFalse);
+  Datum translateVector(Builtin builtin, const MemoryLayout &result, ArrayRef<Datum> operands);
   bool convertInteger(const CallRequest &request);
 
   // Builtins.cpp
   void translateBuiltin(const Op &op);
-  Value askAboutType(const Op &op, Builtin builtin, TypeId type);
-  Value moveElements(Builtin builtin, const MemoryLayout &element, ArrayRef<Value> operands);
-  Value translateLinearMapContext(Builtin builtin, ArrayRef<Value> operands, TypeId type);
-  Value runOnce(const Op &op, ArrayRef<Value> operands);
+  Datum askAboutType(const Op &op, Builtin builtin, TypeId type);
+  Datum moveElements(Builtin builtin, const MemoryLayout &element, ArrayRef<Datum> operands);
+  Datum translateLinearMapContext(Builtin builtin, ArrayRef<Datum> operands, TypeId type);
+  Datum runOnce(const Op &op, ArrayRef<Datum> operands);
 
   // RuntimeFunctions.cpp
   void callExternal(const Implementation &function, CallRequest request);
   StringRef linkNameOf(const Function &function);
-  Value callRuntime(StringRef name, ArrayRef<TypeId> types, const CallRequest &request);
-  Value allocateRaw(Value size, Value alignment);
-  void freeRaw(Value pointer);
-  void copyBytes(Value to, Value from, Value size);
-  void fillBytes(Value to, Value byte, Value size);
+  Datum callRuntime(StringRef name, ArrayRef<TypeId> types, const CallRequest &request);
+  Datum allocateRaw(Datum size, Datum alignment);
+  void freeRaw(Datum pointer);
+  void copyBytes(Datum to, Datum from, Datum size);
+  void fillBytes(Datum to, Datum byte, Datum size);
   void failWithText(absl::StatusCode code, const CallRequest &request);
   bool mayDescribeItself(TypeId type);
 

@@ -4,17 +4,17 @@
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace witness;
-using Kind = KeyPathPattern::Component::Kind;
+using ComponentKind = KeyPathPattern::Component::Kind;
 
-static std::optional<Kind> parseKind(StringRef keyword) {
-  return llvm::StringSwitch<std::optional<Kind>>(keyword)
-      .Case("stored_property", Kind::StoredProperty)
-      .Case("tuple_element", Kind::TupleElement)
-      .Case("gettable_property", Kind::Computed)
-      .Case("settable_property", Kind::Computed)
-      .Case("optional_chain", Kind::OptionalChain)
-      .Case("optional_force", Kind::OptionalForce)
-      .Case("optional_wrap", Kind::OptionalWrap)
+static std::optional<ComponentKind> parseKind(StringRef keyword) {
+  return llvm::StringSwitch<std::optional<ComponentKind>>(keyword)
+      .Case("stored_property", ComponentKind::StoredProperty)
+      .Case("tuple_element", ComponentKind::TupleElement)
+      .Case("gettable_property", ComponentKind::Computed)
+      .Case("settable_property", ComponentKind::Computed)
+      .Case("optional_chain", ComponentKind::OptionalChain)
+      .Case("optional_force", ComponentKind::OptionalForce)
+      .Case("optional_wrap", ComponentKind::OptionalWrap)
       .Default(std::nullopt);
 }
 
@@ -39,7 +39,7 @@ std::optional<KeyPathPattern> KeyPathPattern::decode(const PhraseView &phrase) {
       continue;
     }
     if (before.contains(';')) {
-      std::optional<Kind> next = parseKind(before.rsplit(';').second.trim(" :"));
+      std::optional<ComponentKind> next = parseKind(before.rsplit(';').second.trim(" :"));
       if (!next)
         return std::nullopt;
       pattern.components.push_back({*next});

@@ -62,7 +62,10 @@ struct Op {
   Opcode opcode() const { return source->opcode; }
   const OpcodeInfo &info() const { return infoOf(opcode()); }
   bool is(OpKind other) const { return kind == other; }
-  bool has(Flag flag) const { return flags.has(flag); }
+  template <typename... Others>
+  bool has(Flag flag, Others... others) const {
+    return flags.has(flag, others...);
+  }
   /// Gives `undef` of no type past the last.
   OpOperand operand(size_t n) const {
     return n < operands.size() ? operands[n] : OpOperand();

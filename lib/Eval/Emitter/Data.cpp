@@ -4,35 +4,34 @@
 
 using namespace witness;
 using namespace witness::eval;
-using Kind = Piece::Kind;
+using PieceKind = Piece::Kind;
 
-static constexpr uint32_t wordSize = MemoryLayouts::wordSize;
 
-Value Emitter::make(const MemoryLayout &layout, ArrayRef<Piece> pieces) {
+Datum Emitter::make(const MemoryLayout &layout, ArrayRef<Piece> pieces) {
   if (layout.is(MemoryLayout::Kind::Unknown))
     return refuse(whyUnknown(context, layout));
   assert(pieces.empty() || pieces.back().end() <= layout.size);
-  return Value(new (arena) Value::Storage{
+  return Datum(new (arena) Datum::Storage{
       &layout, pieces.empty() ? ArrayRef<Piece>() : pieces.copy(arena)});
 }
 
-Value Emitter::constant(const MemoryLayout &layout, uint64_t bits) {
+Datum Emitter::constant(const MemoryLayout &layout, uint64_t bits) {
   if (layout.size < wordSize)
     bits &= llvm::maskTrailingOnes<uint64_t>(8 * layout.size);
-  return layout.size ? make(layout, Piece{Kind::Constant, 0, layout.size, 0, bits})
+  return layout.size ? make(layout, Piece{PieceKind::Constant, 0, layout.size, 0, bits})
                      : undefined(layout);
 }
 
-Value Emitter::constant(const MemoryLayout &layout, Scalar number) {
+Datum Emitter::constant(const MemoryLayout &layout, Scalar number) {
   llvm::APInt bits = number.asBits();
-  Value low = constant(layout, bits.getRawData()[0]);
+  Datum low = constant(layout, bits.getRawData()[0]);
   return bits.getNumWords() == 1
              ? low
              : insert(low, wordSize, constant(layouts.word, bits.getRawData()[1]));
 }
 
 /// Appends the bytes of `value` from `start` to `end`, moved to `destination`.
-void Emitter::appendRange(Pieces &pieces, Value value, uint32_t start,
+void Emitter::appendRange(Pieces &pieces, Datum value, uint32_t start,
                           uint32_t end, uint32_t destination) {
   for (Piece piece : value.pieces().drop_while(
            [&](const Piece &early) { return early.end() <= start; })) {
@@ -40,20 +39,20 @@ void Emitter::appendRange(Pieces &pieces, Value value, uint32_t start,
     if (from >= to)
       break;
     uint32_t skipped = from - piece.offset, size = to - from;
-    if (piece.is(Kind::Constant)) {
+    if (piece.is(PieceKind::Constant)) {
       piece.bits = skipped < wordSize ? piece.bits >> 8 * skipped : 0;
       piece.bits &= llvm::maskTrailingOnes<uint64_t>(8 * std::min(size, wordSize));
     } else if (size != piece.size) {
-      piece = {Kind::Held, 0, 0, Register(read(piece) + skipped)};
+      piece = {PieceKind::Held, 0, 0, Register(read(piece) + skipped)};
     }
     piece.offset = destination + (from - start);
     piece.size = size;
 
     Piece *last = pieces.empty() ? nullptr : &pieces.back();
-    if (last && last->is(Kind::Held) && piece.is(Kind::Held) &&
+    if (last && last->is(PieceKind::Held) && piece.is(PieceKind::Held) &&
         int64_t(piece.source) - last->source == piece.offset - last->offset) {
       last->size = piece.end() - last->offset;
-    } else if (last && last->is(Kind::Constant) && piece.is(Kind::Constant) &&
+    } else if (last && last->is(PieceKind::Constant) && piece.is(PieceKind::Constant) &&
                last->end() == piece.offset &&
                (!piece.bits || last->size + size <= wordSize)) {
       last->bits |= piece.bits ? piece.bits << 8 * last->size : 0;
@@ -64,7 +63,7 @@ void Emitter::appendRange(Pieces &pieces, Value value, uint32_t start,
   }
 }
 
-Value Emitter::slice(Value whole, uint32_t offset, const MemoryLayout &layout) {
+Datum Emitter::slice(Datum whole, uint32_t offset, const MemoryLayout &layout) {
   if (uint64_t(offset) + layout.size > whole.size()) {
     refuseIllFormed("a value is smaller than its use needs");
     return undefined(layout);
@@ -74,14 +73,14 @@ Value Emitter::slice(Value whole, uint32_t offset, const MemoryLayout &layout) {
   return make(layout, pieces);
 }
 
-Value Emitter::part(Value whole, uint32_t index) {
+Datum Emitter::part(Datum whole, uint32_t index) {
   if (index >= whole.layout().numParts())
     return refuseIllFormed("a value has no such part");
   MemoryLayout::Field field = whole.layout().part(index);
   return slice(whole, field.offset, *field.layout);
 }
 
-Value Emitter::retype(Value value, const MemoryLayout &layout) {
+Datum Emitter::retype(Datum value, const MemoryLayout &layout) {
   if (&value.layout() == &layout)
     return value;
   if (value.size() != layout.size && !layout.is(MemoryLayout::Kind::Unknown))
@@ -90,9 +89,9 @@ Value Emitter::retype(Value value, const MemoryLayout &layout) {
               value.size() == layout.size ? value.pieces() : ArrayRef<Piece>());
 }
 
-Value Emitter::compose(const MemoryLayout &layout, ArrayRef<Value> parts) {
+Datum Emitter::compose(const MemoryLayout &layout, ArrayRef<Datum> parts) {
   if (layout.is(MemoryLayout::Kind::Enum) || parts.size() != layout.numParts()) {
-    Value value = undefined(layout);
+    Datum value = undefined(layout);
     refuseIllFormed("a value is made of other parts than its type has");
     return value;
   }
@@ -104,20 +103,20 @@ Value Emitter::compose(const MemoryLayout &layout, ArrayRef<Value> parts) {
   }
   // Otherwise nesting would take quadratic time.
   constexpr size_t maxPieces = 32;
-  Value value = make(layout, pieces);
+  Datum value = make(layout, pieces);
   return pieces.size() <= maxPieces
              ? value
-             : make(layout, Piece{Kind::Held, 0, layout.size, read(value)});
+             : make(layout, Piece{PieceKind::Held, 0, layout.size, read(value)});
 }
 
-Value Emitter::record(ArrayRef<Value> fields) {
+Datum Emitter::record(ArrayRef<Datum> fields) {
   SmallVector<const MemoryLayout *> parts;
-  for (Value field : fields)
+  for (Datum field : fields)
     parts.push_back(&field.layout());
   return compose(layouts.recordOf(parts), fields);
 }
 
-Value Emitter::insert(Value whole, uint32_t offset, Value part) {
+Datum Emitter::insert(Datum whole, uint32_t offset, Datum part) {
   uint64_t end = uint64_t(offset) + part.size();
   if (end > whole.size())
     return refuseIllFormed("a value is larger than its place");
@@ -138,9 +137,9 @@ Register Emitter::allocate(const MemoryLayout &layout) {
   return Register(start);
 }
 
-Value Emitter::fresh(const MemoryLayout &layout) {
+Datum Emitter::fresh(const MemoryLayout &layout) {
   return layout.size
-             ? make(layout, Piece{Kind::Held, 0, layout.size, allocate(layout)})
+             ? make(layout, Piece{PieceKind::Held, 0, layout.size, allocate(layout)})
              : undefined(layout);
 }
 
@@ -156,12 +155,12 @@ Register Emitter::addConstant(uint64_t bits, uint32_t size) {
 }
 
 Register Emitter::read(const Piece &piece) {
-  return piece.is(Kind::Held)       ? piece.source
-         : piece.is(Kind::Constant) ? addConstant(piece.bits, piece.size)
+  return piece.is(PieceKind::Held)       ? piece.source
+         : piece.is(PieceKind::Constant) ? addConstant(piece.bits, piece.size)
                                     : readPointer(piece);
 }
 
-Register Emitter::read(Value value) {
+Register Emitter::read(Datum value) {
   ArrayRef<Piece> pieces = value.pieces();
   if (pieces.empty())
     return addConstant(0, value.size());
@@ -172,7 +171,7 @@ Register Emitter::read(Value value) {
   return whole;
 }
 
-void Emitter::copy(Value value, Register to) {
+void Emitter::copy(Datum value, Register to) {
   for (const Piece &piece : value.pieces()) {
     Register from = read(piece), out = to + Register(piece.offset);
     if (from == out)

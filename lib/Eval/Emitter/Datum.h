@@ -1,7 +1,7 @@
 // What the translator knows of a value: where each of its bytes will be.
 
-#ifndef WITNESS_LIB_EVAL_EMITTER_VALUE_H
-#define WITNESS_LIB_EVAL_EMITTER_VALUE_H
+#ifndef WITNESS_LIB_EVAL_EMITTER_DATUM_H
+#define WITNESS_LIB_EVAL_EMITTER_DATUM_H
 
 #include "../Machine/Code.h"
 #include "witness/Transform/MemoryLayout.h"
@@ -35,15 +35,15 @@ struct Piece {
 
 /// An immutable list of pieces, in order. Bytes in none of them are undefined.
 /// So building a struct or taking it apart costs nothing at run time.
-class Value {
+class Datum {
 public:
   struct Storage {
     const MemoryLayout *layout;
     ArrayRef<Piece> pieces;
   };
 
-  Value() = default;
-  explicit Value(const Storage *storage) : storage(storage) {}
+  Datum() = default;
+  explicit Datum(const Storage *storage) : storage(storage) {}
 
   explicit operator bool() const { return storage; }
   const MemoryLayout &layout() const { return *storage->layout; }
@@ -76,8 +76,8 @@ private:
   const Storage *storage = nullptr;
 };
 
-using Values = SmallVector<Value, 4>;
+using Data = SmallVector<Datum, 4>;
 
 } // namespace witness::eval
 
-#endif // WITNESS_LIB_EVAL_EMITTER_VALUE_H
+#endif // WITNESS_LIB_EVAL_EMITTER_DATUM_H

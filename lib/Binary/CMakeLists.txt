@@ -8,6 +8,7 @@ add_custom_command(
 witness_add_layer(Binary USES IR SOURCES
   CheckedFile.cpp
   Decoder.cpp
+  FileImage.cpp
   Items.cpp
   StoredModule.cpp
   Writer.cpp

@@ -1,11 +1,12 @@
 // Stores a module. Names and types are numbered as they are first met, so the
 // bytes do not depend on what else the context holds.
 
-#include "Format.h"
+#include "FileImage.h"
 #include "witness/Binary/Binary.h"
 #include "witness/IR/ItemRuns.h"
 #include "witness/Support/Limits.h"
 #include "witness/Support/TextBuffer.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -33,7 +34,9 @@ public:
     lists.add(0); // The empty list.
   }
 
-  absl::StatusOr<EncodedModule> encode();
+  absl::Status encode();
+  /// It no longer reads the module or its context.
+  void write(raw_ostream &os) const { image->write(os); }
 
 private:
   void add(const Declaration &declaration);
@@ -67,8 +70,9 @@ private:
   uint32_t addName(StringRef spelling);
   uint32_t addType(TypeId type);
 
+  void reserve();
   size_t estimateSize() const;
-  void build(flatbuffers::FlatBufferBuilder &builder, uint32_t moduleName);
+  void build(uint32_t moduleName);
 
   const Module &module;
   const Context &context;
@@ -98,6 +102,7 @@ private:
   std::vector<uint32_t> subsets;
   TextBuffer nameBytes;
   List lists;
+  std::optional<FileImage> image;
 };
 
 } // namespace
@@ -314,8 +319,7 @@ static void sortByHash(std::vector<Entry> &entries, auto keyOf) {
   entries = std::move(sorted);
 }
 
-void Writer::build(flatbuffers::FlatBufferBuilder &builder,
-                   uint32_t moduleName) {
+void Writer::build(uint32_t moduleName) {
   sortByHash(witnessIndex, [](const stored::WitnessIndexEntry &entry) {
     return std::tuple(entry.original_hash(), entry.configuration_hash(),
                       entry.witness());
@@ -323,11 +327,12 @@ void Writer::build(flatbuffers::FlatBufferBuilder &builder,
   sortByHash(functionIndex, [](const stored::FunctionIndexEntry &entry) {
     return std::tuple(entry.name_hash(), entry.function());
   });
+  flatbuffers::FlatBufferBuilder &builder = image->builder;
   auto bytes = [&](const TextBuffer &buffer) {
-    return builder.CreateVector(buffer.text().bytes_begin(), buffer.size());
+    return image->addVector(llvm::arrayRefFromStringRef(buffer.text()));
   };
   auto structs = [&](const auto &records) {
-    return builder.CreateVectorOfStructs(records);
+    return image->addVector(ArrayRef(records));
   };
   // The braces fix the order in which the vectors are laid out.
   std::tuple vectors{structs(names),
@@ -353,9 +358,24 @@ void Writer::build(flatbuffers::FlatBufferBuilder &builder,
       vectors));
 }
 
-absl::StatusOr<EncodedModule> Writer::encode() {
+/// Generous guesses: room that is not used costs nothing, but growth copies.
+void Writer::reserve() {
+  size_t numItems = module.items().size(), numInstructions = 0;
+  for (Item item : module.items())
+    numInstructions += module.numInstructions(item);
+  items.reserve(numItems);
   functions.reserve(module.functions().size());
+  functionIndex.reserve(module.functions().size());
   witnesses.reserve(module.witnesses().size());
+  witnessIndex.reserve(module.witnesses().size());
+  names.reserve(2 * numItems);
+  nameBytes.reserve(64 * numItems);
+  types.reserve(4 * numItems);
+  lists.bytes.reserve(32 * numItems + 16 * numInstructions);
+}
+
+absl::Status Writer::encode() {
+  reserve();
   uint32_t moduleName = refer(module.name);
   for (const Item &item : module.items()) {
     prefetchAfter(module, item);
@@ -368,34 +388,16 @@ absl::StatusOr<EncodedModule> Writer::encode() {
   if (estimate + estimate / 256 > limits::fileSize)
     return absl::ResourceExhaustedError(
         "the module exceeds the binary format's limit of 2 GiB");
-  flatbuffers::FlatBufferBuilder builder(estimate);
-  build(builder, moduleName);
-
-  stored::Header header;
-  llvm::copy(stored::magic, header.magic);
-  header.version = binaryVersion;
-  header.payloadSize = builder.GetSize();
-  builder.PushBytes(reinterpret_cast<const uint8_t *>(&header), sizeof(header));
-  StringRef covered(reinterpret_cast<const char *>(builder.GetBufferPointer()),
-                    builder.GetSize());
-
-  std::vector<stored::Checksum> checksums(stored::pageCount(covered.size()));
-  for (auto [page, checksum] : llvm::enumerate(checksums))
-    checksum = stored::checksumOf(covered, page);
-  return [memory = builder.Release(), covered,
-          checksums = std::move(checksums)](raw_ostream &os) {
-    // For one long write Linux takes huge pages for its file cache, which in a
-    // virtual machine can cost 10 ms.
-    constexpr size_t writeSize = 1 << 18;
-    for (size_t offset = 0; offset < covered.size(); offset += writeSize)
-      os << covered.substr(offset, writeSize);
-    os.write(reinterpret_cast<const char *>(checksums.data()),
-             checksums.size() * sizeof(stored::Checksum));
-  };
+  image.emplace(estimate);
+  build(moduleName);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<EncodedModule> witness::encodeBinary(const Module &module) {
-  return Writer(module).encode();
+  auto writer = std::make_unique<Writer>(module);
+  if (absl::Status status = writer->encode(); !status.ok())
+    return status;
+  return [writer = std::move(writer)](raw_ostream &os) { writer->write(os); };
 }
 
 absl::Status witness::writeBinary(const Module &module, raw_ostream &os) {

@@ -12,9 +12,11 @@ void TextBuffer::put(uint32_t number) {
   cursor = std::to_chars(start, cursor, number).ptr;
 }
 
-void TextBuffer::grow(size_t length) {
+void TextBuffer::grow(size_t length) { reserve(size() + 2 * length); }
+
+void TextBuffer::reserve(size_t length) {
   size_t used = size();
-  bytes.resize_for_overwrite(2 * (used + length + blockSize));
+  bytes.resize_for_overwrite(std::max(bytes.size(), used + length + blockSize));
   cursor = bytes.data() + used;
   limit = bytes.end() - blockSize;
 }

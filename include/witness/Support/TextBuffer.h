@@ -27,6 +27,8 @@ public:
   StringRef text() const { return {bytes.data(), size()}; }
   size_t size() const { return cursor - bytes.data(); }
   void truncate(size_t newSize) { cursor = bytes.data() + newSize; }
+  /// Makes room for so many more bytes.
+  void reserve(size_t length);
 
   LLVM_ATTRIBUTE_ALWAYS_INLINE void put(char c) { *advance(1) = c; }
   template <size_t Size>

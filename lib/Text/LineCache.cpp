@@ -18,10 +18,14 @@ const LineCache::Entry *LineCache::find(const char *start,
     Bytes bytes = loadBytes(at, textEnd);
     std::memcpy(keyBytes.data() + size, &bytes, scanWidth);
     size_t length = findMark(markStops<'%', '/', '\n'>(bytes));
+    // As a branch of its own, this lets the next load start at once.
+    if (LLVM_LIKELY(length == scanWidth)) {
+      size += scanWidth;
+      at += scanWidth;
+      continue;
+    }
     size += length;
     at += length;
-    if (length == scanWidth)
-      continue;
     if (*at != '%')
       break;
     ++size;

@@ -73,15 +73,14 @@ static bool parseItems(Module &module, StringRef text, Location start,
         !(hasStage && module.stage != Stage::Unspecified)) {
       if (hasStage)
         module.stage = part.items->stage;
-      for (Item item : part.items->items())
-        part.items->visit(item,
-                          [&](const auto &entity) { module.add(entity); });
+      module.addAll(*part.items);
       lexer.seek(part.end);
     }
     parser.parseUntil(part.end, module);
     return lexer.position() >= part.end;
   };
-  // A guess, to spare the threads most pauses for growth.
+  // Guesses, to spare the threads most pauses and copies for growth.
+  module.reserve(text.size() / 256, text.size() / 512, text.size() / 1024);
   module.context.reserve(text.size() / 1024, text.size() / 256);
   Pipeline::run(module.context, threads, parts.size(), readAhead, take);
   return parser.hasAllItems;

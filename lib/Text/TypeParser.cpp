@@ -140,6 +140,11 @@ NameId TypeParser::parseModifier(size_t length) {
 }
 
 TypeId TypeParser::parseAttributed() {
+  // Most functions' types start so, which spares putting the name together.
+  if (lexer.consume("@convention(thin)")) {
+    lexer.skipLineBreaks();
+    return wrap(TypeKind::Modified, parseType(), names::conventionThin);
+  }
   if (lexer.consumeKeyword("@substituted"))
     return parseSubstituted();
   if (lexer.consumeKeyword("@opened"))

@@ -110,7 +110,7 @@ public:
     locations.push_back(location);
     return instruction;
   }
-  void addResult(LocalName name) { values.push_back({name}); }
+  void addResult(LocalName name) { values.emplace_back().name = name; }
   /// Gives the place to write them to.
   uint32_t *addOperands(size_t count) {
     operands.resize_for_overwrite(operands.size() + count);

@@ -94,6 +94,9 @@ public:
   FunctionId add(const Function &function);
   WitnessId add(const Witness &witness);
   TableId add(const Table &table);
+  /// Adds all items of a module whose ids mean the same here. It takes no look
+  /// at their bodies and types, which may be in another core's cache.
+  void addAll(const Module &other);
 
   /// Makes room for so many items in all.
   void reserve(size_t numItems, size_t numFunctions, size_t numWitnesses);
@@ -179,8 +182,9 @@ private:
   template <typename IdT, typename T>
   void erase(ItemKind kind, std::vector<T> &store, ArrayRef<IdT> ids);
   WitnessKey canonicalKeyOf(uint32_t index) const;
-  void indexFunction(uint32_t index);
-  void indexWitness(uint32_t index);
+  void indexFunction(uint32_t index, uint32_t numInstructions);
+  /// The key must be canonical.
+  void indexWitness(uint32_t index, const WitnessKey &key);
 
   std::vector<Item> allItems;
   std::vector<Declaration> allDeclarations;

@@ -51,15 +51,15 @@ static uint32_t countInstructions(const Function &function) {
   return function.body ? function.body->instructions.size() : 0;
 }
 
-void Module::indexFunction(uint32_t index) {
-  instructionCounts.push_back(countInstructions(allFunctions[index]));
+void Module::indexFunction(uint32_t index, uint32_t numInstructions) {
+  instructionCounts.push_back(numInstructions);
   if (NameId symbol = allFunctions[index].name; symbol && !findFunction(symbol))
     functionsByName.set(symbol, FunctionId(index));
 }
 
 FunctionId Module::add(const Function &function) {
   auto id = append<FunctionId>(ItemKind::Function, allFunctions, function);
-  indexFunction(id.index);
+  indexFunction(id.index, countInstructions((*this)[id]));
   return id;
 }
 
@@ -79,8 +79,7 @@ WitnessKey Module::canonicalKeyOf(uint32_t index) const {
   return key;
 }
 
-void Module::indexWitness(uint32_t index) {
-  WitnessKey key = canonicalKey(context, allWitnesses[index].key());
+void Module::indexWitness(uint32_t index, const WitnessKey &key) {
   keySignatures.push_back(key.configuration.signature);
   if (!key.original)
     return;
@@ -100,12 +99,30 @@ void Module::indexWitness(uint32_t index) {
 
 WitnessId Module::add(const Witness &witness) {
   auto id = append<WitnessId>(ItemKind::Witness, allWitnesses, witness);
-  indexWitness(id.index);
+  indexWitness(id.index, canonicalKey(context, (*this)[id].key()));
   return id;
 }
 
 TableId Module::add(const Table &table) {
   return append<TableId>(ItemKind::Table, allTables, table);
+}
+
+void Module::addAll(const Module &other) {
+  assert(&other != this && "the items would move while they are read");
+  for (Item item : other.items()) {
+    if (item.kind == ItemKind::Function)
+      indexFunction(append<FunctionId>(item.kind, allFunctions,
+                                       other.allFunctions[item.index])
+                        .index,
+                    other.instructionCounts[item.index]);
+    else if (item.kind == ItemKind::Witness)
+      indexWitness(append<WitnessId>(item.kind, allWitnesses,
+                                     other.allWitnesses[item.index])
+                       .index,
+                   other.canonicalKeyOf(item.index));
+    else
+      other.visit(item, [&](const auto &entity) { add(entity); });
+  }
 }
 
 void Module::replace(FunctionId id, const Function &function) {
@@ -147,7 +164,7 @@ void Module::remove(ArrayRef<FunctionId> ids) {
   functionsByName = {};
   instructionCounts.clear();
   for (uint32_t index = 0; index < allFunctions.size(); ++index)
-    indexFunction(index);
+    indexFunction(index, countInstructions(allFunctions[index]));
 }
 
 void Module::remove(ArrayRef<WitnessId> ids) {
@@ -157,7 +174,7 @@ void Module::remove(ArrayRef<WitnessId> ids) {
   furtherWitnesses = {};
   keySignatures.clear();
   for (uint32_t index = 0; index < allWitnesses.size(); ++index)
-    indexWitness(index);
+    indexWitness(index, canonicalKey(context, allWitnesses[index].key()));
 }
 
 GlobalId Module::findGlobal(NameId symbol) const {

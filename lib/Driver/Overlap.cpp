@@ -2,32 +2,50 @@
 
 #include "Overlap.h"
 #include "witness/Binary/Binary.h"
-#include "witness/Support/Parallel.h"
-
-#include <mutex>
 
 using namespace witness;
+
+/// Verifies the module while `job` runs. If there was no thread for that, the
+/// job runs afterwards, and only for a valid module.
+static bool checkDuring(Session &session, const ParsedModule &parsed,
+                        function_ref<void()> job) {
+  bool hasRun = false;
+  session.check(parsed, [&] {
+    job();
+    hasRun = true;
+  });
+  if (session.diagnostics.hasErrors())
+    return false;
+  if (!hasRun)
+    job();
+  return true;
+}
+
+/// Nobody sees the file before it is whole, so it is written during the check.
+static absl::Status
+checkAndReplace(Session &session, const ParsedModule &parsed, StringRef path) {
+  bool isOpen = false;
+  absl::Status status = writeOutput(path, [&](raw_ostream &os) {
+    isOpen = true;
+    absl::Status written;
+    return checkDuring(session, parsed,
+                       [&] { written = writeBinary(*parsed.module, os); })
+               ? written
+               : absl::AbortedError("the module has errors");
+  });
+  if (!isOpen)
+    session.check(parsed);
+  return session.diagnostics.hasErrors() ? absl::OkStatus() : status;
+}
 
 absl::Status witness::checkAndStore(Session &session,
                                     const ParsedModule &parsed,
                                     StringRef path) {
-  constexpr size_t itemsPerThread = 1000;
-  unsigned threads = threadsFor(parsed.module->items().size(), itemsPerThread,
-                                session.options.threads);
-  // Reading them adds to the context, which no thread may do from here on.
-  if (!session.options.noVerify)
-    for (Provider *library : session.libraries)
-      library->typeInformation();
-
+  if (isReplacedInOneStep(path))
+    return checkAndReplace(session, parsed, path);
   absl::StatusOr<EncodedModule> encoded;
-  std::once_flag once;
-  runOnThreads(std::min(threads, 2U), [&](unsigned thread) {
-    if (thread == 0)
-      session.check(parsed, std::max(threads - 1, 1U));
-    if (thread != 0 || !session.diagnostics.hasErrors())
-      std::call_once(once, [&] { encoded = encodeBinary(*parsed.module); });
-  });
-  if (session.diagnostics.hasErrors())
+  if (!checkDuring(session, parsed,
+                   [&] { encoded = encodeBinary(*parsed.module); }))
     return absl::OkStatus();
   if (!encoded.ok())
     return encoded.status();

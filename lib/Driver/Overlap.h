@@ -8,7 +8,8 @@
 namespace witness {
 
 /// Verifies the module and, unless it has errors, stores it at `path`. The
-/// writer cannot be shared out among threads, so it runs beside the verifier.
+/// writer cannot be shared out among threads, so one of the verifier's runs it
+/// first.
 absl::Status checkAndStore(Session &session, const ParsedModule &parsed,
                            StringRef path);
 

@@ -53,7 +53,7 @@ absl::Status Session::openInputs() {
 }
 
 void Session::check(const Module &module, ArrayRef<Provider *> imports,
-                    bool hasAllItems, unsigned threads) {
+                    bool hasAllItems, function_ref<void()> sideJob) {
   if (options.noVerify)
     return;
   SmallVector<const Module *> modules;
@@ -64,12 +64,13 @@ void Session::check(const Module &module, ArrayRef<Provider *> imports,
           options.strict,
           hasAllItems,
           {},
-          threads,
-          options.allowUnknownInstructions});
+          options.threads,
+          options.allowUnknownInstructions,
+          sideJob});
 }
 
-void Session::check(const ParsedModule &parsed, unsigned threads) {
-  check(*parsed.module, libraries, parsed.hasAllItems, threads);
+void Session::check(const ParsedModule &parsed, function_ref<void()> sideJob) {
+  check(*parsed.module, libraries, parsed.hasAllItems, sideJob);
 }
 
 void Session::checkAlone(const Module &module) {
@@ -87,7 +88,7 @@ void Session::checkAlone(const Module &module) {
 void Session::checkForReport(const Module &module,
                              ArrayRef<Provider *> imports) {
   if (options.strict)
-    check(module, imports, !diagnostics.hasErrors(), options.threads);
+    check(module, imports, !diagnostics.hasErrors());
   else
     checkAlone(module);
 }

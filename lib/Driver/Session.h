@@ -40,8 +40,7 @@ public:
   absl::Status openInputs();
 
   /// Verifies a module against the libraries, unless that is turned off.
-  void check(const ParsedModule &parsed) { check(parsed, options.threads); }
-  void check(const ParsedModule &parsed, unsigned threads);
+  void check(const ParsedModule &parsed, function_ref<void()> sideJob = {});
 
   /// Reports only the faults that no other module could remedy. That takes no
   /// imports, so its time does not grow with their number.
@@ -70,7 +69,7 @@ public:
 
 private:
   void check(const Module &module, ArrayRef<Provider *> imports,
-             bool hasAllItems, unsigned threads);
+             bool hasAllItems, function_ref<void()> sideJob = {});
 };
 
 } // namespace witness

@@ -54,14 +54,23 @@ static absl::Status replaceFile(StringRef path, StringRef target,
   return status;
 }
 
+static bool isReplaceable(StringRef path, StringRef target) {
+  return path != "-" && !isDescriptor(target) &&
+         (!fs::exists(target) || fs::is_regular_file(target));
+}
+
+bool witness::isReplacedInOneStep(StringRef path) {
+  std::error_code error;
+  return isReplaceable(path, followLinks(path, error)) && !error;
+}
+
 absl::Status witness::writeFile(StringRef path, FileWriter write,
                                 bool handleSignals) {
   std::error_code error;
   std::string target = path == "-" ? "-" : followLinks(path, error);
   if (error)
     return fileError("write", path, error);
-  if (path != "-" && !isDescriptor(target) &&
-      (!fs::exists(target) || fs::is_regular_file(target)))
+  if (isReplaceable(path, target))
     return replaceFile(path, target, write, handleSignals);
   llvm::raw_fd_ostream os(path, error, fs::CD_OpenExisting, fs::FA_Write,
                           fs::OF_Append);

@@ -111,7 +111,9 @@ static std::optional<Unchecked> verifyOnThreads(const Module &module,
 
   std::vector<Unchecked> found(runs.size());
   std::atomic<bool> hasFailed = false;
-  runOnThreads(threads, [&](unsigned) {
+  runOnThreads(threads, [&](unsigned thread) {
+    if (thread == 0 && options.sideJob)
+      options.sideJob();
     Reading usual;
     Verifier verifier(module, options, usual);
     for (std::optional<size_t> run; !hasFailed && (run = runs.take());) {

@@ -22,6 +22,10 @@ using FileWriter = function_ref<absl::Status(llvm::raw_fd_ostream &)>;
 absl::Status writeFile(StringRef path, FileWriter write,
                        bool handleSignals = false);
 
+/// Whether `writeFile` would keep a failed write to itself. It cannot for a
+/// pipe or a device.
+bool isReplacedInOneStep(StringRef path);
+
 } // namespace witness
 
 #endif // WITNESS_FRONTEND_OUTPUT_H

@@ -38,6 +38,9 @@ struct VerifyOptions {
   unsigned threads = 1;
   /// Lets builtins and flags from newer compilers pass, unchecked.
   bool allowUnknownInstructions = false;
+  /// Other work, which may only read the module. If several threads check it,
+  /// one of them first calls this.
+  function_ref<void()> sideJob;
 };
 
 /// Returns whether no error was found. Without a hook it only reads the module

@@ -5,10 +5,9 @@
 
 using namespace witness;
 
-bool capi::report(WitnessStatus *status, const absl::Status &result) {
-  if (!result.ok() && status && status->code == absl::StatusCode::kOk)
-    *status = {result.code(), std::string(result.message())};
-  return result.ok();
+void capi::keepFirstError(WitnessStatus *status, const absl::Status &error) {
+  if (status && status->code == absl::StatusCode::kOk)
+    *status = {error.code(), std::string(error.message())};
 }
 
 bool capi::reportNull(WitnessStatus *status) {

@@ -41,9 +41,15 @@ struct WitnessSearchPath {
 
 namespace witness::capi {
 
-/// Keeps the first error. Returns whether `result` is OK.
-bool report(WitnessStatus *status, const absl::Status &result);
-bool reportNull(WitnessStatus *status);
+[[gnu::cold]] void keepFirstError(WitnessStatus *status,
+                                  const absl::Status &error);
+/// Returns whether `result` is OK.
+inline bool report(WitnessStatus *status, const absl::Status &result) {
+  if (!result.ok())
+    keepFirstError(status, result);
+  return result.ok();
+}
+[[gnu::cold]] bool reportNull(WitnessStatus *status);
 bool checkIndex(WitnessStatus *status, size_t index, size_t count);
 
 /// Whether a call may go on with these pointers.

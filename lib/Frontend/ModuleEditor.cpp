@@ -30,6 +30,7 @@ static std::unique_ptr<Module> startModule(Context &context, StringRef name) {
 ModuleEditor::ModuleEditor(Context &context, StringRef name)
     : ModuleEditor(startModule(context, name)) {
   checkIdentifier(name);
+  reading.emplace();
 }
 
 absl::StatusOr<std::unique_ptr<ModuleEditor>>
@@ -102,9 +103,12 @@ std::shared_ptr<TypedModule> ModuleEditor::typed() {
   ArrayRef<const Module *> others = importedModules();
   std::array state = {module.declarations().size(), module.tables().size(),
                       module.witnesses().size(), others.size(), revision};
+  // The client's hook is not called for bodies that nobody has asked about.
+  if (!reading)
+    reading = findProvenReading(module, {.imports = others});
   if (std::exchange(typedState, state) != state || !typedModule)
     typedModule = std::make_shared<TypedModule>(
-        module, TypedModuleOptions{others, tangentHook});
+        module, TypedModuleOptions{others, tangentHook, *reading});
   return typedModule;
 }
 

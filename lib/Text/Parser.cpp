@@ -43,13 +43,18 @@ static bool parseItems(Module &module, StringRef text, Location start,
   Lexer lexer(text, start, diagnostics);
   ModuleParser parser(module.context, lexer, options);
   unsigned threads = threadsFor(text.size(), 2 * textPartSize, options.threads);
-  if (threads == 1) {
+  std::vector<TextPart> parts;
+  if (threads > 1) {
+    lexer.skipLineBreaks();
+    parts = splitText(text, lexer.position());
+  }
+  // One huge function is best read here, where its scratch memory is reused.
+  threads = std::min<size_t>(threads, parts.size());
+  if (threads <= 1) {
     parser.parseUntil(text.end(), module);
     return parser.hasAllItems;
   }
 
-  lexer.skipLineBreaks();
-  std::vector<TextPart> parts = splitText(text, lexer.position());
   auto readAhead = [&](Context &context, Pipeline::NextPart nextPart) {
     Diagnostics found;
     Lexer ownLexer(text, start, found);

@@ -167,6 +167,15 @@ void BodyChecks::checkExit() {
                 "the function yields");
 }
 
+/// The block of a `transform` is kept as text.
+static bool hasTransform(const Context &context, const PhraseView &phrase) {
+  for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands))
+    if (kind == OperandKind::Literal &&
+        context[NameId(operand)].starts_with("{"))
+      return true;
+  return false;
+}
+
 /// The rules of single opcodes, which have no kind of their own.
 void BodyChecks::checkOther() {
   switch (op->opcode()) {
@@ -183,6 +192,19 @@ void BodyChecks::checkOther() {
     return checkEncoding();
   case Opcode::CheckedCastBr:
     return checkCastBranch();
+  case Opcode::DebugValue:
+    if (hasTransform(context, body.phraseOf(*op)))
+      leaveUnchecked("transform", Unchecked::Cause::Insides);
+    return;
+  case Opcode::Keypath:
+  case Opcode::ScalarPackIndex:
+  case Opcode::PackPackIndex:
+  case Opcode::OpenPackElement:
+  case Opcode::PackElementGet:
+  case Opcode::PackElementSet:
+  case Opcode::TuplePackElementAddr:
+  case Opcode::TuplePackExtract:
+    return leaveUnchecked(mnemonic(), Unchecked::Cause::Insides);
   default:
     return;
   }
@@ -201,6 +223,8 @@ void BodyChecks::checkOp() {
   case OpKind::Unknown:
     return leaveUnchecked(splitMnemonic(body.phraseOf(*op).shape.text).first,
                           Unchecked::Cause::UnknownInstruction);
+  case OpKind::Literal:
+    return checkNumber();
   case OpKind::Builtin:
     return checkBuiltin();
   case OpKind::Tuple:
@@ -269,6 +293,7 @@ void BodyChecks::checkOp() {
     return checkCopy();
   case OpKind::Method:
     return checkMethod();
+  case OpKind::Marker:
   case OpKind::Other:
   case OpKind::OtherBranch:
     return checkOther();

@@ -39,6 +39,7 @@ private:
   // Aggregates, memory and builtins: DataChecks.cpp.
   bool checkOwner(TypeId type, DeclarationKind kind);
   void checkStruct();
+  void checkArrayBuffer(const OpOperand &buffer);
   void checkTuple();
   void checkEnum();
   bool checkMember(TypeId owner, DeclarationKind kind);
@@ -54,8 +55,11 @@ private:
   void checkProjectBox();
   void checkLoad();
   void checkCopy();
-  void checkEncoding();
   void checkBuiltin();
+
+  // LiteralChecks.cpp.
+  void checkNumber();
+  void checkEncoding();
 
   // ScopeChecks.cpp.
   void expectOrigin(bool isRight, ValueId value, StringRef wanted);
@@ -66,7 +70,6 @@ private:
   void checkStoreBorrow();
 
   // Casts, metatypes and methods: CastChecks.cpp.
-
   void checkUpcast();
   void checkValueMetatype();
   void checkCastBranch();
@@ -115,6 +118,7 @@ private:
                    StringRef source, size_t expected);
   void expectResult(TypeId expected, StringRef source);
   void reportType(const OpOperand &given, TypeId expected, StringRef source);
+  void noteWidths(TypeId given, TypeId expected);
   void reportKind(StringRef wanted, TypeId actual);
   void reportResultKind(StringRef wanted);
   void reportOwnership(ValueId value, StringRef need);

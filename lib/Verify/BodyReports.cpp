@@ -41,16 +41,26 @@ bool BodyChecks::expectCount(StringRef owner, size_t given, StringRef noun,
 
 void BodyChecks::expectResult(TypeId expected, StringRef source) {
   if (op->numResults())
-    expectType({op->result(), op->type}, expected, source);
-  else if (!mayBeSame(op->type, expected))
-    report(Diag::ValueType, "the result", checks.spellInScope(op->type), source,
-           checks.spellInScope(expected));
+    return expectType({op->result(), op->type}, expected, source);
+  if (mayBeSame(op->type, expected))
+    return;
+  noteWidths(op->type, expected);
+  report(Diag::ValueType, "the result", checks.spellInScope(op->type), source,
+         checks.spellInScope(expected));
+}
+
+void BodyChecks::noteWidths(TypeId given, TypeId expected) {
+  StringRef a = builtinNameOf(context, rules.objectTypeOf(given)),
+            b = builtinNameOf(context, rules.objectTypeOf(expected));
+  if (std::min(a, b) == "Int32" && std::max(a, b) == "Int64")
+    checks.mixesWordWidths = true;
 }
 
 void BodyChecks::reportType(const OpOperand &given, TypeId expected,
                             StringRef source) {
   if (checks.diagnostics.isFull())
     return;
+  noteWidths(given.type, expected);
   Diagnostic &error = report(Diag::ValueType, spell(context, body, given),
                              checks.spellInScope(given.type), source,
                              checks.spellInScope(expected));

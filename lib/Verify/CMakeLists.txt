@@ -7,6 +7,7 @@ witness_add_layer(Verify USES IR Mangle SOURCES
   DerivativeCheck.cpp
   DifferentiationChecks.cpp
   Lifetimes.cpp
+  LiteralChecks.cpp
   MemoryCells.cpp
   MemoryLifetimes.cpp
   ModuleChecks.cpp

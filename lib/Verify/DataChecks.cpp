@@ -54,9 +54,24 @@ bool BodyChecks::checkMember(TypeId owner, DeclarationKind kind) {
 }
 
 void BodyChecks::checkStruct() {
-  if (checkOwner(op->type, DeclarationKind::Struct))
-    expectTypes("the struct", op->operands, op->aggregate->members, "field",
-                "the struct's declaration has");
+  if (!checkOwner(op->type, DeclarationKind::Struct))
+    return;
+  expectTypes("the struct", op->operands, op->aggregate->members, "field",
+              "the struct's declaration has");
+  if (!op->aggregate->nominal->declaration && op->operands.size() == 1 &&
+      context[op->type].isNamed(names::array))
+    checkArrayBuffer(op->operand(0));
+}
+
+/// Its type depends on whether the platform has Objective-C.
+void BodyChecks::checkArrayBuffer(const OpOperand &buffer) {
+  auto bufferNamed = [&](StringRef name) {
+    return context.getNamed(context.getName(name),
+                            context[op->type].children());
+  };
+  if (!mayBeSame(buffer.type, bufferNamed("_ArrayBuffer")))
+    expectType(buffer, bufferNamed("_ContiguousArrayBuffer"),
+               "the struct's declaration has");
 }
 
 void BodyChecks::checkTuple() {
@@ -277,17 +292,6 @@ void BodyChecks::checkProjectBox() {
   if (TypeNode node = context[box];
       node.is(TypeKind::Box) && op->index >= context[node[1]].numChildren)
     report(Diag::UnknownMember, checks.spellInScope(box), "such field");
-}
-
-void BodyChecks::checkEncoding() {
-  StringRef encoding = body.phraseOf(*op).shape.text.ltrim().take_while(
-      [](char next) { return llvm::isAlnum(next) || next == '_'; });
-  static constexpr StringRef known[] = {"utf8", "utf16", "bytes", "oslog",
-                                        "objc_selector"};
-  if (!llvm::is_contained(known, encoding) &&
-      !checks.options.allowUnknownInstructions)
-    report(Diag::WrongFlag, mnemonic(),
-           "has no encoding '" + encoding.str() + "'");
 }
 
 void BodyChecks::checkBuiltin() {

@@ -43,18 +43,20 @@ bool Lifetimes::reportNeverEnded(Fact fact, Location path, const char *where) {
 void Lifetimes::set(Fact fact, bool holds, const Op *op) {
   State &state = states[fact.index];
   log.emplace_back(fact, state);
-  // Paths may well differ in which trivial memory they have written.
-  bool isMemory = fact.kind() == FactKind::Initialized;
-  if (state.holds != holds &&
-      (!isMemory ||
-       obligations.cells[fact.value().index].contents == Contents::Managed)) {
+  // Paths may well differ in which trivial memory they have written, and in
+  // whether a value's end is known.
+  bool mustEnd = obligations.mustEnd(fact);
+  bool isManagedMemory =
+      fact.kind() == FactKind::Initialized &&
+      obligations.cells[fact.value().index].contents == Contents::Managed;
+  if (state.holds != holds && (mustEnd || isManagedMemory)) {
     summary.hash ^= llvm::xxh3_64bits(
         ArrayRef(reinterpret_cast<const uint8_t *>(&fact), sizeof(fact)));
-    if (!isMemory)
+    if (mustEnd)
       summary.numOpen += holds ? 1 : -1;
   }
   state.holds = holds;
-  state.changedBy = op;
+  state.changedBy = op ? body->indexOf(*op) : State::noOp;
 }
 
 bool Lifetimes::reportUseAfterEnd(const Op &op, Fact fact, bool endsAgain) {
@@ -68,7 +70,7 @@ bool Lifetimes::reportUseAfterEnd(const Op &op, Fact fact, bool endsAgain) {
 }
 
 Location Lifetimes::locationOfChange(Fact fact) const {
-  const Op *op = states[fact.index].changedBy;
+  const Op *op = lastChangeOf(fact);
   assert(op && "a definition dominates its uses, so the fact once held");
   return body->locationOf(*op);
 }
@@ -78,8 +80,9 @@ static bool endsOperand(const OpOperand &operand) {
 }
 
 bool Lifetimes::checkNeeds(const Op &op, const OpOperand &operand) {
-  for (Fact fact : obligations[operand].needs) {
-    if (holds(fact))
+  for (Fact fact : obligations.needsOf(operand)) {
+    // An unknown instruction may also be one that only names the value.
+    if (holds(fact) || (op.is(OpKind::Unknown) && !obligations.mustEnd(fact)))
       continue;
     if (fact.value() == obligations[operand].ended)
       return reportUseAfterEnd(
@@ -110,7 +113,8 @@ bool Lifetimes::end(const Op &op, const OpOperand &operand) {
 bool Lifetimes::begin(const Op *op, ValueId value) {
   const Obligations::OfValue &own = obligations[value];
   auto open = [&](Fact fact) {
-    if (holds(fact) && reachesExit(body->blockOf(value)))
+    if (holds(fact) && obligations.mustEnd(fact) &&
+        reachesExit(body->blockOf(value)))
       return reportNeverEnded(fact, locationOfDefinition(*body, value),
                               "a loop comes back here before that");
     set(fact, true, op);
@@ -157,7 +161,7 @@ bool Lifetimes::leave(const Op &exit) {
   if (summary.numOpen == 0)
     return checkArgumentsAt(exit);
   auto open = llvm::find_if(log, [&](const auto &change) {
-    return change.first.kind() != FactKind::Initialized && holds(change.first);
+    return obligations.mustEnd(change.first) && holds(change.first);
   });
   assert(open != log.end() && "whatever holds was set on this path");
   return reportNeverEnded(open->first, body->locationOf(exit),
@@ -269,10 +273,10 @@ bool Lifetimes::takeEdge(const Edge &edge) {
 }
 
 bool Lifetimes::isFirstVisit(BlockId block) {
-  std::optional<uint64_t> &first = firstVisits[block.index];
-  uint64_t hash = summary.hash + uint64_t(summary.phase);
+  uint64_t &first = firstVisits[block.index];
+  uint64_t hash = (summary.hash + uint64_t(summary.phase)) << 1 | 1;
   if (first)
-    return *first != hash && furtherVisits.insert({block, hash}).second;
+    return first != hash && furtherVisits.insert({block, hash}).second;
   first = hash;
   return true;
 }
@@ -316,7 +320,7 @@ static size_t costOfWalking(ArrayRef<Op> ops) {
 void Lifetimes::walk() {
   // Only blocks before `unreachable` are walked again without an error.
   size_t budget = 8 * costOfWalking(body->ops()) + 1000;
-  SmallVector<std::optional<size_t>, 32> costs(body->numBlocks());
+  llvm::SmallDenseMap<uint32_t, size_t> costs;
   enterFunction();
   pending.assign(1, {nullptr, log.size(), summary});
   while (!pending.empty()) {
@@ -328,15 +332,18 @@ void Lifetimes::walk() {
     BlockId block = next.edge ? next.edge->to : BlockId(0);
     if (next.edge && !takeEdge(*next.edge))
       return;
-    bool wasVisited = firstVisits[block.index].has_value();
+    bool wasVisited = firstVisits[block.index] != 0;
     if (!isFirstVisit(block))
       continue;
 
     ArrayRef<Op> ops = body->opsOf(block);
-    std::optional<size_t> &known = costs[block.index];
-    if (wasVisited && !known)
-      known = costOfWalking(ops) + body->cfg().successors(block).size();
-    size_t cost = known.value_or(0);
+    size_t cost = 0;
+    if (wasVisited) {
+      size_t &known = costs[block.index];
+      if (!known)
+        known = costOfWalking(ops) + body->cfg().successors(block).size();
+      cost = known;
+    }
     if (cost > budget && !reachesExit(block)) {
       checks.unchecked.add(
           Unchecked::Subject::Instruction, body->locationOf(ops.front()),
@@ -348,6 +355,17 @@ void Lifetimes::walk() {
       return;
     for (const Edge &edge : llvm::reverse(body->cfg().successors(block)))
       pending.push_back({&edge, log.size(), summary});
+  }
+}
+
+void Lifetimes::reportGaps() {
+  for (auto [op, cause] : obligations.gaps) {
+    NameId name = cause != Unchecked::Cause::UnknownUse ? body->symbol().name
+                  : op->is(OpKind::Builtin) ? body->phraseOf(*op).string()
+                                            : NameId();
+    checks.unchecked.add(Unchecked::Subject::Lifetime, body->locationOf(*op),
+                         name ? checks.context[name] : body->mnemonicOf(*op),
+                         cause);
   }
 }
 
@@ -365,9 +383,12 @@ void Lifetimes::check(const TypedBody &typed) {
                 {});
   summary = {};
   log.clear();
-  firstVisits.assign(typed.numBlocks(), std::nullopt);
+  log.reserve(2 * typed.numValues());
+  pending.reserve(typed.numBlocks());
+  firstVisits.assign(typed.numBlocks(), 0);
   if (!furtherVisits.empty())
     furtherVisits = {};
   blocksBeforeExit.clear();
+  reportGaps();
   walk();
 }

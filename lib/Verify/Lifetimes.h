@@ -23,14 +23,17 @@ public:
 
 private:
   struct State {
-    bool holds = false;
+    static constexpr uint32_t noOp = (1U << 31) - 1;
+
+    uint32_t holds : 1 = false;
+    /// The index of the last op that changed it on this path.
+    uint32_t changedBy : 31 = noOp;
     /// Of a stack allocation: the one before it.
     ValueId below;
     /// Of a cell: how many `load_borrow`s of it are open.
     uint32_t numBorrows = 0;
-    /// The last op that changed it on this path.
-    const Op *changedBy = nullptr;
   };
+  static_assert(sizeof(State) == 12);
 
   /// How far a coroutine has come.
   enum class Phase : uint8_t { Started, Resumed, Aborted };
@@ -52,6 +55,7 @@ private:
     Summary summary;
   };
 
+  void reportGaps();
   void enterFunction();
   void walk();
   // These return false after an error.
@@ -78,6 +82,10 @@ private:
   bool reachesExit(BlockId block);
 
   bool holds(Fact fact) const { return states[fact.index].holds; }
+  const Op *lastChangeOf(Fact fact) const {
+    uint32_t index = states[fact.index].changedBy;
+    return index == State::noOp ? nullptr : &body->ops()[index];
+  }
   void set(Fact fact, bool holds, const Op *op);
 
   std::string nameOf(ValueId value) const;
@@ -98,8 +106,8 @@ private:
   Summary summary;
   std::vector<std::pair<Fact, State>> log;
   std::vector<Pending> pending;
-  /// The hash that each block was first reached with, and any others.
-  std::vector<std::optional<uint64_t>> firstVisits;
+  /// The hash that each block was first reached with, or 0, and any others.
+  std::vector<uint64_t> firstVisits;
   absl::flat_hash_set<std::pair<BlockId, uint64_t>> furtherVisits;
   /// Empty until it is needed.
   std::vector<bool> blocksBeforeExit;

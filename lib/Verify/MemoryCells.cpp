@@ -134,15 +134,18 @@ bool MemoryCells::getParts(TypeId type, SmallVectorImpl<TypeId> &parts) const {
   if (rules->getElements(type, parts))
     return true;
   const Aggregate *aggregate = rules->aggregateOf(type);
-  if (!aggregate || aggregate->members.size() > maxCells)
+  if (!aggregate)
     return false;
-  for (const StoredMember &member : aggregate->members)
+  // One too many is enough to give up.
+  for (const StoredMember &member :
+       ArrayRef(aggregate->members).take_front(maxCells + 1))
     parts.push_back(member.type);
   return true;
 }
 
 /// `aliases` are addresses of the same memory, which holds a `type`.
-bool MemoryCells::divide(Addresses aliases, TypeId type, unsigned depth) {
+MemoryCells::Tracking MemoryCells::divide(Addresses aliases, TypeId type,
+                                          unsigned depth) {
   SmallVector<const Op *, 4> projections;
   for (size_t next = 0; next < aliases.size(); ++next) {
     for (const Use &use : body->uses(aliases[next])) {
@@ -150,7 +153,7 @@ bool MemoryCells::divide(Addresses aliases, TypeId type, unsigned depth) {
       bool isProjection =
           user.is(OpKind::Field) || user.is(OpKind::TupleElement);
       if (isProjection ? user.index == Op::unresolved : !isModelled(use))
-        return false;
+        return Tracking::NotModelled;
       if (isProjection && user.numResults())
         projections.push_back(&user);
       else if (user.is(OpKind::BeginAccess) && user.numResults())
@@ -162,32 +165,39 @@ bool MemoryCells::divide(Addresses aliases, TypeId type, unsigned depth) {
   SmallVector<TypeId, 8> parts;
   if (projections.empty())
     newCells.push_back(contentsOf(type));
-  else if (depth == maxDepth || !getParts(type, parts))
-    return false;
+  else if (!getParts(type, parts))
+    return Tracking::NotModelled;
+  else if (depth == maxDepth || parts.size() > maxCells)
+    return Tracking::TooManyParts;
   for (auto [index, part] : llvm::enumerate(parts)) {
     Addresses addresses;
     for (const Op *projection : projections)
       if (projection->index == index)
         addresses.push_back(projection->result());
-    if (!divide(std::move(addresses), part, depth + 1))
-      return false;
+    if (Tracking result = divide(std::move(addresses), part, depth + 1);
+        result != Tracking::Followed)
+      return result;
   }
   for (ValueId alias : aliases)
     newRanges.push_back(
         {alias, {begin, uint32_t(cells.size() + newCells.size())}});
-  return newCells.size() <= maxCells;
+  return newCells.size() <= maxCells ? Tracking::Followed
+                                     : Tracking::TooManyParts;
 }
 
-void MemoryCells::track(ValueId root, bool isLent) {
+MemoryCells::Tracking MemoryCells::track(ValueId root, bool isLent) {
   TypeId type = rules->pointeeOf(body->typeOf(root));
   newCells.clear();
   newRanges.clear();
-  if (!body->hasOwnership() || !type || !divide({root}, type, 0))
-    return;
+  if (!body->hasOwnership() || !type)
+    return Tracking::NotModelled;
+  if (Tracking result = divide({root}, type, 0); result != Tracking::Followed)
+    return result;
   if (cells.empty())
     ranges.assign(body->body().values.size(), {});
   for (Contents contents : newCells)
     cells.push_back({root, contents, isLent});
   for (auto [address, range] : newRanges)
     ranges[address.index] = range;
+  return Tracking::Followed;
 }

@@ -42,8 +42,9 @@ struct Cell {
 class MemoryCells {
 public:
   void reset(TypeRules &rules, const TypedBody &body);
+  enum class Tracking : uint8_t { Followed, NotModelled, TooManyParts };
   /// Follows an address, unless it has a use that is not modelled.
-  void track(ValueId root, bool isLent = false);
+  Tracking track(ValueId root, bool isLent);
 
   /// The indices of the cells at an address. None if it is not followed.
   auto at(ValueId address) const {
@@ -59,7 +60,7 @@ private:
   };
   using Addresses = SmallVector<ValueId, 4>;
 
-  bool divide(Addresses aliases, TypeId type, unsigned depth);
+  Tracking divide(Addresses aliases, TypeId type, unsigned depth);
   bool isGuardedByBit(BlockId block) const;
   bool isModelled(const Use &use) const;
   bool getParts(TypeId type, SmallVectorImpl<TypeId> &parts) const;

@@ -12,7 +12,7 @@ bool Lifetimes::reportMemory(const Op &op, ValueId address, uint32_t cell,
                                         : "the memory",
                                     nameOf(address), fault);
   Fact full = Fact::ofCell(cell);
-  if (const Op *last = states[full.index].changedBy)
+  if (const Op *last = lastChangeOf(full))
     checks.noteAt(error, body->locationOf(*last),
                   holds(full) ? "it is initialized here"
                               : "it holds no value from here on");
@@ -23,6 +23,7 @@ bool Lifetimes::reportChangeOfBorrowed(const Op &op, ValueId address,
                                        uint32_t cell) {
   const Op *borrow = llvm::find_if(body->ops(), [&](const Op &load) {
     return load.opcode() == Opcode::LoadBorrow && load.numResults() &&
+           !obligations[load.result()].mayEndUnseen &&
            holds({load.result(), Fact::Kind::Alive}) &&
            llvm::is_contained(obligations.cells.at(load.operand(0)), cell);
   });
@@ -35,7 +36,8 @@ bool Lifetimes::reportChangeOfBorrowed(const Op &op, ValueId address,
 }
 
 void Lifetimes::countBorrow(const Op *definition, int change) {
-  if (!definition || definition->opcode() != Opcode::LoadBorrow)
+  if (!definition || definition->opcode() != Opcode::LoadBorrow ||
+      obligations[definition->result()].mayEndUnseen)
     return;
   for (uint32_t cell : obligations.cells.at(definition->operand(0))) {
     Fact fact = Fact::ofCell(cell);

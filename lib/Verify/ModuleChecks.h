@@ -69,6 +69,9 @@ public:
   TypedModule typed;
   TangentSpaces &types;
   Unchecked unchecked;
+  /// Whether some error is that of a 32-bit integer for a 64-bit one, or the
+  /// other way round.
+  bool mixesWordWidths = false;
 
 private:
   bool checkReference(const FunctionRef &reference, const Symbol *declaration,

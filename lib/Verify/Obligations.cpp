@@ -4,32 +4,61 @@
 
 using namespace witness;
 
-bool Obligations::hasUse(ValueId value, UseKind kind) const {
-  return llvm::any_of(body->uses(value), [&](const Use &use) {
-    return use.op->operands[use.operand].use == kind;
-  });
-}
-
-void Obligations::addNeed(ValueId value, Fact fact) {
-  // Keeps the check linear. Outer scopes are still checked where inner ones
-  // end.
+bool Obligations::addNeed(ValueId value, Fact fact) {
+  // Keeps the check linear.
   constexpr size_t maxNeeds = 32;
-  SmallVectorImpl<Fact> &needs = values[value.index].needs;
-  if (needs.size() < maxNeeds && !llvm::is_contained(needs, fact))
-    needs.push_back(fact);
+  if (llvm::is_contained(needsOf(value), fact))
+    return true;
+  OfValue &own = values[value.index];
+  if (own.numNeeds == maxNeeds)
+    return false;
+  if (own.numNeeds++ == 0)
+    own.firstNeed = needs.size();
+  needs.push_back(fact);
+  assert(own.firstNeed + own.numNeeds == needs.size() &&
+         "one value gets all its needs before the next");
+  return true;
 }
 
-void Obligations::inheritNeeds(ValueId value, ValueId from) {
-  if (from)
-    for (Fact fact : values[from.index].needs)
-      addNeed(value, fact);
+bool Obligations::inheritNeeds(ValueId value, ValueId from) {
+  // Adding a need may move the others.
+  for (size_t index = 0; from && index < needsOf(from).size(); ++index)
+    if (!addNeed(value, needsOf(from)[index]))
+      return false;
+  return true;
+}
+
+void Obligations::inheritNeeds(ValueId value, const Op &op,
+                               ArrayRef<OpOperand> parts) {
+  for (const OpOperand &part : parts) {
+    // A closure on the stack borrows only the objects that it captures.
+    if (op.is(OpKind::PartialApply) && rules->isAddress(part.type))
+      continue;
+    if (!inheritNeeds(value, part))
+      return gaps.push_back({&op, Unchecked::Cause::TooManyParts});
+  }
+}
+
+void Obligations::track(ValueId root, bool isLent) {
+  if (cells.track(root, isLent) != MemoryCells::Tracking::TooManyParts)
+    return;
+  const Op *definition = body->definitionOf(root);
+  gaps.push_back({definition ? definition : body->uses(root).front().op,
+                  Unchecked::Cause::TooManyParts});
 }
 
 void Obligations::setScope(ValueId value, Scope scope) {
-  // A use whose meaning is not known may be the end.
-  if (scope == Scope::None || hasUse(value, UseKind::Unknown))
+  if (scope == Scope::None)
     return;
-  values[value.index].scope = scope;
+  OfValue &own = values[value.index];
+  own.scope = scope;
+  for (const Use &use : body->uses(value)) {
+    if (use.op->operands[use.operand].use != UseKind::Unknown)
+      continue;
+    own.mayEndUnseen = true;
+    gaps.push_back({use.op, Unchecked::Cause::UnknownUse});
+    break;
+  }
   // swiftc's own optimizations use an address after its access has ended.
   if (scope != Scope::Access)
     addNeed(value, {value, Fact::Kind::Alive});
@@ -48,7 +77,7 @@ void Obligations::addArgument(ValueId argument) {
     Modifier convention =
         body->signature()->arguments[argument.index].convention;
     if (llvm::is_contained({In, InGuaranteed, Inout, Out}, convention))
-      cells.track(argument, /*isLent=*/convention == InGuaranteed);
+      track(argument, /*isLent=*/convention == InGuaranteed);
   } else if (ArrayRef<Edge> edges = body->cfg().predecessors(block);
              ownership == Ownership::Guaranteed && edges.size() == 1) {
     const Op &terminator = body->opsOf(edges[0].from).back();
@@ -108,9 +137,9 @@ void Obligations::addResult(const Op &op, ValueId result) {
   if (op.is(OpKind::AllocStack) && own.isOnStack) {
     addNeed(result, {result, Fact::Kind::Allocated});
     if (!op.has(Flag::DynamicLifetime))
-      cells.track(result);
+      track(result);
   } else if (op.opcode() == Opcode::StoreBorrow) {
-    cells.track(result, /*isLent=*/true);
+    track(result, /*isLent=*/true);
   }
 
   ValueId first = op.operand(0);
@@ -124,6 +153,7 @@ void Obligations::addResult(const Op &op, ValueId result) {
 
   switch (op.info().ownership) {
   case OwnershipRule::Borrow:
+    // An outer scope that is dropped is still checked where inner ones end.
     if (own.scope != Scope::None && !op.is(OpKind::Load))
       inheritNeeds(result, first);
     return;
@@ -135,21 +165,16 @@ void Obligations::addResult(const Op &op, ValueId result) {
   case OwnershipRule::ForwardAll:
   case OwnershipRule::Project:
     if (isDerived(result))
-      for (const OpOperand &operand : op.operands)
-        inheritNeeds(result, operand);
+      inheritNeeds(result, op, op.operands);
     return;
   default:
-    // A closure on the stack borrows what it captures.
     if (op.is(OpKind::PartialApply) && op.has(Flag::OnStack) &&
         own.scope == Scope::Owned)
-      for (const OpOperand &captured : op.operands.drop_front())
-        if (!rules->isAddress(captured.type))
-          inheritNeeds(result, captured);
+      inheritNeeds(result, op, op.operands.drop_front());
     // What a coroutine lends lasts until it ends.
     if (op.is(OpKind::BeginApply) && op.call && isDerived(result) &&
         op.call->yields.size() < op.numResults() &&
-        result.index < op.result(op.call->yields.size()).index &&
-        !hasUse(op.result(op.call->yields.size()), UseKind::Unknown))
+        result.index < op.result(op.call->yields.size()).index)
       addNeed(result, {op.result(op.call->yields.size()), Fact::Kind::Alive});
   }
 }
@@ -158,6 +183,9 @@ void Obligations::compute(TypeRules &typeRules, const TypedBody &typed) {
   rules = &typeRules;
   body = &typed;
   cells.reset(typeRules, typed);
+  gaps.clear();
+  needs.clear();
+  needs.reserve(2 * typed.numValues());
   values.resize(body->body().values.size());
   for (auto [index, value] : llvm::enumerate(values))
     value = {.ended = ValueId(index)};

@@ -5,6 +5,7 @@
 #define WITNESS_LIB_VERIFY_OBLIGATIONS_H
 
 #include "MemoryCells.h"
+#include "Unchecked.h"
 
 namespace witness {
 
@@ -46,18 +47,38 @@ bool isToken(const Op &op, ValueId result);
 class Obligations {
 public:
   struct OfValue {
-    /// The facts that a use needs, the innermost scope first.
-    SmallVector<Fact, 4> needs;
     /// The value that a use ends: the argument behind `borrowed`, or else this
     /// one.
     ValueId ended;
+    uint32_t firstNeed = 0;
+    uint8_t numNeeds = 0;
     Scope scope = Scope::None;
     bool isOnStack = false;
+    /// Whether it has a use whose meaning is not known, and which may end it.
+    bool mayEndUnseen = false;
+  };
+
+  /// An op at which lifetimes are not followed in full.
+  struct Gap {
+    const Op *op;
+    Unchecked::Cause cause;
   };
 
   void compute(TypeRules &rules, const TypedBody &body);
   const OfValue &operator[](ValueId value) const { return values[value.index]; }
+  /// The facts that a use needs, the innermost scope first.
+  ArrayRef<Fact> needsOf(ValueId value) const {
+    return ArrayRef(needs).slice((*this)[value].firstNeed,
+                                 (*this)[value].numNeeds);
+  }
+  /// Whether the fact must be false by the time that the function is left.
+  bool mustEnd(Fact fact) const {
+    return fact.kind() == Fact::Kind::Alive
+               ? !(*this)[fact.value()].mayEndUnseen
+               : fact.kind() == Fact::Kind::Allocated;
+  }
 
+  std::vector<Gap> gaps;
   MemoryCells cells;
 
 private:
@@ -66,13 +87,17 @@ private:
   Scope scopeOf(const Op &op, ValueId result) const;
   void setScope(ValueId value, Scope scope);
   bool isOnStack(const Op &op, ValueId result) const;
-  bool hasUse(ValueId value, UseKind kind) const;
-  void addNeed(ValueId value, Fact fact);
-  void inheritNeeds(ValueId value, ValueId from);
+  // These return false if a need is dropped.
+  bool addNeed(ValueId value, Fact fact);
+  bool inheritNeeds(ValueId value, ValueId from);
+  void inheritNeeds(ValueId value, const Op &op, ArrayRef<OpOperand> parts);
+  void track(ValueId root, bool isLent = false);
 
   TypeRules *rules = nullptr;
   const TypedBody *body = nullptr;
   std::vector<OfValue> values;
+  /// Those of each value lie in a row.
+  std::vector<Fact> needs;
 };
 
 } // namespace witness

@@ -150,7 +150,15 @@ static bool isFromSwiftSource(const Module &module) {
   });
 }
 
-Reading witness::findProvenReading(const Module &module) {
+/// No source names this import, but swiftc prints it for every file.
+bool witness::isCompilerOutput(const Module &module) {
+  return llvm::any_of(module.declarations(), [&](const Declaration &import) {
+    return import.kind == DeclarationKind::Import && import.name &&
+           module.context[import.name] == "SwiftShims";
+  });
+}
+
+Reading witness::findEvidentReading(const Module &module) {
   Reading reading;
   findHomonyms(module, reading);
   if (PassingEvidence seen(module);

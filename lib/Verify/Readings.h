@@ -7,8 +7,12 @@
 
 namespace witness {
 
-/// What the module itself proves. This demangles every function's name.
-Reading findProvenReading(const Module &module);
+/// What the module's symbols and entry blocks prove. This demangles every
+/// function's name.
+Reading findEvidentReading(const Module &module);
+
+/// Whether a compiler printed it, for some target.
+bool isCompilerOutput(const Module &module);
 
 /// A reading with all that the module does not rule out.
 struct LenientReading {

@@ -38,7 +38,8 @@ std::string Unchecked::describeSubjects() const {
       {"", "witness key"},
       {"", "possible error"},
       {"", "witness signature"},
-      {"", "instruction"}};
+      {"", "instruction"},
+      {"", "lifetime"}};
   SmallVector<std::string> parts;
   for (auto [tally, wording] : llvm::zip_equal(tallies, wordings))
     if (tally.count)
@@ -72,6 +73,11 @@ void Unchecked::report(Diagnostics &diagnostics, bool isStrict) const {
       "the members of {0} are not known, since SIL prints neither the "
       "declarations of other files nor the modules of types",
       "nothing is known about what {0} takes and gives",
+      "only the syntax of {0} and the values that it uses are checked",
+      "{0} may or may not end the lifetimes of its operands, so a leak of one "
+      "would be missed",
+      "a value or a stack slot in {0} has too many parts to follow the "
+      "lifetimes of all",
       "{0} has too many paths that end in 'unreachable' to follow the "
       "lifetimes on all"};
 

@@ -23,6 +23,8 @@ public:
     OnlyKey,
     /// An instruction that is not known, or is on a type that is not.
     Instruction,
+    /// That of a value or a stack slot, where it is not followed in full.
+    Lifetime,
   };
   enum class Cause : uint8_t {
     Undeclared,
@@ -32,6 +34,9 @@ public:
     LongSignature,
     Members,
     UnknownInstruction,
+    Insides,
+    UnknownUse,
+    TooManyParts,
     TooManyPaths,
   };
 
@@ -58,7 +63,7 @@ private:
   void blame(StringRef name, Cause cause);
   std::string describeSubjects() const;
 
-  std::array<Tally, 5> tallies;
+  std::array<Tally, 6> tallies;
   std::vector<std::pair<std::string, Cause>> causes;
   llvm::StringSet<> seen;
   std::vector<Diagnostic::Note> excuses;

@@ -32,6 +32,7 @@ public:
     return std::exchange(checks.unchecked, {});
   }
 
+  bool mixesWordWidths() const { return checks.mixesWordWidths; }
   bool dependsOnOrder() const { return checks.types.catalog.dependsOnOrder; }
 
   Diagnostics diagnostics;
@@ -135,6 +136,8 @@ struct Outcome {
   size_t numErrors = 0;
   std::vector<Diagnostic> diagnostics;
   Unchecked unchecked;
+  Reading reading;
+  bool mixesWordWidths = false;
 };
 } // namespace
 
@@ -143,7 +146,7 @@ static Outcome verifyInOrder(const Module &module, const VerifyOptions &options,
   Verifier verifier(module, options, reading);
   Unchecked unchecked = verifier.check(module.items());
   return {verifier.diagnostics.numErrors(), verifier.diagnostics.take(),
-          std::move(unchecked)};
+          std::move(unchecked), reading, verifier.mixesWordWidths()};
 }
 
 /// The errors of `before` at places where `after` has none.
@@ -159,35 +162,47 @@ static std::vector<Diagnostic> findExcused(const Outcome &before,
   return excused;
 }
 
-static bool mentionsNarrowInteger(const Outcome &outcome) {
-  return llvm::any_of(outcome.diagnostics, [](const Diagnostic &error) {
-    return StringRef(error.message).contains("Int32'");
-  });
+/// Nothing but its uses says that `Int` has 32 bits, so all must agree.
+static std::optional<Outcome> verifyWithNarrowInt(const Module &module,
+                                                  const VerifyOptions &options,
+                                                  const Outcome &wide) {
+  if (!wide.mixesWordWidths)
+    return std::nullopt;
+  Reading narrow = wide.reading;
+  narrow.wordBits = 32;
+  Outcome revised = verifyInOrder(module, options, narrow);
+  if (revised.mixesWordWidths)
+    return std::nullopt;
+  return revised;
 }
 
 /// Errors may come from reading the text in the usual way where another is
 /// meant. That is rare and slow to find out, so it is asked only after errors.
-static Outcome reconsider(const Module &module, const VerifyOptions &options,
-                          Outcome outcome) {
+static Outcome verifyAsProven(const Module &module,
+                              const VerifyOptions &options) {
+  Outcome outcome = verifyInOrder(module, options, {});
   if (!outcome.numErrors)
     return outcome;
-  Reading reading = findProvenReading(module);
-  if (reading != Reading())
-    outcome = verifyInOrder(module, options, reading);
-  if (!outcome.numErrors)
-    return outcome;
+  if (Reading evident = findEvidentReading(module); evident != Reading())
+    outcome = verifyInOrder(module, options, evident);
+  if (isCompilerOutput(module))
+    if (std::optional<Outcome> narrow =
+            verifyWithNarrowInt(module, options, outcome))
+      return std::move(*narrow);
+  return outcome;
+}
 
-  // Nothing but its use says that `Int` has 32 bits.
-  if (mentionsNarrowInteger(outcome)) {
-    Reading narrow = reading;
-    narrow.wordBits = 32;
-    if (Outcome revised = verifyInOrder(module, options, narrow);
-        !revised.numErrors)
-      return revised;
+/// What is merely possible turns an error into a doubt, and no more.
+static Outcome excuseErrors(const Module &module, const VerifyOptions &options,
+                            Outcome outcome) {
+  if (!outcome.numErrors)
+    return outcome;
+  LenientReading lenient(module, options.imports, outcome.reading);
+  if (!isCompilerOutput(module) &&
+      verifyWithNarrowInt(module, options, outcome)) {
+    lenient.reading.wordBits = 32;
+    lenient.suppositions.emplace_back("the SIL is for a 32-bit target");
   }
-
-  // What is merely possible turns an error into a doubt, and no more.
-  LenientReading lenient(module, options.imports, reading);
   if (lenient.suppositions.empty())
     return outcome;
   Outcome revised = verifyInOrder(module, options, lenient.reading);
@@ -199,13 +214,18 @@ static Outcome reconsider(const Module &module, const VerifyOptions &options,
   return revised;
 }
 
+Reading witness::findProvenReading(const Module &module,
+                                   const VerifyOptions &options) {
+  return verifyAsProven(module, options).reading;
+}
+
 bool witness::verify(const Module &module, Diagnostics &diagnostics,
                      const VerifyOptions &options) {
   Outcome outcome;
   if (std::optional<Unchecked> unchecked = verifyOnThreads(module, options))
     outcome.unchecked = std::move(*unchecked);
   else
-    outcome = reconsider(module, options, verifyInOrder(module, options, {}));
+    outcome = excuseErrors(module, options, verifyAsProven(module, options));
 
   Diagnostics found;
   for (Diagnostic &diagnostic : outcome.diagnostics)

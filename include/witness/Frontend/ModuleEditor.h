@@ -44,7 +44,8 @@ public:
   /// replace functions, and is not given those that it adds.
   absl::Status forEachBody(function_ref<absl::Status(const TypedBody &)> visit);
   /// What those two decode with. It is made afresh once the declarations, the
-  /// tables, the witnesses, the imports or the hook have changed.
+  /// tables, the witnesses, the imports or the hook have changed. For a module
+  /// that was loaded, the first call finds the reading that the verifier takes.
   std::shared_ptr<TypedModule> typed();
 
   /// Errors give InvalidArgument, with the diagnostics as its message. `strict`
@@ -73,6 +74,8 @@ private:
   std::unique_ptr<Module> owned;
   std::vector<const Module *> imported;
   std::vector<Diagnostic> findings;
+  /// A module that is built has the usual one.
+  std::optional<Reading> reading;
   std::shared_ptr<TypedModule> typedModule;
   /// The sizes of what that has seen.
   std::array<size_t, 5> typedState{};

@@ -9,7 +9,8 @@
 //    uses;
 //  - operands, calls, branches and returns agree with their types, where those
 //    are written or can be inferred;
-//  - flags, members, cases and builtins exist, and switches are exhaustive;
+//  - flags, members, cases and builtins exist, literals fit their types, and
+//    switches are exhaustive;
 //  - on every path that leaves a function, each owned value is consumed once,
 //    each borrow, access and coroutine ends once, and the stack is freed in
 //    order; and nothing is used after its end.
@@ -19,7 +20,7 @@
 #ifndef WITNESS_VERIFY_VERIFIER_H
 #define WITNESS_VERIFY_VERIFIER_H
 
-#include "witness/IR/TypeSystem/TypeSystem.h"
+#include "witness/IR/Typed/TypedModule.h"
 #include "witness/Support/Diagnostics.h"
 
 namespace witness {
@@ -47,6 +48,12 @@ struct VerifyOptions {
 /// and its context, so other threads may read them too.
 bool verify(const Module &module, Diagnostics &diagnostics,
             const VerifyOptions &options = {});
+
+/// How `verify` reads the module, apart from what it only supposes: in the
+/// usual way, unless that gives errors and the module proves another. It takes
+/// as long as `verify`.
+Reading findProvenReading(const Module &module,
+                          const VerifyOptions &options = {});
 
 } // namespace witness
 

@@ -79,6 +79,7 @@ void BodyDecoder::enter(const Symbol &symbol, bool isFunction) {
   typed.context = &context;
   typed.rules = &rules;
   typed.owner = symbol;
+  typed.record = symbol.body ? symbol.body : &TypedBody::noBlocks;
   typed.isOssa = context[symbol.attributes.shape].flags.has(Flag::Ossa);
   typed.kindsPresent = 0;
   typed.hasUses = typed.hasLoops = false;
@@ -119,7 +120,6 @@ void BodyDecoder::defineValues() {
 }
 
 void BodyDecoder::decode(const Symbol &symbol, bool isFunction) {
-  assert(symbol.body && "only a body can be decoded");
   enter(symbol, isFunction);
   defineValues();
   typed.graph.compute(context, typed.body());
@@ -308,6 +308,7 @@ TypeId BodyDecoder::decodeMember(Op &op, TypeId owner, NameId path) {
 
 void BodyDecoder::decodeCases(Op &op, const PhraseView &phrase) {
   op.aggregate = aggregateOf(op.operand(0).type);
+  typed.cases.emplace_back();
   op.index = typed.cases.size();
   for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands)) {
     if (kind != OperandKind::Member)
@@ -317,7 +318,7 @@ void BodyDecoder::decodeCases(Op &op, const PhraseView &phrase) {
                      : std::nullopt;
     typed.cases.push_back({NameId(operand), index.value_or(Op::unresolved)});
   }
-  typed.cases.emplace_back();
+  typed.cases[op.index - 1].index = typed.cases.size() - op.index;
 }
 
 void BodyDecoder::decodeDestructure(Op &op) {

@@ -24,6 +24,8 @@ void Cfg::addEdges(BlockId from, Opcode opcode, const PhraseView &terminator) {
 
 void Cfg::compute(const Context &context, const Body &body) {
   byOrigin.clear();
+  byOrigin.reserve(2 * body.blocks.size());
+  firstSuccessor.reserve(body.blocks.size() + 1);
   firstSuccessor.assign(1, 0);
   for (auto [index, block] : llvm::enumerate(body.blocks)) {
     if (block.numInstructions) {

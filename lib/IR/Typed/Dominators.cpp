@@ -6,6 +6,8 @@ using namespace witness;
 
 void Dominators::compute(const Cfg &cfg) {
   number(cfg);
+  if (vertices.empty())
+    return;
   findDominators(cfg);
   layOutTree();
 }
@@ -14,6 +16,10 @@ void Dominators::number(const Cfg &cfg) {
   numberOf.assign(cfg.numBlocks(), none);
   blockOf.clear();
   vertices.clear();
+  if (cfg.numBlocks() == 0)
+    return;
+  blockOf.reserve(cfg.numBlocks());
+  vertices.reserve(cfg.numBlocks());
   // Each entry is a block, and the vertex that has an edge to it.
   for (work.assign(1, {BlockId(0), none}); !work.empty();) {
     auto [block, parent] = work.back();

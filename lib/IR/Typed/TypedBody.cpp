@@ -54,8 +54,7 @@ TypeId TypedBody::resolve(TypeId written) const {
 ArrayRef<Case> TypedBody::casesOf(const Op &op) const {
   if (!op.is(OpKind::SwitchEnum) && !op.is(OpKind::SelectEnum))
     return {};
-  return ArrayRef(cases).drop_front(op.index).take_while(
-      [](const Case &next) { return bool(next.path); });
+  return ArrayRef(cases).slice(op.index, cases[op.index - 1].index);
 }
 
 std::optional<DirectCall> TypedBody::matchCall(const Op &op) const {

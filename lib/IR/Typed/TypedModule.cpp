@@ -96,7 +96,7 @@ static bool mayBeGenericInstance(const Module &module, const TypedBody &body,
     if (op->is(OpKind::PartialApply) && body.phraseOf(*op).substitutions())
       return true;
     if (op->is(OpKind::FunctionRef)) {
-      FunctionId function = module.findFunction(body.phraseOf(*op).symbol());
+      FunctionId function(op->index);
       return function &&
              module.context.view(module[function].attributes).has(Flag::Thunk);
     }

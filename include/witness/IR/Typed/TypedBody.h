@@ -130,7 +130,8 @@ public:
   bool isDecodedIn(const Context &other) const { return context == &other; }
   /// The function or the global.
   const Symbol &symbol() const { return owner; }
-  const Body &body() const { return *owner.body; }
+  /// It has no blocks if the symbol is only declared.
+  const Body &body() const { return *record; }
   bool hasOwnership() const { return isOssa; }
   /// The function's own type, seen from inside. Null for a global.
   const Call *signature() const { return own ? &*own : nullptr; }
@@ -228,6 +229,8 @@ private:
   Context *context = nullptr;
   TypeRules *rules = nullptr;
   Symbol owner;
+  static constexpr Body noBlocks{};
+  const Body *record = &noBlocks;
   /// The signature that names the generic parameters, if any has a name.
   TypeId scope;
   /// Whether two types print alike in the body, one of them a parameter.
@@ -239,7 +242,7 @@ private:
 
   std::vector<Op> allOps;
   std::vector<OpOperand> operands;
-  /// Each op's are followed by one without a path.
+  /// Each op's come after one without a path, whose index is their number.
   std::vector<Case> cases;
   std::vector<ValueInfo> values;
   Cfg graph;

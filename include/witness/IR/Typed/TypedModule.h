@@ -41,7 +41,7 @@ class TypedModule {
 public:
   explicit TypedModule(const Module &module, TypedModuleOptions options = {});
 
-  /// The function or the global must have a body.
+  /// A declaration gives a body without blocks, which has only its signature.
   void decode(const Function &function, TypedBody &body);
   void decode(const Global &global, TypedBody &body);
   TypedBody decode(FunctionId function) {

@@ -30,7 +30,7 @@ static std::unique_ptr<Module> startModule(Context &context, StringRef name) {
 ModuleEditor::ModuleEditor(Context &context, StringRef name)
     : ModuleEditor(startModule(context, name)) {
   checkIdentifier(name);
-  reading.emplace();
+  wasLoaded = false;
 }
 
 absl::StatusOr<std::unique_ptr<ModuleEditor>>
@@ -101,14 +101,15 @@ ArrayRef<const Module *> ModuleEditor::importedModules() {
 
 std::shared_ptr<TypedModule> ModuleEditor::typed() {
   ArrayRef<const Module *> others = importedModules();
+  // The client's hook is not called for bodies that nobody has asked about.
+  if (wasLoaded &&
+      std::exchange(numImportsRead, others.size()) != others.size())
+    setReading(findProvenReading(module, {.imports = others}));
   std::array state = {module.declarations().size(), module.tables().size(),
                       module.witnesses().size(), others.size(), revision};
-  // The client's hook is not called for bodies that nobody has asked about.
-  if (!reading)
-    reading = findProvenReading(module, {.imports = others});
   if (std::exchange(typedState, state) != state || !typedModule)
     typedModule = std::make_shared<TypedModule>(
-        module, TypedModuleOptions{others, tangentHook, *reading});
+        module, TypedModuleOptions{others, tangentHook, reading});
   return typedModule;
 }
 

@@ -19,6 +19,7 @@ witness_add_layer(IR USES Support SOURCES
   Record/Phrase.cpp
   Record/Pipeline.cpp
   Record/Signature.cpp
+  Record/SyntaxNotation.cpp
   Record/Type.cpp
   Record/TypeInterning.cpp
   Record/TypePrinter.cpp

@@ -53,21 +53,18 @@ void Essence::addType(TypeId type) {
 }
 
 void Essence::addPhrase(const PhraseView &phrase) {
-  static constexpr StringRef debugInformation[] = {
-      ", loc ", ", scope ", ", let, name ", ", var, name "};
-  for (auto [position, piece] : llvm::enumerate(phrase.shape.pieces)) {
-    size_t end = StringRef::npos;
-    for (StringRef start : debugInformation)
-      end = std::min(end, piece.find(start));
-    llvm::append_range(words, piece.take_front(end).bytes());
-    if (end != StringRef::npos || position == phrase.operands.size())
-      return;
-    OperandKind kind = phrase.shape.kinds[position];
+  const uint32_t *operand = phrase.operands.data();
+  for (char next : phrase.shape.withoutDebugInformation()) {
+    if (!Shape::isOperand(next)) {
+      words.push_back(uint8_t(next));
+      continue;
+    }
+    uint32_t word = *operand++;
     // Whether operands have their types written depends on the compiler.
-    if (!holdsType(kind))
-      words.push_back(phrase.operands[position]);
-    else if (kind != OperandKind::Annotation)
-      addType(context.canonical(TypeId(phrase.operands[position]), scope));
+    if (!holdsType(OperandKind(next)))
+      words.push_back(word);
+    else if (OperandKind(next) != OperandKind::Annotation)
+      addType(context.canonical(TypeId(word), scope));
   }
 }
 

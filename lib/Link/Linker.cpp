@@ -163,7 +163,7 @@ void Copier::rewriteOperands(const PhraseView &phrase,
   for (auto [position, operand] : llvm::enumerate(phrase.operands))
     if (phrase.isKind(position, OperandKind::Symbol))
       operands[position] = input.renamed(NameId(operand)).index;
-    else if (operand && isScopeNumber(phrase, position))
+    else if (operand && phrase.shape.refersToScope(position))
       operands[position] += firstScope;
 }
 

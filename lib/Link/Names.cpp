@@ -192,10 +192,8 @@ static void nameByDebugValues(const Context &context, const Body &body,
       continue;
     PhraseView phrase = context.view(body, instruction);
     uint32_t position = phrase.value().index - first;
-    size_t string = phrase.find(OperandKind::String);
-    if (position < names.size() && string < phrase.operands.size() &&
-        phrase.shape.pieces[string].ends_with("name "))
-      names[position] = context[phrase.string()];
+    if (NameId name = phrase.variableName(); name && position < names.size())
+      names[position] = context[name];
   }
 }
 

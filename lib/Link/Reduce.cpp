@@ -236,7 +236,7 @@ void Extractor::scan(const PhraseView &phrase, Kind symbols) {
     else if (kind == OperandKind::Member)
       reach(fact(Kind::Type,
                  context.getName(context[NameId(operand)].split('.').first)));
-    else if (isScopeNumber(phrase, position))
+    else if (phrase.shape.refersToScope(position))
       reach({Kind::Scope, operand, 0});
   }
 }

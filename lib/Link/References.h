@@ -24,18 +24,9 @@ referencedWitness(Context &context, const PhraseView &phrase) {
           phrase.annotationOf(phrase.find(OperandKind::Symbol))};
 }
 
-/// Whether an operand is the number of a debug scope. In a `sil_scope` line, so
-/// is the first.
-inline bool isScopeNumber(const PhraseView &phrase, size_t position) {
-  StringRef before = phrase.shape.pieces[position];
-  return phrase.shape.kinds[position] == OperandKind::Number &&
-         (before.ends_with("scope ") || before.ends_with("parent ") ||
-          before.ends_with("inlined_at "));
-}
-
 /// The linkage that a table's header starts with.
 inline Linkage linkageOf(const Context &context, const Table &table) {
-  return parseLinkage(context[table.header.shape].text.split(' ').first)
+  return parseLinkage(context.view(table.header).keyword())
       .value_or(Linkage::Default);
 }
 

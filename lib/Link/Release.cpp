@@ -66,8 +66,7 @@ static bool describesVisibleProperty(const Release &release) {
         visible.insert({&type, member.name});
   return llvm::any_of(release.module.tables(), [&](const Table &table) {
     PhraseView header = context.view(table.header);
-    if (table.kind != TableKind::Property || !header.member() ||
-        !header.shape.text.contains("_property"))
+    if (table.kind != TableKind::Property || !header.member() || !header.type())
       return false;
     auto [owner, name] = context[header.member()].rsplit('.');
     return visible.contains({release.find(owner), context.getName(name)});

@@ -142,6 +142,18 @@ void BodyChecks::checkEdge(const Edge &edge) {
            "'" + mnemonic().str() + "' passes at most", most);
 }
 
+void BodyChecks::checkReturn(const Call &own) {
+  OpOperand result = op->operand(0);
+  expectType(result, own.result, "the function returns");
+  // Where it is consumed, `checkUse` has seen to its ownership.
+  if (result.use == UseKind::Use &&
+      llvm::is_contained({Ownership::Guaranteed, Ownership::Unowned},
+                         body.ownershipOf(result)) &&
+      llvm::none_of(own.results, std::mem_fn(&Passed::isGuaranteed)))
+    reportOwnership(result, "only a '@guaranteed' result can be returned "
+                            "without being consumed");
+}
+
 void BodyChecks::checkExit() {
   if (!op->is(OpKind::Yield))
     if (auto [first, isNew] = exits.try_emplace(unsigned(op->kind), op); !isNew)
@@ -151,7 +163,7 @@ void BodyChecks::checkExit() {
   if (!own)
     return;
   if (op->is(OpKind::Return))
-    expectType(op->operand(0), own->result, "the function returns");
+    checkReturn(*own);
   else if (op->is(OpKind::Throw) && op->operands.empty() &&
            !own->hasIndirectError)
     report(Diag::MisplacedInstruction, mnemonic(),
@@ -196,17 +208,16 @@ void BodyChecks::checkOther() {
     if (hasTransform(context, body.phraseOf(*op)))
       leaveUnchecked("transform", Unchecked::Cause::Insides);
     return;
-  case Opcode::Keypath:
   case Opcode::ScalarPackIndex:
   case Opcode::PackPackIndex:
-  case Opcode::OpenPackElement:
   case Opcode::PackElementGet:
   case Opcode::PackElementSet:
   case Opcode::TuplePackElementAddr:
   case Opcode::TuplePackExtract:
     return leaveUnchecked(mnemonic(), Unchecked::Cause::Insides);
   default:
-    return;
+    if (op->info().isOpenEnded && !op->is(OpKind::Marker))
+      leaveUnchecked(mnemonic(), Unchecked::Cause::Insides);
   }
 }
 
@@ -221,7 +232,7 @@ void BodyChecks::checkOp() {
 
   switch (op->kind) {
   case OpKind::Unknown:
-    return leaveUnchecked(splitMnemonic(body.phraseOf(*op).shape.text).first,
+    return leaveUnchecked(body.mnemonicOf(*op),
                           Unchecked::Cause::UnknownInstruction);
   case OpKind::Literal:
     return checkNumber();

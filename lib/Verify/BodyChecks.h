@@ -24,6 +24,7 @@ private:
   void checkEntryArguments();
   void checkTerminator(BlockId block, bool isFunction);
   void checkEdge(const Edge &edge);
+  void checkReturn(const Call &own);
   void checkExit();
   void checkOther();
   void checkOp();

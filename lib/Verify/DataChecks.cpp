@@ -307,7 +307,8 @@ void BodyChecks::checkBuiltin() {
     return;
   }
   if (builtin->isVariadic)
-    return;
+    return leaveUnchecked(context[body.phraseOf(*op).string()],
+                          Unchecked::Cause::Insides);
   size_t count = std::clamp<size_t>(op->operands.size(), builtin->numRequired,
                                     builtin->parameters.size());
   expectTypes("the builtin", op->operands,

@@ -346,7 +346,7 @@ void Lifetimes::walk() {
     }
     if (cost > budget && !reachesExit(block)) {
       checks.unchecked.add(
-          Unchecked::Subject::Instruction, body->locationOf(ops.front()),
+          Unchecked::Subject::Lifetime, body->locationOf(ops.front()),
           checks.context[body->symbol().name], Unchecked::Cause::TooManyPaths);
       continue;
     }

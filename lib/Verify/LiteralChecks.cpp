@@ -58,8 +58,7 @@ void BodyChecks::checkNumber() {
 }
 
 void BodyChecks::checkEncoding() {
-  StringRef encoding = body.phraseOf(*op).shape.text.ltrim().take_while(
-      [](char next) { return llvm::isAlnum(next) || next == '_'; });
+  StringRef encoding = body.phraseOf(*op).keyword();
   static constexpr StringRef known[] = {"utf8", "utf16", "bytes", "oslog",
                                         "objc_selector"};
   if (!llvm::is_contained(known, encoding) &&

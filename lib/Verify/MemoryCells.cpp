@@ -116,6 +116,11 @@ bool MemoryCells::isGuardedByBit(BlockId block) const {
 
 bool MemoryCells::isModelled(const Use &use) const {
   // Memory that holds a case such as `nil` need not be destroyed.
+  if (use.op->opcode() == Opcode::LoadBorrow &&
+      llvm::any_of(body->uses(use.op->result()), [](const Use &next) {
+        return next.op->is(OpKind::SwitchEnum);
+      }))
+    return false;
   if (use.op->is(OpKind::Store)) {
     const OpOperand &stored = use.op->operand(0);
     const Op *definition = body->definitionOf(stored);

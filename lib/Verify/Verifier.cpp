@@ -216,7 +216,9 @@ static Outcome excuseErrors(const Module &module, const VerifyOptions &options,
 
 Reading witness::findProvenReading(const Module &module,
                                    const VerifyOptions &options) {
-  return verifyAsProven(module, options).reading;
+  return verifyOnThreads(module, options)
+             ? Reading()
+             : verifyAsProven(module, options).reading;
 }
 
 bool witness::verify(const Module &module, Diagnostics &diagnostics,

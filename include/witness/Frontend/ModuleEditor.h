@@ -44,8 +44,9 @@ public:
   /// replace functions, and is not given those that it adds.
   absl::Status forEachBody(function_ref<absl::Status(const TypedBody &)> visit);
   /// What those two decode with. It is made afresh once the declarations, the
-  /// tables, the witnesses, the imports or the hook have changed. For a module
-  /// that was loaded, the first call finds the reading that the verifier takes.
+  /// tables, the witnesses, the imports or the hook have changed. A module that
+  /// was loaded is read as the verifier reads it: finding out how takes as long
+  /// as `verify`, at the first call and after each new import.
   std::shared_ptr<TypedModule> typed();
 
   /// Errors give InvalidArgument, with the diagnostics as its message. `strict`
@@ -74,8 +75,10 @@ private:
   std::unique_ptr<Module> owned;
   std::vector<const Module *> imported;
   std::vector<Diagnostic> findings;
-  /// A module that is built has the usual one.
-  std::optional<Reading> reading;
+  /// A module that is built from nothing keeps the usual reading.
+  bool wasLoaded = true;
+  /// How many imports there were when the reading was found.
+  std::optional<size_t> numImportsRead;
   std::shared_ptr<TypedModule> typedModule;
   /// The sizes of what that has seen.
   std::array<size_t, 5> typedState{};

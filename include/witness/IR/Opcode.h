@@ -141,6 +141,7 @@ enum class OwnershipRule : uint8_t {
   Load,       ///< The result is owned, unless the load is `[trivial]`.
   Call,       ///< As the conventions of the callee, or of the function, say.
   Branch,     ///< As the arguments of the successors say.
+  Alias,      ///< The result is unowned: nothing keeps it alive.
   Escape,     ///< The results' ownership is not modelled.
   Unknown,    ///< Nor is that of the operands.
 };
@@ -201,6 +202,8 @@ struct OpcodeInfo {
   std::array<TypeCategory, 3> operandCategories;
   TypeCategory resultCategory;
   bool requiresFlag, takesSymbols;
+  /// Whether the syntax ends in `...`, so that anything may follow.
+  bool isOpenEnded;
   /// Whether the type after the first operand is a formal type if it is the
   /// only one, as in `init_existential_ref %0 : $Formal, $any P`.
   bool annotatesFormally;

@@ -51,6 +51,12 @@ struct Shape {
     return c >= char(OperandKind::Value) && c <= char(lastOperandKind);
   }
 
+  /// Whether an operand refers to a debug scope, as in `, scope 7`. The number
+  /// that a `sil_scope` line starts with defines one instead.
+  bool refersToScope(size_t position) const;
+  /// The text of an instruction up to its location, its scope or its variable.
+  StringRef withoutDebugInformation() const;
+
   StringRef text;
   ArrayRef<OperandKind> kinds;
   /// The text before each operand, and then the text after the last.
@@ -120,12 +126,14 @@ public:
   /// Whether the flag is written, with or without arguments.
   bool has(Flag flag) const { return shape.flags.has(flag); }
 
-  /// The word that a table's entry starts with, such as `associated_type`.
+  /// The word that it starts with, such as `associated_type` in a table.
   StringRef keyword() const {
     return shape.pieces.front().take_until(
         [](char c) { return c == ' ' || c == '('; });
   }
 
+  /// The string in `, name "x"`.
+  NameId variableName() const;
   /// The string in `[flag "text"]`.
   NameId stringOf(Flag flag) const;
   /// The numbers in `[flag 0 1 2]`.

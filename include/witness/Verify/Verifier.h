@@ -20,7 +20,7 @@
 #ifndef WITNESS_VERIFY_VERIFIER_H
 #define WITNESS_VERIFY_VERIFIER_H
 
-#include "witness/IR/Typed/TypedModule.h"
+#include "witness/IR/Typed/Reading.h"
 #include "witness/Support/Diagnostics.h"
 
 namespace witness {

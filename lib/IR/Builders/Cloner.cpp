@@ -147,12 +147,12 @@ ShapeId Cloner::dropStaleOperands(ShapeId id, uint32_t firstOperand) {
   for (auto [position, kind] : llvm::enumerate(shape.kinds)) {
     StringRef piece = shape.pieces[position];
     uint32_t word = operandWords[firstOperand + position];
-    bool isStale = kind == OperandKind::Annotation
-                       ? !TypeId(word)
-                       : kind == OperandKind::Number && !keepsScopes &&
-                             piece.consume_back(", scope ");
+    if (!keepsScopes && shape.refersToScope(position)) {
+      text += piece.rsplit(',').first;
+      continue;
+    }
     text += piece;
-    if (isStale)
+    if (kind == OperandKind::Annotation && !TypeId(word))
       continue;
     text += char(kind);
     *kept++ = word;

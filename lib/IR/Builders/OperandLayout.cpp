@@ -6,16 +6,9 @@
 using namespace witness;
 
 namespace {
-class ShapeWriter {
+class ShapeWriter final : public SyntaxWalker {
 public:
   explicit ShapeWriter(StringRef outline) : rest(outline) {}
-
-  bool fill(StringRef pattern) {
-    while (!(pattern = pattern.ltrim(' ')).empty())
-      if (!fillElement(pattern))
-        return false;
-    return true;
-  }
 
   /// Writes the remaining operands as they come.
   bool fillTail(bool takesKeywords) {
@@ -35,44 +28,32 @@ public:
   std::string shape;
 
 private:
-  bool fillElement(StringRef &pattern) {
-    if (pattern.consume_front("..."))
-      return true;
-    if (pattern.consume_front("[")) {
-      StringRef group = takeGroup(pattern);
-      bool repeats = pattern.consume_front("*");
-      while (tryFill(group) && repeats)
-        ;
-      return true;
-    }
-    StringRef token = takeToken(pattern);
-    std::optional<OperandKind> kind = takeOperandKind(token, pattern);
-    if (kind == OperandKind::Value && pattern.consume_front("..."))
-      return fill("[%value [, %value]*]");
-    if (kind)
-      return accept([&](char first) {
-        return first == char(*kind) || (kind == OperandKind::Number &&
-                                        first == char(OperandKind::Literal));
-      });
-    if (token == "?") {
-      takeToken(pattern);
-      return accept(isWordCharacter);
-    }
+  bool visitOperand(OperandKind kind) override {
+    return accept([&](char first) { return first == char(kind); });
+  }
+
+  bool visitToken(StringRef token) override {
     put(token);
     return true;
   }
 
+  bool visitAnyWord() override { return accept(isWordCharacter); }
+
   /// An optional part is written only if it takes an operand.
-  bool tryFill(StringRef group) {
+  bool visitOptional(StringRef group) override {
     StringRef start = rest;
     size_t length = shape.size();
-    if (fill(group) && rest.size() != start.size())
+    if (walk(group) && rest.size() != start.size())
       return true;
     rest = start;
     shape.resize(length);
     return false;
   }
 
+  /// `fillTail` writes it.
+  void visitRest() override {}
+
+  /// Flags go before the operand that they precede in the outline.
   bool accept(function_ref<bool(char)> isWanted) {
     while (rest.starts_with("["))
       put(take());
@@ -111,16 +92,12 @@ std::optional<std::string> witness::layOutOperands(Opcode opcode,
   // Only a single yielded value goes without parentheses.
   bool isList =
       opcode == Opcode::Yield && outline.count(char(OperandKind::Value)) != 1;
-  if (!layout.fill(isList ? "(%values...), resume ^block, unwind ^block"
+  if (!layout.walk(isList ? "(%values...), resume ^block, unwind ^block"
                           : info.syntax) ||
       !layout.fillTail(/*takesKeywords=*/!info.isTerminator()))
     return std::nullopt;
 
-  // The reader takes the type after a symbol as its annotation.
-  const char spelled[] = {char(OperandKind::Symbol), ' ', ':', ' ',
-                          char(OperandKind::Type),   0};
-  if (size_t at = layout.shape.find(spelled); at != std::string::npos)
-    layout.shape.replace(at + 1, 4, 1, char(OperandKind::Annotation));
+  replaceFirst(layout.shape, symbolInPattern, symbolInShape);
   if (!matchesSyntax(opcode, layout.shape) ||
       (!info.isTerminator() && outline.contains(char(OperandKind::Block))))
     return std::nullopt;

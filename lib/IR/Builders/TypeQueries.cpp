@@ -30,6 +30,16 @@ void Builder::setTangentHook(TangentHook hook) {
   };
 }
 
+void Builder::setReading(Reading other) {
+  if (other == reading)
+    return;
+  reading = std::move(other);
+  ++revision;
+  typeRules.reset();
+  fields.clear();
+  entryArguments.clear();
+}
+
 /// Starting afresh only when the declarations move keeps the time linear.
 TypeRules &Builder::rules() {
   ArrayRef<Declaration> declarations = module.declarations();
@@ -45,7 +55,9 @@ TypeRules &Builder::rules() {
   if (!isCurrent) {
     SmallVector<const Module *> all = {&module};
     llvm::append_range(all, imported);
-    typeRules.emplace(typeSystem.emplace(context, all, tangentHook).spaces());
+    typeRules.emplace(typeSystem.emplace(context, all, tangentHook).spaces(),
+                      reading.passing);
+    reading.applyTo(typeRules->types.catalog);
     derivativeTypes.clear();
   }
   declarationsSeen = declarations;

@@ -24,8 +24,9 @@ static constexpr OpcodeInfo complete(OpcodeInfo info,
   info.requiresFlag =
       std::string_view(info.flags).find('!') != std::string_view::npos;
   std::string_view syntax = info.syntax;
+  info.isOpenEnded = syntax.ends_with(" ...") || syntax == "...";
   info.takesSymbols =
-      syntax.find('@') != std::string_view::npos || syntax.ends_with("...");
+      syntax.find('@') != std::string_view::npos || info.isOpenEnded;
   info.annotatesFormally = syntax.ends_with(" [: $Type], $Type");
   return info;
 }
@@ -96,16 +97,9 @@ constexpr StringRef tailKeywords[] = {"loc",  "scope", "forwarding", "let",
                                       "type", "expr",  "("};
 
 /// Consumes a shape as far as a pattern describes it.
-class SyntaxMatcher {
+class SyntaxMatcher final : public SyntaxWalker {
 public:
   explicit SyntaxMatcher(StringRef shape) : rest(shape) {}
-
-  bool match(StringRef pattern) {
-    while (!(pattern = pattern.ltrim(' ')).empty())
-      if (!matchElement(pattern))
-        return false;
-    return true;
-  }
 
   /// Any instruction may end in `, keyword ...`: its debug information and
   /// forwarded ownership.
@@ -117,43 +111,30 @@ public:
   }
 
 private:
-  bool matchElement(StringRef &pattern) {
-    if (pattern.consume_front("...")) {
-      rest = "";
-      return true;
-    }
-    if (pattern.consume_front("[")) {
-      StringRef group = takeGroup(pattern);
-      bool repeats = pattern.consume_front("*");
-      while (tryMatch(group) && repeats)
-        ;
-      return true;
-    }
-    StringRef token = takeToken(pattern);
-    std::optional<OperandKind> kind = takeOperandKind(token, pattern);
-    if (kind == OperandKind::Value && pattern.consume_front("..."))
-      return match("[%value [, %value]*]");
-    if (kind) {
-      if (!accept(*kind))
-        return kind == OperandKind::Number && accept(OperandKind::Literal);
-      if (kind == OperandKind::Value)
-        accept(OperandKind::Annotation);
-      return true;
-    }
+  bool visitOperand(OperandKind kind) override {
+    if (!accept(kind))
+      return false;
+    if (kind == OperandKind::Value)
+      accept(OperandKind::Annotation);
+    return true;
+  }
+
+  bool visitToken(StringRef token) override { return next() == token; }
+
+  bool visitAnyWord() override {
     StringRef word = next();
-    if (token != "?")
-      return word == token;
-    takeToken(pattern);
     return !word.empty() && isWordCharacter(word[0]);
   }
 
-  bool tryMatch(StringRef pattern) {
+  bool visitOptional(StringRef group) override {
     StringRef start = rest;
-    if (match(pattern))
+    if (walk(group))
       return true;
     rest = start;
     return false;
   }
+
+  void visitRest() override { rest = ""; }
 
   /// The next token of the shape that is not inside a `[flag]` or a profile's
   /// `!count(1)`.
@@ -183,16 +164,10 @@ private:
 } // namespace
 
 bool witness::matchesSyntax(Opcode opcode, StringRef shapeText) {
-  // Patterns spell an annotation out where it is required.
   std::string shape = shapeText.str();
-  const char annotated[] = {char(OperandKind::Symbol),
-                            char(OperandKind::Annotation), 0};
-  const char spelled[] = {char(OperandKind::Symbol), ':',
-                          char(OperandKind::Type), 0};
-  if (size_t at = shape.find(annotated); at != std::string::npos)
-    shape.replace(at, 2, spelled);
+  replaceFirst(shape, symbolInShape, symbolInPattern);
   SyntaxMatcher matcher(shape);
-  return matcher.match(infoOf(opcode).syntax) && matcher.isAtTail();
+  return matcher.walk(infoOf(opcode).syntax) && matcher.isAtTail();
 }
 
 /// Such as `[take], [copy] or [trivial]`.

@@ -4,6 +4,27 @@
 
 using namespace witness;
 
+bool Shape::refersToScope(size_t position) const {
+  StringRef before = pieces[position];
+  return kinds[position] == OperandKind::Number &&
+         (before.ends_with("scope ") || before.ends_with("parent ") ||
+          before.ends_with("inlined_at "));
+}
+
+StringRef Shape::withoutDebugInformation() const {
+  StringRef code = text;
+  for (StringRef start : {", loc ", ", scope ", ", let, name ", ", var, name "})
+    code = code.split(start).first;
+  return code;
+}
+
+NameId PhraseView::variableName() const {
+  size_t position = find(OperandKind::String);
+  return position < operands.size() && shape.pieces[position].ends_with("name ")
+             ? NameId(operands[position])
+             : NameId();
+}
+
 std::optional<uint32_t> PhraseView::number(unsigned n) const {
   size_t position = find(OperandKind::Number, n);
   if (position == operands.size())

@@ -32,24 +32,39 @@ inline StringRef takeGroup(StringRef &text) {
   return group;
 }
 
-/// If `token` starts an operand, takes the rest of that off `pattern`.
-inline std::optional<OperandKind> takeOperandKind(StringRef token,
-                                                  StringRef &pattern) {
-  using enum OperandKind;
-  if (llvm::isUpper(token[0]))
-    return FormalType;
-  if (llvm::isDigit(token[0]))
-    return Number;
-  size_t sigil = StringRef("%$@#^\"<").find(token[0]);
-  if (sigil == StringRef::npos)
-    return std::nullopt;
-  StringRef label = takeToken(pattern);
-  OperandKind kind = std::array{Value, Type,   Symbol,       Member,
-                                Block, String, Substitutions}[sigil];
-  if (kind == String || kind == Substitutions)
-    takeToken(pattern);
-  return label == "Signature" ? Signature : kind;
+/// Patterns spell out the type after a symbol, which the reader takes as its
+/// annotation.
+inline constexpr char symbolInPattern[] = {
+    char(OperandKind::Symbol), ' ', ':', ' ', char(OperandKind::Type), 0};
+inline constexpr char symbolInShape[] = {char(OperandKind::Symbol),
+                                         char(OperandKind::Annotation), 0};
+
+inline void replaceFirst(std::string &text, StringRef from, StringRef to) {
+  if (size_t at = text.find(from); at != std::string::npos)
+    text.replace(at, from.size(), to);
 }
+
+/// Goes through the elements of a pattern, until one does not fit.
+class SyntaxWalker {
+public:
+  virtual ~SyntaxWalker() = default;
+
+  bool walk(StringRef pattern);
+
+private:
+  bool walkElement(StringRef &pattern);
+
+  /// If it fails, it must leave the operand there.
+  virtual bool visitOperand(OperandKind kind) = 0;
+  /// A keyword or a punctuation mark.
+  virtual bool visitToken(StringRef token) = 0;
+  /// `?word`
+  virtual bool visitAnyWord() = 0;
+  /// `[group]`. Returns whether it is there, and changes nothing if not.
+  virtual bool visitOptional(StringRef group) = 0;
+  /// `...`
+  virtual void visitRest() = 0;
+};
 
 } // namespace witness
 

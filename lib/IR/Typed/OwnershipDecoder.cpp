@@ -317,6 +317,9 @@ void OwnershipDecoder::decode(const Op &op) {
                                                          : decodeCall(op);
   case OwnershipRule::Branch:
     return decodeBranch(op);
+  case OwnershipRule::Alias:
+    return defineResults(op, op.has(Flag::Immortal) ? Ownership::Unknown
+                                                    : Ownership::Unowned);
   case OwnershipRule::Unknown:
     setUses(op.operands, UseKind::Unknown);
     [[fallthrough]];

@@ -18,10 +18,7 @@ TypedModule::TypedModule(const Module &module, TypedModuleOptions options)
       typeSystem(context, withImports(module, options.imports),
                  std::move(options.tangentHook)),
       rules(typeSystem.spaces(), reading.passing) {
-  TypeCatalog &catalog = rules.types.catalog;
-  catalog.wordBits = reading.wordBits;
-  catalog.mark(reading.homonyms, &Nominal::isAmbiguous);
-  catalog.mark(reading.possibleHomonyms, &Nominal::mayHideAnother);
+  reading.applyTo(rules.types.catalog);
 }
 
 NameId TypedModule::findMisleadingParameter(TypeId function) const {

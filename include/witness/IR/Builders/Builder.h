@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "witness/IR/Builders/TypeBuilder.h"
 #include "witness/IR/Module.h"
-#include "witness/IR/Typed/TypeRules.h"
+#include "witness/IR/Typed/Reading.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace witness {
@@ -94,10 +94,12 @@ protected:
   };
   /// Records an error, and gives none, if there is no such function.
   FunctionId findFunction(StringRef name);
+  void setReading(Reading other);
 
   TangentHook tangentHook;
-  /// Counts the changes of the hook and the removals of witnesses, which the
-  /// sizes of the module's stores do not show.
+  Reading reading;
+  /// Counts the changes of the hook and the reading, and the removals of
+  /// witnesses, which the sizes of the module's stores do not show.
   size_t revision = 0;
 
 private:

@@ -3,27 +3,10 @@
 #ifndef WITNESS_IR_TYPED_TYPEDMODULE_H
 #define WITNESS_IR_TYPED_TYPEDMODULE_H
 
-#include "absl/container/flat_hash_set.h"
+#include "witness/IR/Typed/Reading.h"
 #include "witness/IR/Typed/TypedBody.h"
 
 namespace witness {
-
-/// What a module's text means where SIL prints two things alike. The default is
-/// right for nearly all modules.
-struct Reading {
-  friend bool operator==(const Reading &, const Reading &) = default;
-
-  /// Names that are one type here, and another in an imported module or inside
-  /// a function.
-  SmallVector<NameId> homonyms;
-  /// Declared types whose names inlined code may use for other types.
-  SmallVector<NameId> possibleHomonyms;
-  /// Generic parameters that are named like a type.
-  absl::flat_hash_set<NameId> misleadingParameters;
-  Passing passing = Passing::ByAddress;
-  /// The width of `Int`.
-  unsigned wordBits = 64;
-};
 
 struct TypedModuleOptions {
   /// Modules that declare the types which this one uses.

@@ -5,8 +5,9 @@
 using namespace witness;
 
 bool Cloner::checkSource(Builder &builder, const TypedBody &source) {
-  return source.isDecodedIn(builder.context) ||
-         builder.fail("the source is not a decoded body of this context");
+  if (!source.isDecodedIn(builder.context))
+    return builder.fail("the source is not a decoded body of this context");
+  return source.numBlocks() || builder.fail("the source has no body");
 }
 
 static SmallVector<StringRef> attributesOfVariant(const TypedBody &source,

@@ -1,6 +1,7 @@
 // What a pass can ask about values and ops.
 
 #include "PassFixture.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace witness;
 using testing::ElementsAre;
@@ -101,6 +102,75 @@ TEST_F(TypedBodyTest, AskingAboutNothingGivesNothing) {
     EXPECT_TRUE(body.uses(value).empty());
   }
   EXPECT_TRUE(body.casesOf(definition(5)).empty());
+}
+
+TEST_F(TypedBodyTest, ADeclarationHasASignatureAndNoBlocks) {
+  // What an earlier body has left in it must not show.
+  editor->typed()->decode(editor->module[FunctionId(0)], body);
+  ASSERT_TRUE(body.signature());
+  EXPECT_EQ(body.signature()->arguments.size(), 2U);
+  EXPECT_EQ(body.numBlocks(), 0U);
+  EXPECT_EQ(body.cfg().numBlocks(), 0U);
+  EXPECT_TRUE(body.ops().empty());
+  EXPECT_TRUE(body.dominators().reachableBlocks().empty());
+  EXPECT_TRUE(body.loops().all().empty());
+  EXPECT_TRUE(body.uses(body.argument(0)).empty());
+  absl::Status cloned = Cloner(*editor, body).run([](const Op &) {});
+  EXPECT_THAT(cloned.ToString(), testing::HasSubstr("the source has no body"));
+}
+
+TEST_F(TypedBodyTest, EachSwitchHasItsOwnCases) {
+  readItems(R"(
+enum E { case a, b, c }
+sil @f : $(E) -> () {
+bb0(%0 : $E):
+  switch_enum %0, case #E.c!enumelt: bb1, case #E.a!enumelt: bb2, default bb3
+bb1:
+  switch_enum %0, default bb2
+bb2:
+  switch_enum %0, case #E.b!enumelt: bb1, default bb3
+bb3:
+  unreachable
+})");
+  body = decode("f");
+  auto indices = [&](size_t op) {
+    return llvm::map_to_vector(body.casesOf(body.ops()[op]),
+                               std::mem_fn(&Case::index));
+  };
+  EXPECT_THAT(indices(0), ElementsAre(2, 0));
+  EXPECT_THAT(indices(1), ElementsAre());
+  EXPECT_THAT(indices(2), ElementsAre(1));
+}
+
+TEST_F(TypedBodyTest, APassReadsAndWritesIntAsTheVerifierTakesIt) {
+  readItems(R"(
+import SwiftShims
+sil @f : $(Int) -> Builtin.Int32 {
+bb0(%0 : $Int):
+  %1 = struct_extract %0, #Int._value
+  return %1
+})");
+  TypeId narrow = decode("f").ops()[0].type;
+  EXPECT_EQ(spell(context, narrow), "Builtin.Int32");
+  FunctionBuilder g(*editor, "g",
+                    editor->function(editor->named("Int"), narrow));
+  ValueRef field = g.field(g.argument(0), "_value");
+  EXPECT_EQ(g.typeOf(field), narrow);
+}
+
+TEST_F(TypedBodyTest, APassClonesOpaqueValues) {
+  read(R"(
+sil_stage raw
+func same<T>(_ x: T) -> T
+sil [ossa] @same : $@convention(thin) <T> (@in T) -> @out T {
+bb0(%0 : @owned $T):
+  return %0
+})");
+  body = decode("same");
+  EXPECT_EQ(body.signature()->arguments.size(), 1U);
+  Cloner cloner(*editor, body);
+  EXPECT_OK(cloner.run([&](const Op &op) { cloner.clone(op); }));
+  EXPECT_OK(editor->verify(/*strict=*/true));
 }
 
 TEST_F(TypedBodyTest, DecodingSeesLaterDeclarationsAndEarlierBodiesLast) {

@@ -56,3 +56,19 @@ TEST(Phrase, FindsFlagsAndOperandsByKind) {
   EXPECT_FALSE(phrase.value(1));
   EXPECT_FALSE(phrase.type());
 }
+
+TEST(Phrase, KnowsItsDebugInformation) {
+  Context context;
+  auto shapeOf = [&](const char *text) {
+    return context[context.getShape(shape(text))];
+  };
+  Shape extract = shapeOf("%, 9, scope 9");
+  EXPECT_FALSE(extract.refersToScope(1));
+  EXPECT_TRUE(extract.refersToScope(2));
+  EXPECT_EQ(extract.withoutDebugInformation(), shape("%, 9"));
+
+  Shape scope = shapeOf("9 { parent 9 inlined_at 9 }");
+  EXPECT_FALSE(scope.refersToScope(0));
+  EXPECT_TRUE(scope.refersToScope(1));
+  EXPECT_TRUE(scope.refersToScope(2));
+}

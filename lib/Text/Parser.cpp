@@ -43,13 +43,18 @@ static bool parseItems(Module &module, StringRef text, Location start,
   Lexer lexer(text, start, diagnostics);
   ModuleParser parser(module.context, lexer, options);
   unsigned threads = threadsFor(text.size(), 2 * textPartSize, options.threads);
-  if (threads == 1) {
+  std::vector<TextPart> parts;
+  if (threads > 1) {
+    lexer.skipLineBreaks();
+    parts = splitText(text, lexer.position());
+  }
+  // One huge function is best read here, where its scratch memory is reused.
+  threads = std::min<size_t>(threads, parts.size());
+  if (threads <= 1) {
     parser.parseUntil(text.end(), module);
     return parser.hasAllItems;
   }
 
-  lexer.skipLineBreaks();
-  std::vector<TextPart> parts = splitText(text, lexer.position());
   auto readAhead = [&](Context &context, Pipeline::NextPart nextPart) {
     Diagnostics found;
     Lexer ownLexer(text, start, found);
@@ -73,15 +78,14 @@ static bool parseItems(Module &module, StringRef text, Location start,
         !(hasStage && module.stage != Stage::Unspecified)) {
       if (hasStage)
         module.stage = part.items->stage;
-      for (Item item : part.items->items())
-        part.items->visit(item,
-                          [&](const auto &entity) { module.add(entity); });
+      module.addAll(*part.items);
       lexer.seek(part.end);
     }
     parser.parseUntil(part.end, module);
     return lexer.position() >= part.end;
   };
-  // A guess, to spare the threads most pauses for growth.
+  // Guesses, to spare the threads most pauses and copies for growth.
+  module.reserve(text.size() / 256, text.size() / 512, text.size() / 1024);
   module.context.reserve(text.size() / 1024, text.size() / 256);
   Pipeline::run(module.context, threads, parts.size(), readAhead, take);
   return parser.hasAllItems;

@@ -142,6 +142,18 @@ void BodyChecks::checkEdge(const Edge &edge) {
            "'" + mnemonic().str() + "' passes at most", most);
 }
 
+void BodyChecks::checkReturn(const Call &own) {
+  OpOperand result = op->operand(0);
+  expectType(result, own.result, "the function returns");
+  // Where it is consumed, `checkUse` has seen to its ownership.
+  if (result.use == UseKind::Use &&
+      llvm::is_contained({Ownership::Guaranteed, Ownership::Unowned},
+                         body.ownershipOf(result)) &&
+      llvm::none_of(own.results, std::mem_fn(&Passed::isGuaranteed)))
+    reportOwnership(result, "only a '@guaranteed' result can be returned "
+                            "without being consumed");
+}
+
 void BodyChecks::checkExit() {
   if (!op->is(OpKind::Yield))
     if (auto [first, isNew] = exits.try_emplace(unsigned(op->kind), op); !isNew)
@@ -151,7 +163,7 @@ void BodyChecks::checkExit() {
   if (!own)
     return;
   if (op->is(OpKind::Return))
-    expectType(op->operand(0), own->result, "the function returns");
+    checkReturn(*own);
   else if (op->is(OpKind::Throw) && op->operands.empty() &&
            !own->hasIndirectError)
     report(Diag::MisplacedInstruction, mnemonic(),
@@ -165,6 +177,15 @@ void BodyChecks::checkExit() {
   else if (op->is(OpKind::Yield))
     expectTypes("the yield", op->operands, own->yields, "value",
                 "the function yields");
+}
+
+/// The block of a `transform` is kept as text.
+static bool hasTransform(const Context &context, const PhraseView &phrase) {
+  for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands))
+    if (kind == OperandKind::Literal &&
+        context[NameId(operand)].starts_with("{"))
+      return true;
+  return false;
 }
 
 /// The rules of single opcodes, which have no kind of their own.
@@ -183,8 +204,20 @@ void BodyChecks::checkOther() {
     return checkEncoding();
   case Opcode::CheckedCastBr:
     return checkCastBranch();
-  default:
+  case Opcode::DebugValue:
+    if (hasTransform(context, body.phraseOf(*op)))
+      leaveUnchecked("transform", Unchecked::Cause::Insides);
     return;
+  case Opcode::ScalarPackIndex:
+  case Opcode::PackPackIndex:
+  case Opcode::PackElementGet:
+  case Opcode::PackElementSet:
+  case Opcode::TuplePackElementAddr:
+  case Opcode::TuplePackExtract:
+    return leaveUnchecked(mnemonic(), Unchecked::Cause::Insides);
+  default:
+    if (op->info().isOpenEnded && !op->is(OpKind::Marker))
+      leaveUnchecked(mnemonic(), Unchecked::Cause::Insides);
   }
 }
 
@@ -199,8 +232,10 @@ void BodyChecks::checkOp() {
 
   switch (op->kind) {
   case OpKind::Unknown:
-    return leaveUnchecked(splitMnemonic(body.phraseOf(*op).shape.text).first,
+    return leaveUnchecked(body.mnemonicOf(*op),
                           Unchecked::Cause::UnknownInstruction);
+  case OpKind::Literal:
+    return checkNumber();
   case OpKind::Builtin:
     return checkBuiltin();
   case OpKind::Tuple:
@@ -269,6 +304,7 @@ void BodyChecks::checkOp() {
     return checkCopy();
   case OpKind::Method:
     return checkMethod();
+  case OpKind::Marker:
   case OpKind::Other:
   case OpKind::OtherBranch:
     return checkOther();

@@ -24,6 +24,7 @@ private:
   void checkEntryArguments();
   void checkTerminator(BlockId block, bool isFunction);
   void checkEdge(const Edge &edge);
+  void checkReturn(const Call &own);
   void checkExit();
   void checkOther();
   void checkOp();
@@ -39,6 +40,7 @@ private:
   // Aggregates, memory and builtins: DataChecks.cpp.
   bool checkOwner(TypeId type, DeclarationKind kind);
   void checkStruct();
+  void checkArrayBuffer(const OpOperand &buffer);
   void checkTuple();
   void checkEnum();
   bool checkMember(TypeId owner, DeclarationKind kind);
@@ -54,8 +56,11 @@ private:
   void checkProjectBox();
   void checkLoad();
   void checkCopy();
-  void checkEncoding();
   void checkBuiltin();
+
+  // LiteralChecks.cpp.
+  void checkNumber();
+  void checkEncoding();
 
   // ScopeChecks.cpp.
   void expectOrigin(bool isRight, ValueId value, StringRef wanted);
@@ -66,7 +71,6 @@ private:
   void checkStoreBorrow();
 
   // Casts, metatypes and methods: CastChecks.cpp.
-
   void checkUpcast();
   void checkValueMetatype();
   void checkCastBranch();
@@ -115,6 +119,7 @@ private:
                    StringRef source, size_t expected);
   void expectResult(TypeId expected, StringRef source);
   void reportType(const OpOperand &given, TypeId expected, StringRef source);
+  void noteWidths(TypeId given, TypeId expected);
   void reportKind(StringRef wanted, TypeId actual);
   void reportResultKind(StringRef wanted);
   void reportOwnership(ValueId value, StringRef need);

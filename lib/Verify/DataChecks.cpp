@@ -54,9 +54,24 @@ bool BodyChecks::checkMember(TypeId owner, DeclarationKind kind) {
 }
 
 void BodyChecks::checkStruct() {
-  if (checkOwner(op->type, DeclarationKind::Struct))
-    expectTypes("the struct", op->operands, op->aggregate->members, "field",
-                "the struct's declaration has");
+  if (!checkOwner(op->type, DeclarationKind::Struct))
+    return;
+  expectTypes("the struct", op->operands, op->aggregate->members, "field",
+              "the struct's declaration has");
+  if (!op->aggregate->nominal->declaration && op->operands.size() == 1 &&
+      context[op->type].isNamed(names::array))
+    checkArrayBuffer(op->operand(0));
+}
+
+/// Its type depends on whether the platform has Objective-C.
+void BodyChecks::checkArrayBuffer(const OpOperand &buffer) {
+  auto bufferNamed = [&](StringRef name) {
+    return context.getNamed(context.getName(name),
+                            context[op->type].children());
+  };
+  if (!mayBeSame(buffer.type, bufferNamed("_ArrayBuffer")))
+    expectType(buffer, bufferNamed("_ContiguousArrayBuffer"),
+               "the struct's declaration has");
 }
 
 void BodyChecks::checkTuple() {
@@ -279,17 +294,6 @@ void BodyChecks::checkProjectBox() {
     report(Diag::UnknownMember, checks.spellInScope(box), "such field");
 }
 
-void BodyChecks::checkEncoding() {
-  StringRef encoding = body.phraseOf(*op).shape.text.ltrim().take_while(
-      [](char next) { return llvm::isAlnum(next) || next == '_'; });
-  static constexpr StringRef known[] = {"utf8", "utf16", "bytes", "oslog",
-                                        "objc_selector"};
-  if (!llvm::is_contained(known, encoding) &&
-      !checks.options.allowUnknownInstructions)
-    report(Diag::WrongFlag, mnemonic(),
-           "has no encoding '" + encoding.str() + "'");
-}
-
 void BodyChecks::checkBuiltin() {
   const BuiltinSignature *builtin = op->builtin;
   if (!builtin || builtin->name.builtin == Builtin::UnlistedIntrinsic) {
@@ -303,7 +307,8 @@ void BodyChecks::checkBuiltin() {
     return;
   }
   if (builtin->isVariadic)
-    return;
+    return leaveUnchecked(context[body.phraseOf(*op).string()],
+                          Unchecked::Cause::Insides);
   size_t count = std::clamp<size_t>(op->operands.size(), builtin->numRequired,
                                     builtin->parameters.size());
   expectTypes("the builtin", op->operands,

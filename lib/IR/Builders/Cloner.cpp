@@ -5,8 +5,9 @@
 using namespace witness;
 
 bool Cloner::checkSource(Builder &builder, const TypedBody &source) {
-  return source.isDecodedIn(builder.context) ||
-         builder.fail("the source is not a decoded body of this context");
+  if (!source.isDecodedIn(builder.context))
+    return builder.fail("the source is not a decoded body of this context");
+  return source.numBlocks() || builder.fail("the source has no body");
 }
 
 static SmallVector<StringRef> attributesOfVariant(const TypedBody &source,
@@ -147,12 +148,12 @@ ShapeId Cloner::dropStaleOperands(ShapeId id, uint32_t firstOperand) {
   for (auto [position, kind] : llvm::enumerate(shape.kinds)) {
     StringRef piece = shape.pieces[position];
     uint32_t word = operandWords[firstOperand + position];
-    bool isStale = kind == OperandKind::Annotation
-                       ? !TypeId(word)
-                       : kind == OperandKind::Number && !keepsScopes &&
-                             piece.consume_back(", scope ");
+    if (!keepsScopes && shape.refersToScope(position)) {
+      text += piece.rsplit(',').first;
+      continue;
+    }
     text += piece;
-    if (isStale)
+    if (kind == OperandKind::Annotation && !TypeId(word))
       continue;
     text += char(kind);
     *kept++ = word;

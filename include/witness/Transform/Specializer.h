@@ -76,7 +76,7 @@ public:
   /// The symbol must have a body. Instances last as long as the specializer.
   absl::StatusOr<const Instance *> instantiate(const Symbol &symbol,
                                                const Module *module,
-                                               ArrayRef<TypeId> arguments);
+                                               ArrayRef<TypeId> arguments = {});
   /// The same instance, where an `@opened` type is known to be `concrete`.
   absl::StatusOr<const Instance *> open(const Instance &instance,
                                         NameId identifier, TypeId concrete);

@@ -76,7 +76,7 @@ private:
   SmallVector<ValueRef, 16> values;
 };
 
-struct Emitter {
+struct OperationWriter {
   using Term = Algebra::Term;
 
   template <typename... Arguments>
@@ -109,18 +109,18 @@ struct Emitter {
 
 struct BuiltIn {
   StringRef name;
-  Outputs (Emitter::*emit)();
+  Outputs (OperationWriter::*emit)();
   std::array<StringRef, 2> attributes;
 };
 } // namespace
 
 static constexpr BuiltIn builtIns[] = {
-    {"call", &Emitter::call, {"function"}},
-    {"closure", &Emitter::closure, {"function"}},
-    {"constant", &Emitter::constant, {"value", "type"}},
-    {"derivative", &Emitter::derivative, {"of", "index"}},
-    {"field", &Emitter::field, {"name"}},
-    {"struct", &Emitter::makeStruct, {"type"}},
+    {"call", &OperationWriter::call, {"function"}},
+    {"closure", &OperationWriter::closure, {"function"}},
+    {"constant", &OperationWriter::constant, {"value", "type"}},
+    {"derivative", &OperationWriter::derivative, {"of", "index"}},
+    {"field", &OperationWriter::field, {"name"}},
+    {"struct", &OperationWriter::makeStruct, {"type"}},
 };
 
 static const BuiltIn *findBuiltIn(StringRef name) {
@@ -159,14 +159,14 @@ std::optional<ScalarType> witness::numberTypeOf(const Context &context,
   return ScalarType::parse(storageOf(context[context[type].name()]));
 }
 
-absl::Status Emitter::allowAttributes(ArrayRef<StringRef> keys) const {
+absl::Status OperationWriter::allowAttributes(ArrayRef<StringRef> keys) const {
   for (const auto &[key, value] : operation.attributes)
     if (key.empty() || !llvm::is_contained(keys, key))
       return refuse("has no attribute '{0}'", key);
   return absl::OkStatus();
 }
 
-absl::Status Emitter::checkInputs(ArrayRef<ValueRef> given,
+absl::Status OperationWriter::checkInputs(ArrayRef<ValueRef> given,
                                   ArrayRef<TypeId> wanted) {
   size_t skipped = inputs.size() - given.size();
   if (given.size() != wanted.size())
@@ -180,7 +180,7 @@ absl::Status Emitter::checkInputs(ArrayRef<ValueRef> given,
 }
 
 Outputs
-Emitter::compute(size_t arity,
+OperationWriter::compute(size_t arity,
                  function_ref<Term(Algebra &, ArrayRef<Term>)> formula) {
   TypeId type = inputs.empty() ? TypeId() : function.typeOf(inputs[0]);
   if (absl::Status status =
@@ -198,7 +198,7 @@ Emitter::compute(size_t arity,
   return algebra.status.ok() ? Outputs({result}) : algebra.status;
 }
 
-Outputs Emitter::constant() {
+Outputs OperationWriter::constant() {
   if (absl::Status status = checkInputs(inputs, {}); !status.ok())
     return status;
   const auto *real = operation.get<double>("value");
@@ -221,7 +221,7 @@ Outputs Emitter::constant() {
                                    : function.integerLiteral(type, *integer)};
 }
 
-Outputs Emitter::derivative() {
+Outputs OperationWriter::derivative() {
   const auto *name = operation.get<std::string>("of");
   std::optional<Primitive> primitive =
       name ? findPrimitive(*name) : std::nullopt;
@@ -242,7 +242,7 @@ Outputs Emitter::derivative() {
   });
 }
 
-Outputs Emitter::makeStruct() {
+Outputs OperationWriter::makeStruct() {
   const auto *given = operation.get<TypeId>("type");
   TypeId type =
       given && builder.checkType(*given) ? context.canonical(*given) : TypeId();
@@ -257,19 +257,19 @@ Outputs Emitter::makeStruct() {
   return ValueRefs{function.makeStruct(type, inputs)};
 }
 
-Outputs Emitter::field() {
+Outputs OperationWriter::field() {
   const auto *name = operation.get<std::string>("name");
   if (!name || inputs.size() != 1)
     return refuse("needs a string as its 'name', and one input");
   return ValueRefs{function.field(inputs[0], *name)};
 }
 
-void Emitter::retain(ValueRef value) {
+void OperationWriter::retain(ValueRef value) {
   if (isClosure(context, function.typeOf(value)))
     function.instruction(Opcode::StrongRetain, {value});
 }
 
-absl::StatusOr<FunctionType> Emitter::typeOfCallee(ValueRef callee) {
+absl::StatusOr<FunctionType> OperationWriter::typeOfCallee(ValueRef callee) {
   TypeId type = function.typeOf(callee);
   if (!function.status().ok())
     return function.status();
@@ -287,7 +287,7 @@ absl::StatusOr<FunctionType> Emitter::typeOfCallee(ValueRef callee) {
   return *decoded;
 }
 
-Outputs Emitter::closure() {
+Outputs OperationWriter::closure() {
   std::optional<StringRef> name = calleeOf(operation);
   if (!name)
     return refuse("needs a name as its 'function'");
@@ -305,7 +305,7 @@ Outputs Emitter::closure() {
   return ValueRefs{function.partialApply(callee, inputs)};
 }
 
-Outputs Emitter::call() {
+Outputs OperationWriter::call() {
   std::optional<StringRef> name = calleeOf(operation);
   if (!name && (inputs.empty() || !operation.attributes.empty()))
     return refuse("needs a closure, or a name as its 'function'");
@@ -333,7 +333,7 @@ Outputs Emitter::call() {
   return outputs;
 }
 
-static Outputs emit(Emitter &emitter) {
+static Outputs emit(OperationWriter &emitter) {
   StringRef name = emitter.operation.name;
   const BuiltIn *builtIn = findBuiltIn(name);
   if (absl::Status status = emitter.allowAttributes(
@@ -360,7 +360,7 @@ Outputs witness::emitOperation(Builder &builder, FunctionBuilder &function,
                                TypeSystem &typeSystem,
                                const Operation &operation,
                                ArrayRef<ValueRef> inputs) {
-  Emitter emitter{builder, function, typeSystem, operation, inputs};
+  OperationWriter emitter{builder, function, typeSystem, operation, inputs};
   Outputs outputs = emit(emitter);
   absl::Status status = outputs.status();
   status.Update(function.status());

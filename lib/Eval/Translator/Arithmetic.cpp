@@ -259,7 +259,7 @@ bool Translator::translateArithmetic(const Op &op, ArrayRef<Datum> operands) {
     define(op, reinterpret(operands[0], layouts.of(op.builtin->result)));
     return true;
   }
-  llvm::replace(name.types, StringRef("RawPointer"), StringRef("Word"));
+  std::ranges::replace(name.types, StringRef("RawPointer"), StringRef("Word"));
   std::optional<TypedBuiltin> builtin = name.types.empty() ? std::nullopt : TypedBuiltin::of(name);
   if (builtin)
     define(op, computeLanes(*builtin, layouts.of(op.builtin->result), operands));

@@ -25,8 +25,10 @@ Translator::Scope *Translator::addScope(const Instance &instance, Exits exits) {
 
 Translator::Scope *Translator::copyScope(const Scope &scope) {
   auto *copy = new (emit.arena) Scope(scope);
-  copy->values = scope.values.copy(emit.arena);
-  copy->blocks = scope.blocks.copy(emit.arena);
+  copy->values = makeArray<Datum>(emit.arena, scope.values.size());
+  copy->blocks = makeArray<BlockState>(emit.arena, scope.blocks.size());
+  llvm::copy(scope.values, copy->values.begin());
+  llvm::copy(scope.blocks, copy->blocks.begin());
   return copy;
 }
 

@@ -9,7 +9,7 @@ using namespace witness;
 using namespace witness::eval;
 using BlockKind = MemoryBlock::Kind;
 
-static constexpr StringRef emptyArraySymbol = "_swiftEmptyArrayStorage";
+static constexpr llvm::StringLiteral emptyArraySymbol = "_swiftEmptyArrayStorage";
 
 uint32_t Translator::findGlobal(NameId name, TypeId type, const Module *user) {
   Provided<Global> variable = specializer.program.findGlobal(name, user).value_or(
@@ -151,26 +151,26 @@ absl::StatusOr<Routine *> Translator::findTopLevelInitializer(uint32_t number) {
   std::optional<Provided<Function>> main = specializer.program.findFunction(context.getName("main"), variable.module);
   absl::StatusOr<const Instance *> instance =
       main && main->module == variable.module && main->item.body
-          ? specializer.instantiate(main->item, main->module, {})
+          ? specializer.instantiate(main->item, main->module)
           : absl::NotFoundError("");
   if (!instance.ok())
     return nullptr;
-  const TypedBody &code = (*instance)->body;
+  const TypedBody &body = (*instance)->body;
   auto mentionsIt = [&](const Op &op) {
-    return op.is(OpKind::Global) && code.phraseOf(op).symbol() == variable->name;
+    return op.is(OpKind::Global) && body.phraseOf(op).symbol() == variable->name;
   };
-  const Op *first = llvm::find_if(code.ops(), [&](const Op &op) { return mentionsIt(op) && op.result(); });
-  if (first == code.ops().end())
+  const Op *first = llvm::find_if(body.ops(), [&](const Op &op) { return mentionsIt(op) && op.result(); });
+  if (first == body.ops().end())
     return nullptr;
-  std::optional<uint32_t> end = findEndOfInitialization(rules, code, first->result());
+  std::optional<uint32_t> end = findEndOfInitialization(rules, body, first->result());
   if (!end || !context.view(variable->attributes).has(Flag::Let))
     return absl::UnimplementedError("the global " + quoteSymbol(context[variable->name]) + " is set by top-level code");
-  return emit.addRoutine(layouts.unit, [=, this, instance = *instance](Datum) {
+  return emit.addRoutine(layouts.unit, [=, this, code = *instance](Datum) {
     cursor = {};
-    Scope *scope = addScope(*instance, {[this](Datum) { emit.leave(Code::Return, emit.unit()); }});
+    Scope *scope = addScope(*code, {[this](Datum) { emit.leave(Code::Return, emit.unit()); }});
     scope->activation->end = *end;
     scope->blocks[first->block.index].region = ++numRegions;
-    cursor = {scope, first->block, instance->body.indexOf(*first)};
+    cursor = {scope, first->block, code->body.indexOf(*first)};
   });
 }
 
@@ -181,18 +181,18 @@ absl::StatusOr<Routine *> Translator::findInitializer(uint32_t number) {
     return isExternal(variable->linkage)
                ? absl::UnimplementedError("the global " + quoteSymbol(context[variable->name]) + " has no definition")
                : findTopLevelInitializer(number);
-  absl::StatusOr<const Instance *> instance = specializer.instantiate(variable.item, variable.module, {});
+  absl::StatusOr<const Instance *> instance = specializer.instantiate(variable.item, variable.module);
   if (!instance.ok())
     return instance.status();
-  return emit.addRoutine(layouts.unit, [=, this, instance = *instance](Datum) {
+  return emit.addRoutine(layouts.unit, [=, this, code = *instance](Datum) {
     cursor = {};
-    activate(*instance, {}, {[=, this](Datum value) {
+    activate(*code, {}, {[=, this](Datum value) {
       emit.store(value, emit.addressOfGlobal(number));
       emit.leave(Code::Return, emit.unit());
     }});
     // It has no terminator: its last value is the result.
-    if (emit.isOpen() && !instance->body.ops().empty())
-      cursor.scope->activation->end = instance->body.ops().size();
+    if (emit.isOpen() && !code->body.ops().empty())
+      cursor.scope->activation->end = code->body.ops().size();
   });
 }
 

@@ -29,9 +29,8 @@ Namespaces::Namespaces(Context &context, ArrayRef<const Module *> modules)
       }
   for (const Module *module : libraries)
     for (const Declaration &declaration : module->declarations())
-      if (auto *found = declared.find(declaration.name.index);
-          found != declared.end() && declaresType(declaration))
-        for (Homonym &homonym : found->second)
+      if (declaresType(declaration) && declared.contains(declaration.name.index))
+        for (Homonym &homonym : declared[declaration.name.index])
           homonym.hidesLibraryType = true;
 
   for (auto &[name, homonyms] : declared)

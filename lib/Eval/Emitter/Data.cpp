@@ -9,7 +9,7 @@ using PieceKind = Piece::Kind;
 
 Datum Emitter::make(const MemoryLayout &layout, ArrayRef<Piece> pieces) {
   if (layout.is(MemoryLayout::Kind::Unknown))
-    return refuse(whyUnknown(context, layout));
+    return refuse(whyUnknown(context, layout) + describePlace());
   assert(pieces.empty() || pieces.back().end() <= layout.size);
   return Datum(new (arena) Datum::Storage{
       &layout, pieces.empty() ? ArrayRef<Piece>() : pieces.copy(arena)});

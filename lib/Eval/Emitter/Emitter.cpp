@@ -55,6 +55,14 @@ Datum Emitter::fail(absl::Status failure) {
   return unit();
 }
 
+std::string Emitter::describePlace() const {
+  return origin.function && isOpen() ? " in " + quoteSymbol(context[origin.function]) : "";
+}
+
+Datum Emitter::refuseIllFormed(const llvm::Twine &what) {
+  return refuse("the code is ill formed" + describePlace() + ": " + what);
+}
+
 Label *Emitter::addLabel(Routine *owner, Deferred known, Sequel sequel) {
   bytesElsewhere += closureSize;
   Label *added = &labels.emplace_back();

@@ -90,9 +90,7 @@ public:
   Datum refuse(const llvm::Twine &reason) {
     return fail(absl::UnimplementedError(reason.str()));
   }
-  Datum refuseIllFormed(const llvm::Twine &what) {
-    return refuse("the code is ill formed: " + what);
-  }
+  Datum refuseIllFormed(const llvm::Twine &what);
 
   /// `start` gets what the first bytes of the frame hold.
   Routine *addRoutine(const MemoryLayout &parameters,
@@ -154,6 +152,7 @@ private:
   Label *addLabel(Routine *owner, Deferred known, Sequel sequel);
   Step &end(Code code, Register x = 0);
   void addAction(Action action);
+  std::string describePlace() const;
 
   MemoryLayouts &layouts;
   const Context &context;

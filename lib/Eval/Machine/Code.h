@@ -146,6 +146,8 @@ struct Origin {
   bool isDoomed = false;
   /// Whether comparisons of integers are of interest to a trace.
   bool isUsersCode = false;
+  /// For messages. This is the innermost, even in the library.
+  NameId function;
 };
 
 struct Step {

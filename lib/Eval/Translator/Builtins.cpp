@@ -124,7 +124,8 @@ void Translator::translateBuiltin(const Op &op) {
     return;
 
   ArrayRef<TypeId> types = argumentsIn(body().resolve(phrase.substitutions()));
-  TypeId type = types.empty() ? TypeId() : types[0];
+  // Some take a metatype and no generic argument.
+  TypeId type = !types.empty() ? types[0] : instanceTypeOf(context, op.operands.empty() ? TypeId() : op.operands.back().type);
   const MemoryLayout &result = layouts.of(op.type);
   auto give = [&](Datum value) { define(op, emit.retype(value, result)); };
   auto toWord = [&](Datum value) { return computeInteger(ZExt, value, {}); };

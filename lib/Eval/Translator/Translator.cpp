@@ -30,7 +30,7 @@ void Translator::proceed() {
     Location own = activation.isLibrary ? Location() : body().locationOf(op);
     emit.origin = {own ? own : activation.origin.location,
                    activation.origin.isDoomed || scope->facts->doomed[block.index],
-                   !activation.isLibrary};
+                   !activation.isLibrary, scope->instance->name()};
     translate(op);
   }
 }

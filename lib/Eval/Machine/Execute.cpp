@@ -58,6 +58,12 @@ Machine::Outcome Machine::execute(Place result) {
     if (frame.shadow)
       Place{(frame + step->out).shadow}.write(value);
   };
+  // It changes only the sign, even of a signaling NaN.
+  auto negate = [&] {
+    computed(-real(step->x));
+    if (step->size == sizeof(float))
+      out().write(in(step->x).read<uint32_t>() ^ 1U << 31);
+  };
   auto comparedReals = [&](auto relation) {
     double left = real(step->x), right = real(step->y);
     current = step;
@@ -99,7 +105,7 @@ Machine::Outcome Machine::execute(Place result) {
       case Code::FloatSubtract: computed(real(step->x) - real(step->y)); continue;
       case Code::FloatMultiply: computed(real(step->x) * real(step->y)); continue;
       case Code::FloatDivide: computed(real(step->x) / real(step->y), real(step->y) == 0); continue;
-      case Code::FloatNegate: computed(-real(step->x)); continue;
+      case Code::FloatNegate: negate(); continue;
       case Code::FloatEqual: comparedReals(std::equal_to()); continue;
       case Code::FloatUnequal: comparedReals(std::not_equal_to()); continue;
       case Code::FloatLess: comparedReals(std::less()); continue;

@@ -142,6 +142,7 @@ void Translator::translateBuiltin(const Op &op) {
   case Fence:
   case IntIsConstant:
   case Ifdef:
+  case BuildMainActorExecutorRef:
   // The toolchain's machine code has the debug configuration too.
   case AssertConfiguration:
     return;

@@ -330,7 +330,7 @@ void Translator::callSpecialization(const Implementation &generic, CallRequest r
   size_t numIndirect = type ? type->arguments.size() - type->numParameters : 0,
          numGiven = own.arguments.size() - own.numParameters;
   bool returnsDirectly = numIndirect == 1 && !numGiven && type->results.empty() && !type->hasIndirectError;
-  if (!type || type->isCoroutine || type->numParameters != own.numParameters ||
+  if (!type || type->yields.size() != own.yields.size() || type->numParameters != own.numParameters ||
       (numIndirect != numGiven && !returnsDirectly)) {
     emit.refuse("a specialization of " + quoteSymbol(context[callee->name]) + " has no body");
     return;
@@ -349,6 +349,14 @@ void Translator::callSpecialization(const Implementation &generic, CallRequest r
        llvm::zip(llvm::reverse(request.arguments), llvm::reverse(type->arguments), llvm::reverse(own.arguments)))
     if (rules.isAddress(wanted.type) && !rules.isAddress(given.type))
       value = emit.spill(value);
+  if (request.exits.onYield)
+    request.exits.onYield = [this, next = request.exits.onYield, type, &own](ArrayRef<Datum> given, Resumption resume, bool isRepeated) {
+      Data yields(given);
+      for (auto [value, offered, wanted] : llvm::zip(yields, type->yields, own.yields))
+        if (rules.isAddress(offered.type) && !rules.isAddress(wanted.type))
+          value = emit.load(value, layouts.of(wanted.type));
+      next(yields, std::move(resume), isRepeated);
+    };
   request.type = type;
   request.substitutions = context.getList(generic.arguments);
   callSymbol({callee->name, type->callee}, callee.module, std::move(request));

@@ -167,6 +167,11 @@ Datum Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const Call
 
   case IsClassType:
     return types.empty() ? Datum() : emit.constant(result, specializer.isClass(types[0]));
+  // A run has one thread, which is that of every actor.
+  case MainActor:
+    return emit.constant(result, unknownReference);
+  case IsCurrentExecutor:
+    return emit.constant(result, 1);
   case ClassInstanceExtents:
     return emit.record({emit.constant(layouts.word, 0), emit.act(layouts.word, arguments, [this](Invocation call) {
       call.result().write<uint64_t>(layouts.objectOf(metatypes.typeOf(call.word(0))).size);

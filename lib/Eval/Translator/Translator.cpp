@@ -170,6 +170,8 @@ void Translator::translateOther(const Op &op) {
   case BindMemory:
   case RebindMemory:
     return define(op, emit.constant(layouts.word, 0));
+  case ExtractExecutor:
+    return define(op, emit.constant(layouts.pointer, 0));
   case HasSymbol:
     return define(op, emit.constant(layouts.flag, 1));
 

@@ -1,4 +1,5 @@
 witness_add_layer(Transform USES IR Mangle SOURCES
+  CallLabels.cpp
   Conformances.cpp
   Dispatch.cpp
   MemoryLayout.cpp

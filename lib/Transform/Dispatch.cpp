@@ -23,6 +23,13 @@ SmallVector<NameId, 1> Specializer::findEntries(const Table &table,
       sameName.push_back(phrase.symbol());
   }
   SmallVector<NameId, 1> symbols = sameType.empty() ? sameName : sameType;
+  if (symbols.size() > 1 && member.label) {
+    SmallVector<NameId, 1> labeled;
+    llvm::copy_if(symbols, std::back_inserter(labeled), [&](NameId symbol) {
+      return !symbol || CallLabels::firstLabelOf(context[symbol]) == context[member.label];
+    });
+    symbols = labeled.empty() ? symbols : labeled;
+  }
   // The optimizer writes `nil` for an entry that nothing calls.
   if (symbols.size() == 1 && !symbols[0])
     symbols.clear();

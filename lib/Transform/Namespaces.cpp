@@ -35,6 +35,19 @@ Namespaces::Namespaces(Context &context, ArrayRef<const Module *> modules)
 
   for (auto &[name, homonyms] : declared)
     addHomonyms(NameId(name), homonyms, clients);
+  for (const Module *client : clients) {
+    auto addModule = [&](NameId name) {
+      if (name && !declared.contains(name.index) && !isToolchainModule(context[name]))
+        scopes[client].modules.insert(name);
+    };
+    addModule(client->name);
+    for (const Declaration &declaration : client->declarations())
+      if (declaration.kind == DeclarationKind::Import)
+        addModule(declaration.name);
+    // A module may also be imported through another.
+    for (const Module *other : clients)
+      addModule(other->name);
+  }
   for (const Module *module : modules) {
     auto scope = scopes.find(module);
     renamed.push_back(scope == scopes.end() ? module
@@ -64,6 +77,7 @@ void Namespaces::addHomonyms(NameId name,
             : "module" + std::to_string(llvm::find(clients, home) -
                                         clients.begin() + 1);
     homonym.uniqueName = context.getName(prefix + "." + context[name].str());
+    uniqueNames[{home->name, name}] = homonym.uniqueName;
   }
   for (const Module *client : clients) {
     auto isOwn = [&](const Homonym &each) { return each.module == client; };
@@ -81,7 +95,7 @@ void Namespaces::addHomonyms(NameId name,
           }))
         continue;
     }
-    scopes[client].emplace(name, *chosen);
+    scopes[client].homonyms.emplace(name, *chosen);
   }
 }
 
@@ -108,9 +122,15 @@ TypeId Namespaces::rename(TypeId type, const Scope &scope, Place place) {
   for (TypeId child : node.children())
     children.push_back(rename(child, scope, place));
 
+  if (TypeNode base = node.is(TypeKind::Member) ? context[node[0]] : node;
+      node.is(TypeKind::Member) && base.is(TypeKind::Named) && scope.modules.contains(base.name())) {
+    auto found = uniqueNames.find({base.name(), node.name()});
+    return types[{type, &scope, place}] = context.getNamed(
+               found == uniqueNames.end() ? node.name() : found->second, ArrayRef(children).drop_front());
+  }
   uint32_t payload = node.payload;
-  if (auto found = scope.find(node.name());
-      node.is(TypeKind::Named) && found != scope.end()) {
+  if (auto found = scope.homonyms.find(node.name());
+      node.is(TypeKind::Named) && found != scope.homonyms.end()) {
     const Declaration &declaration = *found->second.declaration;
     size_t arity = declaration.parameters
                        ? context[declaration.parameters].numChildren
@@ -159,8 +179,8 @@ const Module *Namespaces::rename(const Module &module, const Scope &scope) {
   copy.name = module.name;
   for (const Declaration &original : module.declarations()) {
     Declaration declaration = rename(original, scope);
-    if (auto found = scope.find(original.name);
-        declaresType(original) && found != scope.end())
+    if (auto found = scope.homonyms.find(original.name);
+        declaresType(original) && found != scope.homonyms.end())
       declaration.name = found->second.uniqueName;
     copy.add(declaration);
   }

@@ -29,10 +29,12 @@ static constexpr StandardDeclaration importedStructs[] = {
      "seed0: UInt64; seed1: UInt64; deterministic: Bool"},
     {"CGFloat", DeclarationKind::Struct, "", true, false, "native: Double"}};
 
-Specializer::Specializer(Program &program)
+Specializer::Specializer(Program &program, bool hasSources)
     : program(program), context(program.context),
       namespaces(context, program.modules()),
       typed(noItems, {namespaces.modules()}) {
+  if (hasSources)
+    labels.emplace(context, program.modules());
   rules.types.catalog.keepsFormalTypes = true;
   for (const StandardDeclaration &declaration : importedStructs)
     rules.types.catalog.assume(declaration);
@@ -108,9 +110,12 @@ std::optional<FunctionName> Specializer::nameOf(const Instance &instance,
     if (!phrase.member())
       return std::nullopt;
     return FunctionName{
-        kind, phrase.member(),
-        namespaces.rename(context.canonical(phrase.formalType()), client),
-        client, self};
+        .kind = kind,
+        .name = phrase.member(),
+        .type = namespaces.rename(context.canonical(phrase.formalType()), client),
+        .client = client,
+        .self = self,
+        .label = labels && client ? labels->find(phrase, *client) : NameId()};
   };
   switch (op.opcode()) {
   case Opcode::FunctionRef:

@@ -17,6 +17,8 @@ class Toolchain;
 struct Host {
   /// Supplies the standard library. Without one, a smaller prelude does.
   Toolchain *toolchain = nullptr;
+  /// Is given if the program has just been compiled. Its Swift files are then
+  /// read for the argument labels that SIL leaves out.
   CFunctions *cFunctions = nullptr;
 };
 

@@ -150,6 +150,9 @@ private:
   }
 };
 
+/// The text that a String operand stands for.
+std::string unescapeString(StringRef escaped);
+
 /// Collects the shape and the operands of one phrase after another.
 class PhraseBuilder {
 public:

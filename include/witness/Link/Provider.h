@@ -31,7 +31,11 @@ public:
   const Module &module();
   /// The name that the module was given, or else the one that it implies.
   NameId swiftModule();
-  void setSwiftModule(NameId name) { knownName = name; }
+  void setSwiftModule(NameId name) {
+    knownName = name;
+    if (owned.module)
+      owned.module->name = name;
+  }
   /// The Swift module, or else the file.
   StringRef shortName() {
     return swiftModule() ? context[swiftModule()] : StringRef(file);

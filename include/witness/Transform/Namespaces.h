@@ -3,13 +3,15 @@
 #ifndef WITNESS_TRANSFORM_NAMESPACES_H
 #define WITNESS_TRANSFORM_NAMESPACES_H
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_map.h"
 #include "witness/IR/Module.h"
 
 namespace witness {
 
 /// SIL prints no modules, so a program's `Range` looks like the library's. Here
-/// it becomes `Model.Range`, as one name, wherever it is the one in scope.
+/// it becomes `Model.Range`, as one name, wherever it is the one in scope. The
+/// modules that Swift's own spelling of a type has are taken off.
 class Namespaces {
 public:
   Namespaces(Context &context, ArrayRef<const Module *> modules);
@@ -36,7 +38,11 @@ private:
     /// Then only the number of generic arguments tells them apart.
     bool hidesLibraryType;
   };
-  using Scope = absl::flat_hash_map<NameId, Homonym>;
+  struct Scope {
+    absl::flat_hash_map<NameId, Homonym> homonyms;
+    /// The names that may stand before a type, as in `Model.Point`.
+    absl::flat_hash_set<NameId> modules;
+  };
   enum class Place : uint8_t { Body, Declaration, ExtendedType };
 
   void addHomonyms(NameId name, llvm::MutableArrayRef<Homonym> homonyms,
@@ -48,6 +54,8 @@ private:
 
   Context &context;
   absl::node_hash_map<const Module *, Scope> scopes;
+  /// By the name of a module and that of its type.
+  absl::flat_hash_map<std::pair<NameId, NameId>, NameId> uniqueNames;
   absl::flat_hash_map<std::tuple<TypeId, const Scope *, Place>, TypeId> types;
   SmallVector<const Module *> renamed;
   std::vector<std::pair<std::unique_ptr<Module>, const Module *>> copies;

@@ -5,6 +5,7 @@
 #define WITNESS_TRANSFORM_SPECIALIZER_H
 
 #include "witness/IR/Typed/TypedModule.h"
+#include "witness/Transform/CallLabels.h"
 #include "witness/Transform/Namespaces.h"
 #include "witness/Transform/Program.h"
 
@@ -29,7 +30,7 @@ struct FunctionName {
   friend H AbslHashValue(H state, const FunctionName &function) {
     return H::combine(std::move(state), function.kind, function.derivative,
                       WitnessKey{function.name, function.configuration},
-                      function.type, function.self, function.client);
+                      function.type, function.self, function.client, function.label);
   }
 
   Kind kind = Kind::Symbol;
@@ -42,6 +43,8 @@ struct FunctionName {
   TypeId self;
   DerivativeKind derivative = DerivativeKind::VJP;
   Configuration configuration;
+  /// A member's first argument label, where that is known.
+  NameId label;
 };
 
 /// The function that a call runs, which may have no body.
@@ -59,7 +62,8 @@ struct Implementation {
 class Specializer {
 public:
   /// The program's declarations and tables must no longer change.
-  explicit Specializer(Program &program);
+  /// `hasSources` says that it has just been compiled from Swift files.
+  explicit Specializer(Program &program, bool hasSources = false);
 
   /// For a FunctionRef, a WitnessFunction or a Method op. A `class_method`'s
   /// `self` is left for the caller, who knows the object.
@@ -103,6 +107,7 @@ public:
 
 private:
   Namespaces namespaces;
+  std::optional<CallLabels> labels;
   Module noItems{context};
   TypedModule typed;
 

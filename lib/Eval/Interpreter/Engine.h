@@ -18,7 +18,7 @@ struct Interpreter::Engine {
 
   CFunctions *cFunctions;
   eval::LinkedProgram linked;
-  Specializer specializer{linked};
+  Specializer specializer{linked, /*hasSources=*/cFunctions != nullptr};
   eval::Translator translator{specializer, cFunctions};
   eval::Machine machine;
   eval::TypeTable types{specializer, translator.layouts};

@@ -24,7 +24,7 @@ SmallVector<TypeId> TypeTable::findCandidates(const Signature &signature) {
   };
   TypeId real = named("Double");
   SmallVector<TypeId> candidates = {real, named("Float"), named("Int"),
-                                    named("SIMD4", real), named("Array", real)};
+                                    named("SIMD4", real), named("Array", real), named("Array", named("Int"))};
   for (TypeId requirement : signature.requirements)
     if (TypeId other = context[requirement][1];
         context[requirement].is(TypeKind::SameType) &&

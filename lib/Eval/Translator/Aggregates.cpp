@@ -28,7 +28,10 @@ void Translator::translateLiteral(const Op &op) {
   TypeId type = instanceTypeOf(context, op.type);
   if (!type)
     return define(op, refuseInstruction(op));
-  define(op, context[type].is(Modifier::DynamicSelf)
+  TypeId bare = op.type;
+  while (context[bare].is(Modifier::Thick) || context[bare].is(Modifier::Thin))
+    bare = context[bare][0];
+  define(op, context[bare].is(Modifier::DynamicSelf)
                  ? dynamicSelf()
                  : emit.constant(layouts.metatype, metatypes.wordOf(type)));
 }
@@ -94,6 +97,17 @@ Datum Translator::isCase(Datum tag, const MemoryLayout &layout, uint32_t index) 
     return emit.constant(layouts.flag, layout.tag.caseOf(*known) == index);
   return emit.act(layouts.flag, tag, [of = &layout.tag, index](Invocation call) {
     call.result().write(of->caseOf(call[0].readInteger(of->size)) == index);
+  });
+}
+
+/// Swift counts the cases that have payloads first.
+Datum Translator::numberCase(Datum address, const MemoryLayout &layout) {
+  if (!layout.is(LayoutKind::Enum))
+    return emit.constant(layouts.integer(32), 0);
+  return emit.act(layouts.integer(32), emit.load(address, layout), [&layout](Invocation call) {
+    std::optional<uint32_t> index = call[0].readCase(layout);
+    call.result().write<uint32_t>(
+        !index || index == layout.tag.otherwise ? 0 : layout.tagsOfCases[*index] + layout.tag.otherwise.has_value());
   });
 }
 

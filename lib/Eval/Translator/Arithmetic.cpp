@@ -298,8 +298,9 @@ bool Translator::convertInteger(const CallRequest &request) {
   using enum Builtin;
   Builtin conversion = isSigned(types[1]) ? (isSigned(types[0]) ? SToSCheckedTrunc : SToUCheckedTrunc)
                                           : (isSigned(types[0]) ? UToSCheckedTrunc : UToUCheckedTrunc);
+  Datum number = emit.load(request.arguments[1], from);
   Datum pair = computeScalar({conversion, scalarTypeOf(from), scalarTypeOf(to)},
-                             layouts.recordOf({&to, &layouts.flag}), emit.load(request.arguments[1], from));
+                             layouts.recordOf({&to, &layouts.flag}), number);
   Datum hasChanged = emit.part(pair, 1);
   StringRef caller = context[cursor.scope->instance->name()];
   if (!cursor.scope->activation->isLibrary || clamps(caller))
@@ -307,8 +308,11 @@ bool Translator::convertInteger(const CallRequest &request) {
       if (call[0].read<uint8_t>())
         call.machine.refuse("cannot tell how generic code converts an integer that does not fit");
     });
-  else if (!truncates(caller))
+  else if (!truncates(caller)) {
+    if (conversion == SToUCheckedTrunc)
+      emit.trapIf(computeInteger(CmpSLT, number, emit.constant(from, 0)), "Negative value is not representable");
     emit.trapIf(hasChanged, "Not enough bits to represent the passed value");
+  }
   emit.store(emit.part(pair, 0), request.arguments[0]);
   request.exits.onReturn(emit.unit());
   return true;

@@ -172,6 +172,8 @@ void Translator::translateBuiltin(const Op &op) {
   case IsOptional:
   case CanBeClass:
     return give(askAboutType(op, builtin, type));
+  case GetEnumTag:
+    return give(numberCase(operands[0], layouts.of(type)));
   case IsSameMetatype:
     return give(computeInteger(CmpEQ, operands[0], operands[1]));
 

@@ -3,7 +3,6 @@
 #include "Translator.h"
 #include "witness/Support/Status.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/ConvertUTF.h"
 
 using namespace witness;
 using namespace witness::eval;
@@ -39,31 +38,10 @@ void Translator::translateGlobal(const Op &op) {
   });
 }
 
-/// Undoes the escapes of a string in SIL.
-static std::string unescape(StringRef escaped) {
-  std::string text;
-  while (!escaped.empty()) {
-    auto [plain, rest] = escaped.split('\\');
-    text += plain;
-    unsigned code = 0;
-    if (rest.consume_front("u{") && !rest.consumeInteger(16, code) && rest.starts_with("}")) {
-      std::array<char, UNI_MAX_UTF8_BYTES_PER_CODE_POINT> bytes{};
-      char *end = bytes.data();
-      llvm::ConvertCodePointToUTF8(code, end);
-      text.append(bytes.data(), end);
-    } else if (!rest.empty()) {
-      size_t position = StringRef("0nrt").find(rest[0]);
-      text += position == StringRef::npos ? rest[0] : "\0\n\r\t"[position];
-    }
-    escaped = rest.substr(1);
-  }
-  return text;
-}
-
 Datum Translator::addressOfText(StringRef escaped) {
   auto [entry, isNew] = globalsByText.try_emplace(escaped, globals.size());
   if (isNew)
-    globals.push_back({std::nullopt, unescape(escaped)});
+    globals.push_back({std::nullopt, unescapeString(escaped)});
   return emit.addressOfGlobal(entry->second);
 }
 

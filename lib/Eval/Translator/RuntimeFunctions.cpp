@@ -147,6 +147,9 @@ Datum Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const Call
   using enum RuntimeFunction;
   switch (*function) {
   case Refuse:
+    // That this call never returns does not make it a trap.
+    if (cursor.scope)
+      emit.origin.isDoomed = cursor.scope->activation->origin.isDoomed;
     failWithText(absl::StatusCode::kUnimplemented, request);
     return emit.unit();
   case ForwardModeDisabled:

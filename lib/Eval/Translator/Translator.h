@@ -182,6 +182,7 @@ private:
   Datum tagOf(Datum subject, bool isAddress, const MemoryLayout &layout);
   Datum makeCase(const MemoryLayout &layout, uint32_t index, Datum payload = {});
   Datum isCase(Datum tag, const MemoryLayout &layout, uint32_t index);
+  Datum numberCase(Datum address, const MemoryLayout &layout);
   Datum reinterpret(Datum value, const MemoryLayout &layout);
 
   // Objects.cpp

@@ -1,6 +1,7 @@
 // Queries on phrases.
 
 #include "witness/IR/Phrase.h"
+#include "llvm/Support/ConvertUTF.h"
 
 using namespace witness;
 
@@ -50,4 +51,24 @@ NameId PhraseView::stringOf(Flag flag) const {
         isKind(written.firstOperand, OperandKind::String))
       return NameId(operands[written.firstOperand]);
   return {};
+}
+
+std::string witness::unescapeString(StringRef escaped) {
+  std::string text;
+  while (!escaped.empty()) {
+    auto [plain, rest] = escaped.split('\\');
+    text += plain;
+    unsigned code = 0;
+    if (rest.consume_front("u{") && !rest.consumeInteger(16, code) && rest.starts_with("}")) {
+      std::array<char, UNI_MAX_UTF8_BYTES_PER_CODE_POINT> bytes{};
+      char *end = bytes.data();
+      llvm::ConvertCodePointToUTF8(code, end);
+      text.append(bytes.data(), end);
+    } else if (!rest.empty()) {
+      size_t position = StringRef("0nrt").find(rest[0]);
+      text += position == StringRef::npos ? rest[0] : "\0\n\r\t"[position];
+    }
+    escaped = rest.substr(1);
+  }
+  return text;
 }

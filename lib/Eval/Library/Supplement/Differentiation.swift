@@ -31,16 +31,21 @@ struct ErasedValue<Base: Differentiable>: _AnyDifferentiableBox {
   }
 }
 
+/// `unsafeBitCast` would compare with the size that an existential has in machine code.
+func reinterpret<From, To>(_ value: From) -> To {
+  withUnsafePointer(to: value) { UnsafeRawPointer($0).assumingMemoryBound(to: To.self).pointee }
+}
+
 // Its layout is not public, but is that of its only stored property.
 extension AnyDifferentiable {
   var box: any _AnyDifferentiableBox {
-    get { unsafeBitCast(self, to: (any _AnyDifferentiableBox).self) }
-    set { self = unsafeBitCast(newValue, to: Self.self) }
+    get { reinterpret(self) }
+    set { self = reinterpret(newValue) }
   }
 
   @_silgen_name("$s16_Differentiation17AnyDifferentiableVyACxcAA0C0RzlufC")
   public static func make<Base: Differentiable>(_ base: __owned Base) -> Self {
-    unsafeBitCast(ErasedValue(base: base) as any _AnyDifferentiableBox, to: Self.self)
+    reinterpret(ErasedValue(base: base) as any _AnyDifferentiableBox)
   }
   @_silgen_name("$s16_Differentiation17AnyDifferentiableV4baseypvg")
   public func erasedBase() -> Any { box._typeErasedBase }

@@ -127,18 +127,28 @@ static std::string quoteForShell(StringRef word) {
 std::string Report::commandOf(const WitnessCheck &check) {
   const GradientFault &fault = *check.fault;
   const Witness &witness = check.witness.item;
-  StringRef file = program.providerOf(check.witness.module).file;
-  if (file == "<stdin>")
-    file = "-";
+  const SessionOptions &options = session.options;
+  Provider &provider = program.providerOf(check.witness.module);
+  bool isCompiled = session.isCompiled(provider);
+  // The files of compiled modules are in the cache, and are not for users.
+  std::vector<std::string> files = isCompiled ? options.inputs
+                                              : std::vector<std::string>{provider.file == "<stdin>" ? "-" : provider.file};
+  if (isCompiled && files.size() > 1)
+    llvm::erase_if(files, [](StringRef file) { return !file.ends_with(".swift"); });
   std::string name = nameOf(check);
   // The name that people know, unless it is overloaded.
   if (!llvm::is_contained(program.inputs, check.witness.module) ||
       !llvm::equal(findFunctions(*check.witness.module, name),
                    ArrayRef<FunctionId>(check.witness.module->findFunction(
                        witness.original.name))) ||
-      name.starts_with("-"))
+      name.starts_with("-") ||
+      (isCompiled && llvm::count_if(program.inputs, [&](const Module *input) {
+         return !findFunctions(*input, name).empty();
+       }) > 1))
     name = context[witness.original.name];
-  std::vector<std::string> words = {"witness-opt", "run", file.str(), name};
+  std::vector<std::string> words = {"witness-opt", "run"};
+  llvm::append_range(words, files);
+  words.push_back(name);
   llvm::copy_if(fault.arguments, std::back_inserter(words),
                 [](StringRef argument) { return !argument.empty(); });
   words.emplace_back(fault.derivative == DerivativeKind::VJP
@@ -152,11 +162,16 @@ std::string Report::commandOf(const WitnessCheck &check) {
           {"results", witness.configuration.results}})
       words.push_back(llvm::formatv("--{0}={1:$[,]}", flag,
                                     llvm::iterator_range(context[subset])));
-  const SessionOptions &options = session.options;
   for (const std::string &path :
        llvm::concat<const std::string>(options.inputs, options.searchPath))
-    if (path != file && path != "-")
+    if (!llvm::is_contained(files, path) && path != "-")
       words.insert(words.end(), {"-I", path});
+  if (!options.moduleName.empty())
+    words.push_back("--module-name=" + options.moduleName);
+  if (!options.toolchain.empty())
+    words.push_back("--toolchain=" + options.toolchain);
+  for (const std::string &flag : options.swiftcFlags)
+    words.insert(words.end(), {"-Xswiftc", flag});
   if (options.noVerify)
     words.emplace_back("--no-verify");
   if (options.allowUnknownInstructions)

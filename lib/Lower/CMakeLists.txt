@@ -1,4 +1,4 @@
-witness_add_layer(Lower USES IR Verify Eval Link SOURCES
+witness_add_layer(Lower USES IR Transform Verify Eval Link SOURCES
   Calls.cpp
   FunctionLowering.cpp
   IRWriter.cpp

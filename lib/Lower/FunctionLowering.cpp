@@ -10,9 +10,14 @@ using namespace witness;
 using namespace witness::lower;
 
 void lower::lowerFunction(ModuleLowering &parent, const Function &function,
-                          StringRef symbol, StringRef linkage) {
-  absl::StatusOr<NativeSignature> signature =
-      parent.types.signatureOf(symbolTypeOf(parent.context, function.type));
+                          ArrayRef<TypeId> arguments, StringRef symbol, StringRef linkage) {
+  Specializer &specializer = parent.specializer;
+  const Call *call = specializer.callOf(symbolTypeOf(parent.context, function.type), &parent.module, arguments);
+  absl::StatusOr<NativeSignature> signature = parent.types.signatureOf(call ? call->callee : TypeId());
+  absl::StatusOr<const Instance *> instance =
+      signature.ok() ? specializer.instantiate(function, &parent.module, arguments) : signature.status();
+  if (!instance.ok())
+    signature = instance.status();
   if (signature.ok() && function.body->blocks.empty())
     signature = absl::InvalidArgumentError("it has no blocks");
   if (!signature.ok()) {
@@ -21,9 +26,7 @@ void lower::lowerFunction(ModuleLowering &parent, const Function &function,
     return;
   }
   FunctionWriter writer(parent.writer, linkage, symbol, *signature);
-  TypedBody body;
-  parent.typed.decode(function, body);
-  FunctionLowering(parent, body, *signature, writer).run();
+  FunctionLowering(parent, **instance, *signature, writer).run();
   writer.finish();
 }
 

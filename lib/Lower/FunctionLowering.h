@@ -10,7 +10,7 @@
 namespace witness::lower {
 
 void lowerFunction(ModuleLowering &parent, const Function &function,
-                   StringRef symbol, StringRef linkage);
+                   ArrayRef<TypeId> arguments, StringRef symbol, StringRef linkage);
 
 /// Gives the result, and then the flag if the builtin has one. There must be as
 /// many operands as it takes, of the types that it takes.
@@ -21,10 +21,10 @@ SmallVector<Word, 2> emitBuiltin(FunctionWriter &writer, TypedBuiltin builtin,
 /// form that was asked for, so callers carry on to the instruction's end.
 class FunctionLowering {
 public:
-  FunctionLowering(ModuleLowering &parent, const TypedBody &body,
+  FunctionLowering(ModuleLowering &parent, const Instance &instance,
                    const NativeSignature &signature, FunctionWriter &writer)
       : parent(parent), context(parent.context), types(parent.types),
-        body(body), signature(signature), writer(writer),
+        instance(instance), body(instance.body), signature(signature), writer(writer),
         values(body.body().values.size()), blocks(body.numBlocks()) {}
 
   void run();
@@ -87,7 +87,12 @@ private:
 
   // Calls.cpp.
   std::optional<NativeSignature> signatureOf(TypeId type);
+  std::optional<NativeSignature> signatureOfCallee() {
+    return signatureOf(op->call ? op->call->callee : TypeId());
+  }
   NativeValue calleeOperand(const NativeSignature &callee);
+  bool isGenericReference(const Op &reference);
+  NativeValue findInstance(const Op &reference);
   void lowerFunctionRef();
   void lowerWitnessFunction();
   void lowerBundleExtract();
@@ -101,6 +106,7 @@ private:
   ModuleLowering &parent;
   Context &context;
   NativeTypes &types;
+  const Instance &instance;
   const TypedBody &body;
   const NativeSignature &signature;
   FunctionWriter &writer;

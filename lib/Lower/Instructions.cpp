@@ -9,7 +9,7 @@ using namespace witness::lower;
 void FunctionLowering::lowerLiteral() {
   const NativeType *type = lower(op->type);
   std::optional<Scalar> number = Scalar::ofLiteral(context, body.phraseOf(*op));
-  if (!number || hasFailed)
+  if (!number || hasFailed || (number->type.width > 64 && !number->asBits().isSignedIntN(64)))
     return fail("the number does not fit in 64 bits");
   // LLVM spells a float of any width as the bits of a double.
   define(
@@ -50,7 +50,10 @@ void FunctionLowering::lowerBuiltin() {
   }
   std::optional<TypedBuiltin> builtin =
       op->builtin ? TypedBuiltin::of(op->builtin->name) : std::nullopt;
-  if (!builtin || builtin->operand.width > 64 || builtin->result.width > 64)
+  if (builtin && builtin->isOnLiteral)
+    builtin->operand = literalType;
+  if (!builtin || infoOf(builtin->builtin).form == BuiltinForm::Other || builtin->operand.width > 64 ||
+      builtin->result.width > 64)
     return fail("'" + context[body.phraseOf(*op).string()] +
                 "' has no native form");
 
@@ -59,7 +62,9 @@ void FunctionLowering::lowerBuiltin() {
     wanted.push_back(lower(parameter.type));
   SmallVector<Word, 3> operands;
   for (const NativeValue &value : valuesAs(op->operands, wanted))
-    operands.push_back(value.words[0]);
+    llvm::append_range(operands, value.words);
+  if (hasFailed)
+    return;
 
   NativeValue value{lower(op->builtin->result)};
   value.words.append(emitBuiltin(writer, *builtin, operands));
@@ -192,6 +197,9 @@ void FunctionLowering::lowerInstruction() {
     return value;
   };
 
+  // It is the call that chooses an instance.
+  if (isGenericReference(*op))
+    return define({{types.empty}});
   switch (op->kind) {
     using enum OpKind;
   case Marker:
@@ -229,7 +237,7 @@ void FunctionLowering::lowerInstruction() {
     return lowerSelectEnum();
 
   case AllocStack: {
-    const NativeType *type = lower(parent.typed.rules.pointeeOf(op->type));
+    const NativeType *type = lower(parent.specializer.rules.pointeeOf(op->type));
     return define({{types.address(type), {writer.stackSlot(type)}}});
   }
   case AllocBox:

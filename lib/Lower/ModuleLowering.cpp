@@ -33,12 +33,18 @@ static StringRef nativeLinkage(Linkage linkage) {
   return swift == "protected " ? "" : swift;
 }
 
+static SmallVector<const Module *> withImports(const Module &module, const LowerOptions &options) {
+  SmallVector<const Module *> modules{&module};
+  llvm::append_range(modules, options.imports);
+  return modules;
+}
+
 ModuleLowering::ModuleLowering(Provider &provider, SearchPath &path,
                                Diagnostics &diagnostics,
                                const LowerOptions &options)
     : module(provider.module()), context(module.context),
-      diagnostics(diagnostics), typed(module, {options.imports}),
-      types(typed.rules), rootsInOrder(options.roots),
+      diagnostics(diagnostics), program(context, withImports(module, options)), specializer(program),
+      types(specializer.rules), rootsInOrder(options.roots),
       roots(options.roots.begin(), options.roots.end()), path(path),
       provider(provider), namer(path) {}
 
@@ -85,13 +91,16 @@ std::string ModuleLowering::symbolOf(const Witness &witness, StringRef prefix) {
   return "";
 }
 
-std::string ModuleLowering::reach(FunctionId id) {
-  if (functionSymbols.lookup(id).empty()) {
-    functionSymbols.set(id, claim(nativePrefix + context[module[id].name],
-                                  module[id].location));
-    functions.push_back(id);
+std::string ModuleLowering::reach(FunctionId id, ArrayRef<TypeId> arguments) {
+  std::pair key(id, context.getList(arguments));
+  std::string &symbol = functionSymbols[key];
+  if (symbol.empty()) {
+    // Types may be too long to spell out.
+    std::string suffix = arguments.empty() ? "" : ".instance" + std::to_string(functions.size());
+    symbol = claim(nativePrefix + context[module[id].name] + suffix, module[id].location);
+    functions.push_back(key);
   }
-  return functionSymbols.lookup(id);
+  return symbol;
 }
 
 absl::StatusOr<std::string> ModuleLowering::reach(const WitnessKey &key) {
@@ -204,11 +213,12 @@ std::optional<std::string> ModuleLowering::run() {
   for (size_t next = 0; next < functions.size() && !diagnostics.isFull() &&
                         writer.size() <= limits::loweredSize;
        ++next) {
-    FunctionId id = functions[next];
-    lowerFunction(*this, module[id], reach(id),
-                  roots.contains(module[id].name)
-                      ? ""
-                      : nativeLinkage(module[id].linkage));
+    auto [id, list] = functions[next];
+    ArrayRef<TypeId> arguments = context[list].children();
+    lowerFunction(*this, module[id], arguments, reach(id, arguments),
+                  !arguments.empty()                ? "internal "
+                  : roots.contains(module[id].name) ? ""
+                                                    : nativeLinkage(module[id].linkage));
   }
 
   // Last, since a declaration that lowered code uses is not Swift's.

@@ -5,9 +5,9 @@
 
 #include "IRWriter.h"
 #include "absl/container/flat_hash_set.h"
-#include "witness/IR/Typed/TypedModule.h"
 #include "witness/Link/Symbols.h"
 #include "witness/Lower/Lower.h"
+#include "witness/Transform/Specializer.h"
 
 namespace witness::lower {
 
@@ -18,15 +18,17 @@ public:
 
   std::optional<std::string> run();
 
-  /// The symbol of a function with a body, which is then lowered in its turn.
-  std::string reach(FunctionId id);
+  /// The symbol of an instance of a function with a body, which is then lowered
+  /// in its turn.
+  std::string reach(FunctionId id, ArrayRef<TypeId> arguments = {});
   /// The symbol of a witness's table of lowered derivatives.
   absl::StatusOr<std::string> reach(const WitnessKey &key);
 
   const Module &module;
   Context &context;
   Diagnostics &diagnostics;
-  TypedModule typed;
+  ModuleList program;
+  Specializer specializer;
   NativeTypes types;
   ModuleWriter writer;
 
@@ -50,10 +52,11 @@ private:
   SearchPath &path;
   Provider &provider;
   SymbolNamer namer;
-  SideTable<FunctionId, std::string> functionSymbols;
+  /// By the function and a List of its generic arguments.
+  absl::flat_hash_map<std::pair<FunctionId, TypeId>, std::string> functionSymbols;
   SideTable<WitnessId, std::optional<std::string>> nativeTables;
   /// In the order in which they were reached.
-  std::vector<FunctionId> functions;
+  std::vector<std::pair<FunctionId, TypeId>> functions;
   llvm::StringSet<> claimed;
 };
 

@@ -224,6 +224,8 @@ Result NativeTypes::lowerFunction(const FunctionType &function) {
 
 Result NativeTypes::lowerNominal(TypeId type) {
   TypeNode node = context[type];
+  if (builtinNameOf(context, type) == "IntLiteral")
+    return scalar(literalType);
   if (std::optional<ScalarType> number = ScalarType::of(context, type)) {
     if (number->width > 64)
       return refuse(type, "is not portable");

@@ -19,6 +19,9 @@ namespace witness::lower {
 /// Such as `i64` or `float`.
 std::string llvmTypeOf(ScalarType type);
 
+/// Lowered code holds no longer `Builtin.IntLiteral` than this.
+inline constexpr ScalarType literalType = ScalarType::integer(64);
+
 /// How C widens an integer that is narrower than `int` when it passes one.
 enum class Extension : uint8_t { None, Sign, Zero };
 

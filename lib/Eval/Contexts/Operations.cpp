@@ -156,7 +156,8 @@ std::optional<ScalarType> witness::numberTypeOf(const Context &context,
                                                 TypeId type) {
   if (!type || !context[type].is(TypeKind::Named))
     return std::nullopt;
-  return ScalarType::parse(storageOf(context[context[type].name()]));
+  std::optional<ScalarType> scalar = ScalarType::parse(storageOf(context[context[type].name()]));
+  return scalar && !scalar->isFloat && scalar->width > 64 ? std::nullopt : scalar;
 }
 
 absl::Status OperationWriter::allowAttributes(ArrayRef<StringRef> keys) const {

@@ -1,6 +1,7 @@
 // Values as text.
 
 #include "witness/Eval/RuntimeValue.h"
+#include "../Numbers/FloatFormats.h"
 #include "witness/Eval/Limits.h"
 #include "witness/IR/TypePrinter.h"
 #include "llvm/ADT/StringExtras.h"
@@ -23,24 +24,21 @@ std::string witness::spell(Scalar number, bool isSigned) {
   if (number.type.width == 1)
     return number.bits ? "true" : "false";
   if (!number.type.isFloat)
-    return isSigned ? std::to_string(number.asSigned())
-                    : std::to_string(number.bits);
-  double value = number.asReal();
+    return llvm::toString(number.asBits(), 10, isSigned);
+  bool isExtended = number.type == float80 && hostHasFloat80;
+  long double value = isExtended ? toHostFloat80(number) : number.asReal();
   if (std::isnan(value))
     return "nan";
   // As Swift prints them.
-  double size = std::abs(value),
-         greatestWhole = number.type.width <= 32 ? 0x1p24 : 0x1p53;
+  long double size = std::abs(value),
+              greatestWhole = number.type.width <= 32 ? 0x1p24 : isExtended ? 0x1p64 : 0x1p53;
   std::chars_format format =
       size == 0 || (size >= 1e-4 && size <= greatestWhole)
           ? std::chars_format::fixed
           : std::chars_format::scientific;
   std::array<char, 64> buffer{};
-  char *end =
-      (number.type.width <= 32
-           ? std::to_chars(buffer.begin(), buffer.end(), float(value), format)
-           : std::to_chars(buffer.begin(), buffer.end(), value, format))
-          .ptr;
+  auto write = [&](auto exact) { return std::to_chars(buffer.begin(), buffer.end(), exact, format).ptr; };
+  char *end = number.type.width <= 32 ? write(float(value)) : isExtended ? write(value) : write(double(value));
   std::string text(buffer.begin(), end);
   return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
 }
@@ -130,8 +128,6 @@ RuntimeValue ValueParser::parseScalar(const TypeInfo &type) {
   StringRef word = peekWord();
   std::optional<Scalar> number;
   double real = 0;
-  int64_t integer = 0;
-  uint64_t natural = 0;
   if (type.is(TypeClass::Bool)) {
     if (word == "true" || word == "false")
       number = Scalar::boolean(word == "true");
@@ -140,15 +136,21 @@ RuntimeValue ValueParser::parseScalar(const TypeInfo &type) {
     if (float single = 0; type.scalar.width == 32 && !word.empty() &&
                           llvm::to_float(word, single))
       number = Scalar::real(type.scalar, single);
+    else if (long double extended = 0; type.scalar == float80 && hostHasFloat80 && !word.empty() && llvm::to_float(word, extended))
+      number = fromHostFloat80(extended);
     else if (!word.empty() && llvm::to_float(word, real))
       number = Scalar::real(type.scalar, real);
-  } else if (type.isSigned) {
-    if (!word.getAsInteger(10, integer) &&
-        llvm::isIntN(type.scalar.width, integer))
-      number = Scalar::integer(type.scalar, integer);
-  } else if (!word.getAsInteger(10, natural) &&
-             llvm::isUIntN(type.scalar.width, natural)) {
-    number = Scalar::integer(type.scalar, natural);
+  } else {
+    StringRef digits = word;
+    bool isNegative = type.isSigned && digits.consume_front("-");
+    constexpr unsigned maxDigits = 64, width = 256;
+    if (llvm::APInt integer; digits.size() <= maxDigits && !digits.getAsInteger(10, integer)) {
+      integer = integer.zextOrTrunc(width);
+      if (isNegative)
+        integer.negate();
+      if (type.isSigned ? integer.isSignedIntN(type.scalar.width) : integer.isIntN(type.scalar.width))
+        number = Scalar::ofBits(type.scalar, integer.trunc(type.scalar.width));
+    }
   }
   if (!number)
     return expectedValue(type);

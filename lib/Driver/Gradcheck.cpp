@@ -131,10 +131,13 @@ std::string Report::commandOf(const WitnessCheck &check) {
   Provider &provider = program.providerOf(check.witness.module);
   bool isCompiled = session.isCompiled(provider);
   // The files of compiled modules are in the cache, and are not for users.
-  std::vector<std::string> files = isCompiled ? options.inputs
-                                              : std::vector<std::string>{provider.file == "<stdin>" ? "-" : provider.file};
+  std::vector<std::string> files =
+      isCompiled ? options.inputs
+                 : std::vector<std::string>{
+                       provider.file == "<stdin>" ? "-" : provider.file};
   if (isCompiled && files.size() > 1)
-    llvm::erase_if(files, [](StringRef file) { return !file.ends_with(".swift"); });
+    llvm::erase_if(files,
+                   [](StringRef file) { return !file.ends_with(".swift"); });
   std::string name = nameOf(check);
   // The name that people know, unless it is overloaded.
   if (!llvm::is_contained(program.inputs, check.witness.module) ||
@@ -143,8 +146,8 @@ std::string Report::commandOf(const WitnessCheck &check) {
                        witness.original.name))) ||
       name.starts_with("-") ||
       (isCompiled && llvm::count_if(program.inputs, [&](const Module *input) {
-         return !findFunctions(*input, name).empty();
-       }) > 1))
+                       return !findFunctions(*input, name).empty();
+                     }) > 1))
     name = context[witness.original.name];
   std::vector<std::string> words = {"witness-opt", "run"};
   llvm::append_range(words, files);
@@ -287,7 +290,8 @@ ExitStatus GradcheckCommand::run() {
       !status.ok() || session.diagnostics.hasErrors())
     return session.finish(status);
 
-  GradientCheckOptions options{.seed = seed, .host = program.host(), .threads = session.options.threads};
+  GradientCheckOptions options{
+      .seed = seed, .host = program.host(), .threads = session.options.threads};
   constexpr StringRef clearLine = "\r\x1B[K";
   if (llvm::errs().is_displayed())
     options.progress = [&](const Witness &, size_t done, size_t all) {

@@ -10,7 +10,8 @@ namespace witness {
 
 class LoadedProgram {
 public:
-  explicit LoadedProgram(Session &session) : context(session.context), session(session) {}
+  explicit LoadedProgram(Session &session)
+      : context(session.context), session(session) {}
 
   /// Reads all modules and verifies the inputs. Their faults are in the
   /// diagnostics.

@@ -18,27 +18,38 @@ std::optional<NativeSignature> FunctionLowering::signatureOf(TypeId type) {
 
 bool FunctionLowering::isGenericReference(const Op &reference) {
   return reference.opcode() == Opcode::WitnessMethod ||
-         (reference.is(OpKind::FunctionRef) && reference.type && countGenericParameters(context, reference.type));
+         (reference.is(OpKind::FunctionRef) && reference.type &&
+          countGenericParameters(context, reference.type));
 }
 
 /// The function that a call of a generic function or of a requirement runs.
 NativeValue FunctionLowering::findInstance(const Op &reference) {
-  std::optional<FunctionName> name = parent.specializer.nameOf(instance, reference);
+  std::optional<FunctionName> name =
+      parent.specializer.nameOf(instance, reference);
   TypeId list = body.resolve(body.phraseOf(*op).substitutions());
   absl::StatusOr<Implementation> found =
-      name ? parent.specializer.resolve(*name, list ? context[list].children() : ArrayRef<TypeId>())
+      name ? parent.specializer.resolve(*name, list ? context[list].children()
+                                                    : ArrayRef<TypeId>())
            : absl::InvalidArgumentError("the callee has no name");
-  if (found.ok() && (!found->function->body || found->function.module != &parent.module || found->specializedType))
-    found = absl::UnimplementedError(quoteSymbol(context[found->function->name]) + " has no body here");
+  if (found.ok() &&
+      (!found->function->body || found->function.module != &parent.module ||
+       found->specializedType))
+    found = absl::UnimplementedError(
+        quoteSymbol(context[found->function->name]) + " has no body here");
   if (found.ok())
-    return {types.pointer, {Word::pointer(parent.reach(parent.module.findFunction(found->function->name), found->arguments))}};
+    return {types.pointer,
+            {Word::pointer(
+                parent.reach(parent.module.findFunction(found->function->name),
+                             found->arguments))}};
   fail(messageOf(found.status()));
   return NativeValue::zero(types.pointer);
 }
 
 NativeValue FunctionLowering::calleeOperand(const NativeSignature &callee) {
   const Op *reference = body.definitionOf(op->operand(0));
-  NativeValue function = reference && isGenericReference(*reference) ? findInstance(*reference) : operand();
+  NativeValue function = reference && isGenericReference(*reference)
+                             ? findInstance(*reference)
+                             : operand();
   // Calling a `@differentiable` function calls its original.
   if (function.type->kind == Kind::Aggregate && !function.type->members.empty())
     function = function.member(0);
@@ -61,7 +72,8 @@ static bool fits(TypedMathFunction function, const NativeSignature &signature,
 
 void FunctionLowering::lowerFunctionRef() {
   NameId referenced = body.phraseOf(*op).symbol();
-  FunctionId id = referenced ? parent.module.findFunction(referenced) : FunctionId();
+  FunctionId id =
+      referenced ? parent.module.findFunction(referenced) : FunctionId();
   if (!id)
     return fail("the function is not declared");
   const Function &callee = parent.module[id];
@@ -117,8 +129,7 @@ void FunctionLowering::lowerBundleExtract() {
 }
 
 void FunctionLowering::lowerApply() {
-  std::optional<NativeSignature> callee =
-      signatureOfCallee();
+  std::optional<NativeSignature> callee = signatureOfCallee();
   if (!callee)
     return;
   NativeValue function = calleeOperand(*callee);
@@ -130,8 +141,7 @@ void FunctionLowering::lowerApply() {
 }
 
 void FunctionLowering::lowerPartialApply() {
-  std::optional<NativeSignature> callee =
-      signatureOfCallee();
+  std::optional<NativeSignature> callee = signatureOfCallee();
   if (!callee)
     return;
   NativeValue function = calleeOperand(*callee);

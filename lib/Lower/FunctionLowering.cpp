@@ -10,12 +10,17 @@ using namespace witness;
 using namespace witness::lower;
 
 void lower::lowerFunction(ModuleLowering &parent, const Function &function,
-                          ArrayRef<TypeId> arguments, StringRef symbol, StringRef linkage) {
+                          ArrayRef<TypeId> arguments, StringRef symbol,
+                          StringRef linkage) {
   Specializer &specializer = parent.specializer;
-  const Call *call = specializer.callOf(symbolTypeOf(parent.context, function.type), &parent.module, arguments);
-  absl::StatusOr<NativeSignature> signature = parent.types.signatureOf(call ? call->callee : TypeId());
+  const Call *call = specializer.callOf(
+      symbolTypeOf(parent.context, function.type), &parent.module, arguments);
+  absl::StatusOr<NativeSignature> signature =
+      parent.types.signatureOf(call ? call->callee : TypeId());
   absl::StatusOr<const Instance *> instance =
-      signature.ok() ? specializer.instantiate(function, &parent.module, arguments) : signature.status();
+      signature.ok()
+          ? specializer.instantiate(function, &parent.module, arguments)
+          : signature.status();
   if (!instance.ok())
     signature = instance.status();
   if (signature.ok() && function.body->blocks.empty())

@@ -10,7 +10,8 @@
 namespace witness::lower {
 
 void lowerFunction(ModuleLowering &parent, const Function &function,
-                   ArrayRef<TypeId> arguments, StringRef symbol, StringRef linkage);
+                   ArrayRef<TypeId> arguments, StringRef symbol,
+                   StringRef linkage);
 
 /// Gives the result, and then the flag if the builtin has one. There must be as
 /// many operands as it takes, of the types that it takes.
@@ -24,8 +25,9 @@ public:
   FunctionLowering(ModuleLowering &parent, const Instance &instance,
                    const NativeSignature &signature, FunctionWriter &writer)
       : parent(parent), context(parent.context), types(parent.types),
-        instance(instance), body(instance.body), signature(signature), writer(writer),
-        values(body.body().values.size()), blocks(body.numBlocks()) {}
+        instance(instance), body(instance.body), signature(signature),
+        writer(writer), values(body.body().values.size()),
+        blocks(body.numBlocks()) {}
 
   void run();
 

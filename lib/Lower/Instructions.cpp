@@ -9,7 +9,8 @@ using namespace witness::lower;
 void FunctionLowering::lowerLiteral() {
   const NativeType *type = lower(op->type);
   std::optional<Scalar> number = Scalar::ofLiteral(context, body.phraseOf(*op));
-  if (!number || hasFailed || (number->type.width > 64 && !number->asBits().isSignedIntN(64)))
+  if (!number || hasFailed ||
+      (number->type.width > 64 && !number->asBits().isSignedIntN(64)))
     return fail("the number does not fit in 64 bits");
   // LLVM spells a float of any width as the bits of a double.
   define(
@@ -52,8 +53,8 @@ void FunctionLowering::lowerBuiltin() {
       op->builtin ? TypedBuiltin::of(op->builtin->name) : std::nullopt;
   if (builtin && builtin->isOnLiteral)
     builtin->operand = literalType;
-  if (!builtin || infoOf(builtin->builtin).form == BuiltinForm::Other || builtin->operand.width > 64 ||
-      builtin->result.width > 64)
+  if (!builtin || infoOf(builtin->builtin).form == BuiltinForm::Other ||
+      builtin->operand.width > 64 || builtin->result.width > 64)
     return fail("'" + context[body.phraseOf(*op).string()] +
                 "' has no native form");
 
@@ -237,7 +238,8 @@ void FunctionLowering::lowerInstruction() {
     return lowerSelectEnum();
 
   case AllocStack: {
-    const NativeType *type = lower(parent.specializer.rules.pointeeOf(op->type));
+    const NativeType *type =
+        lower(parent.specializer.rules.pointeeOf(op->type));
     return define({{types.address(type), {writer.stackSlot(type)}}});
   }
   case AllocBox:

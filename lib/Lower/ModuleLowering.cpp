@@ -33,7 +33,8 @@ static StringRef nativeLinkage(Linkage linkage) {
   return swift == "protected " ? "" : swift;
 }
 
-static SmallVector<const Module *> withImports(const Module &module, const LowerOptions &options) {
+static SmallVector<const Module *> withImports(const Module &module,
+                                               const LowerOptions &options) {
   SmallVector<const Module *> modules{&module};
   llvm::append_range(modules, options.imports);
   return modules;
@@ -43,8 +44,9 @@ ModuleLowering::ModuleLowering(Provider &provider, SearchPath &path,
                                Diagnostics &diagnostics,
                                const LowerOptions &options)
     : module(provider.module()), context(module.context),
-      diagnostics(diagnostics), program(context, withImports(module, options)), specializer(program),
-      types(specializer.rules), rootsInOrder(options.roots),
+      diagnostics(diagnostics), program(context, withImports(module, options)),
+      specializer(program), types(specializer.rules),
+      rootsInOrder(options.roots),
       roots(options.roots.begin(), options.roots.end()), path(path),
       provider(provider), namer(path) {}
 
@@ -96,8 +98,10 @@ std::string ModuleLowering::reach(FunctionId id, ArrayRef<TypeId> arguments) {
   std::string &symbol = functionSymbols[key];
   if (symbol.empty()) {
     // Types may be too long to spell out.
-    std::string suffix = arguments.empty() ? "" : ".instance" + std::to_string(functions.size());
-    symbol = claim(nativePrefix + context[module[id].name] + suffix, module[id].location);
+    std::string suffix =
+        arguments.empty() ? "" : ".instance" + std::to_string(functions.size());
+    symbol = claim(nativePrefix + context[module[id].name] + suffix,
+                   module[id].location);
     functions.push_back(key);
   }
   return symbol;
@@ -216,9 +220,10 @@ std::optional<std::string> ModuleLowering::run() {
     auto [id, list] = functions[next];
     ArrayRef<TypeId> arguments = context[list].children();
     lowerFunction(*this, module[id], arguments, reach(id, arguments),
-                  !arguments.empty()                ? "internal "
-                  : roots.contains(module[id].name) ? ""
-                                                    : nativeLinkage(module[id].linkage));
+                  !arguments.empty() ? "internal "
+                  : roots.contains(module[id].name)
+                      ? ""
+                      : nativeLinkage(module[id].linkage));
   }
 
   // Last, since a declaration that lowered code uses is not Swift's.

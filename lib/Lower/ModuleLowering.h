@@ -53,7 +53,8 @@ private:
   Provider &provider;
   SymbolNamer namer;
   /// By the function and a List of its generic arguments.
-  absl::flat_hash_map<std::pair<FunctionId, TypeId>, std::string> functionSymbols;
+  absl::flat_hash_map<std::pair<FunctionId, TypeId>, std::string>
+      functionSymbols;
   SideTable<WitnessId, std::optional<std::string>> nativeTables;
   /// In the order in which they were reached.
   std::vector<std::pair<FunctionId, TypeId>> functions;

@@ -62,9 +62,9 @@ Verdict Specializer::conformsToProtocol(TypeId type, TypeId protocol) {
       return Verdict::Unknown;
   }
   const Nominal *declared = rules.types.catalog.find(protocol);
-  bool isDecided = declared->isKnown() &&
-                   (hasWholeLibrary || !isFromLibrary(type) ||
-                    !isFromLibrary(protocol));
+  bool isDecided =
+      declared->isKnown() &&
+      (hasWholeLibrary || !isFromLibrary(type) || !isFromLibrary(protocol));
   return isDecided ? Verdict::No : Verdict::Unknown;
 }
 

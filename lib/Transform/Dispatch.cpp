@@ -26,7 +26,8 @@ SmallVector<NameId, 1> Specializer::findEntries(const Table &table,
   if (symbols.size() > 1 && member.label) {
     SmallVector<NameId, 1> labeled;
     llvm::copy_if(symbols, std::back_inserter(labeled), [&](NameId symbol) {
-      return !symbol || CallLabels::firstLabelOf(context[symbol]) == context[member.label];
+      return !symbol ||
+             CallLabels::firstLabelOf(context[symbol]) == context[member.label];
     });
     symbols = labeled.empty() ? symbols : labeled;
   }
@@ -195,11 +196,10 @@ std::optional<Implementation> Specializer::findDeinitializer(TypeId type) {
       if (std::optional<Provided<Function>> function =
               program.findFunction(phrase.symbol(), table.second))
         return Implementation{
-            *function,
-            SmallVector<TypeId, 2>(
-                ArrayRef(rules.types.catalog.argumentsOf(type))
-                    .take_front(
-                        countGenericParameters(context, function->item.type)))};
+            *function, SmallVector<TypeId, 2>(
+                           ArrayRef(rules.types.catalog.argumentsOf(type))
+                               .take_front(countGenericParameters(
+                                   context, function->item.type)))};
     }
   return std::nullopt;
 }

@@ -6,8 +6,11 @@
 using namespace witness;
 using LayoutKind = MemoryLayout::Kind;
 
-std::string witness::whyUnknown(const Context &context, const MemoryLayout &layout) {
-  return "cannot tell how " + (layout.type ? "'" + spell(context, layout.type) + "'" : "a value") + " is stored";
+std::string witness::whyUnknown(const Context &context,
+                                const MemoryLayout &layout) {
+  return "cannot tell how " +
+         (layout.type ? "'" + spell(context, layout.type) + "'" : "a value") +
+         " is stored";
 }
 
 static MemoryLayout unknownLayout(TypeId culprit) {
@@ -54,8 +57,9 @@ static MemoryLayout appendFields(MemoryLayout record,
   for (const MemoryLayout *field : fields) {
     if (field->is(LayoutKind::Unknown))
       return *field;
-    auto offset = uint32_t(
-        field->size ? llvm::alignTo(record.size, field->alignment) : record.size);
+    auto offset =
+        uint32_t(field->size ? llvm::alignTo(record.size, field->alignment)
+                             : record.size);
     record.size = offset + field->size;
     if (record.size > MemoryLayouts::maxSize)
       return unknownLayout({});
@@ -77,7 +81,8 @@ static MemoryLayout rowLayout(const MemoryLayout &element, uint64_t count) {
   if (count > MemoryLayouts::maxSize / element.stride())
     return unknownLayout({});
   MemoryLayout row{.kind = LayoutKind::Row,
-                   .size = uint32_t(element.size ? count * element.stride() : 0),
+                   .size =
+                       uint32_t(element.size ? count * element.stride() : 0),
                    .count = uint32_t(count),
                    .fields = {{0, &element}}};
   inherit(row, element);
@@ -114,7 +119,10 @@ static MemoryLayout enumLayout(ArrayRef<const MemoryLayout *> payloads) {
                     niche.count - empty.size()};
   } else {
     uint64_t count = payloads.size();
-    uint32_t size = count <= 1 ? 0 : count <= 1 << 8 ? 1 : count <= 1 << 16 ? 2 : 4;
+    uint32_t size = count <= 1         ? 0
+                    : count <= 1 << 8  ? 1
+                    : count <= 1 << 16 ? 2
+                                       : 4;
     layout.tag = {layout.size, size, 0, full};
     layout.tag.cases.append(empty);
     if (size && !only)
@@ -122,7 +130,8 @@ static MemoryLayout enumLayout(ArrayRef<const MemoryLayout *> payloads) {
     layout.size += size;
     if (full.empty())
       layout.alignment = std::max(size, 1U);
-    // Swift numbers the empty cases in the payload's bytes, and uses spare bits.
+    // Swift numbers the empty cases in the payload's bytes, and uses spare
+    // bits.
     else
       layout.isExact &= only && empty.size() == 1;
   }
@@ -137,8 +146,10 @@ MemoryLayouts::MemoryLayouts(Specializer &specializer)
       unit(recordOf({})), flag(integer(1)), word(integer(64)),
       pointer(of(builtinType(context, "RawPointer"))),
       reference(of(builtinType(context, "NativeObject"))),
-      metatype(all.emplace_back(wordLayout(LayoutKind::Metatype, leastValidPointer))),
-      entry(all.emplace_back(wordLayout(LayoutKind::Pointer, leastValidPointer))),
+      metatype(all.emplace_back(
+          wordLayout(LayoutKind::Metatype, leastValidPointer))),
+      entry(
+          all.emplace_back(wordLayout(LayoutKind::Pointer, leastValidPointer))),
       function(recordOf({&entry, &reference})),
       borrowedFunction(recordOf({&entry, &pointer})) {}
 
@@ -274,8 +285,9 @@ MemoryLayout MemoryLayouts::computeBuiltin(TypeId type, StringRef name) {
   }
   if (!builtin || !builtin->bits || builtin->bits > maxBits)
     return unknownLayout(type);
-  return numberLayout(builtin->kind == BuiltinType::Kind::Float ? LayoutKind::Float
-                                                                : LayoutKind::Integer,
+  return numberLayout(builtin->kind == BuiltinType::Kind::Float
+                          ? LayoutKind::Float
+                          : LayoutKind::Integer,
                       builtin->bits);
 }
 
@@ -333,11 +345,11 @@ MemoryLayout MemoryLayouts::computeObject(TypeId type) {
   const Aggregate *aggregate = specializer.rules.aggregateOf(type);
   if (!aggregate || aggregate->kind != DeclarationKind::Class)
     return unknownLayout(type);
-  MemoryLayout start{.kind = LayoutKind::Record,
-                     .size = headerSize,
-                     .alignment = wordSize};
+  MemoryLayout start{
+      .kind = LayoutKind::Record, .size = headerSize, .alignment = wordSize};
   if (TypeId superclass = specializer.superclassOf(type))
     start = objectOf(superclass);
-  return start.is(LayoutKind::Unknown) ? start
-                                 : appendFields(start, ofMembers(*aggregate));
+  return start.is(LayoutKind::Unknown)
+             ? start
+             : appendFields(start, ofMembers(*aggregate));
 }

@@ -29,7 +29,8 @@ Namespaces::Namespaces(Context &context, ArrayRef<const Module *> modules)
       }
   for (const Module *module : libraries)
     for (const Declaration &declaration : module->declarations())
-      if (declaresType(declaration) && declared.contains(declaration.name.index))
+      if (declaresType(declaration) &&
+          declared.contains(declaration.name.index))
         for (Homonym &homonym : declared[declaration.name.index])
           homonym.hidesLibraryType = true;
 
@@ -37,7 +38,8 @@ Namespaces::Namespaces(Context &context, ArrayRef<const Module *> modules)
     addHomonyms(NameId(name), homonyms, clients);
   for (const Module *client : clients) {
     auto addModule = [&](NameId name) {
-      if (name && !declared.contains(name.index) && !isToolchainModule(context[name]))
+      if (name && !declared.contains(name.index) &&
+          !isToolchainModule(context[name]))
         scopes[client].modules.insert(name);
     };
     addModule(client->name);
@@ -72,10 +74,9 @@ void Namespaces::addHomonyms(NameId name,
     // Private types of two files of one module keep one name, and are refused.
     const Module *home = llvm::find_if(homonyms, isCopyOf(homonym))->module;
     std::string prefix =
-        home->name
-            ? context[home->name].str()
-            : "module" + std::to_string(llvm::find(clients, home) -
-                                        clients.begin() + 1);
+        home->name ? context[home->name].str()
+                   : "module" + std::to_string(llvm::find(clients, home) -
+                                               clients.begin() + 1);
     homonym.uniqueName = context.getName(prefix + "." + context[name].str());
     uniqueNames[{home->name, name}] = homonym.uniqueName;
   }
@@ -123,10 +124,12 @@ TypeId Namespaces::rename(TypeId type, const Scope &scope, Place place) {
     children.push_back(rename(child, scope, place));
 
   if (TypeNode base = node.is(TypeKind::Member) ? context[node[0]] : node;
-      node.is(TypeKind::Member) && base.is(TypeKind::Named) && scope.modules.contains(base.name())) {
+      node.is(TypeKind::Member) && base.is(TypeKind::Named) &&
+      scope.modules.contains(base.name())) {
     auto found = uniqueNames.find({base.name(), node.name()});
     return types[{type, &scope, place}] = context.getNamed(
-               found == uniqueNames.end() ? node.name() : found->second, ArrayRef(children).drop_front());
+               found == uniqueNames.end() ? node.name() : found->second,
+               ArrayRef(children).drop_front());
   }
   uint32_t payload = node.payload;
   if (auto found = scope.homonyms.find(node.name());
@@ -140,8 +143,8 @@ TypeId Namespaces::rename(TypeId type, const Scope &scope, Place place) {
                 declaration.kind == DeclarationKind::Protocol;
     // The types of values have no aliases.
     bool isAlias = declaration.kind == DeclarationKind::TypeAlias;
-    if (fits && !(isAlias && place == Place::Body &&
-                  found->second.hidesLibraryType))
+    if (fits &&
+        !(isAlias && place == Place::Body && found->second.hidesLibraryType))
       payload = found->second.uniqueName.index;
   }
   TypeId result = context.getType(node.kind, payload, children);

@@ -49,12 +49,13 @@ TypeId Specializer::resolveWritten(TypeId written, const Module *client) {
 const Call *Specializer::callOf(TypeId written, const Module *client,
                                 ArrayRef<TypeId> arguments) {
   return rules.callOf(resolveWritten(written, client),
-                      arguments.empty() ? TypeId() : context.getList(arguments));
+                      arguments.empty() ? TypeId()
+                                        : context.getList(arguments));
 }
 
-absl::StatusOr<const Instance *>
-Specializer::instantiate(const Symbol &symbol, const Module *module,
-                         Substitution with) {
+absl::StatusOr<const Instance *> Specializer::instantiate(const Symbol &symbol,
+                                                          const Module *module,
+                                                          Substitution with) {
   SmallVector<TypeId> opened;
   for (auto [identifier, concrete] : with.opened)
     opened.push_back(context.getType(TypeKind::Labeled, identifier, concrete));
@@ -112,7 +113,8 @@ std::optional<FunctionName> Specializer::nameOf(const Instance &instance,
     return FunctionName{
         .kind = kind,
         .name = phrase.member(),
-        .type = namespaces.rename(context.canonical(phrase.formalType()), client),
+        .type =
+            namespaces.rename(context.canonical(phrase.formalType()), client),
         .client = client,
         .self = self,
         .label = labels && client ? labels->find(phrase, *client) : NameId()};
@@ -209,7 +211,8 @@ Specializer::findGenericOrigin(const FunctionName &name) {
   if (!origin || !origin->item.body)
     return std::nullopt;
   std::optional<FunctionType> pattern = FunctionType::decode(
-                                  context, context.canonical(origin->item.type)),
+                                  context,
+                                  context.canonical(origin->item.type)),
                               concrete =
                                   FunctionType::decode(context, name.type);
   if (!pattern || !concrete || concrete->signature ||
@@ -221,9 +224,9 @@ Specializer::findGenericOrigin(const FunctionName &name) {
   Signature signature = Signature::decode(context, pattern->signature);
   SmallVector<TypeId, 2> arguments(signature.numParameters());
 
-    for (auto [a, b] : llvm::zip(pattern->parameters, concrete->parameters))
-      infer(context, Slot::decode(context, a).type,
-            Slot::decode(context, b).type, signature, arguments);
+  for (auto [a, b] : llvm::zip(pattern->parameters, concrete->parameters))
+    infer(context, Slot::decode(context, a).type, Slot::decode(context, b).type,
+          signature, arguments);
   for (auto [a, b] : llvm::zip(pattern->results, concrete->results))
     infer(context, Slot::decode(context, a).type, Slot::decode(context, b).type,
           signature, arguments);

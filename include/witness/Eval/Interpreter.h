@@ -76,7 +76,8 @@ public:
   /// Frees the memory of all calls so far, which ends the life of closures and
   /// puts global variables back to their start.
   void reset();
-  /// The same, and so for the globals of C. No later run depends on earlier ones.
+  /// The same, and so for the globals of C. No later run depends on earlier
+  /// ones.
   void restart();
 
   /// The type must have no generic parameters.
@@ -100,9 +101,12 @@ public:
 private:
   struct Engine;
 
-  absl::StatusOr<Callable> prepare(const FunctionRef &function, const Module *client, ArrayRef<TypeId> arguments);
+  absl::StatusOr<Callable> prepare(const FunctionRef &function,
+                                   const Module *client,
+                                   ArrayRef<TypeId> arguments);
   const Callable *findMove(const TypeInfo &type);
-  absl::Status moveInPlace(RuntimeValue &value, const TypeInfo &type, const RuntimeValue &tangent);
+  absl::Status moveInPlace(RuntimeValue &value, const TypeInfo &type,
+                           const RuntimeValue &tangent);
 
   std::unique_ptr<Engine> engine;
 };

@@ -31,14 +31,17 @@ private:
   };
 
   StringRef textAt(const PhraseView &instruction);
-  bool mayBeInlined(NameId member, StringRef name, StringRef label, const Module &module);
+  bool mayBeInlined(NameId member, StringRef name, StringRef label,
+                    const Module &module);
 
   Context &context;
   /// The members that a table has twice with one type.
   absl::flat_hash_set<NameId> overloaded;
   llvm::StringMap<Source> sources;
   /// The transparent functions of a module that call each of those members.
-  absl::flat_hash_map<const Module *, absl::flat_hash_map<NameId, SmallVector<NameId, 1>>> transparentCallers;
+  absl::flat_hash_map<const Module *,
+                      absl::flat_hash_map<NameId, SmallVector<NameId, 1>>>
+      transparentCallers;
 };
 
 } // namespace witness

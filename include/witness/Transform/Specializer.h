@@ -30,7 +30,8 @@ struct FunctionName {
   friend H AbslHashValue(H state, const FunctionName &function) {
     return H::combine(std::move(state), function.kind, function.derivative,
                       WitnessKey{function.name, function.configuration},
-                      function.type, function.self, function.client, function.label);
+                      function.type, function.self, function.client,
+                      function.label);
   }
 
   Kind kind = Kind::Symbol;

@@ -156,8 +156,10 @@ std::optional<ScalarType> witness::numberTypeOf(const Context &context,
                                                 TypeId type) {
   if (!type || !context[type].is(TypeKind::Named))
     return std::nullopt;
-  std::optional<ScalarType> scalar = ScalarType::parse(storageOf(context[context[type].name()]));
-  return scalar && !scalar->isFloat && scalar->width > 64 ? std::nullopt : scalar;
+  std::optional<ScalarType> scalar =
+      ScalarType::parse(storageOf(context[context[type].name()]));
+  return scalar && !scalar->isFloat && scalar->width > 64 ? std::nullopt
+                                                          : scalar;
 }
 
 absl::Status OperationWriter::allowAttributes(ArrayRef<StringRef> keys) const {
@@ -168,7 +170,7 @@ absl::Status OperationWriter::allowAttributes(ArrayRef<StringRef> keys) const {
 }
 
 absl::Status OperationWriter::checkInputs(ArrayRef<ValueRef> given,
-                                  ArrayRef<TypeId> wanted) {
+                                          ArrayRef<TypeId> wanted) {
   size_t skipped = inputs.size() - given.size();
   if (given.size() != wanted.size())
     return refuse("takes {0} input{1}, not {2}", skipped + wanted.size(),
@@ -180,9 +182,8 @@ absl::Status OperationWriter::checkInputs(ArrayRef<ValueRef> given,
   return absl::OkStatus();
 }
 
-Outputs
-OperationWriter::compute(size_t arity,
-                 function_ref<Term(Algebra &, ArrayRef<Term>)> formula) {
+Outputs OperationWriter::compute(
+    size_t arity, function_ref<Term(Algebra &, ArrayRef<Term>)> formula) {
   TypeId type = inputs.empty() ? TypeId() : function.typeOf(inputs[0]);
   if (absl::Status status =
           checkInputs(inputs, SmallVector<TypeId>(arity, type));

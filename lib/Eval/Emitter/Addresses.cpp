@@ -6,7 +6,8 @@ using namespace witness;
 using namespace witness::eval;
 using PieceKind = Piece::Kind;
 
-/// Each fork copies the deferred locals, and each store copies the pieces of one.
+/// Each fork copies the deferred locals, and each store copies the pieces of
+/// one.
 static constexpr size_t maxDeferred = 32, maxPieces = 32;
 
 Datum Emitter::addLocal(const MemoryLayout &layout) {
@@ -14,7 +15,8 @@ Datum Emitter::addLocal(const MemoryLayout &layout) {
     settle(deferred.front().first);
   auto number = int32_t(locals.size());
   Datum contents = undefined(layout);
-  locals.push_back({&contents.layout(), allocate(layout), allocate(layouts.pointer)});
+  locals.push_back(
+      {&contents.layout(), allocate(layout), allocate(layouts.pointer)});
   deferred.emplace_back(number, contents);
   return make(layouts.pointer, Piece{PieceKind::Local, 0, wordSize, number});
 }
@@ -48,7 +50,8 @@ void Emitter::settle(int32_t local) {
 }
 
 Datum Emitter::addressOfGlobal(uint32_t number) {
-  return make(layouts.pointer, Piece{PieceKind::Global, 0, wordSize, int32_t(number)});
+  return make(layouts.pointer,
+              Piece{PieceKind::Global, 0, wordSize, int32_t(number)});
 }
 
 Register Emitter::readPointer(const Piece &piece) {
@@ -126,7 +129,8 @@ Datum Emitter::load(Datum address, const MemoryLayout &layout) {
   Datum result = fresh(layout);
   if (local) {
     Register from = locals[local->source].bytes + Register(local->bits);
-    copy(make(layout, Piece{PieceKind::Held, 0, layout.size, from}), registerOf(result));
+    copy(make(layout, Piece{PieceKind::Held, 0, layout.size, from}),
+         registerOf(result));
     return result;
   }
   bool isWord = layout.size == wordSize && !layout.hasNarrowFloat;

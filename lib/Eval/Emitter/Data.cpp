@@ -6,7 +6,6 @@ using namespace witness;
 using namespace witness::eval;
 using PieceKind = Piece::Kind;
 
-
 Datum Emitter::make(const MemoryLayout &layout, ArrayRef<Piece> pieces) {
   if (layout.is(MemoryLayout::Kind::Unknown))
     return refuse(whyUnknown(context, layout) + describePlace());
@@ -18,8 +17,9 @@ Datum Emitter::make(const MemoryLayout &layout, ArrayRef<Piece> pieces) {
 Datum Emitter::constant(const MemoryLayout &layout, uint64_t bits) {
   if (layout.size < wordSize)
     bits &= llvm::maskTrailingOnes<uint64_t>(8 * layout.size);
-  return layout.size ? make(layout, Piece{PieceKind::Constant, 0, layout.size, 0, bits})
-                     : undefined(layout);
+  return layout.size
+             ? make(layout, Piece{PieceKind::Constant, 0, layout.size, 0, bits})
+             : undefined(layout);
 }
 
 Datum Emitter::constant(const MemoryLayout &layout, Scalar number) {
@@ -27,7 +27,8 @@ Datum Emitter::constant(const MemoryLayout &layout, Scalar number) {
   Datum low = constant(layout, bits.getRawData()[0]);
   return bits.getNumWords() == 1
              ? low
-             : insert(low, wordSize, constant(layouts.word, bits.getRawData()[1]));
+             : insert(low, wordSize,
+                      constant(layouts.word, bits.getRawData()[1]));
 }
 
 /// Appends the bytes of `value` from `start` to `end`, moved to `destination`.
@@ -35,13 +36,15 @@ void Emitter::appendRange(Pieces &pieces, Datum value, uint32_t start,
                           uint32_t end, uint32_t destination) {
   for (Piece piece : value.pieces().drop_while(
            [&](const Piece &early) { return early.end() <= start; })) {
-    uint32_t from = std::max(start, piece.offset), to = std::min(end, piece.end());
+    uint32_t from = std::max(start, piece.offset),
+             to = std::min(end, piece.end());
     if (from >= to)
       break;
     uint32_t skipped = from - piece.offset, size = to - from;
     if (piece.is(PieceKind::Constant)) {
       piece.bits = skipped < wordSize ? piece.bits >> 8 * skipped : 0;
-      piece.bits &= llvm::maskTrailingOnes<uint64_t>(8 * std::min(size, wordSize));
+      piece.bits &=
+          llvm::maskTrailingOnes<uint64_t>(8 * std::min(size, wordSize));
     } else if (size != piece.size) {
       piece = {PieceKind::Held, 0, 0, Register(read(piece) + skipped)};
     }
@@ -52,8 +55,8 @@ void Emitter::appendRange(Pieces &pieces, Datum value, uint32_t start,
     if (last && last->is(PieceKind::Held) && piece.is(PieceKind::Held) &&
         int64_t(piece.source) - last->source == piece.offset - last->offset) {
       last->size = piece.end() - last->offset;
-    } else if (last && last->is(PieceKind::Constant) && piece.is(PieceKind::Constant) &&
-               last->end() == piece.offset &&
+    } else if (last && last->is(PieceKind::Constant) &&
+               piece.is(PieceKind::Constant) && last->end() == piece.offset &&
                (!piece.bits || last->size + size <= wordSize)) {
       last->bits |= piece.bits ? piece.bits << 8 * last->size : 0;
       last->size += size;
@@ -90,7 +93,8 @@ Datum Emitter::retype(Datum value, const MemoryLayout &layout) {
 }
 
 Datum Emitter::compose(const MemoryLayout &layout, ArrayRef<Datum> parts) {
-  if (layout.is(MemoryLayout::Kind::Enum) || parts.size() != layout.numParts()) {
+  if (layout.is(MemoryLayout::Kind::Enum) ||
+      parts.size() != layout.numParts()) {
     Datum value = undefined(layout);
     refuseIllFormed("a value is made of other parts than its type has");
     return value;
@@ -106,7 +110,8 @@ Datum Emitter::compose(const MemoryLayout &layout, ArrayRef<Datum> parts) {
   Datum value = make(layout, pieces);
   return pieces.size() <= maxPieces
              ? value
-             : make(layout, Piece{PieceKind::Held, 0, layout.size, read(value)});
+             : make(layout,
+                    Piece{PieceKind::Held, 0, layout.size, read(value)});
 }
 
 Datum Emitter::record(ArrayRef<Datum> fields) {
@@ -138,9 +143,9 @@ Register Emitter::allocate(const MemoryLayout &layout) {
 }
 
 Datum Emitter::fresh(const MemoryLayout &layout) {
-  return layout.size
-             ? make(layout, Piece{PieceKind::Held, 0, layout.size, allocate(layout)})
-             : undefined(layout);
+  return layout.size ? make(layout, Piece{PieceKind::Held, 0, layout.size,
+                                          allocate(layout)})
+                     : undefined(layout);
 }
 
 Register Emitter::addConstant(uint64_t bits, uint32_t size) {
@@ -157,7 +162,7 @@ Register Emitter::addConstant(uint64_t bits, uint32_t size) {
 Register Emitter::read(const Piece &piece) {
   return piece.is(PieceKind::Held)       ? piece.source
          : piece.is(PieceKind::Constant) ? addConstant(piece.bits, piece.size)
-                                    : readPointer(piece);
+                                         : readPointer(piece);
 }
 
 Register Emitter::read(Datum value) {

@@ -14,8 +14,9 @@ Emitter::Emitter(MemoryLayouts &layouts, const Context &context,
       constants(constants) {}
 
 Step &Emitter::add(Code code, Register out, Register x, Register y) {
-  Step step{code, false, origin.isDoomed, origin.isUsersCode, origin.location,
-            out,  x,     y};
+  Step step{
+      code, false, origin.isDoomed, origin.isUsersCode, origin.location, out,
+      x,    y};
   return isOpen() ? steps.emplace_back(step) : discarded;
 }
 
@@ -29,7 +30,8 @@ Step &Emitter::end(Code code, Register x) {
   return kept.back();
 }
 
-Datum Emitter::compute(Code code, const MemoryLayout &result, Datum x, Datum y) {
+Datum Emitter::compute(Code code, const MemoryLayout &result, Datum x,
+                       Datum y) {
   Register first = read(x), second = y ? read(y) : 0;
   Datum value = fresh(result);
   add(code, registerOf(value), first, second).size = x.size();
@@ -56,7 +58,9 @@ Datum Emitter::fail(absl::Status failure) {
 }
 
 std::string Emitter::describePlace() const {
-  return origin.function && isOpen() ? " in " + quoteSymbol(context[origin.function]) : "";
+  return origin.function && isOpen()
+             ? " in " + quoteSymbol(context[origin.function])
+             : "";
 }
 
 Datum Emitter::refuseIllFormed(const llvm::Twine &what) {
@@ -86,12 +90,14 @@ Label *Emitter::addLabel(Routine *owner, Deferred known, Sequel sequel) {
 Routine *Emitter::addRoutine(const MemoryLayout &parameters,
                              std::function<void(Datum)> start) {
   Routine *added = &routines.emplace_back(Routine{nullptr, parameters.size});
-  added->entry = addLabel(added, {}, [this, &parameters, start = std::move(start)] {
-    origin = {};
-    numInlined = 0;
-    start(parameters.size ? make(parameters, Piece{Piece::Kind::Held, 0, parameters.size})
-                          : undefined(parameters));
-  });
+  added->entry =
+      addLabel(added, {}, [this, &parameters, start = std::move(start)] {
+        origin = {};
+        numInlined = 0;
+        start(parameters.size ? make(parameters, Piece{Piece::Kind::Held, 0,
+                                                       parameters.size})
+                              : undefined(parameters));
+      });
   return added;
 }
 
@@ -132,7 +138,8 @@ void Emitter::jump(const Join &join, ArrayRef<Datum> arguments) {
           bool isHeld = piece.is(Piece::Kind::Held);
           return (isHeld || piece.is(Piece::Kind::Displaced)) &&
                  !(isHeld && piece.source == own + Register(piece.offset)) &&
-                 piece.source < last && piece.source + Register(piece.size) > first;
+                 piece.source < last &&
+                 piece.source + Register(piece.size) > first;
         })) {
       Datum saved = fresh(argument.layout());
       copy(std::exchange(argument, saved), registerOf(saved));
@@ -166,7 +173,8 @@ void Emitter::choose(Datum key, std::function<void(uint64_t)> sequel) {
   Register at = read(key);
   Choice<Label> &choice = choices.emplace_back();
   choice.make = [this, owner = routine, known = deferred, from = origin,
-                 inlined = numInlined, sequel = std::move(sequel)](uint64_t word) {
+                 inlined = numInlined,
+                 sequel = std::move(sequel)](uint64_t word) {
     origin = from;
     numInlined = inlined;
     return addLabel(owner, known, [sequel, word] { sequel(word); });
@@ -186,9 +194,11 @@ Datum Emitter::call(Datum entry, Datum arguments,
   if (onError) {
     Datum thrown = fresh(error);
     site.error = registerOf(thrown);
-    site.onError = fork([onError = std::move(onError), thrown] { onError(thrown); });
+    site.onError =
+        fork([onError = std::move(onError), thrown] { onError(thrown); });
   }
-  Step &step = add(Code::Call, registerOf(returned), registerOf(passed), callee);
+  Step &step =
+      add(Code::Call, registerOf(returned), registerOf(passed), callee);
   step.size = passed.size();
   step.hasShadow = passed.layout().hasNarrowFloat;
   step.site = &site;

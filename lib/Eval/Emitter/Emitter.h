@@ -8,8 +8,8 @@
 
 namespace witness::eval {
 
-/// Goes on writing steps, up to a jump or until it has told the translator where
-/// to go on.
+/// Goes on writing steps, up to a jump or until it has told the translator
+/// where to go on.
 using Sequel = std::function<void()>;
 
 /// The inputs and the result of an action while it runs. A word can be read
@@ -30,8 +30,8 @@ struct Join {
   Data parameters;
 };
 
-/// It knows nothing of SIL. Every member accepts any values: if they do not fit,
-/// it writes a step that fails, and after that it writes nothing.
+/// It knows nothing of SIL. Every member accepts any values: if they do not
+/// fit, it writes a step that fails, and after that it writes nothing.
 ///
 /// A new local exists only here, as the value that was stored to it. It gets
 /// its bytes when its address is needed, or at the next join.

@@ -32,8 +32,8 @@ struct Entry {
 class ModuleChecker {
 public:
   ModuleChecker(Program &program, const GradientCheckOptions &options)
-      : program(program), context(program.context), interpreter(program, options.host),
-        options(options) {}
+      : program(program), context(program.context),
+        interpreter(program, options.host), options(options) {}
 
   void checkAll(ArrayRef<Provided<Witness>> witnesses);
   void checkImportedCauses();
@@ -67,7 +67,8 @@ void ModuleChecker::forEachInstruction(
             function->module);
 }
 
-Entry ModuleChecker::check(Interpreter &worker, const Provided<Witness> &witness) const {
+Entry ModuleChecker::check(Interpreter &worker,
+                           const Provided<Witness> &witness) const {
   worker.restart();
   WitnessChecker checker(worker, witness, options.seed);
   WitnessCheck outcome = checker.run();
@@ -82,17 +83,23 @@ static TypeId copyType(Context &base, const Context &extension, TypeId type) {
   SmallVector<TypeId> children;
   for (TypeId child : node.children())
     children.push_back(copyType(base, extension, child));
-  return base.getType(node.kind, hasName(node.kind) ? base.getName(extension[node.name()]).index : node.payload, children);
+  return base.getType(node.kind,
+                      hasName(node.kind)
+                          ? base.getName(extension[node.name()]).index
+                          : node.payload,
+                      children);
 }
 
 void ModuleChecker::checkAll(ArrayRef<Provided<Witness>> witnesses) {
   // Each thread translates the code that it runs, which must pay off.
   constexpr size_t leastPerThread = 2;
-  unsigned numThreads = threadsFor(witnesses.size(), leastPerThread, options.threads);
+  unsigned numThreads =
+      threadsFor(witnesses.size(), leastPerThread, options.threads);
   std::deque<Context> extensions;
   SmallVector<std::unique_ptr<Program>> forks;
   while (numThreads > 1 && forks.size() < numThreads)
-    if (!forks.emplace_back(program.fork(extensions.emplace_back(context, Context::Extension())))) {
+    if (!forks.emplace_back(program.fork(
+            extensions.emplace_back(context, Context::Extension())))) {
       numThreads = 1;
       forks.clear();
     }
@@ -103,7 +110,8 @@ void ModuleChecker::checkAll(ArrayRef<Provided<Witness>> witnesses) {
   std::mutex mutex;
   runOnThreads(numThreads, [&](unsigned thread) {
     std::optional<Interpreter> own;
-    Interpreter &worker = forks.empty() ? interpreter : own.emplace(*forks[thread], interpreter);
+    Interpreter &worker =
+        forks.empty() ? interpreter : own.emplace(*forks[thread], interpreter);
     for (std::unique_lock lock(mutex); next < witnesses.size(); lock.lock()) {
       size_t index = next++;
       if (options.progress)
@@ -119,7 +127,8 @@ void ModuleChecker::checkAll(ArrayRef<Provided<Witness>> witnesses) {
   Context apart;
   for (auto [entry, thread] : llvm::zip(results, threadOf))
     for (TypeId &type : entry.check.genericArguments)
-      type = copyType(apart, forks.empty() ? context : extensions[thread], type);
+      type =
+          copyType(apart, forks.empty() ? context : extensions[thread], type);
   forks.clear();
   extensions.clear();
   for (Entry &entry : results) {
@@ -176,7 +185,8 @@ void ModuleChecker::checkImportedCauses() {
             std::optional<Provided<Witness>> witness = program.findWitness(
                 {phrase.symbol(), configurationOf(context, phrase)}, client);
             if (!witness || !witness->item.isDefinition ||
-                checked.contains({witness->item.jvp.name, witness->item.vjp.name}))
+                checked.contains(
+                    {witness->item.jvp.name, witness->item.vjp.name}))
               return;
             add(check(interpreter, *witness));
             entries.back().isImported = true;

@@ -34,7 +34,8 @@ absl::Status WitnessChecker::prepare() {
   Program &program = interpreter.program;
   absl::StatusOr<SmallVector<TypeId>> arguments = interpreter.chooseArguments(
       {signatureOf(program.context, witness.original.type),
-       witness.configuration.signature}, check.witness.module);
+       witness.configuration.signature},
+      check.witness.module);
   if (!arguments.ok())
     return arguments.status();
   check.genericArguments = *arguments;

@@ -11,8 +11,10 @@ namespace witness {
 struct Interpreter::Engine {
   /// `library` is the toolchain, or the linked program to share it with.
   template <typename Library>
-  Engine(Program &program, const Library &library, CFunctions *cFunctions, const RunOptions &options)
-      : cFunctions(cFunctions), linked(program, library), machine(translator, options) {
+  Engine(Program &program, const Library &library, CFunctions *cFunctions,
+         const RunOptions &options)
+      : cFunctions(cFunctions), linked(program, library),
+        machine(translator, options) {
     specializer.hasWholeLibrary = !linked.usesPrelude();
   }
 

@@ -23,8 +23,12 @@ SmallVector<TypeId> TypeTable::findCandidates(const Signature &signature) {
     return context.getNamed(context.getName(name), arguments);
   };
   TypeId real = named("Double");
-  SmallVector<TypeId> candidates = {real, named("Float"), named("Int"),
-                                    named("SIMD4", real), named("Array", real), named("Array", named("Int"))};
+  SmallVector<TypeId> candidates = {real,
+                                    named("Float"),
+                                    named("Int"),
+                                    named("SIMD4", real),
+                                    named("Array", real),
+                                    named("Array", named("Int"))};
   for (TypeId requirement : signature.requirements)
     if (TypeId other = context[requirement][1];
         context[requirement].is(TypeKind::SameType) &&
@@ -34,13 +38,16 @@ SmallVector<TypeId> TypeTable::findCandidates(const Signature &signature) {
     if (!libraryNameOf(*module))
       for (const Declaration &declaration : module->declarations())
         if (declaration.hasMembers() && declaration.name &&
-            llvm::is_contained({DeclarationKind::Struct, DeclarationKind::Enum, DeclarationKind::Class},
+            llvm::is_contained({DeclarationKind::Struct, DeclarationKind::Enum,
+                                DeclarationKind::Class},
                                declaration.kind)) {
           size_t arity = declaration.parameters
                              ? context[declaration.parameters].numChildren
                              : 0;
           candidates.push_back(specializer.resolveWritten(
-              context.getNamed(declaration.name, SmallVector<TypeId>(arity, real)), module));
+              context.getNamed(declaration.name,
+                               SmallVector<TypeId>(arity, real)),
+              module));
         }
   return candidates;
 }
@@ -61,11 +68,13 @@ TypeTable::chooseArguments(ArrayRef<TypeId> scopes, const Module *client) {
     return SmallVector<TypeId>();
 
   SmallVector<TypeId> types = findCandidates(signature),
-                      numbers{context.getType(TypeKind::Integer, context.getName("3"), {})};
+                      numbers{context.getType(TypeKind::Integer,
+                                              context.getName("3"), {})};
   SmallVector<ArrayRef<TypeId>> candidates;
   for (TypeId list : signature.parameterLists)
     for (TypeId parameter : context[list].children())
-      candidates.push_back(context[parameter].is(Modifier::Let) ? numbers : types);
+      candidates.push_back(context[parameter].is(Modifier::Let) ? numbers
+                                                                : types);
   candidates.resize(count, types);
 
   SmallVector<TypeId> chosen(count, types[0]);
@@ -74,8 +83,11 @@ TypeTable::chooseArguments(ArrayRef<TypeId> scopes, const Module *client) {
       return true;
     // SIL that people write may have no table for this.
     TypeNode node = context[requirement];
-    return node.is(TypeKind::Conformance) && context[node[1]].isNamed(names::differentiable) &&
-           !tangentOf(describe(specializer.rules.types.instantiate(node[0], signature, chosen))).is(TypeClass::Unknown);
+    return node.is(TypeKind::Conformance) &&
+           context[node[1]].isNamed(names::differentiable) &&
+           !tangentOf(describe(specializer.rules.types.instantiate(
+                          node[0], signature, chosen)))
+                .is(TypeClass::Unknown);
   };
   // Backtracks, and tests each requirement once its parameters are chosen.
   SmallVector<size_t> tried(count, 0);

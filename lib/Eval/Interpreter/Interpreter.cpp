@@ -5,11 +5,14 @@
 using namespace witness;
 
 Interpreter::Interpreter(Program &program, Host host)
-    : program(program), engine(std::make_unique<Engine>(program, host.toolchain, host.cFunctions, options)) {}
+    : program(program),
+      engine(std::make_unique<Engine>(program, host.toolchain, host.cFunctions,
+                                      options)) {}
 
 Interpreter::Interpreter(Program &fork, const Interpreter &base)
     : program(fork), options(base.options),
-      engine(std::make_unique<Engine>(fork, base.engine->linked, base.engine->cFunctions, options)) {}
+      engine(std::make_unique<Engine>(fork, base.engine->linked,
+                                      base.engine->cFunctions, options)) {}
 
 Interpreter::~Interpreter() = default;
 
@@ -23,23 +26,34 @@ void Interpreter::restart() {
   engine->translator.foreign.restart();
 }
 
-Location Interpreter::failureLocation() const { return engine->machine.failureLocation; }
+Location Interpreter::failureLocation() const {
+  return engine->machine.failureLocation;
+}
 uint64_t Interpreter::stepsTaken() const { return engine->machine.steps; }
 
 const TypeInfo &Interpreter::describe(TypeId type) {
   ArrayRef<const Module *> modules = program.modules();
-  return engine->types.describe(engine->specializer.resolveWritten(type, modules.empty() ? nullptr : modules[0]));
+  return engine->types.describe(engine->specializer.resolveWritten(
+      type, modules.empty() ? nullptr : modules[0]));
 }
 
-const TypeInfo &Interpreter::tangentOf(const TypeInfo &type) { return engine->types.tangentOf(type); }
+const TypeInfo &Interpreter::tangentOf(const TypeInfo &type) {
+  return engine->types.tangentOf(type);
+}
 
-absl::StatusOr<SmallVector<TypeId>> Interpreter::chooseArguments(ArrayRef<TypeId> signatures, const Module *client) {
-  if (std::optional<SmallVector<TypeId>> arguments = engine->types.chooseArguments(signatures, client))
+absl::StatusOr<SmallVector<TypeId>>
+Interpreter::chooseArguments(ArrayRef<TypeId> signatures,
+                             const Module *client) {
+  if (std::optional<SmallVector<TypeId>> arguments =
+          engine->types.chooseArguments(signatures, client))
     return *arguments;
-  return absl::UnimplementedError("no known types meet its generic requirements");
+  return absl::UnimplementedError(
+      "no known types meet its generic requirements");
 }
 
-absl::StatusOr<Callable> Interpreter::prepare(const FunctionRef &function, const Module *client, ArrayRef<TypeId> written) {
+absl::StatusOr<Callable> Interpreter::prepare(const FunctionRef &function,
+                                              const Module *client,
+                                              ArrayRef<TypeId> written) {
   Context &context = program.context;
   Specializer &specializer = engine->specializer;
   auto name = [&] { return quoteSymbol(context[function.name]); };
@@ -48,41 +62,58 @@ absl::StatusOr<Callable> Interpreter::prepare(const FunctionRef &function, const
     arguments.push_back(specializer.resolveWritten(argument, client));
   size_t count = countGenericParameters(context, function.type);
   if (arguments.size() != count || llvm::is_contained(arguments, TypeId()))
-    return absl::InvalidArgumentError(name() + " takes " + std::to_string(count) + " generic arguments");
+    return absl::InvalidArgumentError(
+        name() + " takes " + std::to_string(count) + " generic arguments");
   const Call *call = specializer.callOf(function.type, client, arguments);
   const TypeInfo &info = engine->types.describe(call ? call->callee : TypeId());
   if (!info.is(TypeClass::Function) || info.convention.isCoroutine)
     return absl::UnimplementedError("cannot call " + name() +
-                                    (info.convention.isCoroutine ? ", which is a coroutine" : " with its type"));
-  return Callable{engine->translator.entryOf({FunctionName::Kind::Symbol, function.name,
-                                              specializer.resolveWritten(function.type, client), client}),
-                  count ? context.getList(arguments) : TypeId(), &info};
+                                    (info.convention.isCoroutine
+                                         ? ", which is a coroutine"
+                                         : " with its type"));
+  return Callable{
+      engine->translator.entryOf(
+          {FunctionName::Kind::Symbol, function.name,
+           specializer.resolveWritten(function.type, client), client}),
+      count ? context.getList(arguments) : TypeId(), &info};
 }
 
-absl::StatusOr<Callable> Interpreter::findFunction(NameId symbol, const Module *client, ArrayRef<TypeId> arguments) {
-  std::optional<Provided<Function>> function = program.findFunction(symbol, client);
+absl::StatusOr<Callable> Interpreter::findFunction(NameId symbol,
+                                                   const Module *client,
+                                                   ArrayRef<TypeId> arguments) {
+  std::optional<Provided<Function>> function =
+      program.findFunction(symbol, client);
   if (!function)
-    return absl::NotFoundError("there is no function " + quoteSymbol(program.context[symbol]));
+    return absl::NotFoundError("there is no function " +
+                               quoteSymbol(program.context[symbol]));
   return prepare({symbol, function->item.type}, function->module, arguments);
 }
 
-absl::StatusOr<Callable> Interpreter::findOriginal(const Provided<Witness> &witness, ArrayRef<TypeId> arguments) {
+absl::StatusOr<Callable>
+Interpreter::findOriginal(const Provided<Witness> &witness,
+                          ArrayRef<TypeId> arguments) {
   return prepare(witness->original, witness.module, arguments);
 }
 
-absl::StatusOr<Callable> Interpreter::findDerivative(const Provided<Witness> &witness, DerivativeKind kind, ArrayRef<TypeId> arguments) {
+absl::StatusOr<Callable>
+Interpreter::findDerivative(const Provided<Witness> &witness,
+                            DerivativeKind kind, ArrayRef<TypeId> arguments) {
   const FunctionRef &derivative = witness->derivative(kind);
   if (!derivative)
     return absl::NotFoundError("the witness has no " + spell(kind).upper());
   // A witness whose signature fixes every parameter is not generic.
   return prepare(derivative, witness.module,
-                 arguments.take_front(countGenericParameters(program.context, derivative.type)));
+                 arguments.take_front(
+                     countGenericParameters(program.context, derivative.type)));
 }
 
-absl::StatusOr<RuntimeValues> Interpreter::call(Callable function, ArrayRef<RuntimeValue> arguments) {
+absl::StatusOr<RuntimeValues>
+Interpreter::call(Callable function, ArrayRef<RuntimeValue> arguments) {
   return engine->marshaller.call(function, arguments);
 }
 
-absl::StatusOr<RuntimeValues> Interpreter::call(const RuntimeValue &closure, ArrayRef<RuntimeValue> arguments) {
+absl::StatusOr<RuntimeValues>
+Interpreter::call(const RuntimeValue &closure,
+                  ArrayRef<RuntimeValue> arguments) {
   return engine->marshaller.call(closure, arguments);
 }

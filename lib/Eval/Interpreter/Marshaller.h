@@ -12,10 +12,13 @@ namespace witness::eval {
 class Marshaller {
 public:
   Marshaller(Translator &translator, Machine &machine, TypeTable &types)
-      : translator(translator), layouts(translator.layouts), machine(machine), types(types) {}
+      : translator(translator), layouts(translator.layouts), machine(machine),
+        types(types) {}
 
-  absl::StatusOr<RuntimeValues> call(Callable function, ArrayRef<RuntimeValue> arguments);
-  absl::StatusOr<RuntimeValues> call(const RuntimeValue &closure, ArrayRef<RuntimeValue> arguments);
+  absl::StatusOr<RuntimeValues> call(Callable function,
+                                     ArrayRef<RuntimeValue> arguments);
+  absl::StatusOr<RuntimeValues> call(const RuntimeValue &closure,
+                                     ArrayRef<RuntimeValue> arguments);
   /// Ends the life of all closures.
   void reset();
 
@@ -36,18 +39,25 @@ private:
 
   const Closure *findClosure(const RuntimeValue &handle);
   const Plan &planOf(Callable function);
-  absl::StatusOr<RuntimeValues> callWith(Callable function, Pointer context, ArrayRef<RuntimeValue> arguments);
-  absl::StatusOr<RuntimeValues> invoke(Callable function, Pointer context, ArrayRef<RuntimeValue> arguments);
+  absl::StatusOr<RuntimeValues> callWith(Callable function, Pointer context,
+                                         ArrayRef<RuntimeValue> arguments);
+  absl::StatusOr<RuntimeValues> invoke(Callable function, Pointer context,
+                                       ArrayRef<RuntimeValue> arguments);
   std::string describeError(Place error, TypeId type);
   /// A block that lasts until the call is over.
   std::pair<Pointer, Place> addTemporary(const MemoryLayout &layout);
-  std::pair<Pointer, Place> allocate(MemoryBlock::Kind kind, uint64_t size, const MemoryLayout &layout, bool hasShadow);
+  std::pair<Pointer, Place> allocate(MemoryBlock::Kind kind, uint64_t size,
+                                     const MemoryLayout &layout,
+                                     bool hasShadow);
   SmallVector<MemoryLayout::Field> fieldsOf(const TypeInfo &type);
 
   /// The place holds zeros.
-  void write(Place place, const RuntimeValue &value, const TypeInfo &type, unsigned depth = 0);
-  void writeArray(Place place, const RuntimeValue &value, const TypeInfo &element, unsigned depth);
-  void writeCase(Place place, const RuntimeValue &value, const TypeInfo &type, unsigned depth);
+  void write(Place place, const RuntimeValue &value, const TypeInfo &type,
+             unsigned depth = 0);
+  void writeArray(Place place, const RuntimeValue &value,
+                  const TypeInfo &element, unsigned depth);
+  void writeCase(Place place, const RuntimeValue &value, const TypeInfo &type,
+                 unsigned depth);
   bool writeUnknown(Place place, const MemoryLayout &layout);
   RuntimeValue read(Place place, const TypeInfo &type, unsigned depth = 0);
   RuntimeValue readCase(Place place, const TypeInfo &type, unsigned depth);
@@ -56,7 +66,8 @@ private:
   MemoryLayouts &layouts;
   Machine &machine;
   TypeTable &types;
-  absl::node_hash_map<std::tuple<uint64_t, TypeId, const TypeInfo *>, Plan> plans;
+  absl::node_hash_map<std::tuple<uint64_t, TypeId, const TypeInfo *>, Plan>
+      plans;
   absl::flat_hash_map<const TypeInfo *, const MemoryLayout *> arrayStorages;
   std::vector<Closure> closures;
   std::vector<Pointer> temporaries;

@@ -9,31 +9,41 @@ const Callable *Interpreter::findMove(const TypeInfo &type) {
   auto [entry, isNew] = engine->moves.try_emplace(&type);
   if (isNew) {
     absl::StatusOr<Implementation> witness = engine->specializer.resolve(
-        {.kind = FunctionName::Kind::Requirement, .name = program.context.getName("Differentiable.move"), .self = type.type},
+        {.kind = FunctionName::Kind::Requirement,
+         .name = program.context.getName("Differentiable.move"),
+         .self = type.type},
         type.type);
     if (witness.ok() && witness->function->body)
-      if (absl::StatusOr<Callable> callable = prepare({witness->function->name, witness->function->type},
-                                                      witness->function.module, witness->arguments);
+      if (absl::StatusOr<Callable> callable =
+              prepare({witness->function->name, witness->function->type},
+                      witness->function.module, witness->arguments);
           callable.ok() && callable->convention().semanticResults().size() == 1)
         entry->second = *callable;
   }
   return entry->second ? &*entry->second : nullptr;
 }
 
-absl::Status Interpreter::moveInPlace(RuntimeValue &value, const TypeInfo &type, const RuntimeValue &tangent) {
-  if (type.is(TypeClass::Real) && tangent.scalar.type == type.scalar && value.scalar.type == type.scalar) {
-    value.scalar = evaluate(TypedBuiltin::on(Builtin::FAdd, type.scalar), {value.scalar, tangent.scalar},
-                            options.precision)->value;
+absl::Status Interpreter::moveInPlace(RuntimeValue &value, const TypeInfo &type,
+                                      const RuntimeValue &tangent) {
+  if (type.is(TypeClass::Real) && tangent.scalar.type == type.scalar &&
+      value.scalar.type == type.scalar) {
+    value.scalar = evaluate(TypedBuiltin::on(Builtin::FAdd, type.scalar),
+                            {value.scalar, tangent.scalar}, options.precision)
+                       ->value;
     return absl::OkStatus();
   }
   const TypeInfo &space = tangentOf(type);
   // What the library's own do is known, and this is quicker.
-  bool isStandard = (type.isList() && space.isList()) || (type.is(TypeClass::Optional) && space.is(TypeClass::Optional));
-  if (isStandard && (value.index != tangent.index || tangent.elements.empty() || (type.isEnum() && !value.index)))
+  bool isStandard =
+      (type.isList() && space.isList()) ||
+      (type.is(TypeClass::Optional) && space.is(TypeClass::Optional));
+  if (isStandard && (value.index != tangent.index || tangent.elements.empty() ||
+                     (type.isEnum() && !value.index)))
     return absl::OkStatus();
   if (isStandard && value.elements.size() == tangent.elements.size()) {
     for (auto [element, step] : llvm::zip(value.elements, tangent.elements))
-      if (absl::Status status = moveInPlace(element, *type.element, step); !status.ok())
+      if (absl::Status status = moveInPlace(element, *type.element, step);
+          !status.ok())
         return status;
     return absl::OkStatus();
   }
@@ -55,10 +65,13 @@ absl::Status Interpreter::moveInPlace(RuntimeValue &value, const TypeInfo &type,
     // The tangent of a tuple with one differentiable element is no tuple.
     if (isTuple && &wanted == &space)
       return moveInPlace(part, *member.type, tangent);
-    for (auto [position, offered, step] : llvm::enumerate(ArrayRef(space.members).take_front(tangent.elements.size()),
-                                                          ArrayRef(tangent.elements).take_front(space.members.size())))
-      if (offered.type == &wanted && (isTuple ? position == numMoved : offered.name == member.name)) {
-        if (absl::Status status = moveInPlace(part, *member.type, step); !status.ok())
+    for (auto [position, offered, step] : llvm::enumerate(
+             ArrayRef(space.members).take_front(tangent.elements.size()),
+             ArrayRef(tangent.elements).take_front(space.members.size())))
+      if (offered.type == &wanted &&
+          (isTuple ? position == numMoved : offered.name == member.name)) {
+        if (absl::Status status = moveInPlace(part, *member.type, step);
+            !status.ok())
           return status;
         ++numMoved;
         break;
@@ -66,11 +79,14 @@ absl::Status Interpreter::moveInPlace(RuntimeValue &value, const TypeInfo &type,
   }
   if (type.isRecord() && space.isRecord() && numMoved == space.members.size())
     return absl::OkStatus();
-  return absl::UnimplementedError("'move(by:)' has no body for '" +
-                                  (type.type ? spell(program.context, type.type) : "?") + "'");
+  return absl::UnimplementedError(
+      "'move(by:)' has no body for '" +
+      (type.type ? spell(program.context, type.type) : "?") + "'");
 }
 
-absl::StatusOr<RuntimeValue> Interpreter::move(const RuntimeValue &value, const TypeInfo &type, const RuntimeValue &tangent) {
+absl::StatusOr<RuntimeValue> Interpreter::move(const RuntimeValue &value,
+                                               const TypeInfo &type,
+                                               const RuntimeValue &tangent) {
   engine->machine.start();
   RuntimeValue moved = value;
   if (absl::Status status = moveInPlace(moved, type, tangent); !status.ok())

@@ -30,15 +30,21 @@ std::string witness::spell(Scalar number, bool isSigned) {
   if (std::isnan(value))
     return "nan";
   // As Swift prints them.
-  long double size = std::abs(value),
-              greatestWhole = number.type.width <= 32 ? 0x1p24 : isExtended ? 0x1p64 : 0x1p53;
+  long double size = std::abs(value), greatestWhole = number.type.width <= 32
+                                                          ? 0x1p24
+                                                      : isExtended ? 0x1p64
+                                                                   : 0x1p53;
   std::chars_format format =
       size == 0 || (size >= 1e-4 && size <= greatestWhole)
           ? std::chars_format::fixed
           : std::chars_format::scientific;
   std::array<char, 64> buffer{};
-  auto write = [&](auto exact) { return std::to_chars(buffer.begin(), buffer.end(), exact, format).ptr; };
-  char *end = number.type.width <= 32 ? write(float(value)) : isExtended ? write(value) : write(double(value));
+  auto write = [&](auto exact) {
+    return std::to_chars(buffer.begin(), buffer.end(), exact, format).ptr;
+  };
+  char *end = number.type.width <= 32 ? write(float(value))
+              : isExtended            ? write(value)
+                                      : write(double(value));
   std::string text(buffer.begin(), end);
   return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
 }
@@ -136,7 +142,9 @@ RuntimeValue ValueParser::parseScalar(const TypeInfo &type) {
     if (float single = 0; type.scalar.width == 32 && !word.empty() &&
                           llvm::to_float(word, single))
       number = Scalar::real(type.scalar, single);
-    else if (long double extended = 0; type.scalar == float80 && hostHasFloat80 && !word.empty() && llvm::to_float(word, extended))
+    else if (long double extended = 0; type.scalar == float80 &&
+                                       hostHasFloat80 && !word.empty() &&
+                                       llvm::to_float(word, extended))
       number = fromHostFloat80(extended);
     else if (!word.empty() && llvm::to_float(word, real))
       number = Scalar::real(type.scalar, real);
@@ -144,11 +152,13 @@ RuntimeValue ValueParser::parseScalar(const TypeInfo &type) {
     StringRef digits = word;
     bool isNegative = type.isSigned && digits.consume_front("-");
     constexpr unsigned maxDigits = 64, width = 256;
-    if (llvm::APInt integer; digits.size() <= maxDigits && !digits.getAsInteger(10, integer)) {
+    if (llvm::APInt integer;
+        digits.size() <= maxDigits && !digits.getAsInteger(10, integer)) {
       integer = integer.zextOrTrunc(width);
       if (isNegative)
         integer.negate();
-      if (type.isSigned ? integer.isSignedIntN(type.scalar.width) : integer.isIntN(type.scalar.width))
+      if (type.isSigned ? integer.isSignedIntN(type.scalar.width)
+                        : integer.isIntN(type.scalar.width))
         number = Scalar::ofBits(type.scalar, integer.trunc(type.scalar.width));
     }
   }

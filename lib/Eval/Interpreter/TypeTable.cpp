@@ -34,7 +34,8 @@ const TypeInfo &TypeTable::describe(TypeId type) {
   // A generic class can hold ever larger instances of itself.
   constexpr unsigned maxTypes = 1 << 14;
   numDescribed = depth ? numDescribed + 1 : 0;
-  if (depth < limits::valueDepth && numDescribed < maxTypes && !layouts.of(type).is(LayoutKind::Unknown)) {
+  if (depth < limits::valueDepth && numDescribed < maxTypes &&
+      !layouts.of(type).is(LayoutKind::Unknown)) {
     ++depth;
     fill(info);
     --depth;
@@ -64,8 +65,10 @@ void TypeTable::fill(TypeInfo &info) {
   } else if (node.is(TypeKind::Metatype)) {
     info.kind = TypeClass::Metatype;
     info.element = &describe(node[0]);
-  } else if (const Aggregate *aggregate = specializer.rules.aggregateOf(info.type)) {
-    specializer.isFromLibrary(info.type) ? fillStandard(info, *aggregate) : fillDeclared(info, *aggregate);
+  } else if (const Aggregate *aggregate =
+                 specializer.rules.aggregateOf(info.type)) {
+    specializer.isFromLibrary(info.type) ? fillStandard(info, *aggregate)
+                                         : fillDeclared(info, *aggregate);
   } else {
     fillFunction(info);
   }
@@ -84,13 +87,15 @@ void TypeTable::fillFunction(TypeInfo &info) {
   for (TypeId entry : function.parameters)
     convention.parameters.push_back(decode(Slot::decode(context, entry)));
   for (TypeId entry : function.results)
-    if (Slot slot = Slot::decode(context, entry); slot.role == Slot::Role::Value)
+    if (Slot slot = Slot::decode(context, entry);
+        slot.role == Slot::Role::Value)
       convention.results.push_back(decode(slot));
   convention.isCoroutine = call->isCoroutine;
 }
 
 void TypeTable::fillDeclared(TypeInfo &info, const Aggregate &aggregate) {
-  if (aggregate.kind == DeclarationKind::Class && layouts.objectOf(info.type).is(LayoutKind::Unknown))
+  if (aggregate.kind == DeclarationKind::Class &&
+      layouts.objectOf(info.type).is(LayoutKind::Unknown))
     return;
   // A member may lead back to a class, and so may one of its superclass.
   info.kind = aggregate.kind == DeclarationKind::Enum    ? TypeClass::Enum
@@ -103,9 +108,11 @@ void TypeTable::fillDeclared(TypeInfo &info, const Aggregate &aggregate) {
   for (const Aggregate *owner : llvm::reverse(lineage))
     for (const StoredMember &member : owner->members) {
       bool isBoxed = member.isBoxed && member.hasPayload;
-      info.members.push_back({member.name,
-                              &describe(isBoxed ? specializer.rules.boxFieldOf(member.type, 0) : member.type),
-                              member.isNoDerivative, isBoxed});
+      info.members.push_back(
+          {member.name,
+           &describe(isBoxed ? specializer.rules.boxFieldOf(member.type, 0)
+                             : member.type),
+           member.isNoDerivative, isBoxed});
     }
 }
 
@@ -114,9 +121,11 @@ void TypeTable::fillStandard(TypeInfo &info, const Aggregate &aggregate) {
   StringRef name = path;
   SmallVector<TypeId, 4> arguments = genericArgumentsOf(context, info.type);
   const MemoryLayout &storage = innermostOf(layouts.of(info.type));
-  bool isNumber = storage.is(LayoutKind::Float) || storage.is(LayoutKind::Integer);
+  bool isNumber =
+      storage.is(LayoutKind::Float) || storage.is(LayoutKind::Integer);
   if (uint32_t lanes = storage.count; arguments.empty()) {
-    if (isNumber && (storage.is(LayoutKind::Float) || layouts.of(info.type).part(0).layout == &storage)) {
+    if (isNumber && (storage.is(LayoutKind::Float) ||
+                     layouts.of(info.type).part(0).layout == &storage)) {
       info.isSigned = !name.starts_with("U");
       return fillScalar(info, storage);
     }
@@ -125,14 +134,19 @@ void TypeTable::fillStandard(TypeInfo &info, const Aggregate &aggregate) {
       return;
     }
   } else if (storage.is(LayoutKind::Row) &&
-             (name == "InlineArray" || (name.consume_front("SIMD") && !name.getAsInteger(10, lanes))) &&
-             lanes <= storage.count && layouts.of(arguments.back()).size == storage.part(0).layout->size) {
+             (name == "InlineArray" ||
+              (name.consume_front("SIMD") && !name.getAsInteger(10, lanes))) &&
+             lanes <= storage.count &&
+             layouts.of(arguments.back()).size ==
+                 storage.part(0).layout->size) {
     info.kind = TypeClass::Vector;
     info.lanes = lanes;
     info.element = &describe(arguments.back());
     return;
   } else if (storage.is(LayoutKind::Reference) &&
-             llvm::is_contained({"Array", "ContiguousArray", "Array.DifferentiableView"}, name)) {
+             llvm::is_contained(
+                 {"Array", "ContiguousArray", "Array.DifferentiableView"},
+                 name)) {
     info.kind = name.contains('.') ? TypeClass::ArrayTangent : TypeClass::Array;
     info.element = &describe(arguments[0]);
     return;
@@ -140,16 +154,21 @@ void TypeTable::fillStandard(TypeInfo &info, const Aggregate &aggregate) {
              llvm::is_contained({"Optional", "Optional.TangentVector"}, name)) {
     info.kind = TypeClass::Optional;
     info.element = &describe(context[storage.type][0]);
-    info.members = {{"none", &describe(context.getTuple({}))}, {"some", info.element}};
+    info.members = {{"none", &describe(context.getTuple({}))},
+                    {"some", info.element}};
     return;
   }
 
-  // Any values of its members make a value, unless one is a pointer or an object.
+  // Any values of its members make a value, unless one is a pointer or an
+  // object.
   if (aggregate.kind != DeclarationKind::Class)
     fillDeclared(info, aggregate);
-  if (llvm::any_of(info.members, [](const MemberInfo &member) { return member.type->is(TypeClass::Unknown); })) {
+  if (llvm::any_of(info.members, [](const MemberInfo &member) {
+        return member.type->is(TypeClass::Unknown);
+      })) {
     info = {.type = info.type};
-  } else if (info.members.size() == 2 && (name == "Range" || name == "ClosedRange")) {
+  } else if (info.members.size() == 2 &&
+             (name == "Range" || name == "ClosedRange")) {
     info.kind = name == "Range" ? TypeClass::Range : TypeClass::ClosedRange;
     info.element = info.members[0].type;
   }
@@ -159,9 +178,10 @@ const TypeInfo &TypeTable::tangentOf(const TypeInfo &type) {
   if (auto found = tangents.find(type.type); found != tangents.end())
     return *found->second;
   // A frontend may differentiate builtin floats, and types that only it knows.
-  absl::StatusOr<TypeId> tangent = type.is(TypeClass::Real) || !type.type
-                                       ? type.type
-                                       : specializer.typeSystem.tangentOf(type.type);
+  absl::StatusOr<TypeId> tangent =
+      type.is(TypeClass::Real) || !type.type
+          ? type.type
+          : specializer.typeSystem.tangentOf(type.type);
   if (absl::IsFailedPrecondition(tangent.status()))
     tangent = specializer.program.types().tangentOf(type.type);
   const TypeInfo &info = describe(tangent.value_or(TypeId()));

@@ -14,14 +14,16 @@ namespace witness::eval {
 class TypeTable {
 public:
   TypeTable(Specializer &specializer, MemoryLayouts &layouts)
-      : specializer(specializer), context(specializer.context), layouts(layouts) {}
+      : specializer(specializer), context(specializer.context),
+        layouts(layouts) {}
 
   /// The type is as the specializer has it, or none.
   const TypeInfo &describe(TypeId type);
   const TypeInfo &tangentOf(const TypeInfo &type);
 
   /// Generic arguments that meet the requirements of all the signatures.
-  std::optional<SmallVector<TypeId>> chooseArguments(ArrayRef<TypeId> scopes, const Module *client);
+  std::optional<SmallVector<TypeId>> chooseArguments(ArrayRef<TypeId> scopes,
+                                                     const Module *client);
 
 private:
   void fill(TypeInfo &info);
@@ -42,7 +44,9 @@ private:
 
 /// That of the only field, and of its only field, and so on.
 inline const MemoryLayout &innermostOf(const MemoryLayout &layout) {
-  return layout.is(MemoryLayout::Kind::Record) && layout.numParts() == 1 ? innermostOf(*layout.part(0).layout) : layout;
+  return layout.is(MemoryLayout::Kind::Record) && layout.numParts() == 1
+             ? innermostOf(*layout.part(0).layout)
+             : layout;
 }
 
 } // namespace witness::eval

@@ -10,11 +10,13 @@ using namespace witness;
 using namespace witness::eval;
 
 LinkedProgram::LinkedProgram(Program &program, Toolchain *toolchain)
-    : Program(program.context), program(program), toolchain(toolchain), all(program.modules()) {
+    : Program(program.context), program(program), toolchain(toolchain),
+      all(program.modules()) {
   SmallVector<NameId> given;
   for (const Module *module : all)
     given.push_back(libraryNameOf(*module));
-  isOnPrelude = !llvm::is_contained(given, names::swiftModule) && !addFromToolchain("Swift", /*withTypes=*/true);
+  isOnPrelude = !llvm::is_contained(given, names::swiftModule) &&
+                !addFromToolchain("Swift", /*withTypes=*/true);
   if (isOnPrelude) {
     this->toolchain = nullptr;
     addEmbedded("Swift");
@@ -30,7 +32,8 @@ LinkedProgram::LinkedProgram(Program &program, Toolchain *toolchain)
 }
 
 LinkedProgram::LinkedProgram(Program &fork, const LinkedProgram &base)
-    : Program(fork.context), program(fork), toolchain(base.toolchain), isOnPrelude(base.isOnPrelude), all(base.all) {
+    : Program(fork.context), program(fork), toolchain(base.toolchain),
+      isOnPrelude(base.isOnPrelude), all(base.all) {
   for (const Part &part : base.parts)
     parts.push_back({part.name, part.buffer, part.module});
 }
@@ -42,7 +45,9 @@ auto LinkedProgram::read(Part &part, Read reader) {
   auto attempt = [&]() -> Result {
     if (!part.stored) {
       absl::StatusOr<StoredModule> opened = StoredModule::open(
-          context, llvm::MemoryBuffer::getMemBuffer(part.buffer->getMemBufferRef(), /*RequiresNullTerminator=*/false));
+          context,
+          llvm::MemoryBuffer::getMemBuffer(part.buffer->getMemBufferRef(),
+                                           /*RequiresNullTerminator=*/false));
       if (!opened.ok())
         return opened.status();
       part.stored = std::move(*opened);
@@ -65,7 +70,8 @@ bool LinkedProgram::finishPart(Part &part, StringRef name, bool withTypes) {
   });
   if (!module)
     return false;
-  module->name = isToolchainModule(name) ? context.getName(name) : names::swiftModule;
+  module->name =
+      isToolchainModule(name) ? context.getName(name) : names::swiftModule;
   if (withTypes)
     all.push_back(module.get());
   part.module = std::move(module);
@@ -73,13 +79,15 @@ bool LinkedProgram::finishPart(Part &part, StringRef name, bool withTypes) {
 }
 
 void LinkedProgram::addEmbedded(StringRef name) {
-  Part &part = parts.emplace_back(
-      Part{"", llvm::MemoryBuffer::getMemBuffer(embeddedModule(name), name, /*RequiresNullTerminator=*/false)});
+  Part &part = parts.emplace_back(Part{
+      "", llvm::MemoryBuffer::getMemBuffer(embeddedModule(name), name,
+                                           /*RequiresNullTerminator=*/false)});
   [[maybe_unused]] bool isRead = finishPart(part, name, /*withTypes=*/true);
   assert(isRead && "the build has embedded a stored module");
 }
 
-LinkedProgram::Part *LinkedProgram::addFromToolchain(StringRef name, bool withTypes) {
+LinkedProgram::Part *LinkedProgram::addFromToolchain(StringRef name,
+                                                     bool withTypes) {
   if (!toolchain)
     return nullptr;
   Part part{name.str()};
@@ -93,14 +101,18 @@ LinkedProgram::Part *LinkedProgram::addFromToolchain(StringRef name, bool withTy
 }
 
 bool LinkedProgram::isPart(const Module *module) const {
-  return llvm::any_of(llvm::concat<const Part>(parts, others),
-                      [&](const Part &part) { return part.module.get() == module; });
+  return llvm::any_of(
+      llvm::concat<const Part>(parts, others),
+      [&](const Part &part) { return part.module.get() == module; });
 }
 
-std::optional<Provided<Function>> LinkedProgram::findInPart(Part &part, NameId symbol) {
+std::optional<Provided<Function>> LinkedProgram::findInPart(Part &part,
+                                                            NameId symbol) {
   auto [entry, isNew] = part.functions.try_emplace(symbol);
   if (isNew && part.module)
-    entry->second = read(part, [&](StoredModule &stored) { return stored.findFunction(symbol); });
+    entry->second = read(part, [&](StoredModule &stored) {
+      return stored.findFunction(symbol);
+    });
   if (!entry->second)
     return std::nullopt;
   return {{*entry->second, part.module.get()}};
@@ -109,22 +121,29 @@ std::optional<Provided<Function>> LinkedProgram::findInPart(Part &part, NameId s
 /// The toolchain's module that a symbol names, such as `Glibc`.
 LinkedProgram::Part *LinkedProgram::findOtherModule(NameId symbol) {
   Demangler demangler;
-  const mangle::Node *root = toolchain ? demangler.parse(context[symbol]) : nullptr;
+  const mangle::Node *root =
+      toolchain ? demangler.parse(context[symbol]) : nullptr;
   StringRef name = root ? mangle::getModuleName(*root) : "";
   auto isIt = [&](const Part &part) { return part.name == name; };
-  if (!isToolchainModule(name) || name == context[names::swiftModule] || llvm::any_of(parts, isIt))
+  if (!isToolchainModule(name) || name == context[names::swiftModule] ||
+      llvm::any_of(parts, isIt))
     return nullptr;
   auto found = llvm::find_if(others, isIt);
-  return found != others.end() ? &*found : addFromToolchain(name, /*withTypes=*/false);
+  return found != others.end() ? &*found
+                               : addFromToolchain(name, /*withTypes=*/false);
 }
 
 /// The library's definition wins over a program's copy of it, which may call
 /// what only another release has.
-std::optional<Provided<Function>> LinkedProgram::findFunction(NameId symbol, const Module *client) {
-  std::optional<Provided<Function>> own = program.findFunction(symbol, isPart(client) ? nullptr : client);
+std::optional<Provided<Function>>
+LinkedProgram::findFunction(NameId symbol, const Module *client) {
+  std::optional<Provided<Function>> own =
+      program.findFunction(symbol, isPart(client) ? nullptr : client);
   bool hasBody = own && own->item.body;
-  if (hasBody && !isPart(client) && !isExternal(own->item.linkage) && own->item.linkage != Linkage::Shared &&
-      (isOnPrelude || !isToolchainModule(own->module->name ? context[own->module->name] : "")))
+  if (hasBody && !isPart(client) && !isExternal(own->item.linkage) &&
+      own->item.linkage != Linkage::Shared &&
+      (isOnPrelude ||
+       !isToolchainModule(own->module->name ? context[own->module->name] : "")))
     return own;
   for (Part &part : llvm::reverse(parts))
     if (std::optional<Provided<Function>> found = findInPart(part, symbol)) {
@@ -133,29 +152,40 @@ std::optional<Provided<Function>> LinkedProgram::findFunction(NameId symbol, con
       own = own ? own : found;
     }
   if (Part *part = hasBody ? nullptr : findOtherModule(symbol))
-    if (std::optional<Provided<Function>> found = findInPart(*part, symbol); found && (found->item.body || !own))
+    if (std::optional<Provided<Function>> found = findInPart(*part, symbol);
+        found && (found->item.body || !own))
       return found;
   for (Part &part : others)
-    if (std::optional<Provided<Function>> found = part.module.get() == client ? findInPart(part, symbol) : std::nullopt;
+    if (std::optional<Provided<Function>> found = part.module.get() == client
+                                                      ? findInPart(part, symbol)
+                                                      : std::nullopt;
         found && !hasBody)
       return found;
   return own;
 }
 
-std::optional<Provided<Global>> LinkedProgram::findGlobal(NameId symbol, const Module *client) {
-  std::optional<Provided<Global>> found = isPart(client) ? std::nullopt : program.findGlobal(symbol, client);
+std::optional<Provided<Global>>
+LinkedProgram::findGlobal(NameId symbol, const Module *client) {
+  std::optional<Provided<Global>> found =
+      isPart(client) ? std::nullopt : program.findGlobal(symbol, client);
   for (const Part &part : parts)
-    if (GlobalId id = part.module->findGlobal(symbol); id && (!found || isExternal(found->item.linkage)))
+    if (GlobalId id = part.module->findGlobal(symbol);
+        id && (!found || isExternal(found->item.linkage)))
       found = {(*part.module)[id], part.module.get()};
   return found;
 }
 
-std::optional<Provided<Witness>> LinkedProgram::findInLibrary(const WitnessKey &key) {
+std::optional<Provided<Witness>>
+LinkedProgram::findInLibrary(const WitnessKey &key) {
   for (Part &part : llvm::reverse(parts))
-    for (const Witness &witness : read(part, [&](StoredModule &stored) { return stored.findWitnesses(key.original); }))
-      if (witness.isDefinition && witness.configuration.parameters == key.configuration.parameters &&
+    for (const Witness &witness : read(part, [&](StoredModule &stored) {
+           return stored.findWitnesses(key.original);
+         }))
+      if (witness.isDefinition &&
+          witness.configuration.parameters == key.configuration.parameters &&
           witness.configuration.results == key.configuration.results &&
-          hasKey(context, [&]() -> TypeSystem & { return types(); }, witness, key))
+          hasKey(
+              context, [&]() -> TypeSystem & { return types(); }, witness, key))
         return {{witness, part.module.get()}};
   return std::nullopt;
 }
@@ -169,16 +199,22 @@ static std::string otherSymbolOf(StringRef symbol) {
   constexpr StringRef types[] = {"S2d", "S2d_Sdt", "S2d_S2dt"};
   return symbol != math->spell()
              ? math->spell()
-             : ("$sSo" + llvm::Twine(symbol.size()) + symbol + "y" + types[infoOf(math->function).arity - 1] + "FTo").str();
+             : ("$sSo" + llvm::Twine(symbol.size()) + symbol + "y" +
+                types[infoOf(math->function).arity - 1] + "FTo")
+                   .str();
 }
 
-std::optional<Provided<Witness>> LinkedProgram::findWitness(const WitnessKey &key, const Module *client) {
-  std::optional<Provided<Witness>> own = program.findWitness(key, isPart(client) ? nullptr : client);
+std::optional<Provided<Witness>>
+LinkedProgram::findWitness(const WitnessKey &key, const Module *client) {
+  std::optional<Provided<Witness>> own =
+      program.findWitness(key, isPart(client) ? nullptr : client);
   // The optimizer's copy of a witness may name derivatives that have no body.
-  if (own && own->item.isDefinition && !isExternal(own->item.effectiveLinkage()) && !isPart(client))
+  if (own && own->item.isDefinition &&
+      !isExternal(own->item.effectiveLinkage()) && !isPart(client))
     return own;
   std::optional<Provided<Witness>> found = findInLibrary(key);
-  if (std::string other = found ? "" : otherSymbolOf(context[key.original]); !other.empty())
+  if (std::string other = found ? "" : otherSymbolOf(context[key.original]);
+      !other.empty())
     found = findInLibrary({context.getName(other), key.configuration});
   return found ? found : own;
 }

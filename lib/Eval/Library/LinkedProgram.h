@@ -12,7 +12,8 @@
 namespace witness::eval {
 
 /// The library is the program's own modules if it has those, else the
-/// toolchain's, else the prelude. Its functions are read when they are asked for.
+/// toolchain's, else the prelude. Its functions are read when they are asked
+/// for.
 class LinkedProgram final : public Program {
 public:
   /// The toolchain may be null.
@@ -20,9 +21,12 @@ public:
   /// The same library for a fork of the program. `base` must outlive this.
   LinkedProgram(Program &fork, const LinkedProgram &base);
 
-  std::optional<Provided<Function>> findFunction(NameId symbol, const Module *client) override;
-  std::optional<Provided<Global>> findGlobal(NameId symbol, const Module *client) override;
-  std::optional<Provided<Witness>> findWitness(const WitnessKey &key, const Module *client) override;
+  std::optional<Provided<Function>> findFunction(NameId symbol,
+                                                 const Module *client) override;
+  std::optional<Provided<Global>> findGlobal(NameId symbol,
+                                             const Module *client) override;
+  std::optional<Provided<Witness>> findWitness(const WitnessKey &key,
+                                               const Module *client) override;
   ArrayRef<const Module *> modules() override { return all; }
   TypeSystem &types() override { return program.types(); }
 

@@ -5,9 +5,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
-#include "llvm/ADT/FunctionExtras.h"
 #include "witness/Support/Id.h"
 #include "witness/Support/LLVM.h"
+#include "llvm/ADT/FunctionExtras.h"
 
 namespace witness::eval {
 
@@ -18,7 +18,8 @@ struct Step;
 /// the constants.
 using Register = int32_t;
 
-/// A sequence of steps that ends in a jump. It is made when it is first reached.
+/// A sequence of steps that ends in a jump. It is made when it is first
+/// reached.
 struct Label {
   const Step *code = nullptr;
   llvm::unique_function<void()> translate;
@@ -77,7 +78,8 @@ enum class Code : uint8_t {
   Store,
   /// out = x + y * stride, as pointers.
   Index,
-  /// out = the address of the `size` bytes at x, for as long as the frame lives.
+  /// out = the address of the `size` bytes at x, for as long as the frame
+  /// lives.
   Expose,
   /// out = the address of global number x.
   Global,

@@ -22,11 +22,14 @@ Machine::Outcome Machine::execute(Place result) {
   auto x = [&] { return in(step->x).read(); };
   auto y = [&] { return in(step->y).read(); };
   auto byte = [&](Register at) { return in(at).read<uint8_t>(); };
-  auto moved = [&](Register at) { return step->hasShadow ? (*this)[at] : in(at); };
+  auto moved = [&](Register at) {
+    return step->hasShadow ? (*this)[at] : in(at);
+  };
 
   auto checked = [&](auto operation) {
     int64_t value = 0;
-    (out() + sizeof(value)).write(bool(operation(int64_t(x()), int64_t(y()), value)));
+    (out() + sizeof(value))
+        .write(bool(operation(int64_t(x()), int64_t(y()), value)));
     out().write(value);
   };
   auto compared = [&](bool outcome) {
@@ -45,7 +48,8 @@ Machine::Outcome Machine::execute(Place result) {
     if (at < 0 || !frame.shadow)
       return narrow;
     auto wide = Place{(frame + at).shadow}.read<double>();
-    return llvm::bit_cast<uint32_t>(float(wide)) == llvm::bit_cast<uint32_t>(narrow)
+    return llvm::bit_cast<uint32_t>(float(wide)) ==
+                   llvm::bit_cast<uint32_t>(narrow)
                ? wide
                : narrow;
   };
@@ -129,16 +133,17 @@ Machine::Outcome Machine::execute(Place result) {
         continue;
       }
       case Code::StoreWord:
-        if (Place place = memory.find(Memory::advance(in(step->out).read(), step->y),
-                                      step->size)) {
+        if (Place place = memory.find(
+                Memory::advance(in(step->out).read(), step->y), step->size)) {
           place.write(x());
           continue;
         }
         [[fallthrough]];
       case Code::Store: {
         current = step;
-        Place place = accessWithShadow(Memory::advance(in(step->out).read(), step->y),
-                                       step->size, step->hasShadow);
+        Place place =
+            accessWithShadow(Memory::advance(in(step->out).read(), step->y),
+                             step->size, step->hasShadow);
         if (!place)
           return Outcome::Failed;
         place.copyFrom(moved(step->x), step->size);
@@ -146,14 +151,16 @@ Machine::Outcome Machine::execute(Place result) {
       }
       case Code::Index: {
         int64_t distance = 0;
-        bool overflows = llvm::MulOverflow(int64_t(y()), step->stride, distance);
+        bool overflows =
+            llvm::MulOverflow(int64_t(y()), step->stride, distance);
         out().write(overflows ? Pointer() : Memory::advance(x(), distance));
         continue;
       }
       case Code::Expose: {
         // The register still has the address unless this is the first time.
         MemoryBlock *block = memory.blockAt(out().read());
-        if (!block || block->place.bytes != bytes + step->x || block->size != step->size)
+        if (!block || block->place.bytes != bytes + step->x ||
+            block->size != step->size)
           out().write(expose(frame + step->x, step->size));
         continue;
       }
@@ -178,7 +185,8 @@ Machine::Outcome Machine::execute(Place result) {
           return Outcome::Failed;
         continue;
       case Code::Release:
-        if (MemoryBlock *block = memory.blockAt(x()); block && block->count > 1) {
+        if (MemoryBlock *block = memory.blockAt(x());
+            block && block->count > 1) {
           --block->count;
           continue;
         }
@@ -234,8 +242,11 @@ Machine::Outcome Machine::execute(Place result) {
           break;
         }
         Place place = frame + (throws ? caller->site->error : caller->out);
-        Place{place.bytes, exit->hasShadow ? place.shadow : nullptr}.copyFrom(value, exit->size);
-        step = !spend(0) ? nullptr : throws ? enter(*caller->site->onError) : caller + 1;
+        Place{place.bytes, exit->hasShadow ? place.shadow : nullptr}.copyFrom(
+            value, exit->size);
+        step = !spend(0) ? nullptr
+               : throws  ? enter(*caller->site->onError)
+                         : caller + 1;
         break;
       }
 
@@ -247,7 +258,8 @@ Machine::Outcome Machine::execute(Place result) {
         break;
       case Code::Switch: {
         ArrayRef<Label *> labels = step->table->labels;
-        uint64_t index = in(step->x).readInteger(step->size) - step->table->first;
+        uint64_t index =
+            in(step->x).readInteger(step->size) - step->table->first;
         target = labels[std::min<uint64_t>(index, labels.size() - 1)];
         break;
       }

@@ -72,8 +72,8 @@ void Machine::failAtMemoryLimit() {
                                     " MiB of memory"));
 }
 
-Pointer Machine::allocate(BlockKind kind, uint64_t size, const MemoryLayout *layout,
-                          uint32_t alignment) {
+Pointer Machine::allocate(BlockKind kind, uint64_t size,
+                          const MemoryLayout *layout, uint32_t alignment) {
   constexpr uint64_t bytesPerStep = 256;
   Pointer pointer = memory.allocate(kind, size, layout, alignment);
   if (!pointer)
@@ -121,7 +121,8 @@ MemoryBlock *Machine::objectAt(Pointer reference) {
 
 void Machine::deallocate(Pointer reference) {
   MemoryBlock *block = objectAt(reference);
-  if (block && (block->kind == BlockKind::Stack || block->kind == BlockKind::Static))
+  if (block &&
+      (block->kind == BlockKind::Stack || block->kind == BlockKind::Static))
     refuse("it frees memory that is not on the heap");
   else if (block)
     memory.free(reference);
@@ -260,8 +261,9 @@ const Step *Machine::push(Routine &routine, const Step *caller) {
                                       std::to_string(frames.size()) + " deep"));
     return nullptr;
   }
-  uint32_t base =
-      frames.empty() ? 0 : frames.back().base + frames.back().routine->frameSize;
+  uint32_t base = frames.empty()
+                      ? 0
+                      : frames.back().base + frames.back().routine->frameSize;
   if (!reserveStack(uint64_t(base) + routine.frameSize))
     return nullptr;
   frames.push_back({&routine, caller, base, uint32_t(exposed.size()),

@@ -89,7 +89,9 @@ public:
   /// The class of an object, or the type in an existential.
   TypeId dynamicTypeOf(Pointer reference);
   Pointer globalAddress(uint32_t number);
-  void setGlobal(uint32_t number, Pointer address) { globals[number] = address; }
+  void setGlobal(uint32_t number, Pointer address) {
+    globals[number] = address;
+  }
 
   // References.cpp. What is released dies at the end of the step.
   void retain(Pointer reference);

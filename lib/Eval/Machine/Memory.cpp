@@ -47,8 +47,8 @@ Pointer Memory::add(MemoryBlock block, uint32_t alignment) {
   return Pointer(number) << 32 | block.start;
 }
 
-Pointer Memory::allocate(BlockKind kind, uint64_t size, const MemoryLayout *layout,
-                         uint32_t alignment) {
+Pointer Memory::allocate(BlockKind kind, uint64_t size,
+                         const MemoryLayout *layout, uint32_t alignment) {
   // The upper four bits of a string's reference are flags.
   constexpr size_t maxBlocks = 1 << 27;
   if (size > maxBlockSize || blocks.size() >= maxBlocks ||
@@ -59,7 +59,7 @@ Pointer Memory::allocate(BlockKind kind, uint64_t size, const MemoryLayout *layo
     return 0;
   int64_t count = kind == BlockKind::Raw      ? 0
                   : kind == BlockKind::Static ? immortalCount
-                                         : 1;
+                                              : 1;
   return add({{bytes}, layout, count, 0, uint32_t(size), kind}, alignment);
 }
 
@@ -87,7 +87,8 @@ void Memory::free(Pointer pointer) {
     }
   }
   constexpr uint32_t gap = 64;
-  block = {.start = uint32_t(llvm::alignTo(block.start + block.size + gap, gap))};
+  block = {.start =
+               uint32_t(llvm::alignTo(block.start + block.size + gap, gap))};
   // A number whose addresses have run out is not used again.
   if (block.start < UINT32_MAX - 2 * maxBlockSize)
     freeNumbers.push_back(pointer >> 32);

@@ -50,7 +50,8 @@ struct Place {
     std::memcpy(bytes, &value, sizeof(T));
   }
   std::optional<uint32_t> readCase(const MemoryLayout &layout) const {
-    return layout.tag.caseOf((*this + layout.tag.offset).readInteger(layout.tag.size));
+    return layout.tag.caseOf(
+        (*this + layout.tag.offset).readInteger(layout.tag.size));
   }
   /// The payload must be there, or else zeros.
   void writeCase(const MemoryLayout &layout, uint32_t index) const {
@@ -157,7 +158,9 @@ public:
   }
   /// Whether a word in the place of a reference is none: it is `nil` or another
   /// case of an enum, or the bits of a string that has no storage.
-  static bool isUncounted(Pointer pointer) { return int64_t(pointer) >> 32 <= 0; }
+  static bool isUncounted(Pointer pointer) {
+    return int64_t(pointer) >> 32 <= 0;
+  }
 
   uint64_t limit = 0, used = 0;
 

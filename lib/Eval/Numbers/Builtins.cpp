@@ -211,7 +211,7 @@ static Scalar evaluateOnFloats(TypedBuiltin call, ArrayRef<Scalar> operands,
   case IntMinimum:
   case IntMaximum: {
     bool isLess = x < y || (x == y && std::signbit(x));
-    return real(std::isunordered(x, y)                 ? x + y
+    return real(std::isunordered(x, y)                   ? x + y
                 : isLess == (call.builtin == IntMinimum) ? x
                                                          : y);
   }
@@ -228,7 +228,8 @@ static Scalar evaluateOnFloats(TypedBuiltin call, ArrayRef<Scalar> operands,
 
 static Scalar evaluateOnFloats(TypedBuiltin call, ArrayRef<Scalar> operands,
                                Precision precision) {
-  Scalar x = operands.front(), y = operands.back().type.isFloat ? operands.back() : x;
+  Scalar x = operands.front(),
+         y = operands.back().type.isFloat ? operands.back() : x;
   switch (call.builtin) {
   case Builtin::FPTrunc:
   case Builtin::FPExt:
@@ -247,9 +248,10 @@ static Scalar evaluateOnFloats(TypedBuiltin call, ArrayRef<Scalar> operands,
   if (call.operand == float80)
     return evaluateOnFloats(call, operands, precision, toHostFloat80(x),
                             toHostFloat80(y), fromHostFloat80);
-  return evaluateOnFloats(
-      call, operands, precision, x.asReal(), y.asReal(),
-      [&](double value) { return Scalar::real(call.operand, value, precision); });
+  return evaluateOnFloats(call, operands, precision, x.asReal(), y.asReal(),
+                          [&](double value) {
+                            return Scalar::real(call.operand, value, precision);
+                          });
 }
 
 static std::optional<BuiltinResult>

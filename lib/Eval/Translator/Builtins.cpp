@@ -9,7 +9,9 @@ using namespace witness::eval;
 Datum Translator::askAboutType(const Op &op, Builtin builtin, TypeId type) {
   using enum Builtin;
   const MemoryLayout &layout = emit.undefined(layouts.of(type)).layout();
-  auto answer = [&](uint64_t value) { return emit.constant(layouts.of(op.type), value); };
+  auto answer = [&](uint64_t value) {
+    return emit.constant(layouts.of(op.type), value);
+  };
   switch (builtin) {
   case Ispod:
     return answer(layout.isTrivial());
@@ -18,49 +20,65 @@ Datum Translator::askAboutType(const Op &op, Builtin builtin, TypeId type) {
   case CanBeClass:
     return answer(type && specializer.isClass(type));
   default:
-    // The library only allocates by these sizes. A program may compute with them.
+    // The library only allocates by these sizes. A program may compute with
+    // them.
     if (!layout.isExact && emit.origin.isUsersCode && emit.isOpen())
-      return emit.refuse("cannot tell the size that Swift gives '" + spell(context, type) + "'");
-    return answer(builtin == Sizeof ? layout.size : builtin == Strideof ? layout.stride() : layout.alignment);
+      return emit.refuse("cannot tell the size that Swift gives '" +
+                         spell(context, type) + "'");
+    return answer(builtin == Sizeof     ? layout.size
+                  : builtin == Strideof ? layout.stride()
+                                        : layout.alignment);
   }
 }
 
 /// `destroyArray`, `copyArray` and the like. The operands are the destination,
 /// the source if there is one, and the count.
-Datum Translator::moveElements(Builtin builtin, const MemoryLayout &element, ArrayRef<Datum> operands) {
+Datum Translator::moveElements(Builtin builtin, const MemoryLayout &element,
+                               ArrayRef<Datum> operands) {
   using enum Builtin;
-  bool assignsCopies = llvm::is_contained(
-      {AssignCopyArrayNoAlias, AssignCopyArrayFrontToBack, AssignCopyArrayBackToFront}, builtin);
-  bool retains = (assignsCopies || builtin == CopyArray) && !element.isTrivial(),
-       releases = (assignsCopies || builtin == AssignTakeArray || builtin == DestroyArray) && !element.isTrivial();
+  bool assignsCopies =
+      llvm::is_contained({AssignCopyArrayNoAlias, AssignCopyArrayFrontToBack,
+                          AssignCopyArrayBackToFront},
+                         builtin);
+  bool retains =
+           (assignsCopies || builtin == CopyArray) && !element.isTrivial(),
+       releases = (assignsCopies || builtin == AssignTakeArray ||
+                   builtin == DestroyArray) &&
+                  !element.isTrivial();
   if (!emit.undefined(element).size() || (builtin == DestroyArray && !releases))
     return emit.unit();
-  return emit.act(layouts.unit, operands, [retains, releases, &element](Invocation call) {
-    Machine &machine = call.machine;
-    bool hasSource = call.inputs.size() == 3;
-    uint64_t count = call.word(hasSource ? 2 : 1), stride = element.stride();
-    if (!count)
-      return;
-    uint64_t size = llvm::SaturatingMultiplyAdd<uint64_t>(count - 1, stride, element.size);
-    Place from = machine.access(call.word(hasSource), size),
-          to = machine.accessWithShadow(call.word(0), size, element.hasNarrowFloat);
-    constexpr uint64_t bytesPerStep = 64;
-    if (!machine.spend(retains || releases ? count : size / bytesPerStep))
-      return;
-    for (uint64_t index = count; (retains || releases) && index-- > 0;) {
-      if (retains)
-        machine.retain(from + index * stride, element);
-      if (releases)
-        machine.release(to + index * stride, element);
-    }
-    if (hasSource)
-      to.copyFrom(from, size);
-  });
+  return emit.act(
+      layouts.unit, operands, [retains, releases, &element](Invocation call) {
+        Machine &machine = call.machine;
+        bool hasSource = call.inputs.size() == 3;
+        uint64_t count = call.word(hasSource ? 2 : 1),
+                 stride = element.stride();
+        if (!count)
+          return;
+        uint64_t size = llvm::SaturatingMultiplyAdd<uint64_t>(count - 1, stride,
+                                                              element.size);
+        Place from = machine.access(call.word(hasSource), size),
+              to = machine.accessWithShadow(call.word(0), size,
+                                            element.hasNarrowFloat);
+        constexpr uint64_t bytesPerStep = 64;
+        if (!machine.spend(retains || releases ? count : size / bytesPerStep))
+          return;
+        for (uint64_t index = count; (retains || releases) && index-- > 0;) {
+          if (retains)
+            machine.retain(from + index * stride, element);
+          if (releases)
+            machine.release(to + index * stride, element);
+        }
+        if (hasSource)
+          to.copyFrom(from, size);
+      });
 }
 
 /// A pullback with loops keeps a record for each step. Here each is a box that
 /// also holds the one before, and the context holds the last and its own.
-Datum Translator::translateLinearMapContext(Builtin builtin, ArrayRef<Datum> operands, TypeId type) {
+Datum Translator::translateLinearMapContext(Builtin builtin,
+                                            ArrayRef<Datum> operands,
+                                            TypeId type) {
   using enum Builtin;
   // No record is aligned to more than this.
   constexpr uint32_t recordOffset = 16;
@@ -68,9 +86,12 @@ Datum Translator::translateLinearMapContext(Builtin builtin, ArrayRef<Datum> ope
     return emit.displace(operands[0], recordOffset);
   const MemoryLayout *record = &layouts.of(type);
   // Before Swift 5.10 the size was given, and the record was never destroyed.
-  if (builtin == AutoDiffCreateLinearMapContext || builtin == AutoDiffAllocateSubcontext)
-    record = &layouts.rowOf(layouts.integer(8), operands.back().asConstant().value_or(UINT64_MAX));
-  Datum fresh = box(emit.undefined(layouts.recordOf({&layouts.reference, &layouts.word, record})));
+  if (builtin == AutoDiffCreateLinearMapContext ||
+      builtin == AutoDiffAllocateSubcontext)
+    record = &layouts.rowOf(layouts.integer(8),
+                            operands.back().asConstant().value_or(UINT64_MAX));
+  Datum fresh = box(emit.undefined(
+      layouts.recordOf({&layouts.reference, &layouts.word, record})));
   if (operands.size() == 1)
     return fresh;
   emit.store(emit.load(operands[0], layouts.reference), fresh);
@@ -82,27 +103,30 @@ Datum Translator::translateLinearMapContext(Builtin builtin, ArrayRef<Datum> ope
 Datum Translator::runOnce(const Op &op, ArrayRef<Datum> operands) {
   const Call *type = rules.callOf(op.operand(1).type);
   constexpr uint32_t frameSize = 2 * wordSize;
-  if (!type || parametersOf(*type).size > frameSize || !type->results.empty() || type->throws())
+  if (!type || parametersOf(*type).size > frameSize || !type->results.empty() ||
+      type->throws())
     return refuseInstruction(op);
-  emit.act(layouts.unit, {operands[0], emit.part(operands[1], 0), operands.back()},
-           [this, type, size = parametersOf(*type).size](Invocation call) {
-    enum State : int64_t { NotBegun = 0, Running = 1, Done = -1 };
-    Machine &machine = call.machine;
-    Pointer token = call.word(0);
-    Place state = machine.access(token, sizeof(State));
-    if (!state || state.read<State>() == Done)
-      return;
-    if (state.read<State>() == Running)
-      return machine.trap("the initializer of a global needs that global");
-    Routine *routine = routineFor(call.word(1), {}, *type);
-    if (!routine)
-      return machine.refuse("it calls an unknown value");
-    state.write(Running);
-    std::array<uint64_t, 2> frame{0, call.word(2)};
-    machine.call(*routine, {reinterpret_cast<std::byte *>(frame.data())}, size);
-    if (Place after = machine.memory.find(token, sizeof(State)))
-      after.write(machine.hasFailed() ? NotBegun : Done);
-  });
+  emit.act(
+      layouts.unit, {operands[0], emit.part(operands[1], 0), operands.back()},
+      [this, type, size = parametersOf(*type).size](Invocation call) {
+        enum State : int64_t { NotBegun = 0, Running = 1, Done = -1 };
+        Machine &machine = call.machine;
+        Pointer token = call.word(0);
+        Place state = machine.access(token, sizeof(State));
+        if (!state || state.read<State>() == Done)
+          return;
+        if (state.read<State>() == Running)
+          return machine.trap("the initializer of a global needs that global");
+        Routine *routine = routineFor(call.word(1), {}, *type);
+        if (!routine)
+          return machine.refuse("it calls an unknown value");
+        state.write(Running);
+        std::array<uint64_t, 2> frame{0, call.word(2)};
+        machine.call(*routine, {reinterpret_cast<std::byte *>(frame.data())},
+                     size);
+        if (Place after = machine.memory.find(token, sizeof(State)))
+          after.write(machine.hasFailed() ? NotBegun : Done);
+      });
   return emit.undefined(layouts.of(op.type));
 }
 
@@ -110,12 +134,14 @@ void Translator::translateBuiltin(const Op &op) {
   using enum Builtin;
   PhraseView phrase = body().phraseOf(op);
   auto refuse = [&] {
-    emit.refuse("cannot run the builtin '" + (phrase.string() ? context[phrase.string()] : "") + "'");
+    emit.refuse("cannot run the builtin '" +
+                (phrase.string() ? context[phrase.string()] : "") + "'");
   };
   const BuiltinSignature *signature = op.builtin;
   Data operands = valuesOf(op.operands);
   if (!signature || operands.size() < signature->numRequired ||
-      (!signature->isVariadic && operands.size() > signature->parameters.size()))
+      (!signature->isVariadic &&
+       operands.size() > signature->parameters.size()))
     return refuse();
   for (auto [value, parameter] : llvm::zip(operands, signature->parameters))
     if (parameter.type)
@@ -125,7 +151,11 @@ void Translator::translateBuiltin(const Op &op) {
 
   ArrayRef<TypeId> types = argumentsIn(body().resolve(phrase.substitutions()));
   // Some take a metatype and no generic argument.
-  TypeId type = !types.empty() ? types[0] : instanceTypeOf(context, op.operands.empty() ? TypeId() : op.operands.back().type);
+  TypeId type = !types.empty()
+                    ? types[0]
+                    : instanceTypeOf(context, op.operands.empty()
+                                                  ? TypeId()
+                                                  : op.operands.back().type);
   const MemoryLayout &result = layouts.of(op.type);
   auto give = [&](Datum value) { define(op, emit.retype(value, result)); };
   auto toWord = [&](Datum value) { return computeInteger(ZExt, value, {}); };
@@ -181,7 +211,8 @@ void Translator::translateBuiltin(const Op &op) {
     return give(allocateRaw(operands[0], operands[1]));
   case StackAlloc:
   case UnprotectedStackAlloc:
-    return give(allocateRaw(computeInteger(Mul, operands[0], operands[1]), operands[2]));
+    return give(allocateRaw(computeInteger(Mul, operands[0], operands[1]),
+                            operands[2]));
   case DeallocRaw:
   case StackDealloc:
     return freeRaw(operands[0]);
@@ -199,7 +230,8 @@ void Translator::translateBuiltin(const Op &op) {
   case AssignCopyArrayFrontToBack:
   case AssignCopyArrayBackToFront:
   case AssignTakeArray:
-    return give(moveElements(builtin, layouts.of(type), ArrayRef(operands).drop_front()));
+    return give(moveElements(builtin, layouts.of(type),
+                             ArrayRef(operands).drop_front()));
 
   // A run has one thread.
   case Atomicload:

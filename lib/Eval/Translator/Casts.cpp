@@ -17,18 +17,23 @@ public:
   /// Yes if the bits stay as they are, and Unknown if the value decides.
   Verdict decideByTypes(TypeId from, TypeId to);
   /// Initializes `target` with a copy, or leaves it alone.
-  bool cast(Machine &machine, Place source, TypeId from, Place target, TypeId to, unsigned depth = 0);
+  bool cast(Machine &machine, Place source, TypeId from, Place target,
+            TypeId to, unsigned depth = 0);
 
 private:
   bool isOptional(TypeId type) const {
-    return context[type].isNamed(names::optional) && layouts.of(type).fields.size() == 2;
+    return context[type].isNamed(names::optional) &&
+           layouts.of(type).fields.size() == 2;
   }
-  bool isMetatype(TypeId type) const { return layouts.of(type).is(MemoryLayout::Kind::Metatype); }
+  bool isMetatype(TypeId type) const {
+    return layouts.of(type).is(MemoryLayout::Kind::Metatype);
+  }
   bool isReference(TypeId type) const {
     return layouts.of(type).is(MemoryLayout::Kind::Reference);
   }
   bool isRigid(TypeId type, TypeId other);
-  bool castToExistential(Machine &machine, Place source, TypeId from, Place target, TypeId to);
+  bool castToExistential(Machine &machine, Place source, TypeId from,
+                         Place target, TypeId to);
   bool holds(Machine &machine, Verdict verdict, TypeId from, TypeId to);
 
   Specializer &specializer;
@@ -40,7 +45,8 @@ private:
 
 static constexpr uint32_t none = 0, some = 1;
 
-/// Whether a value of the type can be cast to `other` only if they are the same.
+/// Whether a value of the type can be cast to `other` only if they are the
+/// same.
 bool Caster::isRigid(TypeId type, TypeId other) {
   TypeNode node = context[type];
   if (isOptional(type) || isReference(type) || isMetatype(type) ||
@@ -48,30 +54,38 @@ bool Caster::isRigid(TypeId type, TypeId other) {
     return false;
   // These are converted part by part.
   if (node.is(TypeKind::Tuple))
-    return !context[other].is(TypeKind::Tuple) || context[other].numChildren != node.numChildren;
+    return !context[other].is(TypeKind::Tuple) ||
+           context[other].numChildren != node.numChildren;
   if (isFunctionType(context, type))
     return !isFunctionType(context, other);
   StringRef name = node.is(TypeKind::Named) ? context[node.name()] : "";
   return name != "AnyHashable" &&
-         !(llvm::is_contained({"Array", "Dictionary", "Set"}, name) && context[other].isNamed(node.name()));
+         !(llvm::is_contained({"Array", "Dictionary", "Set"}, name) &&
+           context[other].isNamed(node.name()));
 }
 
 Verdict Caster::decideByTypes(TypeId from, TypeId to) {
-  return from == to ? Verdict::Yes : isRigid(from, to) && isRigid(to, from) ? Verdict::No : Verdict::Unknown;
+  return from == to                               ? Verdict::Yes
+         : isRigid(from, to) && isRigid(to, from) ? Verdict::No
+                                                  : Verdict::Unknown;
 }
 
 bool Caster::holds(Machine &machine, Verdict verdict, TypeId from, TypeId to) {
   if (verdict == Verdict::Unknown)
-    machine.refuse("cannot tell whether '" + spell(context, from) + "' can be cast to '" + spell(context, to) + "'");
+    machine.refuse("cannot tell whether '" + spell(context, from) +
+                   "' can be cast to '" + spell(context, to) + "'");
   return verdict == Verdict::Yes;
 }
 
-bool Caster::castToExistential(Machine &machine, Place source, TypeId from, Place target, TypeId to) {
+bool Caster::castToExistential(Machine &machine, Place source, TypeId from,
+                               Place target, TypeId to) {
   bool isObject = specializer.isClass(from);
   TypeId bound = context[to].is(Modifier::Any) ? context[to][0] : to;
   // Swift would wrap any other value in an object.
   bool isWrapped = !isObject && context[bound].isNamed(names::anyObject);
-  if (!holds(machine, isWrapped ? Verdict::Unknown : specializer.conforms(from, to), from, to))
+  if (!holds(machine,
+             isWrapped ? Verdict::Unknown : specializer.conforms(from, to),
+             from, to))
     return false;
   const MemoryLayout &layout = layouts.of(from);
   machine.retain(source, layout);
@@ -80,15 +94,18 @@ bool Caster::castToExistential(Machine &machine, Place source, TypeId from, Plac
     return true;
   }
   Pointer box = machine.allocate(BlockKind::Existential, layout);
-  if (Place place = machine.accessWithShadow(box, layout.size, layout.hasNarrowFloat))
+  if (Place place =
+          machine.accessWithShadow(box, layout.size, layout.hasNarrowFloat))
     place.copyFrom(source, layout.size);
   target.write(box);
   return true;
 }
 
-bool Caster::cast(Machine &machine, Place source, TypeId from, Place target, TypeId to, unsigned depth) {
+bool Caster::cast(Machine &machine, Place source, TypeId from, Place target,
+                  TypeId to, unsigned depth) {
   const MemoryLayout &given = layouts.of(from), &wanted = layouts.of(to);
-  if (depth > limits::valueDepth || given.is(MemoryLayout::Kind::Unknown) || wanted.is(MemoryLayout::Kind::Unknown))
+  if (depth > limits::valueDepth || given.is(MemoryLayout::Kind::Unknown) ||
+      wanted.is(MemoryLayout::Kind::Unknown))
     return holds(machine, Verdict::Unknown, from, to);
   if (Verdict verdict = decideByTypes(from, to); verdict != Verdict::Unknown) {
     if (verdict == Verdict::Yes) {
@@ -114,7 +131,9 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target, Typ
   }
   bool isNil = isOptional(from) && source.readCase(given) == none;
   if (isOptional(to)) {
-    bool succeeds = isNil || retry(source, isOptional(from) ? context[from][0] : from, context[to][0]);
+    bool succeeds =
+        isNil || retry(source, isOptional(from) ? context[from][0] : from,
+                       context[to][0]);
     if (isNil)
       std::memset(target.bytes, 0, wanted.size);
     if (succeeds)
@@ -129,14 +148,17 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target, Typ
 
   Verdict verdict = Verdict::No;
   if (isMetatype(from) && isMetatype(to)) {
-    TypeId actual = metatypes.typeOf(source.read()), goal = instanceTypeOf(context, to);
-    verdict = !actual || !goal                       ? Verdict::Unknown
-              : actual == goal || isReference(goal) ? specializer.conforms(actual, goal)
-                                                     : Verdict::No;
+    TypeId actual = metatypes.typeOf(source.read()),
+           goal = instanceTypeOf(context, to);
+    verdict = !actual || !goal ? Verdict::Unknown
+              : actual == goal || isReference(goal)
+                  ? specializer.conforms(actual, goal)
+                  : Verdict::No;
   } else if (isReference(from) && isReference(to)) {
     verdict = specializer.conforms(from, to);
   } else if (llvm::any_of(std::array{from, to}, [&](TypeId type) {
-               return !isReference(type) && !isMetatype(type) && !isRigid(type, type == from ? to : from);
+               return !isReference(type) && !isMetatype(type) &&
+                      !isRigid(type, type == from ? to : from);
              })) {
     verdict = Verdict::Unknown;
   }
@@ -149,34 +171,45 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target, Typ
 
 void Translator::translateCast(const Op &op) {
   PhraseView phrase = body().phraseOf(op);
-  bool isAddress = op.opcode() == Opcode::CheckedCastAddrBr || op.opcode() == Opcode::UnconditionalCheckedCastAddr;
+  bool isAddress = op.opcode() == Opcode::CheckedCastAddrBr ||
+                   op.opcode() == Opcode::UnconditionalCheckedCastAddr;
   // Older compilers write no source type, and SIL types for formal ones.
   SmallVector<TypeId, 2> written;
   for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands))
     if (kind == OperandKind::FormalType || kind == OperandKind::Type)
       written.push_back(rules.objectTypeOf(body().resolve(TypeId(operand))));
-  TypeId from = written.size() > 1 ? written[0] : rules.objectTypeOf(op.operand(0).type),
+  TypeId from = written.size() > 1 ? written[0]
+                                   : rules.objectTypeOf(op.operand(0).type),
          to = written.empty() ? TypeId() : written.back();
-  Datum source = isAddress ? emit.load(operand(op), layouts.of(from)) : emit.retype(operand(op), layouts.of(from));
+  Datum source = isAddress ? emit.load(operand(op), layouts.of(from))
+                           : emit.retype(operand(op), layouts.of(from));
   Datum result = emit.undefined(layouts.of(to)), succeeds;
   if (!emit.isOpen())
     return;
 
   // The result of either way is a copy.
-  if (Verdict verdict = Caster(*this).decideByTypes(from, to); verdict != Verdict::Unknown && !op.has(Flag::Exact)) {
+  if (Verdict verdict = Caster(*this).decideByTypes(from, to);
+      verdict != Verdict::Unknown && !op.has(Flag::Exact)) {
     succeeds = emit.constant(layouts.flag, verdict == Verdict::Yes);
     if (verdict == Verdict::Yes)
       emit.retain(result = source);
   } else {
-    const MemoryLayout &both = layouts.recordOf({&result.layout(), &layouts.flag});
-    Datum outcome = emit.act(both, source,
-                             [this, from, to, isExact = op.has(Flag::Exact), flag = both.part(1).offset](Invocation call) {
-      Machine &machine = call.machine;
-      bool isClass = specializer.isClass(to);
-      bool mayFit = !isExact || (isClass ? machine.dynamicTypeOf(call.word(0)) == to
-                                         : metatypes.typeOf(call.word(0)) == instanceTypeOf(context, to));
-      (call.result() + flag).write(mayFit && Caster(*this).cast(machine, call[0], from, call.result(), to));
-    });
+    const MemoryLayout &both =
+        layouts.recordOf({&result.layout(), &layouts.flag});
+    Datum outcome = emit.act(
+        both, source,
+        [this, from, to, isExact = op.has(Flag::Exact),
+         flag = both.part(1).offset](Invocation call) {
+          Machine &machine = call.machine;
+          bool isClass = specializer.isClass(to);
+          bool mayFit =
+              !isExact || (isClass ? machine.dynamicTypeOf(call.word(0)) == to
+                                   : metatypes.typeOf(call.word(0)) ==
+                                         instanceTypeOf(context, to));
+          (call.result() + flag)
+              .write(mayFit && Caster(*this).cast(machine, call[0], from,
+                                                  call.result(), to));
+        });
     result = emit.part(outcome, 0);
     succeeds = emit.part(outcome, 1);
   }
@@ -190,8 +223,9 @@ void Translator::translateCast(const Op &op) {
       emit.release(source);
   };
   if (!op.info().isTerminator()) {
-    emit.trapIf(computeInteger(Builtin::Xor, succeeds, emit.constant(layouts.flag, 1)),
-                "a value cannot be cast to '" + spell(context, to) + "'");
+    emit.trapIf(
+        computeInteger(Builtin::Xor, succeeds, emit.constant(layouts.flag, 1)),
+        "a value cannot be cast to '" + spell(context, to) + "'");
     finish();
     return define(op, result);
   }

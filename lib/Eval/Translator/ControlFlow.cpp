@@ -6,7 +6,8 @@ using namespace witness;
 using namespace witness::eval;
 
 template <typename T>
-static llvm::MutableArrayRef<T> makeArray(llvm::BumpPtrAllocator &arena, size_t size) {
+static llvm::MutableArrayRef<T> makeArray(llvm::BumpPtrAllocator &arena,
+                                          size_t size) {
   T *elements = arena.Allocate<T>(size);
   std::uninitialized_value_construct_n(elements, size);
   return {elements, size};
@@ -14,9 +15,9 @@ static llvm::MutableArrayRef<T> makeArray(llvm::BumpPtrAllocator &arena, size_t 
 
 Translator::Scope *Translator::addScope(const Instance &instance, Exits exits) {
   const Activation *caller = cursor.scope ? cursor.scope->activation : nullptr;
-  Activation &activation = activations.emplace_back(Activation{
-      std::move(exits), caller, &instance.body.body(), emit.origin,
-      caller ? caller->depth + 1 : 0, isLibrary(instance.module)});
+  Activation &activation = activations.emplace_back(
+      Activation{std::move(exits), caller, &instance.body.body(), emit.origin,
+                 caller ? caller->depth + 1 : 0, isLibrary(instance.module)});
   return new (emit.arena)
       Scope{&activation, &instance, &factsOf(instance),
             makeArray<Datum>(emit.arena, instance.body.numValues()),
@@ -54,16 +55,18 @@ void Translator::enter(Scope *scope, BlockId block, uint32_t region,
   }
   for (auto [index, argument] : llvm::enumerate(arguments)) {
     ValueId id = range.argument(index);
-    scope->values[id.index] = emit.retype(argument, layouts.of(scope->body().typeOf(id)));
+    scope->values[id.index] =
+        emit.retype(argument, layouts.of(scope->body().typeOf(id)));
   }
   scope->blocks[block.index].region = region;
   cursor = {scope, block, range.firstInstruction};
 }
 
 /// A block is translated where an edge leads to it, if no other edge can: there
-/// is none, or the translator has decided all jumps since the block's dominator.
-/// What is known of values then stays known.
-std::function<void(ArrayRef<Datum>)> Translator::edge(size_t n, bool isDecided) {
+/// is none, or the translator has decided all jumps since the block's
+/// dominator. What is known of values then stays known.
+std::function<void(ArrayRef<Datum>)> Translator::edge(size_t n,
+                                                      bool isDecided) {
   return [this, from = cursor, n, isDecided](ArrayRef<Datum> given) {
     const TypedBody &body = from.scope->body();
     const BodyFacts &facts = *from.scope->facts;
@@ -78,26 +81,36 @@ std::function<void(ArrayRef<Datum>)> Translator::edge(size_t n, bool isDecided) 
       given = {};
 
     // A way that ends in a trap meets no other.
-    bool isOnlyWay = isDecided || (!facts.doomed[to.index] &&
-        llvm::count_if(edges, [&](const Edge &other) { return !facts.doomed[other.to.index]; }) == 1);
-    uint32_t region = isOnlyWay ? from.scope->blocks[from.block.index].region : ++numRegions;
+    bool isOnlyWay =
+        isDecided || (!facts.doomed[to.index] &&
+                      llvm::count_if(edges, [&](const Edge &other) {
+                        return !facts.doomed[other.to.index];
+                      }) == 1);
+    uint32_t region =
+        isOnlyWay ? from.scope->blocks[from.block.index].region : ++numRegions;
     Scope *scope = from.scope;
-    while (scope->base && (to == scope->root || !body.dominators().dominates(scope->root, to)))
+    while (scope->base &&
+           (to == scope->root || !body.dominators().dominates(scope->root, to)))
       scope = scope->base;
     if (scope == from.scope &&
         (body.cfg().predecessors(to).size() == 1 ||
-         (region == scope->blocks[body.dominators().immediateDominator(to).index].region &&
-          !facts.loopHeaders[to.index] && !facts.doomed[to.index] && !facts.isIrreducible)))
+         (region ==
+              scope->blocks[body.dominators().immediateDominator(to).index]
+                  .region &&
+          !facts.loopHeaders[to.index] && !facts.doomed[to.index] &&
+          !facts.isIrreducible)))
       return enter(scope, to, region, given);
 
     Join *join = scope->blocks[to.index].join;
     if (!join) {
       SmallVector<const MemoryLayout *> parameters;
       for (uint32_t index = 0; index < body[to].numArguments; ++index)
-        parameters.push_back(&layouts.of(scope->body().typeOf(body[to].argument(index))));
-      join = emit.addJoin(parameters, [this, scope, to](ArrayRef<Datum> values) {
-        enter(scope, to, ++numRegions, values);
-      });
+        parameters.push_back(
+            &layouts.of(scope->body().typeOf(body[to].argument(index))));
+      join =
+          emit.addJoin(parameters, [this, scope, to](ArrayRef<Datum> values) {
+            enter(scope, to, ++numRegions, values);
+          });
       if (emit.isOpen())
         scope->blocks[to.index].join = join;
     }
@@ -128,16 +141,19 @@ Continuation Translator::joined(Continuation next) {
     if (!emit.isOpen())
       return;
     if (!*join)
-      *join = emit.addJoin(&value.layout(), [next](ArrayRef<Datum> values) { next(values[0]); });
+      *join = emit.addJoin(&value.layout(),
+                           [next](ArrayRef<Datum> values) { next(values[0]); });
     emit.jump(**join, value);
   };
 }
 
 /// A yield cannot be joined, since each is resumed in its own way.
 Exits Translator::joined(Exits exits) {
-  Exits result{joined(std::move(exits.onReturn)), joined(std::move(exits.onThrow))};
+  Exits result{joined(std::move(exits.onReturn)),
+               joined(std::move(exits.onThrow))};
   if (exits.onYield)
-    result.onYield = [next = std::move(exits.onYield)](ArrayRef<Datum> values, Resumption resume, bool) {
+    result.onYield = [next = std::move(exits.onYield)](
+                         ArrayRef<Datum> values, Resumption resume, bool) {
       next(values, std::move(resume), /*isRepeated=*/true);
     };
   return result;
@@ -152,10 +168,12 @@ const Exits &Translator::exits() {
   return activation.exits;
 }
 
-void Translator::branchOn(Datum condition, ArrayRef<Datum> ifTrue, ArrayRef<Datum> ifFalse) {
+void Translator::branchOn(Datum condition, ArrayRef<Datum> ifTrue,
+                          ArrayRef<Datum> ifFalse) {
   bool isDecided = condition.asConstant().has_value();
   emit.branch(
-      condition, [next = edge(0, isDecided), values = Data(ifTrue)] { next(values); },
+      condition,
+      [next = edge(0, isDecided), values = Data(ifTrue)] { next(values); },
       [next = edge(1, isDecided), values = Data(ifFalse)] { next(values); });
 }
 
@@ -180,7 +198,9 @@ void Translator::switchOnEnum(const Op &op) {
       next(index == Op::unresolved ? subject : emit.part(subject, index));
     };
   };
-  Sequel invalid = [this] { emit.refuseIllFormed("an enum has none of its cases"); };
+  Sequel invalid = [this] {
+    emit.refuseIllFormed("an enum has none of its cases");
+  };
   if (known) {
     std::optional<uint32_t> index = layout.tag.caseOf(*known);
     return index ? follow(edgeOfCase[*index])() : invalid();
@@ -193,7 +213,8 @@ void Translator::switchOnEnum(const Op &op) {
   };
   for (uint32_t index : layout.tag.cases)
     labels.push_back(labelOf(index));
-  labels.push_back(layout.tag.otherwise ? labelOf(*layout.tag.otherwise) : emit.fork(invalid));
+  labels.push_back(layout.tag.otherwise ? labelOf(*layout.tag.otherwise)
+                                        : emit.fork(invalid));
   emit.switchOn(tag, layout.tag.first, labels);
 }
 
@@ -201,14 +222,16 @@ void Translator::switchOnEnum(const Op &op) {
 void Translator::switchOnValue(const Op &op, size_t n) {
   if (n + 1 >= op.operands.size())
     return edge(n, /*isDecided=*/false)({});
-  Datum isEqual = computeInteger(Builtin::CmpEQ, operand(op), operand(op, n + 1));
+  Datum isEqual =
+      computeInteger(Builtin::CmpEQ, operand(op), operand(op, n + 1));
   // Forks take no stack, however many cases there are.
-  emit.switchOn(isEqual, 0,
-                {emit.fork([this, at = cursor, &op, n] {
-                   cursor = at;
-                   switchOnValue(op, n + 1);
-                 }),
-                 emit.fork([next = edge(n, /*isDecided=*/false)] { next({}); })});
+  emit.switchOn(
+      isEqual, 0,
+      {emit.fork([this, at = cursor, &op, n] {
+         cursor = at;
+         switchOnValue(op, n + 1);
+       }),
+       emit.fork([next = edge(n, /*isDecided=*/false)] { next({}); })});
 }
 
 /// Each `end_apply` gets a copy of the rest of the coroutine.
@@ -218,19 +241,20 @@ void Translator::yield(const Op &op) {
     emit.refuseIllFormed("a function yields where it cannot");
     return;
   }
-  ways.onYield(valuesOf(op.operands),
-               [this, at = cursor](bool isAborted, Continuation next) {
-                 Scope *rest = copyScope(*at.scope);
-                 rest->base = nullptr;
-                 rest->activation = &activations.emplace_back(*rest->activation);
-                 rest->activation->exits = {std::move(next)};
-                 rest->activation->isJoined = false;
-                 for (BlockState &block : rest->blocks)
-                   block.join = nullptr;
-                 cursor = {rest, at.block, at.position};
-                 edge(isAborted, /*isDecided=*/true)({});
-               },
-               /*isRepeated=*/false);
+  ways.onYield(
+      valuesOf(op.operands),
+      [this, at = cursor](bool isAborted, Continuation next) {
+        Scope *rest = copyScope(*at.scope);
+        rest->base = nullptr;
+        rest->activation = &activations.emplace_back(*rest->activation);
+        rest->activation->exits = {std::move(next)};
+        rest->activation->isJoined = false;
+        for (BlockState &block : rest->blocks)
+          block.join = nullptr;
+        cursor = {rest, at.block, at.position};
+        edge(isAborted, /*isDecided=*/true)({});
+      },
+      /*isRepeated=*/false);
 }
 
 void Translator::translateTerminator(const Op &op) {
@@ -267,7 +291,8 @@ void Translator::translateTerminator(const Op &op) {
     emit.fail(absl::AbortedError("it reaches a fatal error"));
     return;
   default:
-    if (op.opcode() == Opcode::CheckedCastBr || op.opcode() == Opcode::CheckedCastAddrBr)
+    if (op.opcode() == Opcode::CheckedCastBr ||
+        op.opcode() == Opcode::CheckedCastAddrBr)
       translateCast(op);
     else
       refuseInstruction(op);

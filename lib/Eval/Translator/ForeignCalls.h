@@ -12,19 +12,21 @@ namespace witness::eval {
 class ForeignCalls {
 public:
   /// Without `functions`, none can be called.
-  ForeignCalls(Specializer &specializer, MemoryLayouts &layouts, CFunctions *functions)
+  ForeignCalls(Specializer &specializer, MemoryLayouts &layouts,
+               CFunctions *functions)
       : specializer(specializer), layouts(layouts), functions(functions) {}
 
   /// Gives no value unless it is a C function.
-  Datum call(Emitter &emit, const Provided<Function> &function, const Call &type,
-             ArrayRef<Datum> arguments);
+  Datum call(Emitter &emit, const Provided<Function> &function,
+             const Call &type, ArrayRef<Datum> arguments);
 
   /// Gives the C globals their first values again, and forgets a crash.
   void restart();
 
 private:
   std::optional<CParameter> classify(TypeId type);
-  std::optional<CDeclaration> declare(const Provided<Function> &function, const Call &type);
+  std::optional<CDeclaration> declare(const Provided<Function> &function,
+                                      const Call &type);
   bool isC(const Function &function) const;
   void prepareAllOf(const Module &module);
 
@@ -32,7 +34,8 @@ private:
   MemoryLayouts &layouts;
   CFunctions *functions;
   CCaller caller;
-  /// A function that has crashed or hung would do so again, which takes seconds.
+  /// A function that has crashed or hung would do so again, which takes
+  /// seconds.
   absl::Status failure;
   absl::flat_hash_set<const Module *> prepared;
 };

@@ -8,7 +8,8 @@ using namespace witness::eval;
 using BlockKind = MemoryBlock::Kind;
 
 void Translator::assign(Datum value, Datum address) {
-  Datum old = value.layout().isTrivial() ? emit.unit() : emit.load(address, value.layout());
+  Datum old = value.layout().isTrivial() ? emit.unit()
+                                         : emit.load(address, value.layout());
   emit.store(value, address);
   emit.release(old);
 }
@@ -19,21 +20,26 @@ Datum Translator::box(Datum contents, BlockKind kind) {
     return emit.act(layouts.reference, {}, [kind, &layout](Invocation call) {
       call.result().write(call.machine.allocate(kind, layout));
     });
-  return emit.act(layouts.reference, contents, [kind, &layout](Invocation call) {
-    Pointer box = call.machine.allocate(kind, layout);
-    if (Place place = call.machine.accessWithShadow(box, layout.size, layout.hasNarrowFloat))
-      place.copyFrom(call[0], layout.size);
-    call.result().write(box);
-  });
+  return emit.act(layouts.reference, contents,
+                  [kind, &layout](Invocation call) {
+                    Pointer box = call.machine.allocate(kind, layout);
+                    if (Place place = call.machine.accessWithShadow(
+                            box, layout.size, layout.hasNarrowFloat))
+                      place.copyFrom(call[0], layout.size);
+                    call.result().write(box);
+                  });
 }
 
 void Translator::deallocate(Datum reference) {
-  emit.act(layouts.unit, reference, [](Invocation call) { call.machine.deallocate(call.word(0)); });
+  emit.act(layouts.unit, reference,
+           [](Invocation call) { call.machine.deallocate(call.word(0)); });
 }
 
 void Translator::translateMemory(const Op &op) {
   using enum OpKind;
-  auto load = [&](size_t n) { return emit.load(operand(op, n), pointeeOf(op.operand(n))); };
+  auto load = [&](size_t n) {
+    return emit.load(operand(op, n), pointeeOf(op.operand(n)));
+  };
   auto isChecked = [&](const Op *access) {
     return access && access->is(BeginAccess) && access->has(Flag::Dynamic);
   };
@@ -48,7 +54,8 @@ void Translator::translateMemory(const Op &op) {
         if (call.machine.memory.blockAt(call.word(0)))
           call.machine.deallocate(call.word(0));
       });
-    return emit.endLocal(value.size() == layouts.function.size ? emit.part(value, 1) : value);
+    return emit.endLocal(
+        value.size() == layouts.function.size ? emit.part(value, 1) : value);
   }
   case AllocBox:
     return define(op, box(emit.undefined(layouts.contentsOf(op.type))));
@@ -74,14 +81,17 @@ void Translator::translateMemory(const Op &op) {
     define(op, operand(op, 1));
     // Until raw SIL has been analyzed, an `assign` may also initialize. It then
     // finds the zeros of `mark_uninitialized`.
-    bool replaces = op.has(Flag::Assign) || (op.opcode() == Opcode::Assign && !op.has(Flag::Init));
-    return replaces ? assign(value, operand(op, 1)) : emit.store(value, operand(op, 1));
+    bool replaces = op.has(Flag::Assign) ||
+                    (op.opcode() == Opcode::Assign && !op.has(Flag::Init));
+    return replaces ? assign(value, operand(op, 1))
+                    : emit.store(value, operand(op, 1));
   }
   case CopyAddr: {
     Datum value = load(0);
     if (!op.has(Flag::Take))
       emit.retain(value);
-    return op.has(Flag::Init) ? emit.store(value, operand(op, 1)) : assign(value, operand(op, 1));
+    return op.has(Flag::Init) ? emit.store(value, operand(op, 1))
+                              : assign(value, operand(op, 1));
   }
   case DestroyAddr:
   case RetainAddr:
@@ -93,14 +103,17 @@ void Translator::translateMemory(const Op &op) {
   case BeginAccess:
     if (isChecked(&op))
       emit.act(layouts.unit, operand(op),
-               [modifies = !op.has(Flag::Read), isBrief = op.has(Flag::NoNestedConflict)](Invocation call) {
+               [modifies = !op.has(Flag::Read),
+                isBrief = op.has(Flag::NoNestedConflict)](Invocation call) {
                  call.machine.beginAccess(call.word(0), modifies, isBrief);
                });
     return define(op, operand(op));
   case EndScope:
     if (const Op *begin = body().definitionOf(op.operand(0));
-        op.opcode() == Opcode::EndAccess && isChecked(begin) && !begin->has(Flag::NoNestedConflict))
-      emit.act(layouts.unit, operand(op), [](Invocation call) { call.machine.endAccess(call.word(0)); });
+        op.opcode() == Opcode::EndAccess && isChecked(begin) &&
+        !begin->has(Flag::NoNestedConflict))
+      emit.act(layouts.unit, operand(op),
+               [](Invocation call) { call.machine.endAccess(call.word(0)); });
     return;
   default:
     refuseInstruction(op);
@@ -111,27 +124,35 @@ void Translator::translateMemory(const Op &op) {
 void Translator::allocateObject(const Op &op) {
   Data operands = valuesOf(op.operands);
   bool isDynamic = op.opcode() == Opcode::AllocRefDynamic && !operands.empty();
-  Datum type = isDynamic ? operands.pop_back_val()
-                         : emit.constant(layouts.metatype, metatypes.wordOf(rules.objectTypeOf(op.type)));
+  Datum type =
+      isDynamic ? operands.pop_back_val()
+                : emit.constant(layouts.metatype,
+                                metatypes.wordOf(rules.objectTypeOf(op.type)));
   SmallVector<const MemoryLayout *, 1> tails;
   for (Datum &count : operands) {
     count = computeInteger(Builtin::SExt, count, {});
-    tails.push_back(&emit.undefined(layouts.of(writtenType(op, tails.size()))).layout());
+    tails.push_back(
+        &emit.undefined(layouts.of(writtenType(op, tails.size()))).layout());
   }
   operands.push_back(type);
-  define(op, emit.act(layouts.reference, operands,
-                      [this, tails, word = uint64_t(), object = &layouts.unit](Invocation call) mutable {
-    if (std::exchange(word, call.word(tails.size())) != word)
-      object = &layouts.objectOf(metatypes.typeOf(word));
-    if (object->size < MemoryLayouts::headerSize)
-      return call.machine.refuse(whyUnknown(context, *object));
-    uint64_t size = object->size;
-    for (auto [n, element] : llvm::enumerate(tails))
-      size = std::min(llvm::SaturatingMultiplyAdd<uint64_t>(call.word(n), element->stride(),
-                                                            llvm::alignTo(size, element->alignment)),
-                      2 * Memory::maxBlockSize);
-    call.result().write(call.machine.allocate(BlockKind::Object, size, object));
-  }));
+  define(op,
+         emit.act(layouts.reference, operands,
+                  [this, tails, word = uint64_t(),
+                   object = &layouts.unit](Invocation call) mutable {
+                    if (std::exchange(word, call.word(tails.size())) != word)
+                      object = &layouts.objectOf(metatypes.typeOf(word));
+                    if (object->size < MemoryLayouts::headerSize)
+                      return call.machine.refuse(whyUnknown(context, *object));
+                    uint64_t size = object->size;
+                    for (auto [n, element] : llvm::enumerate(tails))
+                      size =
+                          std::min(llvm::SaturatingMultiplyAdd<uint64_t>(
+                                       call.word(n), element->stride(),
+                                       llvm::alignTo(size, element->alignment)),
+                                   2 * Memory::maxBlockSize);
+                    call.result().write(
+                        call.machine.allocate(BlockKind::Object, size, object));
+                  }));
 }
 
 /// Gives a strong reference for one that is not counted.
@@ -143,21 +164,24 @@ Datum Translator::strengthen(Datum reference, bool isWeak) {
     else if (isWeak)
       object = 0;
     else
-      call.machine.trap("it reads an unowned reference to an object that was destroyed");
+      call.machine.trap(
+          "it reads an unowned reference to an object that was destroyed");
     call.result().write(object);
   });
 }
 
 Datum Translator::dynamicTypeOf(Datum reference) {
   return emit.act(layouts.metatype, reference, [this](Invocation call) {
-    call.result().write(metatypes.wordOf(call.machine.dynamicTypeOf(call.word(0))));
+    call.result().write(
+        metatypes.wordOf(call.machine.dynamicTypeOf(call.word(0))));
   });
 }
 
 /// What `Self` is in a method of a class, whose last argument tells.
 Datum Translator::dynamicSelf() {
   Datum self = valueOf({body().argument(body()[BlockId(0)].numArguments - 1)});
-  return self.layout().is(MemoryLayout::Kind::Metatype) ? self : dynamicTypeOf(self);
+  return self.layout().is(MemoryLayout::Kind::Metatype) ? self
+                                                        : dynamicTypeOf(self);
 }
 
 bool Translator::translateObject(const Op &op) {
@@ -178,35 +202,43 @@ bool Translator::translateObject(const Op &op) {
     break;
   case DeallocPartialRef:
     // The fields of the given class and its superclasses have been initialized.
-    emit.act(layouts.unit, {operand(op), operand(op, 1)}, [this](Invocation call) {
-      Machine &machine = call.machine;
-      const MemoryLayout &inherited =
-          layouts.objectOf(specializer.superclassOf(metatypes.typeOf(call.word(1))));
-      if (Place object = machine.access(call.word(0), inherited.size))
-        machine.release(object, inherited);
-      machine.deallocate(call.word(0));
-    });
+    emit.act(layouts.unit, {operand(op), operand(op, 1)},
+             [this](Invocation call) {
+               Machine &machine = call.machine;
+               const MemoryLayout &inherited = layouts.objectOf(
+                   specializer.superclassOf(metatypes.typeOf(call.word(1))));
+               if (Place object = machine.access(call.word(0), inherited.size))
+                 machine.release(object, inherited);
+               machine.deallocate(call.word(0));
+             });
     break;
   case SetDeallocating:
   case BeginDeallocRef:
     emit.act(layouts.unit, operand(op), [](Invocation call) {
-      if (MemoryBlock *block = call.machine.objectAt(call.word(0)); block && block->kind == BlockKind::Object)
+      if (MemoryBlock *block = call.machine.objectAt(call.word(0));
+          block && block->kind == BlockKind::Object)
         block->kind = BlockKind::Dying;
     });
     define(op, operand(op));
     break;
   case RefTailAddr: {
-    const MemoryLayout &object = emit.undefined(layouts.objectOf(op.operand(0).type)).layout();
-    define(op, emit.displace(operand(op),
-                             llvm::alignTo(object.size, layouts.of(writtenType(op)).alignment)));
+    const MemoryLayout &object =
+        emit.undefined(layouts.objectOf(op.operand(0).type)).layout();
+    define(op,
+           emit.displace(operand(op),
+                         llvm::alignTo(object.size,
+                                       layouts.of(writtenType(op)).alignment)));
     break;
   }
   case TailAddr: {
-    Datum end = emit.index(operand(op), computeInteger(Builtin::SExt, operand(op, 1), {}),
+    Datum end = emit.index(operand(op),
+                           computeInteger(Builtin::SExt, operand(op, 1), {}),
                            pointeeOf(op.operand(0)).stride());
     define(op, emit.act(layouts.pointer, end,
-                        [alignment = layouts.of(writtenType(op)).alignment](Invocation call) {
-                          call.result().write(llvm::alignTo(call.word(0), alignment));
+                        [alignment = layouts.of(writtenType(op)).alignment](
+                            Invocation call) {
+                          call.result().write(
+                              llvm::alignTo(call.word(0), alignment));
                         }));
     break;
   }
@@ -225,10 +257,13 @@ bool Translator::translateObject(const Op &op) {
     break;
   case IsEscapingClosure:
   case DestroyNotEscapedClosure:
-    define(op, emit.act(layouts.flag, emit.slice(operand(op), wordSize, layouts.reference),
-                        [](Invocation call) {
-                          call.result().write(call.word(0) && !call.machine.isUnique(call.word(0)));
-                        }));
+    define(op,
+           emit.act(layouts.flag,
+                    emit.slice(operand(op), wordSize, layouts.reference),
+                    [](Invocation call) {
+                      call.result().write(call.word(0) &&
+                                          !call.machine.isUnique(call.word(0)));
+                    }));
     if (op.opcode() == DestroyNotEscapedClosure)
       emit.release(operand(op));
     break;
@@ -259,7 +294,8 @@ bool Translator::translateObject(const Op &op) {
     break;
 
   case RefToBridgeObject:
-    give(computeInteger(Builtin::Or, emit.retype(operand(op), layouts.word), operand(op, 1)));
+    give(computeInteger(Builtin::Or, emit.retype(operand(op), layouts.word),
+                        operand(op, 1)));
     break;
   case BridgeObjectToRef:
     give(computeInteger(Builtin::And, reinterpret(operand(op), layouts.word),
@@ -273,9 +309,12 @@ bool Translator::translateObject(const Op &op) {
     break;
   case ValueMetatype: {
     TypeId type = op.operand(0).type, object = rules.objectTypeOf(type);
-    define(op, !specializer.isClass(object)
-                   ? emit.constant(layouts.metatype, metatypes.wordOf(instanceTypeOf(context, op.type)))
-                   : dynamicTypeOf(rules.isAddress(type) ? loadWord() : operand(op)));
+    define(
+        op,
+        !specializer.isClass(object)
+            ? emit.constant(layouts.metatype,
+                            metatypes.wordOf(instanceTypeOf(context, op.type)))
+            : dynamicTypeOf(rules.isAddress(type) ? loadWord() : operand(op)));
     break;
   }
   default:
@@ -300,10 +339,12 @@ static NameId findOpened(const Context &context, TypeId type) {
 }
 
 /// Goes on in a version of the function for each type.
-void Translator::open(const Op &op, Datum type, std::function<Datum(TypeId)> project) {
-  chooseType(type, [this, at = cursor, &op, project = std::move(project)](TypeId concrete) {
-    absl::StatusOr<const Instance *> instance =
-        specializer.open(*at.scope->instance, findOpened(context, op.type), concrete);
+void Translator::open(const Op &op, Datum type,
+                      std::function<Datum(TypeId)> project) {
+  chooseType(type, [this, at = cursor, &op,
+                    project = std::move(project)](TypeId concrete) {
+    absl::StatusOr<const Instance *> instance = specializer.open(
+        *at.scope->instance, findOpened(context, op.type), concrete);
     if (!instance.ok()) {
       emit.fail(instance.status());
       return;
@@ -320,16 +361,19 @@ bool Translator::translateExistential(const Op &op) {
   auto loadBox = [&] { return emit.load(operand(op), layouts.reference); };
   switch (op.opcode()) {
   case InitExistentialAddr:
-    if (TypeId type = writtenType(op); specializer.isClass(rules.objectTypeOf(type))) {
+    if (TypeId type = writtenType(op);
+        specializer.isClass(rules.objectTypeOf(type))) {
       define(op, operand(op));
     } else {
-      Datum fresh = box(emit.undefined(layouts.of(type)), BlockKind::Existential);
+      Datum fresh =
+          box(emit.undefined(layouts.of(type)), BlockKind::Existential);
       emit.store(fresh, operand(op));
       define(op, emit.retype(fresh, layouts.pointer));
     }
     break;
   case AllocExistentialBox:
-    define(op, box(emit.undefined(layouts.of(writtenType(op, 1))), BlockKind::Existential));
+    define(op, box(emit.undefined(layouts.of(writtenType(op, 1))),
+                   BlockKind::Existential));
     break;
   case ProjectExistentialBox:
     define(op, emit.retype(operand(op), layouts.pointer));
@@ -345,41 +389,48 @@ bool Translator::translateExistential(const Op &op) {
   case ExistentialMetatype:
     define(op, operand(op).layout().is(MemoryLayout::Kind::Metatype)
                    ? refuseInstruction(op)
-                   : dynamicTypeOf(rules.isAddress(op.operand(0).type) ? loadBox() : operand(op)));
+                   : dynamicTypeOf(rules.isAddress(op.operand(0).type)
+                                       ? loadBox()
+                                       : operand(op)));
     break;
 
   case OpenExistentialAddr: {
     Datum address = operand(op), reference = loadBox();
-    open(op, dynamicTypeOf(reference), [=, this, mutates = op.has(Flag::MutableAccess)](TypeId type) {
-      if (specializer.isClass(type))
-        return address;
-      if (!mutates)
-        return emit.retype(reference, layouts.pointer);
-      Datum own = emit.act(layouts.pointer, reference, [layout = &layouts.of(type)](Invocation call) {
-        Machine &machine = call.machine;
-        Pointer shared = call.word(0), box = shared;
-        if (!machine.isUnique(shared)) {
-          box = machine.allocate(BlockKind::Existential, *layout);
-          Place from = machine.access(shared, layout->size),
-                to = machine.accessWithShadow(box, layout->size, layout->hasNarrowFloat);
-          if (machine.hasFailed())
-            return;
-          to.copyFrom(from, layout->size);
-          machine.retain(to, *layout);
-          machine.release(shared);
-        }
-        call.result().write(box);
-      });
-      emit.store(own, address);
-      return own;
-    });
+    open(op, dynamicTypeOf(reference),
+         [=, this, mutates = op.has(Flag::MutableAccess)](TypeId type) {
+           if (specializer.isClass(type))
+             return address;
+           if (!mutates)
+             return emit.retype(reference, layouts.pointer);
+           Datum own = emit.act(
+               layouts.pointer, reference,
+               [layout = &layouts.of(type)](Invocation call) {
+                 Machine &machine = call.machine;
+                 Pointer shared = call.word(0), box = shared;
+                 if (!machine.isUnique(shared)) {
+                   box = machine.allocate(BlockKind::Existential, *layout);
+                   Place from = machine.access(shared, layout->size),
+                         to = machine.accessWithShadow(box, layout->size,
+                                                       layout->hasNarrowFloat);
+                   if (machine.hasFailed())
+                     return;
+                   to.copyFrom(from, layout->size);
+                   machine.retain(to, *layout);
+                   machine.release(shared);
+                 }
+                 call.result().write(box);
+               });
+           emit.store(own, address);
+           return own;
+         });
     break;
   }
   case OpenExistentialBox:
   case OpenExistentialRef:
   case OpenExistentialMetatype: {
     Datum value = operand(op);
-    open(op, op.opcode() == OpenExistentialMetatype ? value : dynamicTypeOf(value),
+    open(op,
+         op.opcode() == OpenExistentialMetatype ? value : dynamicTypeOf(value),
          [=, this, isBox = op.opcode() == OpenExistentialBox](TypeId) {
            return isBox ? emit.retype(value, layouts.pointer) : value;
          });
@@ -404,13 +455,20 @@ Destructor Translator::findDestructor(const MemoryLayout &object) {
   if (found && found->function->body)
     return {routineFor(*found)};
   if (!specializer.isFromLibrary(type))
-    return {.failure = !found ? absl::OkStatus()
-                              : absl::UnimplementedError(quoteSymbol(context[found->function->name]) + " has no body")};
+    return {.failure = !found
+                           ? absl::OkStatus()
+                           : absl::UnimplementedError(
+                                 quoteSymbol(context[found->function->name]) +
+                                 " has no body")};
   // For a class whose deinitializer the library's SIL lacks, the supplement has
   // a function that destroys the elements at its tail.
   std::optional<Provided<Function>> supplied = specializer.program.findFunction(
-      context.getName(("witness_deinit_" + context[context[type].name()]).str()), nullptr);
-  const Call *call = supplied ? specializer.callOf(supplied->item.type, supplied->module, arguments) : nullptr;
+      context.getName(
+          ("witness_deinit_" + context[context[type].name()]).str()),
+      nullptr);
+  const Call *call = supplied ? specializer.callOf(supplied->item.type,
+                                                   supplied->module, arguments)
+                              : nullptr;
   if (!call)
     return {};
   return {emit.addRoutine(layouts.function, [=, this, &object](Datum frame) {

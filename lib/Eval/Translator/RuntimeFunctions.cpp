@@ -19,7 +19,8 @@ enum class RuntimeFunction : uint8_t {
 };
 } // namespace
 
-static std::optional<RuntimeFunction> findRuntimeFunction(StringRef name, size_t arity) {
+static std::optional<RuntimeFunction> findRuntimeFunction(StringRef name,
+                                                          size_t arity) {
 #define RUNTIME_FUNCTION(Id, symbol, count)                                    \
   if (name == (symbol) && arity == (count))                                    \
     return RuntimeFunction::Id;
@@ -32,26 +33,30 @@ Datum Translator::allocateRaw(Datum size, Datum alignment) {
   return emit.act(layouts.pointer, {size, alignment}, [](Invocation call) {
     // An alignment of 0 is the default.
     constexpr uint64_t maxAlignment = 1 << 16;
-    call.result().write(call.machine.allocate(
-        BlockKind::Raw, call.word(0), nullptr,
-        llvm::PowerOf2Ceil(std::clamp<uint64_t>(call.word(1), 1, maxAlignment))));
+    call.result().write(
+        call.machine.allocate(BlockKind::Raw, call.word(0), nullptr,
+                              llvm::PowerOf2Ceil(std::clamp<uint64_t>(
+                                  call.word(1), 1, maxAlignment))));
   });
 }
 
 void Translator::freeRaw(Datum pointer) {
   emit.act(layouts.unit, pointer, [](Invocation call) {
     Memory &memory = call.machine.memory;
-    if (MemoryBlock *block = memory.blockAt(call.word(0)); block && block->kind == BlockKind::Raw)
+    if (MemoryBlock *block = memory.blockAt(call.word(0));
+        block && block->kind == BlockKind::Raw)
       memory.free(call.word(0));
     else if (call.word(0))
-      call.machine.refuse("it frees memory that has been freed, or was not allocated");
+      call.machine.refuse(
+          "it frees memory that has been freed, or was not allocated");
   });
 }
 
 void Translator::copyBytes(Datum to, Datum from, Datum size) {
   emit.act(layouts.unit, {to, from, size}, [](Invocation call) {
     Place source = call.machine.access(call.word(1), call.word(2)),
-          target = call.machine.accessWithShadow(call.word(0), call.word(2), source.shadow);
+          target = call.machine.accessWithShadow(call.word(0), call.word(2),
+                                                 source.shadow);
     if (call.machine.spend(call.word(2) / bytesPerStep))
       target.copyFrom(source, call.word(2));
   });
@@ -82,14 +87,17 @@ static StringRef readString(Machine &machine, Place string) {
   uint64_t object = (string + wordSize).read();
   if (object & smallFlag)
     return {reinterpret_cast<char *>(string.bytes), size_t(object >> 56 & 0xF)};
-  return readText(machine, (object & addressMask) + headerSize, string.read() & countMask);
+  return readText(machine, (object & addressMask) + headerSize,
+                  string.read() & countMask);
 }
 
 /// The library's traps take a prefix and then a message.
-void Translator::failWithText(absl::StatusCode code, const CallRequest &request) {
+void Translator::failWithText(absl::StatusCode code,
+                              const CallRequest &request) {
   auto isNamed = [&](size_t n, StringRef name) {
     return n < request.arguments.size() &&
-           context[request.type->arguments[n].type].isNamed(context.getName(name)) &&
+           context[request.type->arguments[n].type].isNamed(
+               context.getName(name)) &&
            request.arguments[n].size() >= 2 * wordSize;
   };
   size_t position = isNamed(1, "StaticString") || isNamed(1, "String");
@@ -97,7 +105,8 @@ void Translator::failWithText(absl::StatusCode code, const CallRequest &request)
   constexpr StringRef plain = "it reaches a fatal error";
   if (isStatic || isNamed(position, "String"))
     emit.act(layouts.unit, request.arguments[position], [=](Invocation call) {
-      StringRef text = isStatic ? readText(call.machine, call.word(0), (call[0] + wordSize).read())
+      StringRef text = isStatic ? readText(call.machine, call.word(0),
+                                           (call[0] + wordSize).read())
                                 : readString(call.machine, call[0]);
       call.machine.fail({code, (text.empty() ? plain : text).str()});
     });
@@ -110,7 +119,8 @@ bool Translator::mayDescribeItself(TypeId type) {
   for (size_t next = 0; next < parts.size(); ++next) {
     TypeId part = rules.objectTypeOf(parts[next]);
     TypeNode node = context[part];
-    if (next == limits::valueDepth || node.is(TypeKind::Modified) || node.is(TypeKind::Composition))
+    if (next == limits::valueDepth || node.is(TypeKind::Modified) ||
+        node.is(TypeKind::Composition))
       return next == limits::valueDepth || !isFunctionType(context, part);
     const Nominal *nominal = rules.types.catalog.find(part);
     if (!nominal || specializer.isFromLibrary(part) || !nominal->isKnown()) {
@@ -125,12 +135,16 @@ bool Translator::mayDescribeItself(TypeId type) {
     const Aggregate *aggregate = rules.aggregateOf(part);
     if (!aggregate || aggregate->kind == DeclarationKind::Class)
       return true;
-    for (StringRef protocol : {"CustomStringConvertible", "CustomDebugStringConvertible",
-                               "TextOutputStreamable", "CustomReflectable"})
-      if (specializer.conforms(part, context.getNamed(context.getName(protocol))) == Verdict::Yes)
+    for (StringRef protocol :
+         {"CustomStringConvertible", "CustomDebugStringConvertible",
+          "TextOutputStreamable", "CustomReflectable"})
+      if (specializer.conforms(part, context.getNamed(context.getName(
+                                         protocol))) == Verdict::Yes)
         return true;
     for (const StoredMember &member : aggregate->members)
-      if (TypeId held = member.isBoxed && member.hasPayload ? rules.boxFieldOf(member.type, 0) : member.type;
+      if (TypeId held = member.isBoxed && member.hasPayload
+                            ? rules.boxFieldOf(member.type, 0)
+                            : member.type;
           !llvm::is_contained(parts, held))
         parts.push_back(held);
   }
@@ -138,9 +152,11 @@ bool Translator::mayDescribeItself(TypeId type) {
 }
 
 /// Gives no value if there is no such function.
-Datum Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const CallRequest &request) {
+Datum Translator::callRuntime(StringRef name, ArrayRef<TypeId> types,
+                              const CallRequest &request) {
   ArrayRef<Datum> arguments = request.arguments;
-  std::optional<RuntimeFunction> function = findRuntimeFunction(name, arguments.size());
+  std::optional<RuntimeFunction> function =
+      findRuntimeFunction(name, arguments.size());
   if (!function)
     return {};
   const MemoryLayout &result = layouts.of(request.type->result);
@@ -159,39 +175,53 @@ Datum Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const Call
       return {};
     auto check = [this](Machine &machine, TypeId type) {
       if (type && mayDescribeItself(type))
-        machine.refuse("cannot make text of '" + spell(context, type) + "', which may run its own code");
+        machine.refuse("cannot make text of '" + spell(context, type) +
+                       "', which may run its own code");
     };
     if (!layouts.of(types[0]).is(MemoryLayout::Kind::Reference))
-      return emit.act(layouts.unit, {}, [=, type = types[0]](Invocation call) { check(call.machine, type); });
-    return emit.act(layouts.unit, emit.load(arguments[0], layouts.reference), [=](Invocation call) {
-      check(call.machine, call.machine.dynamicTypeOf(call.word(0)));
-    });
+      return emit.act(layouts.unit, {}, [=, type = types[0]](Invocation call) {
+        check(call.machine, type);
+      });
+    return emit.act(layouts.unit, emit.load(arguments[0], layouts.reference),
+                    [=](Invocation call) {
+                      check(call.machine,
+                            call.machine.dynamicTypeOf(call.word(0)));
+                    });
   }
 
   case IsClassType:
-    return types.empty() ? Datum() : emit.constant(result, specializer.isClass(types[0]));
+    return types.empty() ? Datum()
+                         : emit.constant(result, specializer.isClass(types[0]));
   // A run has one thread, which is that of every actor.
   case MainActor:
     return emit.constant(result, unknownReference);
   case IsCurrentExecutor:
     return emit.constant(result, 1);
   case ClassInstanceExtents:
-    return emit.record({emit.constant(layouts.word, 0), emit.act(layouts.word, arguments, [this](Invocation call) {
-      call.result().write<uint64_t>(layouts.objectOf(metatypes.typeOf(call.word(0))).size);
-    })});
+    return emit.record(
+        {emit.constant(layouts.word, 0),
+         emit.act(layouts.word, arguments, [this](Invocation call) {
+           call.result().write<uint64_t>(
+               layouts.objectOf(metatypes.typeOf(call.word(0))).size);
+         })});
   case BufferAllocate:
     return emit.act(layouts.reference, arguments, [this](Invocation call) {
-      const MemoryLayout &object = layouts.objectOf(metatypes.typeOf(call.word(0)));
+      const MemoryLayout &object =
+          layouts.objectOf(metatypes.typeOf(call.word(0)));
       if (!object.size || call.word(1) < object.size)
         return call.machine.refuse("cannot tell how a buffer is stored");
-      call.result().write(call.machine.allocate(BlockKind::Object, call.word(1), &object));
+      call.result().write(
+          call.machine.allocate(BlockKind::Object, call.word(1), &object));
     });
   case MallocSize:
     return emit.act(layouts.word, arguments, [](Invocation call) {
-      call.result().write<uint64_t>(call.machine.memory.blockOf(call.word(0)).size);
+      call.result().write<uint64_t>(
+          call.machine.memory.blockOf(call.word(0)).size);
     });
   case Allocate:
-    return allocateRaw(arguments[0], arguments.size() > 1 ? arguments[1] : emit.constant(layouts.word, 0));
+    return allocateRaw(arguments[0], arguments.size() > 1
+                                         ? arguments[1]
+                                         : emit.constant(layouts.word, 0));
   case Deallocate:
     freeRaw(arguments[0]);
     return emit.unit();
@@ -207,12 +237,15 @@ Datum Translator::callRuntime(StringRef name, ArrayRef<TypeId> types, const Call
       Place left = call.machine.access(call.word(0), call.word(2)),
             right = call.machine.access(call.word(1), call.word(2));
       if (call.machine.spend(call.word(2) / bytesPerStep))
-        call.result().write<int32_t>(std::memcmp(left.bytes, right.bytes, call.word(2)));
+        call.result().write<int32_t>(
+            std::memcmp(left.bytes, right.bytes, call.word(2)));
     });
   case Strlen:
     return emit.act(layouts.word, arguments, [](Invocation call) {
       uint64_t length = 0;
-      for (Place place; (place = call.machine.access(call.word(0) + length, 1)) && place.read<char>();)
+      for (Place place;
+           (place = call.machine.access(call.word(0) + length, 1)) &&
+           place.read<char>();)
         ++length;
       call.machine.spend(length);
       call.result().write(length);
@@ -227,7 +260,8 @@ StringRef Translator::linkNameOf(const Function &function) {
   return context[name ? name : function.name];
 }
 
-void Translator::callExternal(const Implementation &implementation, CallRequest request) {
+void Translator::callExternal(const Implementation &implementation,
+                              CallRequest request) {
   const Provided<Function> &function = implementation.function;
   StringRef name = linkNameOf(function.item);
   if (applyKeyPath(name, request))
@@ -239,9 +273,12 @@ void Translator::callExternal(const Implementation &implementation, CallRequest 
       (math->type.width <= 64 || hostHasFloat80))
     result = computeMath(*math, layout, request.arguments);
   if (!result && name != context[function->name])
-    if (std::optional<Provided<Function>> supplied = specializer.program.findFunction(context.getName(name), function.module);
+    if (std::optional<Provided<Function>> supplied =
+            specializer.program.findFunction(context.getName(name),
+                                             function.module);
         supplied && supplied->item.body)
-      return callSymbol({supplied->item.name, request.type->callee}, supplied->module, std::move(request));
+      return callSymbol({supplied->item.name, request.type->callee},
+                        supplied->module, std::move(request));
   if (!result && layout.is(MemoryLayout::Kind::Enum) && layout.fields.empty())
     return failWithText(absl::StatusCode::kAborted, request);
   if (!result)

@@ -29,7 +29,8 @@ void Translator::proceed() {
     const Op &op = body().ops()[cursor.position++];
     Location own = activation.isLibrary ? Location() : body().locationOf(op);
     emit.origin = {own ? own : activation.origin.location,
-                   activation.origin.isDoomed || scope->facts->doomed[block.index],
+                   activation.origin.isDoomed ||
+                       scope->facts->doomed[block.index],
                    !activation.isLibrary, scope->instance->name()};
     translate(op);
   }
@@ -123,7 +124,8 @@ void Translator::translate(const Op &op) {
     return translateBuiltin(op);
   case CondFail: {
     NameId message = body().phraseOf(op).string();
-    return emit.trapIf(operand(op), message ? context[message] : "a check fails");
+    return emit.trapIf(operand(op),
+                       message ? context[message] : "a check fails");
   }
   case Global:
     return translateGlobal(op);
@@ -147,7 +149,8 @@ void Translator::translate(const Op &op) {
     return define(op, emit.record(functions));
   }
   case Unbundle:
-    return define(op, emit.part(operand(op), op.has(Flag::VJP) ? 2 : op.has(Flag::JVP)));
+    return define(
+        op, emit.part(operand(op), op.has(Flag::VJP) ? 2 : op.has(Flag::JVP)));
 
   case Other:
   case Unknown:
@@ -206,9 +209,11 @@ void Translator::translateOther(const Op &op) {
 
   case IndexAddr:
   case IndexRawPointer:
-    return define(op, emit.index(operand(op),
-                                 computeInteger(Builtin::SExt, operand(op, 1), {}),
-                                 op.opcode() == IndexAddr ? pointeeOf(op.operand(0)).stride() : 1));
+    return define(
+        op,
+        emit.index(
+            operand(op), computeInteger(Builtin::SExt, operand(op, 1), {}),
+            op.opcode() == IndexAddr ? pointeeOf(op.operand(0)).stride() : 1));
   case BaseAddrForOffset:
     return define(op, emit.constant(layouts.pointer, 0));
   case StringLiteral:
@@ -216,7 +221,9 @@ void Translator::translateOther(const Op &op) {
     return translateLiteral(op);
   case Vector: {
     Data elements = valuesOf(op.operands);
-    return define(op, emit.compose(layouts.rowOf(operand(op).layout(), elements.size()), elements));
+    return define(
+        op, emit.compose(layouts.rowOf(operand(op).layout(), elements.size()),
+                         elements));
   }
   case Object:
     return define(op, makeStaticObject(op));

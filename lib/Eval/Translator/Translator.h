@@ -86,12 +86,13 @@ private:
 
   struct BlockState {
     Join *join = nullptr;
-    /// Blocks have the same region if no jump that the run decides lies between.
+    /// Blocks have the same region if no jump that the run decides lies
+    /// between.
     uint32_t region = 0;
   };
 
-  /// The values of an activation. A version is a copy of its `base` in which the
-  /// blocks that `root` dominates are translated once more.
+  /// The values of an activation. A version is a copy of its `base` in which
+  /// the blocks that `root` dominates are translated once more.
   struct Scope {
     const TypedBody &body() const { return instance->body; }
 
@@ -154,10 +155,12 @@ private:
   Datum refuseInstruction(const Op &op);
 
   // ControlFlow.cpp
-  void activate(const Instance &instance, ArrayRef<Datum> arguments, Exits exits);
+  void activate(const Instance &instance, ArrayRef<Datum> arguments,
+                Exits exits);
   Scope *addScope(const Instance &instance, Exits exits);
   Scope *copyScope(const Scope &scope);
-  void enter(Scope *scope, BlockId block, uint32_t region, ArrayRef<Datum> arguments);
+  void enter(Scope *scope, BlockId block, uint32_t region,
+             ArrayRef<Datum> arguments);
   /// Goes on along the `n`th edge of the terminator at the cursor.
   std::function<void(ArrayRef<Datum>)> edge(size_t n, bool isDecided);
   /// Goes on after the instruction at the cursor, which gets the result.
@@ -168,7 +171,8 @@ private:
   Exits joined(Exits exits);
   const Exits &exits();
   void translateTerminator(const Op &op);
-  void branchOn(Datum condition, ArrayRef<Datum> ifTrue = {}, ArrayRef<Datum> ifFalse = {});
+  void branchOn(Datum condition, ArrayRef<Datum> ifTrue = {},
+                ArrayRef<Datum> ifFalse = {});
   void switchOnEnum(const Op &op);
   void switchOnValue(const Op &op, size_t n);
   void yield(const Op &op);
@@ -180,7 +184,8 @@ private:
   void selectEnum(const Op &op);
   const MemoryLayout &enumOf(const Op &op);
   Datum tagOf(Datum subject, bool isAddress, const MemoryLayout &layout);
-  Datum makeCase(const MemoryLayout &layout, uint32_t index, Datum payload = {});
+  Datum makeCase(const MemoryLayout &layout, uint32_t index,
+                 Datum payload = {});
   Datum isCase(Datum tag, const MemoryLayout &layout, uint32_t index);
   Datum numberCase(Datum address, const MemoryLayout &layout);
   Datum reinterpret(Datum value, const MemoryLayout &layout);
@@ -218,42 +223,54 @@ private:
   void endApply(const Op &op);
   void partialApply(const Op &op);
   void call(Datum function, CallRequest request);
-  void callSymbol(const FunctionRef &function, const Module *module, CallRequest request);
+  void callSymbol(const FunctionRef &function, const Module *module,
+                  CallRequest request);
   void callClosure(const Entry &closure, Datum context, CallRequest request);
   void callRoutine(Datum function, const CallRequest &request);
   void callSpecialization(const Implementation &generic, CallRequest request);
-  void callImplementation(const Implementation &implementation, Datum function, CallRequest request);
+  void callImplementation(const Implementation &implementation, Datum function,
+                          CallRequest request);
   bool shouldInline(const Instance &instance, const CallRequest &request);
-  const absl::StatusOr<Implementation> &resolve(uint64_t entry, TypeId substitutions);
+  const absl::StatusOr<Implementation> &resolve(uint64_t entry,
+                                                TypeId substitutions);
   const BodyFacts &factsOf(const Instance &instance);
   bool isLibrary(const Module *module);
   Routine *routineFor(const Implementation &function);
   ArrayRef<TypeId> argumentsIn(TypeId substitutions) const {
-    return substitutions ? context[substitutions].children() : ArrayRef<TypeId>();
+    return substitutions ? context[substitutions].children()
+                         : ArrayRef<TypeId>();
   }
 
   // Arithmetic.cpp
   bool translateArithmetic(const Op &op, ArrayRef<Datum> operands);
-  Datum computeLanes(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Datum> operands);
-  Datum computeScalar(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Datum> operands);
-  Datum computeDirectly(TypedBuiltin builtin, const MemoryLayout &result, ArrayRef<Datum> operands);
+  Datum computeLanes(TypedBuiltin builtin, const MemoryLayout &result,
+                     ArrayRef<Datum> operands);
+  Datum computeScalar(TypedBuiltin builtin, const MemoryLayout &result,
+                      ArrayRef<Datum> operands);
+  Datum computeDirectly(TypedBuiltin builtin, const MemoryLayout &result,
+                        ArrayRef<Datum> operands);
   Datum computeInteger(Builtin builtin, Datum x, Datum y);
-  Datum computeMath(TypedMathFunction function, const MemoryLayout &result, ArrayRef<Datum> operands);
+  Datum computeMath(TypedMathFunction function, const MemoryLayout &result,
+                    ArrayRef<Datum> operands);
   Datum select(Datum condition, Datum ifTrue, Datum ifFalse);
-  Datum translateVector(Builtin builtin, const MemoryLayout &result, ArrayRef<Datum> operands);
+  Datum translateVector(Builtin builtin, const MemoryLayout &result,
+                        ArrayRef<Datum> operands);
   bool convertInteger(const CallRequest &request);
 
   // Builtins.cpp
   void translateBuiltin(const Op &op);
   Datum askAboutType(const Op &op, Builtin builtin, TypeId type);
-  Datum moveElements(Builtin builtin, const MemoryLayout &element, ArrayRef<Datum> operands);
-  Datum translateLinearMapContext(Builtin builtin, ArrayRef<Datum> operands, TypeId type);
+  Datum moveElements(Builtin builtin, const MemoryLayout &element,
+                     ArrayRef<Datum> operands);
+  Datum translateLinearMapContext(Builtin builtin, ArrayRef<Datum> operands,
+                                  TypeId type);
   Datum runOnce(const Op &op, ArrayRef<Datum> operands);
 
   // RuntimeFunctions.cpp
   void callExternal(const Implementation &function, CallRequest request);
   StringRef linkNameOf(const Function &function);
-  Datum callRuntime(StringRef name, ArrayRef<TypeId> types, const CallRequest &request);
+  Datum callRuntime(StringRef name, ArrayRef<TypeId> types,
+                    const CallRequest &request);
   Datum allocateRaw(Datum size, Datum alignment);
   void freeRaw(Datum pointer);
   void copyBytes(Datum to, Datum from, Datum size);
@@ -269,7 +286,8 @@ private:
   bool applyKeyPath(StringRef name, const CallRequest &request);
   struct Projection;
   void project(Projection projection, std::function<void(Projection)> sequel);
-  void projectComputed(Projection projection, std::function<void(Projection)> sequel);
+  void projectComputed(Projection projection,
+                       std::function<void(Projection)> sequel);
 
   Context &context = specializer.context;
   TypeRules &rules = specializer.rules;
@@ -284,13 +302,20 @@ private:
 
   std::deque<Entry> entries;
   absl::flat_hash_map<FunctionName, uint64_t> namedEntries;
-  absl::flat_hash_map<std::tuple<const Call *, TypeId, uint64_t, const MemoryLayout *, bool>, uint64_t> closureEntries;
-  absl::node_hash_map<std::pair<uint64_t, TypeId>, absl::StatusOr<Implementation>> implementations;
-  absl::flat_hash_map<std::tuple<uint64_t, TypeId, const Call *>, Routine *> routines;
+  absl::flat_hash_map<
+      std::tuple<const Call *, TypeId, uint64_t, const MemoryLayout *, bool>,
+      uint64_t>
+      closureEntries;
+  absl::node_hash_map<std::pair<uint64_t, TypeId>,
+                      absl::StatusOr<Implementation>>
+      implementations;
+  absl::flat_hash_map<std::tuple<uint64_t, TypeId, const Call *>, Routine *>
+      routines;
   absl::node_hash_map<const MemoryLayout *, Destructor> destructors;
 
   std::deque<GlobalObject> globals;
-  absl::flat_hash_map<std::pair<NameId, const Module *>, uint32_t> globalsByName;
+  absl::flat_hash_map<std::pair<NameId, const Module *>, uint32_t>
+      globalsByName;
   llvm::StringMap<uint32_t> globalsByText;
   std::vector<std::shared_ptr<KeyPath>> keyPaths;
 };

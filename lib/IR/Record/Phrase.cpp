@@ -59,7 +59,8 @@ std::string witness::unescapeString(StringRef escaped) {
     auto [plain, rest] = escaped.split('\\');
     text += plain;
     unsigned code = 0;
-    if (rest.consume_front("u{") && !rest.consumeInteger(16, code) && rest.starts_with("}")) {
+    if (rest.consume_front("u{") && !rest.consumeInteger(16, code) &&
+        rest.starts_with("}")) {
       std::array<char, UNI_MAX_UTF8_BYTES_PER_CODE_POINT> bytes{};
       char *end = bytes.data();
       llvm::ConvertCodePointToUTF8(code, end);

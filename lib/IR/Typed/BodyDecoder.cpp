@@ -114,9 +114,9 @@ void BodyDecoder::specialize(const Substitution &substitution) {
   if (!typed.own)
     return;
   TypeId type = context.canonical(typed.owner.type);
-  typed.own = rules.computeCall(
-      substitution.rename ? substitution.rename(type) : type,
-      context.getList(substitution.arguments));
+  typed.own =
+      rules.computeCall(substitution.rename ? substitution.rename(type) : type,
+                        context.getList(substitution.arguments));
 }
 
 void BodyDecoder::defineValues() {
@@ -310,7 +310,8 @@ TypeId BodyDecoder::decodeOther(const Op &op, const PhraseView &phrase) {
   TypeId first = op.operand(0).type;
   // The `T` of `@sil_weak T` or `@moveOnly T`.
   auto unwrap = [&](TypeId type) {
-    return type && isAttribute(context[type]) && !context[type].is(Modifier::Any)
+    return type && isAttribute(context[type]) &&
+                   !context[type].is(Modifier::Any)
                ? context[type][0]
                : TypeId();
   };
@@ -324,7 +325,8 @@ TypeId BodyDecoder::decodeOther(const Op &op, const PhraseView &phrase) {
   case TailAddr:
     return rules.addressOf(lowered(phrase.type()));
   case UnconditionalCheckedCast:
-    return lowered(lastType(phrase, OperandKind::FormalType, OperandKind::Type));
+    return lowered(
+        lastType(phrase, OperandKind::FormalType, OperandKind::Type));
   case LoadWeak:
   case LoadUnowned:
     return unwrap(rules.pointeeOf(first));
@@ -338,7 +340,8 @@ TypeId BodyDecoder::decodeOther(const Op &op, const PhraseView &phrase) {
     return first ? context.getModified(Modifier::MoveOnly, first) : first;
   case CopyableToMoveonlywrapperAddr:
     return rules.isAddress(first)
-               ? rules.addressOf(context.getModified(Modifier::MoveOnly, rules.pointeeOf(first)))
+               ? rules.addressOf(context.getModified(Modifier::MoveOnly,
+                                                     rules.pointeeOf(first)))
                : TypeId();
   case BeginCowMutation:
     setResult(op, 1, first);
@@ -350,7 +353,8 @@ TypeId BodyDecoder::decodeOther(const Op &op, const PhraseView &phrase) {
     return context.getTuple({rules.condition, rules.condition});
   case VectorBaseAddr: {
     TypeId row = rules.pointeeOf(first);
-    return row && builtinNameOf(context, row) == "FixedArray" && context[row].numChildren == 3
+    return row && builtinNameOf(context, row) == "FixedArray" &&
+                   context[row].numChildren == 3
                ? rules.addressOf(rules.lowerFormal(context[row][2]))
                : TypeId();
   }

@@ -39,7 +39,8 @@ std::optional<KeyPathPattern> KeyPathPattern::decode(const PhraseView &phrase) {
       continue;
     }
     if (before.contains(';')) {
-      std::optional<ComponentKind> next = parseKind(before.rsplit(';').second.trim(" :"));
+      std::optional<ComponentKind> next =
+          parseKind(before.rsplit(';').second.trim(" :"));
       if (!next)
         return std::nullopt;
       pattern.components.push_back({*next});

@@ -121,8 +121,8 @@ std::optional<Aggregate> TypeRules::computeAggregate(TypeId type) {
     if (isOptional && member.hasPayload)
       member.type = context[type][0];
     else if (types.catalog.keepsFormalTypes)
-      member.type =
-          member.isBoxed && member.hasPayload ? boxOf(member.type) : member.type;
+      member.type = member.isBoxed && member.hasPayload ? boxOf(member.type)
+                                                        : member.type;
     else if (member.isBoxed || member.isWeak)
       member.type = types.unknown(member.type);
     else

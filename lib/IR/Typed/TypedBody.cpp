@@ -71,9 +71,8 @@ TypeId TypedBody::closeOpened(TypeId type) const {
     return type;
   bool isProjection = node.is(TypeKind::Member) && node.numChildren == 1 &&
                       !(*context)[closed].has(HasLocalArchetype);
-  return isProjection
-             ? rules->types.project((*context)[closed][0], node.name())
-             : closed;
+  return isProjection ? rules->types.project((*context)[closed][0], node.name())
+                      : closed;
 }
 
 TypeId TypedBody::resolve(TypeId written) const {

@@ -1,6 +1,7 @@
 // Keeps the C functions that are ready to be called.
 
 #include "CLibraries.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <dlfcn.h>
 #include <map>

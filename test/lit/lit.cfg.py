@@ -3,6 +3,7 @@
 # ruff: noqa: F821
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -45,6 +46,8 @@ if shutil.which("swiftc"):
         )
 else:
     lit_config.note("no swiftc on PATH: the tests that need Swift are skipped")
+if platform.machine() == "x86_64":
+    config.available_features.add("x86")
 if shutil.which("git"):
     config.available_features.add("git")
 if sys.platform == "linux":

@@ -88,7 +88,8 @@ static StringRef describeInvalid(Pointer pointer, const MemoryBlock &block) {
     return "an unknown value";
   if (!block.start)
     return "an address that is not valid";
-  return block.kind == BlockKind::Free || uint32_t(pointer) + 64 < block.start
+  return block.kind == BlockKind::Free ||
+                 uint32_t(pointer) + Memory::gap <= block.start
              ? "memory that has been freed"
              : "memory outside of its allocation";
 }

@@ -86,7 +86,6 @@ void Memory::free(Pointer pointer) {
       std::free(block.place.shadow);
     }
   }
-  constexpr uint32_t gap = 64;
   block = {.start =
                uint32_t(llvm::alignTo(block.start + block.size + gap, gap))};
   // A number whose addresses have run out is not used again.

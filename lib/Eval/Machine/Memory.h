@@ -108,6 +108,8 @@ public:
   /// No run releases so often.
   static constexpr int64_t immortalCount = INT64_MAX / 2;
   static constexpr uint64_t maxBlockSize = 1U << 30;
+  /// The addresses that are left out between two blocks of one number.
+  static constexpr uint32_t gap = 64;
 
   Memory() { clear(); }
   ~Memory() { clear(); }

@@ -1,9 +1,12 @@
 // The interpreter and the gradient check as a library.
 
 #include "Support.h"
+#include "witness/Eval/Builtins.h"
 #include "witness/Eval/Derivative.h"
 #include "witness/Eval/GradientCheck.h"
+#include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
 #include <random>
 
 using namespace witness;
@@ -108,10 +111,16 @@ TEST_F(EvalTest, IsBoundedInStepsDepthAndMemory) {
               "%1 = apply %0() : $@convention(thin) () -> ()\nreturn %1")
           .ToString(),
       testing::HasSubstr("nested"));
-  EXPECT_THAT(runBody("br bb1\nbb1:\n%0 = tuple (undef : $Int, undef : $Int, "
-                      "undef : $Int)\nbr bb1")
+  EXPECT_THAT(
+      runBody("br bb1\nbb1:\n%0 = alloc_box ${ var Int }\nbr bb1").ToString(),
+      testing::HasSubstr("16 MiB"));
+}
+
+TEST_F(EvalTest, ReusesMemoryThatWasFreed) {
+  EXPECT_THAT(runBody("br bb1\nbb1:\n%0 = alloc_box ${ var Int }\n"
+                      "strong_release %0\nbr bb1")
                   .ToString(),
-              testing::HasSubstr("16 MiB"));
+              testing::HasSubstr("1000000 steps"));
 }
 
 TEST_F(EvalTest, MakesNoPointerFromANumber) {
@@ -147,6 +156,44 @@ TEST_F(EvalTest, ChecksGradientsForEverySeed) {
       EXPECT_EQ(spell(report[0].status), isRight ? "passed" : "failed");
     }
   }
+}
+
+/// The steps that stand in for `evaluate` must agree with it, for every
+/// operand.
+TEST_F(EvalTest, RunsBuiltinsAsTheyAreEvaluated) {
+  for (StringRef name :
+       {"add",      "sub",      "mul",      "and",     "or",       "xor",
+        "shl",      "lshr",     "cmp_eq",   "cmp_ne",  "cmp_slt",  "cmp_sle",
+        "cmp_sgt",  "cmp_sge",  "cmp_ult",  "cmp_ule", "cmp_ugt",  "cmp_uge",
+        "fadd",     "fsub",     "fmul",     "fdiv",    "fcmp_oeq", "fcmp_une",
+        "fcmp_olt", "fcmp_ole", "fcmp_ogt", "fcmp_oge"})
+    for (StringRef type : name[0] == 'f' ? std::array{"FPIEEE32", "FPIEEE64"}
+                                         : std::array{"Int8", "Int64"}) {
+      TypedBuiltin builtin = *TypedBuiltin::parse((name + "_" + type).str());
+      load(llvm::formatv(
+               "sil @f : $@convention(thin) (Builtin.{1}, Builtin.{1}) -> "
+               "Builtin.{2} {{\n"
+               "bb0(%0 : $Builtin.{1}, %1 : $Builtin.{1}):\n"
+               "%2 = builtin \"{0}\"(%0, %1) : $Builtin.{2}\nreturn %2\n}",
+               builtin.spell(), type, builtin.result.spell())
+               .str());
+      SmallVector<Scalar> edges;
+      for (double x : {0.0, -0.0, 0.1, -1.0, 7.0, 64.0, 3e9, -0x1p63, HUGE_VAL,
+                       double(NAN)})
+        if (builtin.operand.isFloat || std::isfinite(x))
+          edges.push_back(builtin.operand.isFloat
+                              ? Scalar::real(builtin.operand, x)
+                              : Scalar::integer(builtin.operand, int64_t(x)));
+      for (Scalar x : edges)
+        for (Scalar y : edges) {
+          absl::StatusOr<RuntimeValues> results =
+              call("f", {RuntimeValue::of(x), RuntimeValue::of(y)});
+          ASSERT_TRUE(results.ok()) << results.status();
+          EXPECT_EQ(spell((*results)[0].scalar),
+                    spell(evaluate(builtin, {x, y})->value))
+              << builtin.spell() << ' ' << spell(x) << ' ' << spell(y);
+        }
+    }
 }
 
 /// Swaps the values that real code uses, which makes it ill typed.

@@ -23,7 +23,7 @@ TEST(Builtins, NamesReadBackOnlyWithFittingTypes) {
        {"fadd_FPIEEE32", "sitofp_Int64_FPIEEE64", "sdiv_exact_Int8"})
     EXPECT_EQ(TypedBuiltin::parse(name).value_or(TypedBuiltin()).spell(), name);
   for (StringRef name :
-       {"fadd_Int64", "add_Int128", "sitofp_Int64", "bitcast_Int8_FPIEEE32"})
+       {"fadd_Int64", "add_Int256", "sitofp_Int64", "bitcast_Int8_FPIEEE32"})
     EXPECT_FALSE(TypedBuiltin::parse(name)) << name.str();
 }
 

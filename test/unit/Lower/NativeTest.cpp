@@ -67,7 +67,8 @@ protected:
   llvm::sys::DynamicLibrary library;
 };
 
-/// Every builtin, on each combination of some types that it takes.
+/// Every builtin that LLVM has a form for, on each combination of some types
+/// that it takes.
 std::vector<TypedBuiltin> allBuiltins() {
   static constexpr StringRef names[] = {
 #define BUILTIN(Id, name, ...) name,
@@ -77,7 +78,8 @@ std::vector<TypedBuiltin> allBuiltins() {
   for (StringRef name : names)
     for (StringRef from : {"_Int8", "_Int64", "_FPIEEE32", "_FPIEEE64"})
       for (StringRef to : {"", "_Int8", "_Int64", "_FPIEEE32", "_FPIEEE64"})
-        if (auto builtin = TypedBuiltin::parse((name + from + to).str()))
+        if (auto builtin = TypedBuiltin::parse((name + from + to).str());
+            builtin && infoOf(builtin->builtin).form != BuiltinForm::Other)
           all.push_back(*builtin);
   return all;
 }

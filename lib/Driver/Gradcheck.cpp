@@ -87,13 +87,13 @@ std::string Report::titleOf(const WitnessCheck &check) {
 }
 
 std::string Report::parameterOf(const WitnessCheck &check) {
-  return parametersOf(check)[check.fault->parameter] +
+  return parametersOf(check)[*check.fault->parameter] +
          check.fault->parameterPath;
 }
 
 std::string Report::resultOf(const WitnessCheck &check) {
   return nameResults(context, check.witness->original.type,
-                     parametersOf(check))[check.fault->result] +
+                     parametersOf(check))[*check.fault->result] +
          check.fault->resultPath;
 }
 
@@ -102,7 +102,7 @@ std::string Report::messageOf(const WitnessCheck &check) {
   std::string derivative = spell(fault.derivative).upper();
   if (fault.kind == GradientFault::Kind::Trap)
     return llvm::formatv("the original returns, but the {0} does not: {1}",
-                         derivative, fault.computed);
+                         derivative, fault.trap);
   if (fault.kind == GradientFault::Kind::Value)
     return llvm::formatv("the {0} gives {1} = {2}, but the original gives {3}",
                          derivative, resultOf(check), fault.computed,

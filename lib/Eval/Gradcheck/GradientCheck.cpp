@@ -247,7 +247,8 @@ witness::checkGradients(Program &program, ArrayRef<const Module *> modules,
   std::vector<Provided<Witness>> witnesses;
   for (const Module *module : modules)
     for (const Witness &witness : module->witnesses())
-      if (witness.isDefinition && !isExternal(witness.effectiveLinkage()))
+      if (witness.isDefinition && !isExternal(witness.effectiveLinkage()) &&
+          (!options.filter || options.filter({witness, module})))
         witnesses.push_back({witness, module});
 
   ModuleChecker checker(program, options);

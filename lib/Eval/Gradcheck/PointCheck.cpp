@@ -98,7 +98,7 @@ WitnessChecker::runOrSuspect(const Point &point, const Derivative &derivative,
     return !leaf->type.isFloat && leaf->type.width > 1 && leaf->asSigned() <= 1;
   });
   if (!isAtEdge && !runDerivative(derivative, point.nudged, seeds).ok())
-    suspect(point, derivative, seeds, {Fault::Trap, 0}).fault.computed =
+    suspect(point, derivative, seeds, {Fault::Trap, 0}).fault.trap =
         messageOf(status);
   return std::nullopt;
 }
@@ -188,11 +188,11 @@ void WitnessChecker::compareSlope(const Point &point,
   GradientFault &fault = found.fault;
   std::tie(fault.parameter, fault.parameterPath) =
       locateLeaf(point.inputs.zeros, point.inputs.tangentTypes, coordinate);
-  fault.parameter = parameters[fault.parameter];
+  fault.parameter = parameters[*fault.parameter];
   if (!isVJP) {
     std::tie(fault.result, fault.resultPath) =
         locateLeaf(target.zeros, target.tangentTypes, output);
-    fault.result = results[fault.result];
+    fault.result = results[*fault.result];
   }
   fault.computed = spellNumber(claimed);
   fault.expected = spellNumber(verdict.slope);

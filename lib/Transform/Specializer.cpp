@@ -58,16 +58,18 @@ absl::StatusOr<const Instance *> Specializer::instantiate(const Symbol &symbol,
                                                           Substitution with) {
   SmallVector<TypeId> opened;
   for (auto [identifier, concrete] : with.opened)
-    opened.push_back(context.getType(TypeKind::Labeled, identifier, concrete));
+    opened.push_back(
+        identifier ? context.getType(TypeKind::Labeled, identifier, concrete)
+                   : concrete);
   std::tuple key(symbol.body, context.getList(with.arguments),
                  context.getList(opened));
   if (auto known = instances.find(key); known != instances.end())
     return &known->second;
 
   // A function can call ever larger instances of itself.
-  constexpr size_t maxOps = 1 << 23, opsPerInstance = 64;
+  constexpr size_t opsPerInstance = 64;
   bool isGeneric = !with.arguments.empty() || !opened.empty();
-  if (isGeneric && numInstanceOps > maxOps)
+  if (isGeneric && isFull())
     return absl::ResourceExhaustedError(
         "there are too many instances of generic functions");
   if (isGeneric)

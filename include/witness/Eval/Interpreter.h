@@ -11,6 +11,9 @@ namespace witness {
 
 class CFunctions;
 class Toolchain;
+namespace eval {
+class LinkedProgram;
+} // namespace eval
 
 /// What a run may take from the machine that it is on. Both are optional, and
 /// must outlive the interpreter.
@@ -79,6 +82,9 @@ public:
   /// The same, and so for the globals of C. No later run depends on earlier
   /// ones.
   void restart();
+  /// Whether a run has failed for all the code that this one has translated. A
+  /// new interpreter starts with none.
+  bool isFull() const;
 
   /// The type must have no generic parameters.
   const TypeInfo &describe(TypeId type);
@@ -108,7 +114,13 @@ private:
   absl::Status moveInPlace(RuntimeValue &value, const TypeInfo &type,
                            const RuntimeValue &tangent);
 
-  std::unique_ptr<Engine> engine;
+  /// It is made at the first need, since one that only lends its library has
+  /// none.
+  Engine &engine() const;
+
+  Host host;
+  std::unique_ptr<eval::LinkedProgram> linked;
+  mutable std::unique_ptr<Engine> madeEngine;
 };
 
 } // namespace witness

@@ -86,6 +86,9 @@ public:
   absl::StatusOr<const Instance *> open(const Instance &instance,
                                         NameId identifier, TypeId concrete);
 
+  /// Whether it has stopped making instances of generic functions.
+  bool isFull() const { return numInstanceOps > 1 << 23; }
+
   /// A type as a module writes it, outside of any generic context.
   TypeId resolveWritten(TypeId written, const Module *client);
   /// How a function of that written type is called.

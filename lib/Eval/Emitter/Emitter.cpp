@@ -22,7 +22,10 @@ Step &Emitter::add(Code code, Register out, Register x, Register y) {
 
 /// Writes a label's last step.
 Step &Emitter::end(Code code, Register x) {
-  add(code, 0, x, Register(steps.size() + 1));
+  uint64_t cost = 1;
+  for (const Step &step : steps)
+    cost += 1 + step.size / bytesPerStep;
+  add(code, 0, x, Register(std::min<uint64_t>(cost, INT32_MAX)));
   if (!std::exchange(routine, nullptr))
     return discarded;
   llvm::MutableArrayRef<Step> kept = ArrayRef(steps).copy(arena);
@@ -38,9 +41,11 @@ Datum Emitter::compute(Code code, const MemoryLayout &result, Datum x,
   return value;
 }
 
-void Emitter::addAction(Action action) {
+void Emitter::addAction(Action action, uint32_t size) {
   bytesElsewhere += closureSize;
-  add(Code::Act).action = &actions.emplace_back(std::move(action));
+  Step &step = add(Code::Act);
+  step.action = &actions.emplace_back(std::move(action));
+  step.size = size;
 }
 
 void Emitter::trapIf(Datum condition, StringRef message) {
@@ -207,6 +212,7 @@ Datum Emitter::call(Datum entry, Datum arguments,
 
 void Emitter::leave(Code code, Datum value) {
   Step &step = end(code, read(value));
+  step.y += Register(value.size() / bytesPerStep);
   step.size = value.size();
   step.hasShadow = value.layout().hasNarrowFloat;
 }

@@ -151,7 +151,8 @@ private:
   // Emitter.cpp
   Label *addLabel(Routine *owner, Deferred known, Sequel sequel);
   Step &end(Code code, Register x = 0);
-  void addAction(Action action);
+  /// `size` is about how many bytes it moves.
+  void addAction(Action action, uint32_t size);
   std::string describePlace() const;
 
   MemoryLayouts &layouts;
@@ -183,13 +184,18 @@ template <typename F>
 Datum Emitter::act(const MemoryLayout &result, ArrayRef<Datum> inputs,
                    F action) {
   SmallVector<Register, 4> registers;
-  for (Datum input : inputs)
+  uint32_t size = result.size;
+  for (Datum input : inputs) {
     registers.push_back(read(input));
+    size = std::max(size, input.size());
+  }
   Datum value = fresh(result);
-  addAction([action = std::move(action), registers,
-             output = registerOf(value)](Machine &machine) mutable {
-    action(Invocation{machine, registers, output});
-  });
+  addAction(
+      [action = std::move(action), registers,
+       output = registerOf(value)](Machine &machine) mutable {
+        action(Invocation{machine, registers, output});
+      },
+      size);
   return value;
 }
 

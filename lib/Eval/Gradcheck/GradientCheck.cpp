@@ -29,6 +29,34 @@ struct Entry {
   size_t rank = 0;
 };
 
+/// Checks one witness after another, each as if it were the first.
+class Worker {
+public:
+  Worker(Program &program, const Interpreter &base,
+         const GradientCheckOptions &options)
+      : program(program), base(base), options(options) {}
+
+  Entry check(const Provided<Witness> &witness) {
+    bool isFresh = !interpreter;
+    if (isFresh)
+      interpreter.emplace(program, base);
+    interpreter->restart();
+    WitnessChecker checker(*interpreter, witness, options.seed);
+    WitnessCheck outcome = checker.run();
+    if (interpreter->isFull())
+      interpreter.reset();
+    return interpreter || isFresh
+               ? Entry{std::move(outcome), std::move(checker.functionsAtFault)}
+               : check(witness);
+  }
+
+private:
+  Program &program;
+  const Interpreter &base;
+  const GradientCheckOptions &options;
+  std::optional<Interpreter> interpreter;
+};
+
 class ModuleChecker {
 public:
   ModuleChecker(Program &program, const GradientCheckOptions &options)
@@ -43,12 +71,12 @@ private:
   void forEachInstruction(
       NameId function, const Module *client,
       function_ref<void(Opcode, const PhraseView &, const Module *)> visit);
-  Entry check(Interpreter &worker, const Provided<Witness> &witness) const;
   void add(Entry entry);
   void findCauses();
 
   Program &program;
   Context &context;
+  /// It only holds the library.
   Interpreter interpreter;
   const GradientCheckOptions &options;
   std::deque<Entry> entries;
@@ -65,14 +93,6 @@ void ModuleChecker::forEachInstruction(
     for (const Instruction &instruction : body->instructions)
       visit(instruction.opcode, context.view(*body, instruction),
             function->module);
-}
-
-Entry ModuleChecker::check(Interpreter &worker,
-                           const Provided<Witness> &witness) const {
-  worker.restart();
-  WitnessChecker checker(worker, witness, options.seed);
-  WitnessCheck outcome = checker.run();
-  return {std::move(outcome), std::move(checker.functionsAtFault)};
 }
 
 /// Makes a type of an extension in its base.
@@ -109,15 +129,14 @@ void ModuleChecker::checkAll(ArrayRef<Provided<Witness>> witnesses) {
   size_t next = 0;
   std::mutex mutex;
   runOnThreads(numThreads, [&](unsigned thread) {
-    std::optional<Interpreter> own;
-    Interpreter &worker =
-        forks.empty() ? interpreter : own.emplace(*forks[thread], interpreter);
+    Worker worker(forks.empty() ? program : *forks[thread], interpreter,
+                  options);
     for (std::unique_lock lock(mutex); next < witnesses.size(); lock.lock()) {
       size_t index = next++;
       if (options.progress)
         options.progress(witnesses[index].item, index, witnesses.size());
       lock.unlock();
-      results[index] = check(worker, witnesses[index]);
+      results[index] = worker.check(witnesses[index]);
       threadOf[index] = thread;
     }
   });
@@ -168,6 +187,7 @@ void ModuleChecker::add(Entry added) {
 
 /// Follows the witnesses that ran at a fault into the other modules.
 void ModuleChecker::checkImportedCauses() {
+  Worker worker(program, interpreter, options);
   // NOLINTNEXTLINE(modernize-loop-convert): the loop adds entries.
   for (size_t next = 0; next < entries.size(); ++next) {
     const Entry &entry = entries[next];
@@ -188,7 +208,7 @@ void ModuleChecker::checkImportedCauses() {
                 checked.contains(
                     {witness->item.jvp.name, witness->item.vjp.name}))
               return;
-            add(check(interpreter, *witness));
+            add(worker.check(*witness));
             entries.back().isImported = true;
           });
   }

@@ -9,19 +9,15 @@
 namespace witness {
 
 struct Interpreter::Engine {
-  /// `library` is the toolchain, or the linked program to share it with.
-  template <typename Library>
-  Engine(Program &program, const Library &library, CFunctions *cFunctions,
+  Engine(eval::LinkedProgram &linked, CFunctions *cFunctions,
          const RunOptions &options)
-      : cFunctions(cFunctions), linked(program, library),
-        machine(translator, options) {
+      : specializer(linked, /*hasSources=*/cFunctions != nullptr),
+        translator(specializer, cFunctions), machine(translator, options) {
     specializer.hasWholeLibrary = !linked.usesPrelude();
   }
 
-  CFunctions *cFunctions;
-  eval::LinkedProgram linked;
-  Specializer specializer{linked, /*hasSources=*/cFunctions != nullptr};
-  eval::Translator translator{specializer, cFunctions};
+  Specializer specializer;
+  eval::Translator translator;
   eval::Machine machine;
   eval::TypeTable types{specializer, translator.layouts};
   eval::Marshaller marshaller{translator, machine, types};

@@ -5,47 +5,57 @@
 using namespace witness;
 
 Interpreter::Interpreter(Program &program, Host host)
-    : program(program),
-      engine(std::make_unique<Engine>(program, host.toolchain, host.cFunctions,
-                                      options)) {}
+    : program(program), host(host),
+      linked(std::make_unique<eval::LinkedProgram>(program, host.toolchain)) {}
 
 Interpreter::Interpreter(Program &fork, const Interpreter &base)
-    : program(fork), options(base.options),
-      engine(std::make_unique<Engine>(fork, base.engine->linked,
-                                      base.engine->cFunctions, options)) {}
+    : program(fork), options(base.options), host(base.host),
+      linked(std::make_unique<eval::LinkedProgram>(fork, *base.linked)) {}
+
+Interpreter::Engine &Interpreter::engine() const {
+  if (!madeEngine)
+    madeEngine = std::make_unique<Engine>(*linked, host.cFunctions, options);
+  return *madeEngine;
+}
 
 Interpreter::~Interpreter() = default;
 
 void Interpreter::reset() {
-  engine->machine.reset();
-  engine->marshaller.reset();
+  engine().machine.reset();
+  engine().marshaller.reset();
 }
 
 void Interpreter::restart() {
   reset();
-  engine->translator.foreign.restart();
+  engine().machine.clearStack();
+  engine().translator.foreign.restart();
+}
+
+bool Interpreter::isFull() const {
+  return engine().specializer.isFull() ||
+         engine().translator.codeSize() > limits::codeSize;
 }
 
 Location Interpreter::failureLocation() const {
-  return engine->machine.failureLocation;
+  return engine().machine.failureLocation;
 }
-uint64_t Interpreter::stepsTaken() const { return engine->machine.steps; }
+uint64_t Interpreter::stepsTaken() const { return engine().machine.steps; }
 
 const TypeInfo &Interpreter::describe(TypeId type) {
   ArrayRef<const Module *> modules = program.modules();
-  return engine->types.describe(engine->specializer.resolveWritten(
+  return engine().types.describe(engine().specializer.resolveWritten(
       type, modules.empty() ? nullptr : modules[0]));
 }
 
 const TypeInfo &Interpreter::tangentOf(const TypeInfo &type) {
-  return engine->types.tangentOf(type);
+  return engine().types.tangentOf(type);
 }
 
 absl::StatusOr<SmallVector<TypeId>>
 Interpreter::chooseArguments(ArrayRef<TypeId> signatures,
                              const Module *client) {
   if (std::optional<SmallVector<TypeId>> arguments =
-          engine->types.chooseArguments(signatures, client))
+          engine().types.chooseArguments(signatures, client))
     return *arguments;
   return absl::UnimplementedError(
       "no known types meet its generic requirements");
@@ -55,7 +65,7 @@ absl::StatusOr<Callable> Interpreter::prepare(const FunctionRef &function,
                                               const Module *client,
                                               ArrayRef<TypeId> written) {
   Context &context = program.context;
-  Specializer &specializer = engine->specializer;
+  Specializer &specializer = engine().specializer;
   auto name = [&] { return quoteSymbol(context[function.name]); };
   SmallVector<TypeId> arguments;
   for (TypeId argument : written)
@@ -65,14 +75,15 @@ absl::StatusOr<Callable> Interpreter::prepare(const FunctionRef &function,
     return absl::InvalidArgumentError(
         name() + " takes " + std::to_string(count) + " generic arguments");
   const Call *call = specializer.callOf(function.type, client, arguments);
-  const TypeInfo &info = engine->types.describe(call ? call->callee : TypeId());
+  const TypeInfo &info =
+      engine().types.describe(call ? call->callee : TypeId());
   if (!info.is(TypeClass::Function) || info.convention.isCoroutine)
     return absl::UnimplementedError("cannot call " + name() +
                                     (info.convention.isCoroutine
                                          ? ", which is a coroutine"
                                          : " with its type"));
   return Callable{
-      engine->translator.entryOf(
+      engine().translator.entryOf(
           {FunctionName::Kind::Symbol, function.name,
            specializer.resolveWritten(function.type, client), client}),
       count ? context.getList(arguments) : TypeId(), &info};
@@ -109,11 +120,11 @@ Interpreter::findDerivative(const Provided<Witness> &witness,
 
 absl::StatusOr<RuntimeValues>
 Interpreter::call(Callable function, ArrayRef<RuntimeValue> arguments) {
-  return engine->marshaller.call(function, arguments);
+  return engine().marshaller.call(function, arguments);
 }
 
 absl::StatusOr<RuntimeValues>
 Interpreter::call(const RuntimeValue &closure,
                   ArrayRef<RuntimeValue> arguments) {
-  return engine->marshaller.call(closure, arguments);
+  return engine().marshaller.call(closure, arguments);
 }

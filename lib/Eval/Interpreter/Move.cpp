@@ -6,9 +6,9 @@
 using namespace witness;
 
 const Callable *Interpreter::findMove(const TypeInfo &type) {
-  auto [entry, isNew] = engine->moves.try_emplace(&type);
+  auto [entry, isNew] = engine().moves.try_emplace(&type);
   if (isNew) {
-    absl::StatusOr<Implementation> witness = engine->specializer.resolve(
+    absl::StatusOr<Implementation> witness = engine().specializer.resolve(
         {.kind = FunctionName::Kind::Requirement,
          .name = program.context.getName("Differentiable.move"),
          .self = type.type},
@@ -50,7 +50,7 @@ absl::Status Interpreter::moveInPlace(RuntimeValue &value, const TypeInfo &type,
   if (const Callable *own = findMove(type)) {
     uint64_t before = stepsTaken();
     absl::StatusOr<RuntimeValues> results = call(*own, {tangent, value});
-    engine->machine.steps += before;
+    engine().machine.steps += before;
     if (results.ok())
       value = std::move(results->front());
     return results.status();
@@ -87,7 +87,7 @@ absl::Status Interpreter::moveInPlace(RuntimeValue &value, const TypeInfo &type,
 absl::StatusOr<RuntimeValue> Interpreter::move(const RuntimeValue &value,
                                                const TypeInfo &type,
                                                const RuntimeValue &tangent) {
-  engine->machine.start();
+  engine().machine.start();
   RuntimeValue moved = value;
   if (absl::Status status = moveInPlace(moved, type, tangent); !status.ok())
     return status;

@@ -18,6 +18,9 @@ struct Step;
 /// the constants.
 using Register = int32_t;
 
+/// Moving so many bytes counts as one step.
+inline constexpr uint64_t bytesPerStep = 64;
+
 /// A sequence of steps that ends in a jump. It is made when it is first
 /// reached.
 struct Label {
@@ -128,7 +131,7 @@ enum class Code : uint8_t {
   /// out = the routine for entry y, given the `size` bytes at x.
   Call,
 
-  // These end a label's steps, of which there are y.
+  // These end a label's steps, which count as y.
   Jump,
   /// Goes to the first label if x is 0, and else to the second.
   Branch,

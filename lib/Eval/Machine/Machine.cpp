@@ -74,7 +74,6 @@ void Machine::failAtMemoryLimit() {
 
 Pointer Machine::allocate(BlockKind kind, uint64_t size,
                           const MemoryLayout *layout, uint32_t alignment) {
-  constexpr uint64_t bytesPerStep = 256;
   Pointer pointer = memory.allocate(kind, size, layout, alignment);
   if (!pointer)
     failAtMemoryLimit();

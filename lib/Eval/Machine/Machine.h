@@ -44,6 +44,11 @@ public:
   void start();
   /// Frees all memory.
   void reset();
+  /// Also forgets what earlier frames have left in the stack.
+  void clearStack() {
+    stack.clear();
+    stackShadow.clear();
+  }
 
   enum class Outcome : uint8_t { Returned, Threw, Failed };
   /// `arguments` are the first bytes of the frame. What is returned or thrown

@@ -69,7 +69,8 @@ const Step *Machine::destroy(Pointer reference, const Step *step) {
     if (const MemoryLayout *element = destructor.element;
         element && !element->isTrivial()) {
       uint64_t start = llvm::alignTo(block.layout->size, element->alignment);
-      uint64_t count = (block.place + MemoryLayouts::headerSize).read();
+      Place header = access(reference + MemoryLayouts::headerSize, wordSize);
+      uint64_t count = header ? header.read() : 0;
       Place elements =
           access(reference + start,
                  llvm::SaturatingMultiply<uint64_t>(count, element->stride()));

@@ -2,6 +2,8 @@
 
 #include "BodyFacts.h"
 
+#include <map>
+
 using namespace witness;
 using namespace witness::eval;
 
@@ -26,8 +28,65 @@ static bool hasOtherCycle(const TypedBody &body) {
   return numTaken != dominators.reachableBlocks().size();
 }
 
-BodyFacts::BodyFacts(const TypedBody &body)
-    : doomed(body.numBlocks(), true), loopHeaders(body.numBlocks()) {
+static void forEachOpened(const Context &context, TypeId type,
+                          function_ref<void(NameId)> visit) {
+  if (!type || !context[type].has(HasLocalArchetype))
+    return;
+  if (context[type].is(TypeKind::Opened))
+    visit(context[type].name());
+  for (TypeId child : context[type].children())
+    forEachOpened(context, child, visit);
+}
+
+static llvm::DenseMap<uint32_t, uint32_t>
+findEndsOfScopes(const Context &context, const TypedBody &body) {
+  constexpr uint32_t endless = UINT32_MAX;
+  std::map<uint32_t, uint32_t> ends;
+  absl::flat_hash_map<NameId, const Op *> openers;
+  auto extend = [&](const Op &start, const Op &user) {
+    uint32_t &end = ends[body.indexOf(start)];
+    end = std::max(end, user.block != start.block || user.info().isTerminator()
+                            ? endless
+                            : body.indexOf(user) + 1);
+  };
+  for (BlockId block : body.dominators().reachableBlocks())
+    for (const Op &op : body.opsOf(block)) {
+      auto mention = [&](TypeId type) {
+        forEachOpened(context, type, [&](NameId name) {
+          extend(*openers.try_emplace(name, &op).first->second, op);
+        });
+      };
+      PhraseView phrase = body.phraseOf(op);
+      for (auto [kind, operand] :
+           llvm::zip(phrase.shape.kinds, phrase.operands))
+        if (holdsType(kind))
+          mention(TypeId(operand));
+      for (const OpOperand &operand : op.operands)
+        mention(operand.type);
+      if (op.is(OpKind::BeginApply))
+        extend(op, op);
+      if (const Op *begin = op.is(OpKind::EndApply)
+                                ? body.definitionOf(op.operand(0))
+                                : nullptr)
+        extend(*begin, op);
+    }
+
+  llvm::DenseMap<uint32_t, uint32_t> nested;
+  SmallVector<std::pair<uint32_t, uint32_t>> later;
+  for (auto [start, own] : llvm::reverse(ends)) {
+    uint32_t end = own;
+    while (own != endless && !later.empty() && later.back().first < end)
+      end = std::max(end, later.pop_back_val().second);
+    later.emplace_back(start, end);
+    if (end != endless && end > start)
+      nested[start] = end;
+  }
+  return nested;
+}
+
+BodyFacts::BodyFacts(const Context &context, const TypedBody &body)
+    : doomed(body.numBlocks(), true), loopHeaders(body.numBlocks()),
+      endsOfScopes(findEndsOfScopes(context, body)) {
   SmallVector<BlockId> alive;
   SmallVector<OpKind, 4> exits;
   for (BlockId block : body.dominators().reachableBlocks()) {

@@ -5,12 +5,14 @@
 
 #include "witness/IR/Typed/TypedBody.h"
 #include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseMap.h"
 
 namespace witness::eval {
 
 /// They are the same for all instances of a function.
 struct BodyFacts {
-  explicit BodyFacts(const TypedBody &body);
+  /// None of the body's `@opened` types has been replaced.
+  BodyFacts(const Context &context, const TypedBody &body);
 
   /// The blocks from which every way ends in `unreachable`.
   llvm::BitVector doomed;
@@ -22,6 +24,10 @@ struct BodyFacts {
   unsigned numYields = 0;
   /// The instructions that do something, in blocks that are not doomed.
   unsigned size = 0;
+  /// For the position of an op that opens a type or begins a coroutine, that
+  /// after the last op which depends on it, if all those are in its block.
+  /// These ranges nest.
+  llvm::DenseMap<uint32_t, uint32_t> endsOfScopes;
 };
 
 } // namespace witness::eval

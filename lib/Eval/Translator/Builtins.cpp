@@ -60,7 +60,6 @@ Datum Translator::moveElements(Builtin builtin, const MemoryLayout &element,
         Place from = machine.access(call.word(hasSource), size),
               to = machine.accessWithShadow(call.word(0), size,
                                             element.hasNarrowFloat);
-        constexpr uint64_t bytesPerStep = 64;
         if (!machine.spend(retains || releases ? count : size / bytesPerStep))
           return;
         for (uint64_t index = count; (retains || releases) && index-- > 0;) {

@@ -29,7 +29,8 @@ Datum Translator::functionValue(uint64_t entry, Datum captures) {
 }
 
 const BodyFacts &Translator::factsOf(const Instance &instance) {
-  return facts.try_emplace(&instance.body.body(), instance.body).first->second;
+  return facts.try_emplace(&instance.body.body(), context, instance.body)
+      .first->second;
 }
 
 bool Translator::isLibrary(const Module *module) {
@@ -157,12 +158,12 @@ void Translator::translateApply(const Op &op) {
     request.exits = {finish(edge(0, /*isDecided=*/false), op.call->result),
                      finish(edge(1, /*isDecided=*/false), op.call->error)};
   } else {
-    request.exits.onYield = [this, at = cursor, &op](ArrayRef<Datum> yields,
-                                                     Resumption resume,
-                                                     bool isRepeated) {
+    request.exits.onYield = [this, at = cursor, startVersion = versionMaker(),
+                             &op](ArrayRef<Datum> yields, Resumption resume,
+                                  bool isRepeated) {
       cursor = at;
       if (isRepeated)
-        startVersion(at, *at.scope->instance);
+        startVersion(*at.scope->instance);
       if (yields.size() != op.call->yields.size())
         emit.refuseIllFormed(
             "a coroutine yields other values than its type says");

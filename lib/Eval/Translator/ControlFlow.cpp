@@ -25,6 +25,8 @@ Translator::Scope *Translator::addScope(const Instance &instance, Exits exits) {
 }
 
 Translator::Scope *Translator::copyScope(const Scope &scope) {
+  assert(!scope.reunion &&
+         "a version that ends holds only such, and no terminator");
   auto *copy = new (emit.arena) Scope(scope);
   copy->values = makeArray<Datum>(emit.arena, scope.values.size());
   copy->blocks = makeArray<BlockState>(emit.arena, scope.blocks.size());
@@ -125,13 +127,58 @@ Continuation Translator::afterwards(const Op &op) {
   };
 }
 
-void Translator::startVersion(Cursor at, const Instance &instance) {
-  Scope *version = copyScope(*at.scope);
-  version->instance = &instance;
-  version->base = at.scope;
-  version->root = at.block;
-  version->blocks[at.block.index].region = ++numRegions;
-  cursor = {version, at.block, at.position};
+std::function<void(const Instance &)> Translator::versionMaker() {
+  return [this, at = cursor,
+          reunion = new (emit.arena) Join *()](const Instance &instance) {
+    Scope *version = nullptr;
+    if (uint32_t end = at.scope->facts->endsOfScopes.lookup(at.position - 1)) {
+      ArrayRef<Op> ops = instance.body.ops();
+      version = new (emit.arena) Scope(*at.scope);
+      version->start = at.position - 1;
+      version->end = end;
+      version->firstValue = ops[version->start].source->firstResult;
+      version->values = makeArray<Datum>(
+          emit.arena, ops[end - 1].source->firstResult +
+                          ops[end - 1].numResults() - version->firstValue);
+      version->reunion = reunion;
+    } else {
+      version = copyScope(*at.scope);
+      version->root = at.block;
+      version->blocks[at.block.index].region = ++numRegions;
+    }
+    version->instance = &instance;
+    version->base = at.scope;
+    cursor = {version, at.block, at.position};
+  };
+}
+
+/// Passes the values that are still needed to the version's base.
+void Translator::endVersion() {
+  Scope &version = *cursor.scope;
+  SmallVector<ValueId> live;
+  SmallVector<const MemoryLayout *> parameters;
+  Data arguments;
+  for (auto [offset, value] : llvm::enumerate(version.values)) {
+    ValueId id(version.firstValue + offset);
+    if (llvm::none_of(body().uses(id), [&](const Use &use) {
+          return body().indexOf(*use.op) - version.start >=
+                 version.end - version.start;
+        }))
+      continue;
+    live.push_back(id);
+    parameters.push_back(
+        &arguments.emplace_back(value ? value : emit.unit()).layout());
+  }
+  if (!*version.reunion)
+    *version.reunion = emit.addJoin(
+        parameters,
+        [this, live, at = Cursor{version.base, cursor.block, cursor.position}](
+            ArrayRef<Datum> values) {
+          for (auto [id, value] : llvm::zip(live, values))
+            (*at.scope)[id] = value;
+          cursor = at;
+        });
+  emit.jump(**version.reunion, arguments);
 }
 
 Continuation Translator::joined(Continuation next) {

@@ -341,15 +341,21 @@ static NameId findOpened(const Context &context, TypeId type) {
 /// Goes on in a version of the function for each type.
 void Translator::open(const Op &op, Datum type,
                       std::function<Datum(TypeId)> project) {
-  chooseType(type, [this, at = cursor, &op,
+  // Short versions share one instance for each type, in which all that the
+  // function opens is that type. Otherwise decoding would take quadratic time.
+  const Instance *own = cursor.scope->instance;
+  bool isShared =
+      own->substitution.opened.empty() &&
+      cursor.scope->facts->endsOfScopes.contains(cursor.position - 1);
+  chooseType(type, [=, this, startVersion = versionMaker(), &op,
                     project = std::move(project)](TypeId concrete) {
     absl::StatusOr<const Instance *> instance = specializer.open(
-        *at.scope->instance, findOpened(context, op.type), concrete);
+        *own, isShared ? NameId() : findOpened(context, op.type), concrete);
     if (!instance.ok()) {
       emit.fail(instance.status());
       return;
     }
-    startVersion(at, **instance);
+    startVersion(**instance);
     define(op, project(concrete));
   });
 }

@@ -9,8 +9,6 @@ using namespace witness;
 using namespace witness::eval;
 using BlockKind = MemoryBlock::Kind;
 
-static constexpr uint64_t bytesPerStep = 64;
-
 namespace {
 enum class RuntimeFunction : uint8_t {
 #define RUNTIME_FUNCTION(Id, ...) Id,

@@ -13,6 +13,10 @@ void Translator::proceed() {
     auto [scope, block, position] = cursor;
     const Activation &activation = *scope->activation;
     const Block &range = body()[block];
+    if (position == scope->end) {
+      endVersion();
+      return;
+    }
     if (position == activation.end) {
       const Op &last = body().ops()[position - 1];
       exits().onReturn(last.result() ? valueOf({last.result()}) : emit.unit());
@@ -40,15 +44,15 @@ Datum Translator::valueOf(const OpOperand &used) {
   if (!used.value)
     return used.type ? emit.undefined(layouts.of(used.type))
                      : emit.refuseIllFormed("an operand is missing");
-  ArrayRef<Datum> values = cursor.scope->values;
-  if (used.value.index < values.size() && values[used.value.index])
-    return values[used.value.index];
+  Datum &value = (*cursor.scope)[used.value];
+  if (value)
+    return value;
   // The initializer of a global of the main file starts within `main`.
   if (const Op *op = body().definitionOf(used.value);
       op && op->operands.empty() && op->info().effects == Effects::None) {
     translate(*op);
-    if (values[used.value.index])
-      return std::exchange(cursor.scope->values[used.value.index], {});
+    if (value)
+      return std::exchange(value, {});
   }
   return emit.refuse("it uses a value that has not been computed");
 }
@@ -62,7 +66,7 @@ Data Translator::valuesOf(ArrayRef<OpOperand> operands) {
 
 void Translator::define(const Op &op, Datum value, unsigned result) {
   if (ValueId id = op.result(result))
-    cursor.scope->values[id.index] = value;
+    (*cursor.scope)[id] = value;
 }
 
 void Translator::forward(const Op &op) {

@@ -91,10 +91,16 @@ private:
     uint32_t region = 0;
   };
 
-  /// The values of an activation. A version is a copy of its `base` in which
-  /// the blocks that `root` dominates are translated once more.
+  /// The values of an activation. In a version, a part of its `base` is
+  /// translated once more: the ops up to `end`, or else all that `root`
+  /// dominates.
   struct Scope {
     const TypedBody &body() const { return instance->body; }
+    Datum &operator[](ValueId id) {
+      return id.index - firstValue < values.size()
+                 ? values[id.index - firstValue]
+                 : (*base)[id];
+    }
 
     Activation *activation;
     const Instance *instance;
@@ -103,6 +109,10 @@ private:
     llvm::MutableArrayRef<BlockState> blocks;
     Scope *base = nullptr;
     BlockId root;
+    /// A version that ends has only the values that it defines.
+    uint32_t start = 0, end = UINT32_MAX, firstValue = 0;
+    /// Where it meets the other versions.
+    Join **reunion = nullptr;
   };
 
   /// Stands before an instruction.
@@ -165,8 +175,9 @@ private:
   std::function<void(ArrayRef<Datum>)> edge(size_t n, bool isDecided);
   /// Goes on after the instruction at the cursor, which gets the result.
   Continuation afterwards(const Op &op);
-  /// Goes on from `at` in a new version.
-  void startVersion(Cursor at, const Instance &instance);
+  /// Gives what goes on after the op at the cursor, each time in a new version.
+  std::function<void(const Instance &)> versionMaker();
+  void endVersion();
   Continuation joined(Continuation next);
   Exits joined(Exits exits);
   const Exits &exits();

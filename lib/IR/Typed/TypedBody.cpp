@@ -60,8 +60,8 @@ TypeId TypedBody::closeOpened(TypeId type) const {
   if (!node.has(HasLocalArchetype))
     return type;
   if (node.is(TypeKind::Opened)) {
-    for (auto [identifier, concrete] : substitution->opened)
-      if (identifier == node.name())
+    for (auto [identifier, concrete] : llvm::reverse(substitution->opened))
+      if (!identifier || identifier == node.name())
         return closeMembers(*rules, node[1], concrete);
     return type;
   }

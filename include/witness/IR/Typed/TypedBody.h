@@ -118,7 +118,8 @@ struct DirectCall {
 struct Substitution {
   /// For the function's generic parameters.
   SmallVector<TypeId, 2> arguments;
-  /// For `@opened` types, by their identifiers.
+  /// For `@opened` types, by their identifiers. One without an identifier is
+  /// for all but those that come after it.
   SmallVector<std::pair<NameId, TypeId>, 0> opened;
   /// Gives the body's own spelling of a type that of the whole program.
   std::function<TypeId(TypeId)> rename;

@@ -16,26 +16,35 @@ witness_add_layer(Eval USES Transform Toolchain Verify SOURCES
   Emitter/Addresses.cpp
   Emitter/Emitter.cpp
   Emitter/Data.cpp
+  Gradcheck/Chart.cpp
+  Gradcheck/Contract.cpp
   Gradcheck/Differences.cpp
   Gradcheck/GradientCheck.cpp
-  Gradcheck/Leaves.cpp
+  Gradcheck/Initializers.cpp
+  Gradcheck/Point.cpp
   Gradcheck/PointCheck.cpp
   Gradcheck/Sampler.cpp
+  Gradcheck/Slopes.cpp
   Gradcheck/Steering.cpp
+  Gradcheck/Subject.cpp
   Gradcheck/WitnessChecker.cpp
   Interpreter/Derivative.cpp
   Interpreter/GenericArguments.cpp
   Interpreter/Interpreter.cpp
+  Interpreter/Leaves.cpp
   Interpreter/Marshaller.cpp
   Interpreter/Move.cpp
   Interpreter/RuntimeValue.cpp
+  Interpreter/SampleFunctions.cpp
   Interpreter/TypeTable.cpp
   Library/LinkedProgram.cpp
   Machine/Execute.cpp
+  Machine/Floats.cpp
   Machine/Machine.cpp
   Machine/Memory.cpp
   Machine/References.cpp
   Numbers/Builtins.cpp
+  Numbers/Partials.cpp
   Numbers/Primitives.cpp
   Numbers/Scalar.cpp
   Translator/Aggregates.cpp
@@ -50,6 +59,7 @@ witness_add_layer(Eval USES Transform Toolchain Verify SOURCES
   Translator/KeyPaths.cpp
   Translator/Objects.cpp
   Translator/RuntimeFunctions.cpp
+  Translator/Slopes.cpp
   Translator/Translator.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/EmbeddedModules.cpp
 )

@@ -37,7 +37,8 @@ static MemoryLayout numberLayout(LayoutKind kind, uint32_t bits) {
                       .size = size,
                       .alignment = std::min(size, maxAlignment),
                       .count = bits};
-  layout.hasNarrowFloat = kind == LayoutKind::Float && bits < 64;
+  layout.hasFloat = kind == LayoutKind::Float;
+  layout.hasNarrowFloat = layout.hasFloat && bits < 64;
   if (bits < 8)
     layout.niche = {0, 1, 1U << bits, 256 - (1U << bits)};
   return layout;
@@ -46,6 +47,7 @@ static MemoryLayout numberLayout(LayoutKind kind, uint32_t bits) {
 static void inherit(MemoryLayout &whole, const MemoryLayout &part) {
   whole.alignment = std::max(whole.alignment, part.alignment);
   whole.isExact &= part.isExact;
+  whole.hasFloat |= part.hasFloat;
   whole.hasNarrowFloat |= part.hasNarrowFloat;
 }
 

@@ -50,6 +50,9 @@ struct MathFunctionInfo {
 
 const MathFunctionInfo &infoOf(MathFunction function);
 
+/// The function that a builtin on floats computes, if it is one of those.
+std::optional<MathFunction> findMathFunction(Builtin builtin);
+
 /// A C function with its type, as in `sinf`.
 struct TypedMathFunction {
   /// Also reads aliases, and the Swift symbols of imported C functions, such as

@@ -76,6 +76,9 @@ public:
                                     const TypeInfo &type,
                                     const RuntimeValue &tangent);
 
+  /// `.zero`, in which an array is empty.
+  absl::StatusOr<RuntimeValue> zero(const TypeInfo &tangent);
+
   /// Frees the memory of all calls so far, which ends the life of closures and
   /// puts global variables back to their start.
   void reset();
@@ -110,7 +113,7 @@ private:
   absl::StatusOr<Callable> prepare(const FunctionRef &function,
                                    const Module *client,
                                    ArrayRef<TypeId> arguments);
-  const Callable *findMove(const TypeInfo &type);
+  const Callable *findWitness(const TypeInfo &type, StringRef requirement);
   absl::Status moveInPlace(RuntimeValue &value, const TypeInfo &type,
                            const RuntimeValue &tangent);
 

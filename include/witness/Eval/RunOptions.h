@@ -27,6 +27,12 @@ struct Trace {
   uint64_t path = 0;
   /// Whether a number overflowed, or was divided by zero.
   bool sawInfinity = false;
+  /// Whether a float of less than double precision was computed with, and
+  /// whether a C function rounded to one although the precision is wide.
+  bool sawNarrowFloat = false, roundedNarrowly = false;
+  /// What happened to floats with a slope: one was compared, became an integer
+  /// or bits, went where it cannot be followed, or was declared to have none.
+  bool comparedSlope = false, roundedSlope = false, lostSlope = false, frozeSlope = false;
   /// Turns on the two below.
   bool isDetailed = false;
   llvm::MapVector<uint64_t, Comparison> comparisons;
@@ -34,8 +40,21 @@ struct Trace {
   llvm::DenseSet<uint32_t> functions;
 };
 
+/// What a run computes beside each float, from the `slope`s of its arguments.
+enum class Carry : uint8_t {
+  Nothing,
+  /// Its derivative, by the chain rule.
+  Slopes,
+  /// The same with the absolute value of each term, so that none cancel.
+  Magnitudes,
+  /// The same, and each rounding adds to it: a bound on the float's error.
+  Errors,
+};
+
 struct RunOptions {
   Precision precision = Precision::Native;
+  /// Needs wide precision.
+  Carry carry = Carry::Nothing;
   /// For each call from outside.
   uint64_t maxSteps = limits::runSteps;
   /// From one reset to the next.

@@ -21,6 +21,8 @@ struct RuntimeValue {
     Case,
     /// A handle that lasts until its interpreter is reset.
     Closure,
+    /// Sample function number `index`: a smooth one that mixes all its arguments.
+    Sample,
   };
 
   static RuntimeValue of(Scalar scalar) { return {Kind::Scalar, 0, scalar}; }
@@ -42,10 +44,20 @@ using RuntimeValues = std::vector<RuntimeValue>;
 const TypeInfo &typeOfElement(const TypeInfo &type, const RuntimeValue &value,
                               size_t position);
 
+using Numbers = SmallVector<double, 8>;
+
+/// All scalars, integers included, in the order in which they are printed.
+SmallVector<Scalar *, 8> leavesOf(llvm::MutableArrayRef<RuntimeValue> values);
+Numbers numbersOf(ArrayRef<RuntimeValue> values);
+/// The scalars of a tangent at the places that `shape` has. What an empty array
+/// or `nil` leaves out is zero.
+SmallVector<Scalar, 8> scalarsLike(ArrayRef<RuntimeValue> shape, ArrayRef<RuntimeValue> values);
+Numbers numbersLike(ArrayRef<RuntimeValue> shape, ArrayRef<RuntimeValue> values);
+
 /// The shortest text that reads back as the same number of its type.
 std::string spell(Scalar number, bool isSigned = true);
 
-/// Such as `1.5`, `(x: 1.0, y: 2.0)`, `[1, 2]`, `nil` or `.linear(slope: 2.0)`.
+/// Such as `1.5`, `(x: 1.0, y: 2.0)`, `[1, 2]`, `nil`, `.linear(slope: 2.0)` or `f3`.
 /// The value must be of the type.
 std::string spell(const RuntimeValue &value, const TypeInfo &type);
 

@@ -23,6 +23,9 @@ struct ScalarType {
   /// Such as `FPIEEE32`.
   std::string spell() const;
 
+  /// In bytes.
+  uint32_t size() const { return llvm::bit_ceil((width + 7U) / 8); }
+
   friend bool operator==(ScalarType, ScalarType) = default;
 
   bool isFloat = false;
@@ -68,6 +71,8 @@ struct Scalar {
   ScalarType type;
   /// An integer, zero-extended, or a `Float80`'s bits, or else a `double`.
   uint64_t bits = 0, highBits = 0;
+  /// What a run carries beside a float, if it carries anything.
+  double slope = 0;
 
 private:
   double roundToDouble() const;

@@ -21,7 +21,7 @@ enum class TypeClass : uint8_t {
   Range,       ///< Its members are the bounds.
   ClosedRange, ///< Likewise.
   // These have an element.
-  Array,
+  Array, ///< Also a slice, which starts at 0.
   ArrayTangent,
   Vector, ///< A SIMD vector or an inline array.
   // The rest.
@@ -46,6 +46,7 @@ struct Convention {
     const TypeInfo *type = nullptr;
     bool isIndirect = false;
     bool isInout = false;
+    bool isNoDerivative = false;
   };
 
   /// The formal results and then the inout parameters, which is how a witness
@@ -53,7 +54,7 @@ struct Convention {
   SmallVector<const TypeInfo *, 4> semanticResults() const;
 
   SmallVector<Entry, 4> parameters, results;
-  bool isCoroutine = false;
+  bool isCoroutine = false, isDifferentiable = false;
 };
 
 struct TypeInfo {

@@ -88,8 +88,8 @@ struct MemoryLayout {
 
   /// Whether its size and bits are those that Swift gives it.
   bool isExact = true;
-  /// Whether it holds a float of fewer than 64 bits.
-  bool hasNarrowFloat = false;
+  /// Whether it holds a float, and one of fewer than 64 bits.
+  bool hasFloat = false, hasNarrowFloat = false;
 };
 
 /// Why no value with an unknown layout can be made.

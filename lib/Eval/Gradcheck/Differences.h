@@ -3,58 +3,42 @@
 #ifndef WITNESS_LIB_EVAL_GRADCHECK_DIFFERENCES_H
 #define WITNESS_LIB_EVAL_GRADCHECK_DIFFERENCES_H
 
-#include "Leaves.h"
+#include "witness/Support/LLVM.h"
+
+#include <cmath>
+#include <optional>
 
 namespace witness {
 
-/// The results at one point, and the way that the code took to them.
+/// One result at one point, and the way that the code took to it.
 struct Sample {
-  Numbers results;
+  double value = 0;
+  /// What its rounding is relative to.
+  double size = 0;
   uint64_t path = 0;
 };
 
-/// Finite differences along one line through a point.
-class Differences {
-public:
-  /// Gives the sample at a distance from the centre, if the function has one.
-  using Function = function_ref<std::optional<Sample>(double distance)>;
+struct Estimate {
+  explicit operator bool() const { return std::isfinite(doubt); }
 
-  /// `scale` is the size of the number that varies.
-  Differences(Function function, const Sample &centre, double scale)
-      : function(function), centre(centre), scale(scale) {}
+  double slope = 0;
+  /// How far off it may be.
+  double doubt = INFINITY;
+};
 
-  struct Verdict {
-    enum Kind : uint8_t { Agrees, Differs, Unclear } kind = Unclear;
-    /// Zero if it cannot be told from rounding.
-    double slope = 0;
-    /// The slope that the function's size would suggest.
-    double reference = 0;
-  };
+/// What difference quotients over a ladder of step sizes say of a slope.
+struct Differences {
+  /// `function` gives the sample at a distance from the point, if there is one.
+  /// `scale` is the size of the number that varies, and `epsilon` the relative
+  /// error of a value.
+  static Differences of(function_ref<std::optional<Sample>(double)> function, double scale, double epsilon);
 
-  /// Compares `claimed` with the slope of a weighted sum of the results. They
-  /// differ only if the function is smooth here, several step sizes give one
-  /// slope, and none gives the claimed one.
-  Verdict judge(const Direction &weights, double claimed);
-
-private:
-  static constexpr size_t numSteps = 11;
-
-  struct Quotient {
-    double central = 0;
-    /// The forward quotient less the backward one.
-    double bend = 0;
-    /// What rounding the results may have added.
-    double noise = 0;
-    bool isOnePath = false;
-  };
-  std::optional<Quotient> quotientAt(size_t step, const Direction &weights);
-
-  Function function;
-  const Sample &centre;
-  double scale;
-  /// The samples before and after the centre, for the steps that were taken.
-  std::array<std::optional<std::array<std::optional<Sample>, 2>>, numSteps>
-      samples;
+  /// From steps within which the code takes one way, and the function is smooth.
+  Estimate local;
+  /// From steps that each take their own way. An iteration that stops at a
+  /// tolerance is a staircase, whose slope only these see.
+  Estimate coarse;
+  bool hasManyPaths = false;
 };
 
 } // namespace witness

@@ -36,18 +36,18 @@ public:
          const GradientCheckOptions &options)
       : program(program), base(base), options(options) {}
 
-  Entry check(const Provided<Witness> &witness) {
+  Entry check(const Provided<Witness> &witness, ArrayRef<std::string> points = {}) {
     bool isFresh = !interpreter;
     if (isFresh)
-      interpreter.emplace(program, base);
+      initializers.emplace(interpreter.emplace(program, base));
     interpreter->restart();
-    WitnessChecker checker(*interpreter, witness, options.seed);
-    WitnessCheck outcome = checker.run();
+    WitnessChecker checker(*interpreter, *initializers, witness, options);
+    WitnessCheck outcome = checker.run(points);
     if (interpreter->isFull())
       interpreter.reset();
     return interpreter || isFresh
                ? Entry{std::move(outcome), std::move(checker.functionsAtFault)}
-               : check(witness);
+               : check(witness, points);
   }
 
 private:
@@ -55,6 +55,7 @@ private:
   const Interpreter &base;
   const GradientCheckOptions &options;
   std::optional<Interpreter> interpreter;
+  std::optional<Initializers> initializers;
 };
 
 class ModuleChecker {
@@ -111,6 +112,9 @@ static TypeId copyType(Context &base, const Context &extension, TypeId type) {
 }
 
 void ModuleChecker::checkAll(ArrayRef<Provided<Witness>> witnesses) {
+  std::vector<std::vector<std::string>> points;
+  for (const Provided<Witness> &witness : witnesses)
+    points.push_back(options.points ? options.points(witness) : std::vector<std::string>());
   // Each thread translates the code that it runs, which must pay off.
   constexpr size_t leastPerThread = 2;
   unsigned numThreads =
@@ -136,7 +140,7 @@ void ModuleChecker::checkAll(ArrayRef<Provided<Witness>> witnesses) {
       if (options.progress)
         options.progress(witnesses[index].item, index, witnesses.size());
       lock.unlock();
-      results[index] = worker.check(witnesses[index]);
+      results[index] = worker.check(witnesses[index], points[index]);
       threadOf[index] = thread;
     }
   });

@@ -6,43 +6,43 @@
 
 using namespace witness;
 
-/// Runs everything once, to see which way it goes.
-Trace WitnessChecker::survey(const RuntimeValues &arguments) {
+/// Runs the code once, to see which way it goes.
+Trace WitnessChecker::survey(const RuntimeValues &arguments, bool withDerivatives) {
   Trace trace{.isDetailed = true};
-  absl::StatusOr<RuntimeValues> values = runOriginal(arguments, trace);
-  if (!values.ok())
+  absl::StatusOr<RuntimeValues> values = subject.runOriginal(arguments, {.trace = &trace});
+  if (!values.ok() || !withDerivatives)
     return trace;
-  for (const Derivative &derivative : derivatives) {
-    absl::StatusOr<Chart> chart =
-        derivative.kind == DerivativeKind::VJP
-            ? Chart::at(interpreter, *values, resultTypes, results)
-            : Chart::at(interpreter, arguments, parameterTypes, parameters);
+  for (const Derivative &derivative : subject.derivatives) {
+    absl::StatusOr<Chart> chart = derivative.kind == DerivativeKind::VJP ? subject.chartOfResults(*values)
+                                                                         : subject.chartOfArguments(arguments);
     if (chart.ok())
-      runDerivative(derivative, arguments,
-                    chart->tangents(Numbers(chart->size(), 2)), &trace)
-          .IgnoreError();
+      subject.runDerivative(derivative, arguments, chart->tangents(Numbers(chart->size(), 2)), {.trace = &trace}).IgnoreError();
   }
   return trace;
 }
 
-absl::Status WitnessChecker::visit(const RuntimeValues &arguments) {
-  absl::Status status = checkPoint(arguments);
+absl::Status WitnessChecker::visit(const RuntimeValues &arguments, bool isOrdinary) {
+  std::array<Trace, 2> traces{{{.isDetailed = true}, {.isDetailed = true}}};
+  absl::Status status = checkPoint(arguments, isOrdinary, traces[0], traces[1]);
   if (absl::IsResourceExhausted(status))
     return status;
   constexpr size_t maxSites = 1024;
-  for (const auto &[key, seen] : survey(arguments).comparisons) {
-    if (!std::isfinite(seen.margin) ||
-        (sites.size() >= maxSites && !sites.count(key)))
-      continue;
-    auto [entry, isNew] = sites.try_emplace(key);
-    Site &site = entry->second;
-    if (isNew || std::abs(seen.margin) < std::abs(site.margin)) {
-      site.point = arguments;
-      site.margin = seen.margin;
+  for (const Trace &trace : traces) {
+    sampler.noteFunctions(trace);
+    for (const auto &[key, seen] : trace.comparisons) {
+      if (!std::isfinite(seen.margin) || (sites.size() >= maxSites && !sites.count(key)))
+        continue;
+      auto [entry, isNew] = sites.try_emplace(key);
+      Site &site = entry->second;
+      if (isNew || std::abs(seen.margin) < std::abs(site.margin)) {
+        site.point = arguments;
+        site.margin = seen.margin;
+        site.isInOriginal = &trace == traces.data();
+      }
+      site.isFloat = seen.isFloat;
+      site.numTrue += status.ok() && seen.wasTrue;
+      site.numFalse += status.ok() && seen.wasFalse;
     }
-    site.isFloat = seen.isFloat;
-    site.numTrue += status.ok() && seen.wasTrue;
-    site.numFalse += status.ok() && seen.wasFalse;
   }
   return status;
 }
@@ -74,7 +74,7 @@ std::optional<double> WitnessChecker::findCrossing(uint64_t site,
        iteration < maxIterations && margin != 0 && hasBudget(); ++iteration) {
     setLeaf(leaf, std::clamp(next, -limit, limit));
     next = numberOf(leaf);
-    Trace trace = survey(point);
+    Trace trace = survey(point, !sites[site].isInOriginal);
     auto *found = trace.comparisons.find(site);
     if (found == trace.comparisons.end() ||
         !std::isfinite(found->second.margin)) {
@@ -104,28 +104,50 @@ std::optional<double> WitnessChecker::findCrossing(uint64_t site,
                                                    : std::nullopt;
 }
 
-void WitnessChecker::steerToward(uint64_t site) {
-  RuntimeValues start = sites[site].point;
-  bool isFloat = sites[site].isFloat;
-  // What is differentiated may take any value, so it is tried first.
+/// The leaves that may tip a comparison. What is differentiated may take any
+/// value, so it comes first.
+SmallVector<size_t> WitnessChecker::chooseLeaves(const Site &site) {
+  RuntimeValues start = site.point;
+  SmallVector<bool, 8> isFree = sampler.findFreeLeaves(start);
   SmallVector<size_t> preferred, others;
   size_t position = 0;
   for (auto [index, argument] : llvm::enumerate(start))
     for (const Scalar *leaf : leavesOf(argument)) {
-      if (leaf->type.width > 1 && (isFloat || !leaf->type.isFloat))
-        (llvm::binary_search(parameters, index) ? preferred : others)
-            .push_back(position);
+      if (isFree[position] && leaf->type.width > 1 && (site.isFloat || !leaf->type.isFloat))
+        (llvm::binary_search(subject.parameters, index) ? preferred : others).push_back(position);
       ++position;
     }
   constexpr size_t maxLeaves = 24;
   preferred.append(others);
   preferred.truncate(std::min(preferred.size(), maxLeaves));
+  return preferred;
+}
 
-  for (size_t leaf : preferred) {
+/// Looks for a point at which the operands of a comparison are equal.
+void WitnessChecker::seekKink(uint64_t site) {
+  RuntimeValues point = sites[site].point;
+  constexpr size_t maxTries = 4;
+  SmallVector<size_t> leaves = chooseLeaves(sites[site]);
+  for (size_t leaf : ArrayRef(leaves).take_front(maxTries)) {
+    Scalar &value = *leavesOf(point)[leaf], start = value;
+    std::optional<double> crossing = value.type.isFloat ? findCrossing(site, point, leaf) : std::nullopt;
+    if (!crossing)
+      continue;
+    constexpr double zero = 1e-9;
+    value = shorten(value.type, std::abs(*crossing) > zero * std::abs(start.asReal()) ? *crossing : 0, 6);
+    if (Trace trace = survey(point, !sites[site].isInOriginal); trace.comparisons.count(site) && trace.comparisons[site].margin == 0)
+      return checkKink(point, leaf);
+    value = start;
+  }
+}
+
+void WitnessChecker::steerToward(uint64_t site) {
+  for (size_t leaf : chooseLeaves(sites[site])) {
     if (isCovered(sites[site]) || !hasBudget())
       return;
     RuntimeValues point = sites[site].point;
-    if (leaf >= numbersOf(point).size())
+    SmallVector<bool, 8> isFree = sampler.findFreeLeaves(point);
+    if (leaf >= isFree.size() || !isFree[leaf])
       continue;
     std::optional<double> crossing = findCrossing(site, point, leaf);
     if (!crossing)
@@ -134,7 +156,7 @@ void WitnessChecker::steerToward(uint64_t site) {
     if (!value.type.isFloat) {
       for (double offset : {0, 1, -1})
         if (setLeaf(value, *crossing + offset), !isCovered(sites[site]))
-          visit(point).IgnoreError();
+          visit(point, /*isOrdinary=*/false).IgnoreError();
       continue;
     }
     // Formulas often meet at the threshold, and a branch may be narrow.
@@ -143,7 +165,7 @@ void WitnessChecker::steerToward(uint64_t site) {
     for (double distance : {0.4, -0.4, 0.04, -0.04, 0.002, -0.002}) {
       value = shorten(value.type,
                       *crossing + distance * size * (1 + sampler.uniform()), 6);
-      visit(point).IgnoreError();
+      visit(point, /*isOrdinary=*/false).IgnoreError();
     }
     // A test for equality, or for leaving the domain, is never covered.
     if (std::min(sites[site].numTrue, sites[site].numFalse) == 0)
@@ -163,5 +185,11 @@ void WitnessChecker::steer() {
       site.wasSteered = true;
       --attempts;
       steerToward(key);
+    }
+  unsigned numKinks = 16;
+  for (size_t next = 0; next < sites.size() && numKinks && hasBudget(); ++next)
+    if (auto &[key, site] = *(sites.begin() + ptrdiff_t(next)); site.isFloat && check.numPoints) {
+      --numKinks;
+      seekKink(key);
     }
 }

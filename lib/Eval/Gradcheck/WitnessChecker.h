@@ -3,9 +3,8 @@
 #ifndef WITNESS_LIB_EVAL_GRADCHECK_WITNESSCHECKER_H
 #define WITNESS_LIB_EVAL_GRADCHECK_WITNESSCHECKER_H
 
-#include "Differences.h"
+#include "Point.h"
 #include "Sampler.h"
-#include "witness/Eval/Derivative.h"
 #include "witness/Eval/GradientCheck.h"
 
 #include <map>
@@ -16,27 +15,43 @@ namespace witness {
 /// then decides: a difference matters relative to the function's usual slopes.
 class WitnessChecker {
 public:
-  WitnessChecker(Interpreter &interpreter, const Provided<Witness> &witness,
-                 uint64_t seed);
+  WitnessChecker(Interpreter &interpreter, Initializers &initializers, const Provided<Witness> &witness,
+                 const GradientCheckOptions &options);
 
-  WitnessCheck run();
+  /// Also checks the points that are given as text.
+  WitnessCheck run(ArrayRef<std::string> givenPoints);
 
   /// The indices of the names of the functions that ran at the fault.
   llvm::DenseSet<uint32_t> functionsAtFault;
 
 private:
-  /// The numbers that are of a size with each other: the slopes by one
-  /// coordinate, or one leaf of the results.
-  using Channel = std::pair<GradientFault::Kind, size_t>;
+  using Obstacle = WitnessCheck::Obstacle;
+  using FaultKind = GradientFault::Kind;
+  /// The numbers that are of a size with each other: the slopes by one member of
+  /// the arguments, or the values of one leaf of the results.
+  using Channel = std::pair<FaultKind, uint64_t>;
 
-  /// A difference that is a fault unless it turns out negligible.
+  /// What a linear map says of one slope.
+  struct Claim {
+    const Derivative *derivative;
+    RuntimeValues seeds;
+    /// The input coordinate, and the one among what the linear map gives.
+    size_t coordinate, output;
+    /// It claims the slope of this sum of the results.
+    Direction weights;
+    double slope;
+  };
+
+  /// A fault, unless its gap turns out negligible.
   struct Suspect {
     GradientFault fault;
-    RuntimeValues point;
+    std::shared_ptr<const Point> point;
+    Claim claim;
     Channel channel;
-    double computed = 0, expected = 0;
-    /// What rounding a constant could explain.
-    double allowance = 0;
+    /// Infinite if it is no matter of degree.
+    double gap = INFINITY, size = 0;
+    /// Whether a small gap may come from where an iteration stops.
+    bool isIterative = false;
   };
 
   /// A comparison in the code.
@@ -44,77 +59,93 @@ private:
     /// The point at which it came closest to going the other way.
     RuntimeValues point;
     double margin = 0;
-    bool isFloat = false;
+    bool isFloat = false, isInOriginal = false;
     bool wasSteered = false;
     /// The checked points at which it had each outcome.
     unsigned numTrue = 0, numFalse = 0;
   };
 
-  struct Point;
-
   // WitnessChecker.cpp
-  absl::Status prepare();
+  void checkGivenPoints(ArrayRef<std::string> texts);
   void drawPoints();
   const Suspect *findFault();
+  bool isIndependent();
+  void explainLackOfSlopes();
+  void noteObstacle(Obstacle kind, const std::string &reason);
   void noteObstacle(const absl::Status &status);
   bool hasBudget() const;
-  template <typename T>
-  absl::StatusOr<T> counted(absl::StatusOr<T> result) {
-    steps += interpreter.stepsTaken();
-    return result;
-  }
+  std::vector<GradientFault::Slopes> traceCurve(const Suspect &suspect, double &faultX);
 
   // PointCheck.cpp
-  absl::StatusOr<RuntimeValues> runOriginal(ArrayRef<RuntimeValue> arguments,
-                                            Trace &trace);
-  struct Outcome {
-    RuntimeValues results, tangents;
-    bool sawInfinity = false;
-  };
-  absl::StatusOr<Outcome> runDerivative(const Derivative &derivative,
-                                        ArrayRef<RuntimeValue> arguments,
-                                        ArrayRef<RuntimeValue> seeds,
-                                        Trace *trace = nullptr);
-  absl::Status checkPoint(const RuntimeValues &arguments);
-  absl::Status findWeights(Point &point);
-  std::optional<Outcome> runOrSuspect(const Point &point,
-                                      const Derivative &derivative,
-                                      ArrayRef<RuntimeValue> seeds);
-  void compareValues(const Point &point, const Derivative &derivative,
-                     ArrayRef<RuntimeValue> seeds, Outcome &outcome);
-  absl::Status compareSlopes(const Point &point, size_t coordinate);
-  void compareSlope(const Point &point, const Derivative &derivative,
-                    ArrayRef<RuntimeValue> seeds, const Outcome &outcome,
-                    size_t coordinate, size_t output,
-                    Differences::Verdict verdict);
-  Suspect &suspect(const Point &point, const Derivative &derivative,
-                   ArrayRef<RuntimeValue> seeds, Channel channel);
+  absl::StatusOr<std::shared_ptr<Point>> makePoint(const RuntimeValues &arguments, Trace *trace = nullptr);
+  /// The traces are of the original, and of the derivatives.
+  absl::Status checkPoint(const RuntimeValues &arguments, bool isOrdinary, Trace &first, Trace &second);
+  Numbers drawSeed(const Chart &chart, bool isSingle);
+  void checkDerivative(const Derivative &derivative, Trace &trace, bool isThorough);
+  void checkValues(const Claim &claim, const RuntimeValues &values);
+  Suspect &suspect(FaultKind kind, const Claim &claim);
+  /// Names the parameter and the result that the claim is about.
+  void locate(GradientFault &fault, const Claim &claim);
+  const Chart &targetOf(const Derivative &derivative) const {
+    return derivative.kind == DerivativeKind::VJP ? point->inputs : point->outputs;
+  }
+  const Chart &sourceOf(const Derivative &derivative) const {
+    return derivative.kind == DerivativeKind::VJP ? point->outputs : point->inputs;
+  }
+
+  // Slopes.cpp
+  void checkGradient(const Claim &whole, ArrayRef<double> gradient);
+  bool agreesOn(ArrayRef<size_t> coordinates, const Claim &whole, ArrayRef<double> gradient);
+  void checkDifferential(const Derivative &derivative, ArrayRef<size_t> coordinates);
+  void judge(const Claim &claim);
+  /// The same claim at other arguments, or NaN. A run that carries errors gives its own.
+  Scalar repeat(const Claim &claim, ArrayRef<RuntimeValue> arguments, RunMode mode = {});
+  Numbers unitAlong(size_t coordinate) const;
+  bool dependsOnRounding(const Direction &weights);
+  void suspectSlope(const Claim &claim, double truth, bool isIterative);
+  void noteAgreement(size_t coordinate, double slope);
+  void checkKink(const RuntimeValues &arguments, size_t leaf);
+
+  // Contract.cpp
+  void checkShape(const Claim &claim, const RuntimeValues &tangents);
+  void checkRepeatedCalls(const Claim &claim);
+  void checkZeroSeeds(const Claim &claim);
+  void checkZeroSeed(const Claim &claim, const RuntimeValues &sparse, const RuntimeValues &dense);
+  void checkFinite(const Claim &claim);
+  bool compare(FaultKind kind, Claim claim, const absl::StatusOr<RuntimeValues> &given, ArrayRef<double> expected);
 
   // Steering.cpp
-  Trace survey(const RuntimeValues &arguments);
-  absl::Status visit(const RuntimeValues &arguments);
+  Trace survey(const RuntimeValues &arguments, bool withDerivatives);
+  absl::Status visit(const RuntimeValues &arguments, bool isOrdinary);
   void steer();
   void steerToward(uint64_t site);
-  std::optional<double> findCrossing(uint64_t site, RuntimeValues point,
-                                     size_t leaf);
+  void seekKink(uint64_t site);
+  SmallVector<size_t> chooseLeaves(const Site &site);
+  std::optional<double> findCrossing(uint64_t site, RuntimeValues point, size_t leaf);
   bool isCovered(const Site &site) const;
 
-  Interpreter &interpreter;
+  const GradientCheckOptions &options;
+  Subject subject;
+  Initializers &initializers;
   Sampler sampler;
   WitnessCheck check;
-  Callable original;
-  SmallVector<Derivative, 2> derivatives;
-  SmallVector<const TypeInfo *, 4> parameterTypes, resultTypes;
-  ArrayRef<uint32_t> parameters, results;
 
-  uint64_t steps = 0, stepsPerRun = 0;
-  unsigned numCompared = 0, numAgreed = 0;
-  /// The first thing that could not be run.
-  absl::Status obstacle;
+  /// The one that is being checked, and the one before.
+  std::shared_ptr<const Point> point, previous;
+  /// The ways that the code has taken where the whole contract was checked.
+  llvm::DenseSet<uint64_t> thoroughPaths;
+  /// The slopes that were confirmed and are not zero, and those left open.
+  unsigned numAgreed = 0, numUnclear = 0;
+  /// Those that were checked before any slope was confirmed.
+  std::vector<RuntimeValues> flatPoints;
+  bool hasObstacle = false;
   std::vector<Suspect> suspects;
   std::map<Channel, std::vector<double>> sizes;
   llvm::MapVector<uint64_t, Site> sites;
 };
+
+/// To seven digits.
+std::string spellNumber(double value);
 
 } // namespace witness
 

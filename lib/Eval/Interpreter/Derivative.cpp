@@ -135,15 +135,16 @@ static bool fill(Part part, const TypeInfo &tangent, double number,
                 depth + 1);
   };
   if (tangent.isScalar()) {
-    result = RuntimeValue::of(tangent.scalar.isFloat
-                                  ? Scalar::real(tangent.scalar, number)
-                                  : Scalar{tangent.scalar});
+    // A count in a tangent is that of the value.
+    result = RuntimeValue::of(tangent.scalar.isFloat ? Scalar::real(tangent.scalar, number)
+                              : part.type == &tangent ? part.value->scalar : Scalar{tangent.scalar});
     return true;
   }
   result = RuntimeValue::list({});
   if (tangent.is(TypeClass::Vector)) {
     while (result.elements.size() < tangent.lanes)
-      if (!add(part, *tangent.element))
+      if (!add(part.type->is(TypeClass::Vector) && part.type->lanes == tangent.lanes
+                   ? Part{&part.value->elements[result.elements.size()], part.type->element} : part, *tangent.element))
         return false;
     return true;
   }
@@ -158,8 +159,11 @@ static bool fill(Part part, const TypeInfo &tangent, double number,
         return false;
     return true;
   }
-  if (!tangent.isArray() && !tangent.is(TypeClass::Optional))
-    return false;
+  // What has no numbers of its own, such as a name, is that of the value too.
+  if (!tangent.isArray() && !tangent.is(TypeClass::Optional)) {
+    result = *part.value;
+    return part.type == &tangent && depth && result.elements.empty();
+  }
   std::optional<Part> source = findCounterpart(part, tangent);
   if (!source)
     return false;

@@ -21,8 +21,8 @@ struct Interpreter::Engine {
   eval::Machine machine;
   eval::TypeTable types{specializer, translator.layouts};
   eval::Marshaller marshaller{translator, machine, types};
-  /// The `move(by:)` of each type, if it has one with a body.
-  absl::node_hash_map<const TypeInfo *, std::optional<Callable>> moves;
+  /// By a type and the name of a requirement.
+  absl::node_hash_map<std::pair<const TypeInfo *, NameId>, std::optional<Callable>> witnesses;
 };
 
 } // namespace witness

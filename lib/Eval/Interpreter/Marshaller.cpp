@@ -27,6 +27,7 @@ static bool fits(const RuntimeValue &value, const TypeInfo &type) {
   case Form::Case:
     return type.isEnum() && value.index < type.members.size() && size == 1;
   case Form::Closure:
+  case Form::Sample:
     return type.is(TypeClass::Function);
   }
   return false;
@@ -34,6 +35,7 @@ static bool fits(const RuntimeValue &value, const TypeInfo &type) {
 
 void Marshaller::reset() {
   closures.clear();
+  samples.reset();
   numUnknownStrings = 0;
   ++generation;
 }
@@ -148,11 +150,15 @@ void Marshaller::write(Place place, const RuntimeValue &value,
     return machine.writeScalar(place, value.scalar);
   if (type.isEnum())
     return writeCase(place, value, type, depth);
-  if (type.isArray())
-    return writeArray(place, value, *type.element, depth);
 
   const MemoryLayout &layout = layouts.of(type.type);
-  if (value.kind == Form::Closure) {
+  if (type.isArray()) {
+    writeArray(place, value, *type.element, depth);
+    if (layout.size == sizeof(SliceBuffer))
+      place.write(SliceBuffer{place.read(), place.read() + arrayHeaderSize, 0, 2 * value.elements.size() + 1});
+  } else if (value.kind == Form::Sample) {
+    samples.write(place, value.index, type);
+  } else if (value.kind == Form::Closure) {
     if (const Closure *closure = findClosure(value)) {
       std::memcpy(place.bytes, closure->words.data(), layout.size);
       machine.retain(place, layout);
@@ -231,7 +237,11 @@ RuntimeValue Marshaller::read(Place place, const TypeInfo &type,
   if (!type.isList())
     return {};
   uint64_t count = type.lanes, stride = layouts.of(type.element->type).stride();
-  if (type.isArray()) {
+  if (type.isArray() && layouts.of(type.type).size == sizeof(SliceBuffer)) {
+    auto slice = place.read<SliceBuffer>();
+    count = slice.twiceEndAndFlag / 2 - slice.start;
+    place = machine.access(slice.elements + slice.start * stride, llvm::SaturatingMultiply(count, stride));
+  } else if (type.isArray()) {
     Pointer storage = place.read();
     place = machine.access(storage, arrayHeaderSize);
     count = place ? (place + countOffset).read() : 0;

@@ -4,6 +4,7 @@
 #define WITNESS_LIB_EVAL_INTERPRETER_MARSHALLER_H
 
 #include "../Translator/Translator.h"
+#include "SampleFunctions.h"
 #include "TypeTable.h"
 #include "witness/Eval/Interpreter.h"
 
@@ -23,6 +24,8 @@ public:
   void reset();
 
 private:
+  friend class SampleFunctions;
+
   /// A function value that has been given out. A `@differentiable` one has
   /// three entries and three contexts.
   struct Closure {
@@ -70,6 +73,7 @@ private:
       plans;
   absl::flat_hash_map<const TypeInfo *, const MemoryLayout *> arrayStorages;
   std::vector<Closure> closures;
+  SampleFunctions samples{*this};
   std::vector<Pointer> temporaries;
   uint64_t generation = 1, numUnknownStrings = 0;
   /// The memory that the values of this call take outside.

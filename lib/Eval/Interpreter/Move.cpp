@@ -1,16 +1,18 @@
-// `move(by:)`: the type's own if it has one, and else a sum of the parts.
+// `move(by:)` and `.zero`: the type's own if it has them, and else by its parts.
 
 #include "Engine.h"
 #include "witness/IR/TypePrinter.h"
 
 using namespace witness;
 
-const Callable *Interpreter::findMove(const TypeInfo &type) {
-  auto [entry, isNew] = engine().moves.try_emplace(&type);
+/// Null unless it has a body, and gives one value.
+const Callable *Interpreter::findWitness(const TypeInfo &type, StringRef requirement) {
+  NameId name = program.context.getName(requirement);
+  auto [entry, isNew] = engine().witnesses.try_emplace({&type, name});
   if (isNew) {
     absl::StatusOr<Implementation> witness = engine().specializer.resolve(
         {.kind = FunctionName::Kind::Requirement,
-         .name = program.context.getName("Differentiable.move"),
+         .name = name,
          .self = type.type},
         type.type);
     if (witness.ok() && witness->function->body)
@@ -27,9 +29,11 @@ absl::Status Interpreter::moveInPlace(RuntimeValue &value, const TypeInfo &type,
                                       const RuntimeValue &tangent) {
   if (type.is(TypeClass::Real) && tangent.scalar.type == type.scalar &&
       value.scalar.type == type.scalar) {
+    double slope = value.scalar.slope + tangent.scalar.slope;
     value.scalar = evaluate(TypedBuiltin::on(Builtin::FAdd, type.scalar),
                             {value.scalar, tangent.scalar}, options.precision)
                        ->value;
+    value.scalar.slope = slope;
     return absl::OkStatus();
   }
   const TypeInfo &space = tangentOf(type);
@@ -47,7 +51,7 @@ absl::Status Interpreter::moveInPlace(RuntimeValue &value, const TypeInfo &type,
         return status;
     return absl::OkStatus();
   }
-  if (const Callable *own = findMove(type)) {
+  if (const Callable *own = findWitness(type, "Differentiable.move")) {
     uint64_t before = stepsTaken();
     absl::StatusOr<RuntimeValues> results = call(*own, {tangent, value});
     engine().machine.steps += before;
@@ -92,4 +96,26 @@ absl::StatusOr<RuntimeValue> Interpreter::move(const RuntimeValue &value,
   if (absl::Status status = moveInPlace(moved, type, tangent); !status.ok())
     return status;
   return moved;
+}
+
+absl::StatusOr<RuntimeValue> Interpreter::zero(const TypeInfo &tangent) {
+  engine().machine.start();
+  if (tangent.isScalar())
+    return RuntimeValue::of(Scalar{tangent.scalar});
+  RuntimeValue parts = RuntimeValue::list({});
+  if (tangent.is(TypeClass::ArrayTangent))
+    return parts;
+  if (const Callable *own = findWitness(tangent, "AdditiveArithmetic.zero!getter")) {
+    absl::StatusOr<RuntimeValues> results = call(*own, RuntimeValue());
+    return results.ok() ? absl::StatusOr<RuntimeValue>(results->front()) : results.status();
+  }
+  if (!tangent.is(TypeClass::Tuple) && !tangent.is(TypeClass::Vector))
+    return absl::UnimplementedError("'zero' has no body");
+  for (size_t index = 0; index < tangent.members.size() + tangent.lanes; ++index) {
+    absl::StatusOr<RuntimeValue> part = zero(typeOfElement(tangent, parts, index));
+    if (!part.ok())
+      return part;
+    parts.elements.push_back(std::move(*part));
+  }
+  return parts;
 }

@@ -76,6 +76,8 @@ static void append(const RuntimeValue &value, const TypeInfo &type,
       append(element, typeOfElement(type, value, index), out);
     }
     out += type.isList() ? ']' : ')';
+  } else if (value.kind == Form::Sample) {
+    out += "f" + std::to_string(value.index);
   } else {
     out += value.kind == Form::Closure ? "<closure>" : "_";
   }
@@ -223,6 +225,9 @@ RuntimeValue ValueParser::parse(const TypeInfo &type, unsigned depth) {
     return parseCase(type, depth + 1);
   if (type.isRecord() || type.isList())
     return parseList(type, depth + 1);
+  if (uint32_t index = 0; type.is(TypeClass::Function) && peekWord().starts_with("f") &&
+                          !peekWord().drop_front().getAsInteger(10, index) && consume(peekWord()))
+    return {Form::Sample, index};
   if ((!type.is(TypeClass::Metatype) || depth) && !consume("_"))
     return expected("'_' for what is no number");
   return {};

@@ -80,7 +80,7 @@ void TypeTable::fillFunction(TypeInfo &info) {
     return;
   FunctionType function = *FunctionType::decode(context, call->callee);
   auto decode = [&](Slot slot) -> Convention::Entry {
-    return {&describe(slot.type), slot.isIndirect(), slot.isInout()};
+    return {&describe(slot.type), slot.isIndirect(), slot.isInout(), slot.isNoDerivative};
   };
   info.kind = TypeClass::Function;
   Convention &convention = info.convention;
@@ -91,6 +91,7 @@ void TypeTable::fillFunction(TypeInfo &info) {
         slot.role == Slot::Role::Value)
       convention.results.push_back(decode(slot));
   convention.isCoroutine = call->isCoroutine;
+  convention.isDifferentiable = function.hasAnyOf(context, Modifier::Differentiable);
 }
 
 void TypeTable::fillDeclared(TypeInfo &info, const Aggregate &aggregate) {
@@ -148,6 +149,10 @@ void TypeTable::fillStandard(TypeInfo &info, const Aggregate &aggregate) {
                  {"Array", "ContiguousArray", "Array.DifferentiableView"},
                  name)) {
     info.kind = name.contains('.') ? TypeClass::ArrayTangent : TypeClass::Array;
+    info.element = &describe(arguments[0]);
+    return;
+  } else if (name == "ArraySlice" && storage.size == sizeof(SliceBuffer)) {
+    info.kind = TypeClass::Array;
     info.element = &describe(arguments[0]);
     return;
   } else if (storage.is(LayoutKind::Enum) && storage.numParts() == 2 &&

@@ -42,6 +42,13 @@ private:
   unsigned numDescribed = 0;
 };
 
+/// What an `ArraySlice` holds.
+struct SliceBuffer {
+  uint64_t owner, elements, start;
+  /// The lowest bit says that the owner is the storage of an array.
+  uint64_t twiceEndAndFlag;
+};
+
 /// That of the only field, and of its only field, and so on.
 inline const MemoryLayout &innermostOf(const MemoryLayout &layout) {
   return layout.is(MemoryLayout::Kind::Record) && layout.numParts() == 1

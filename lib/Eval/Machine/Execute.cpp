@@ -2,12 +2,11 @@
 
 #include "Machine.h"
 
-#include <cmath>
-
 using namespace witness;
 using namespace witness::eval;
 
 /// Runs the top frame until it returns or throws.
+template <bool Carries>
 Machine::Outcome Machine::execute(Place result) {
   const size_t depth = frames.size();
   const Step *step = frames.back().routine->entry->code;
@@ -23,8 +22,21 @@ Machine::Outcome Machine::execute(Place result) {
   auto y = [&] { return in(step->y).read(); };
   auto byte = [&](Register at) { return in(at).read<uint8_t>(); };
   auto moved = [&](Register at) {
-    return step->hasShadow ? (*this)[at] : in(at);
+    return Carries || step->hasShadow ? (*this)[at] : in(at);
   };
+  // With a size that it knows, the compiler needs no call.
+  auto copy = [&](Place to, Place from, uint32_t size) {
+    if (size == sizeof(float))
+      to.copyFrom(from, sizeof(float));
+    else if (size == wordSize)
+      to.copyFrom(from, wordSize);
+    else if (size == 2 * wordSize)
+      to.copyFrom(from, size_t(2) * wordSize);
+    else
+      to.copyFrom(from, size);
+  };
+  auto copyWord = [&](Place to, Place from) { Carries ? to.copyFrom(from, wordSize) : to.write(from.read()); };
+  auto withShadow = [&](Register at) { return Carries ? (*this)[at] : in(at); };
 
   auto checked = [&](auto operation) {
     int64_t value = 0;
@@ -40,39 +52,48 @@ Machine::Outcome Machine::execute(Place result) {
     out().write(outcome);
   };
 
-  // A `float` sum, product or quotient is that of `double`s, rounded.
-  auto real = [&](Register at) -> double {
-    if (step->size == sizeof(double))
-      return in(at).read<double>();
-    auto narrow = in(at).read<float>();
-    if (at < 0 || !frame.shadow)
-      return narrow;
-    auto wide = Place{(frame + at).shadow}.read<double>();
-    return llvm::bit_cast<uint32_t>(float(wide)) ==
-                   llvm::bit_cast<uint32_t>(narrow)
-               ? wide
-               : narrow;
+  struct Real {
+    double value, slope = 0;
   };
-  auto computed = [&](double value, bool isSingular = false) {
-    if (LLVM_UNLIKELY(isSingular || std::isinf(value)) && options.trace)
-      options.trace->sawInfinity = true;
-    if (step->size == sizeof(double))
-      return out().write(value);
-    out().write(float(value));
-    if (frame.shadow)
-      Place{(frame + step->out).shadow}.write(value);
+  auto real = [&](Register at) -> Real {
+    bool isDouble = step->size == sizeof(double);
+    double value = isDouble ? in(at).read<double>() : in(at).read<float>();
+    if (!Carries && (isDouble || !frame.shadow))
+      return {value};
+    if (Place shadow{(*this)[at].shadow}; shadow && isShadowOf(shadow.read<double>(), value, step->size))
+      return {shadow.read<double>(), Carries ? (shadow + wordSize).read<double>() : 0};
+    return {value, Carries ? slopeOfConstant(value, step->size) : 0};
+  };
+  // A `float` sum, product or quotient is that of `double`s, rounded. `rule`
+  // gives the value and the two partial derivatives.
+  auto computed = [&](auto rule) {
+    Real a = real(step->x), b = step->code == Code::FloatNegate ? Real{1} : real(step->y);
+    auto [value, byA, byB] = rule(a.value, b.value);
+    bool isNarrow = step->size == sizeof(float);
+    isNarrow ? out().write(float(value)) : out().write(value);
+    if (options.trace) {
+      options.trace->sawInfinity |= std::isinf(value) || (step->code == Code::FloatDivide && b.value == 0);
+      options.trace->sawNarrowFloat |= isNarrow;
+    }
+    if (Place shadow{Carries || isNarrow ? (frame + step->out).shadow : nullptr}) {
+      shadow.write(value);
+      if (Carries)
+        (shadow + wordSize).write(term(byA, a.slope) + term(byB, b.slope) + roundingOf(value));
+    }
   };
   // It changes only the sign, even of a signaling NaN.
   auto negate = [&] {
-    computed(-real(step->x));
+    computed([](double a, double) { return Partials{-a, -1, 0}; });
     if (step->size == sizeof(float))
       out().write(in(step->x).read<uint32_t>() ^ 1U << 31);
   };
   auto comparedReals = [&](auto relation) {
-    double left = real(step->x), right = real(step->y);
+    Real a = real(step->x), b = real(step->y);
     current = step;
-    observe(relation(left, right), left, right, true);
-    out().write(relation(left, right));
+    observe(relation(a.value, b.value), a.value, b.value, true);
+    if (Carries && (a.slope != 0 || b.slope != 0))
+      note(&Trace::comparedSlope);
+    out().write(relation(a.value, b.value));
   };
 
   while (step) {
@@ -83,8 +104,8 @@ Machine::Outcome Machine::execute(Place result) {
       // clang-format off
       switch (step->code) {
       case Code::CopyByte: out().write(byte(step->x)); continue;
-      case Code::CopyWord: out().write(x()); continue;
-      case Code::Copy: moved(step->out).copyFrom(moved(step->x), step->size); continue;
+      case Code::CopyWord: copyWord(withShadow(step->out), withShadow(step->x)); continue;
+      case Code::Copy: copy(moved(step->out), moved(step->x), step->size); continue;
       case Code::Add: out().write(x() + y()); continue;
       case Code::Subtract: out().write(x() - y()); continue;
       case Code::Multiply: out().write(x() * y()); continue;
@@ -105,10 +126,10 @@ Machine::Outcome Machine::execute(Place result) {
       case Code::AndByte: out().write(uint8_t(byte(step->x) & byte(step->y))); continue;
       case Code::OrByte: out().write(uint8_t(byte(step->x) | byte(step->y))); continue;
       case Code::XorByte: out().write(uint8_t(byte(step->x) ^ byte(step->y))); continue;
-      case Code::FloatAdd: computed(real(step->x) + real(step->y)); continue;
-      case Code::FloatSubtract: computed(real(step->x) - real(step->y)); continue;
-      case Code::FloatMultiply: computed(real(step->x) * real(step->y)); continue;
-      case Code::FloatDivide: computed(real(step->x) / real(step->y), real(step->y) == 0); continue;
+      case Code::FloatAdd: computed([](double a, double b) { return Partials{a + b, 1, 1}; }); continue;
+      case Code::FloatSubtract: computed([](double a, double b) { return Partials{a - b, 1, -1}; }); continue;
+      case Code::FloatMultiply: computed([](double a, double b) { return Partials{a * b, b, a}; }); continue;
+      case Code::FloatDivide: computed([](double a, double b) { return Partials{a / b, 1 / b, -a / b / b}; }); continue;
       case Code::FloatNegate: negate(); continue;
       case Code::FloatEqual: comparedReals(std::equal_to()); continue;
       case Code::FloatUnequal: comparedReals(std::not_equal_to()); continue;
@@ -127,15 +148,16 @@ Machine::Outcome Machine::execute(Place result) {
           return Outcome::Failed;
         }
         if (step->code == Code::LoadWord)
-          out().write(place.read());
+          copyWord(withShadow(step->out), place);
         else
-          moved(step->out).copyFrom(place, step->size);
+          copy(moved(step->out), place, step->size);
         continue;
       }
       case Code::StoreWord:
         if (Place place = memory.find(
-                Memory::advance(in(step->out).read(), step->y), step->size)) {
-          place.write(x());
+                Memory::advance(in(step->out).read(), step->y), step->size);
+            place && (!Carries || place.shadow)) {
+          copyWord(place, withShadow(step->x));
           continue;
         }
         [[fallthrough]];
@@ -146,7 +168,7 @@ Machine::Outcome Machine::execute(Place result) {
                              step->size, step->hasShadow);
         if (!place)
           return Outcome::Failed;
-        place.copyFrom(moved(step->x), step->size);
+        copy(place, moved(step->x), step->size);
         continue;
       }
       case Code::Index: {
@@ -220,7 +242,7 @@ Machine::Outcome Machine::execute(Place result) {
         uint32_t arguments = frames.back().base + step->x;
         const Step *first = routine ? push(*routine, step) : nullptr;
         if (first)
-          Place{frame.bytes, step->hasShadow ? frame.shadow : nullptr}.copyFrom(
+          Place{frame.bytes, Carries || step->hasShadow ? frame.shadow : nullptr}.copyFrom(
               Place{stack.data(), stackShadow.data()} + arguments, step->size);
         step = first;
         break;
@@ -242,7 +264,7 @@ Machine::Outcome Machine::execute(Place result) {
           break;
         }
         Place place = frame + (throws ? caller->site->error : caller->out);
-        Place{place.bytes, exit->hasShadow ? place.shadow : nullptr}.copyFrom(
+        Place{place.bytes, Carries || exit->hasShadow ? place.shadow : nullptr}.copyFrom(
             value, exit->size);
         step = !spend(0) ? nullptr
                : throws  ? enter(*caller->site->onError)
@@ -285,3 +307,6 @@ Machine::Outcome Machine::execute(Place result) {
   }
   return Outcome::Failed;
 }
+
+template Machine::Outcome Machine::execute<false>(Place result);
+template Machine::Outcome Machine::execute<true>(Place result);

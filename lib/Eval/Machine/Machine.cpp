@@ -103,7 +103,7 @@ Place Machine::access(Pointer pointer, uint64_t size) {
 
 Place Machine::accessWithShadow(Pointer pointer, uint64_t size,
                                 bool wantsShadow) {
-  if (wantsShadow && isWide() && !memory.tryAddShadow(pointer)) {
+  if ((wantsShadow || carries()) && isWide() && !memory.tryAddShadow(pointer)) {
     failAtMemoryLimit();
     return {};
   }
@@ -145,36 +145,6 @@ Pointer Machine::globalAddress(uint32_t number) {
       globals[number] = 0;
   }
   return globals[number];
-}
-
-Scalar Machine::readScalar(Place place, ScalarType type) const {
-  if (type.width > 64)
-    return Scalar::ofBits(
-        type, llvm::APInt(type.width, {place.read(), (place + 8).read()}));
-  Scalar bits = Scalar::integer(
-      ScalarType::integer(type.width),
-      place.readInteger(llvm::PowerOf2Ceil(llvm::divideCeil(type.width, 8))));
-  if (!type.isFloat || type.width == 64)
-    return {type, bits.bits};
-  Scalar narrow = Scalar::ofBits(type, bits.asBits());
-  if (!place.shadow || !isWide())
-    return narrow;
-  Scalar wide{type, Place{place.shadow}.read()};
-  return Scalar::real(type, wide.asReal()).bits == narrow.bits ? wide : narrow;
-}
-
-void Machine::writeScalar(Place place, Scalar value) const {
-  ScalarType type = value.type;
-  if (type.isFloat && options.trace && std::isinf(value.asReal()))
-    options.trace->sawInfinity = true;
-  std::array words{value.bits, value.highBits};
-  if (type.isFloat && type.width < 64) {
-    words[0] = value.asBits().getZExtValue();
-    if (place.shadow)
-      Place{place.shadow}.write(value.bits);
-  }
-  std::memcpy(place.bytes, words.data(),
-              llvm::PowerOf2Ceil(llvm::divideCeil(type.width, 8)));
 }
 
 void Machine::record(bool outcome, double margin, bool isFloat) {

@@ -23,8 +23,8 @@ inline constexpr uint32_t wordSize = MemoryLayouts::wordSize;
 /// Stands for an object that the caller of a run did not give.
 inline constexpr Pointer unknownReference = 1U << 31;
 
-/// The bytes of shadow memory for each byte. There a `Float` is kept in double
-/// precision, which counts for as long as it rounds to the `Float`.
+/// The bytes of shadow memory for each byte. There a float has its value in
+/// double precision, and then its slope.
 inline constexpr size_t shadowScale = 4;
 
 /// Bytes that have been checked to be there.

@@ -46,6 +46,15 @@ bool Machine::isAlive(Pointer reference) {
   return block && block->kind != BlockKind::Dying;
 }
 
+void Machine::forEachElement(Pointer storage, const MemoryLayout &element, function_ref<void(Place)> visit) {
+  Place header = access(storage + MemoryLayouts::headerSize, wordSize);
+  uint64_t count = header ? header.read() : 0,
+           start = llvm::alignTo(memory.blockOf(storage).layout->size, element.alignment);
+  Place elements = access(storage + start, llvm::SaturatingMultiply<uint64_t>(count, element.stride()));
+  while (elements && count-- > 0)
+    visit(elements + count * element.stride());
+}
+
 /// Gives the first step of the deinitializer, if one must run.
 const Step *Machine::destroy(Pointer reference, const Step *step) {
   MemoryBlock &block = memory.blockOf(reference);
@@ -66,17 +75,8 @@ const Step *Machine::destroy(Pointer reference, const Step *step) {
         (frame + wordSize).write(reference);
       return first;
     }
-    if (const MemoryLayout *element = destructor.element;
-        element && !element->isTrivial()) {
-      uint64_t start = llvm::alignTo(block.layout->size, element->alignment);
-      Place header = access(reference + MemoryLayouts::headerSize, wordSize);
-      uint64_t count = header ? header.read() : 0;
-      Place elements =
-          access(reference + start,
-                 llvm::SaturatingMultiply<uint64_t>(count, element->stride()));
-      while (elements && count-- > 0)
-        release(elements + count * element->stride(), *element);
-    }
+    if (const MemoryLayout *element = destructor.element; element && !element->isTrivial())
+      forEachElement(reference, *element, [&](Place each) { release(each, *element); });
   }
   release(block.place, *block.layout);
   memory.free(reference);

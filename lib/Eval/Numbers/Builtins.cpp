@@ -138,7 +138,7 @@ Scalar witness::evaluate(MathFunction function, ArrayRef<Scalar> operands,
       precision);
 }
 
-static MathFunction functionOf(Builtin builtin) {
+std::optional<MathFunction> witness::findMathFunction(Builtin builtin) {
   using enum MathFunction;
   // clang-format off
   switch (builtin) {
@@ -168,7 +168,7 @@ static MathFunction functionOf(Builtin builtin) {
   case Builtin::IntSinh: return Sinh;
   case Builtin::IntCosh: return Cosh;
   case Builtin::IntTanh: return Tanh;
-  default: llvm_unreachable("the builtin is no maths function");
+  default: return std::nullopt;
   }
   // clang-format on
 }
@@ -222,7 +222,7 @@ static Scalar evaluateOnFloats(TypedBuiltin call, ArrayRef<Scalar> operands,
   case IntLlrint:
     return integerOfFloat(real(std::rint(x)), call.result, true);
   default:
-    return evaluate(functionOf(call.builtin), operands, precision);
+    return evaluate(*findMathFunction(call.builtin), operands, precision);
   }
 }
 

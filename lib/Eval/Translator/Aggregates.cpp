@@ -49,7 +49,7 @@ void Translator::translatePart(const Op &op) {
     return define(op, emit.refuse("cannot look into '" +
                                   (type ? spell(context, type) : "?") + "'"));
   if (op.info().resultCategory != TypeCategory::Address)
-    return define(op, emit.part(whole, op.index));
+    return define(op, isNoDerivative(&op) ? freeze(emit.part(whole, op.index)) : emit.part(whole, op.index));
   const MemoryLayout &layout = op.opcode() == Opcode::RefElementAddr
                                    ? layouts.objectOf(type)
                                    : layouts.of(type);
@@ -186,8 +186,13 @@ Datum Translator::reinterpret(Datum value, const MemoryLayout &layout) {
                ? emit.undefined(layout)
                : emit.refuse("cannot reinterpret bits that Swift lays out in "
                              "another way");
+  if (from.hasFloat && !layout.hasFloat && !value.asConstant())
+    emit.act(layouts.unit, value, [&from](Invocation call) {
+      if (call.machine.hasSlope(call[0], from))
+        call.machine.note(&Trace::roundedSlope);
+    });
   Datum result = emit.slice(value, 0, layout);
-  if (!layout.hasNarrowFloat || from.hasNarrowFloat || result.asConstant())
+  if (!layout.hasFloat || from.hasFloat || result.asConstant())
     return result;
   // The register of an integer has no shadow to speak of.
   return emit.act(layout, result, [size = layout.size](Invocation call) {

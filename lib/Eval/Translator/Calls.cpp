@@ -300,6 +300,8 @@ void Translator::call(Datum function, CallRequest request) {
     emit.refuse("it calls an unknown value");
     return;
   }
+  if (entry->host)
+    return callHost(*entry, captures, request);
   if (entry->inner)
     return callClosure(*entry, captures, std::move(request));
   const absl::StatusOr<Implementation> &implementation =
@@ -310,6 +312,23 @@ void Translator::call(Datum function, CallRequest request) {
            context[entry->name.name] != "BinaryInteger.init!allocator" ||
            !convertInteger(request))
     emit.fail(implementation.status());
+}
+
+uint64_t Translator::addHostFunction(HostFunction function) {
+  entries.push_back({.host = std::move(function)});
+  return firstEntry + entries.size() - 1;
+}
+
+void Translator::callHost(const Entry &function, Datum captures, const CallRequest &request) {
+  const Call &type = *request.type;
+  Data frame{captures};
+  frame.append(request.arguments);
+  Datum result = emit.act(layouts.of(type.result), emit.compose(parametersOf(type), frame),
+                          [&function, &type](Invocation call) { function.host(type, call[0], call.result()); });
+  if (request.exits.onReturn)
+    request.exits.onReturn(result);
+  else
+    emit.refuseIllFormed("what is begun is no coroutine");
 }
 
 void Translator::callSymbol(const FunctionRef &function, const Module *module,
@@ -374,6 +393,8 @@ void Translator::callImplementation(const Implementation &implementation,
   if (!instance.ok()) {
     emit.fail(instance.status());
   } else if (shouldInline(**instance, request)) {
+    if (isNonVarying(callee.item))
+      freezeResults(request);
     emit.numInlined += 1 + factsOf(**instance).size;
     activate(**instance, request.arguments, std::move(request.exits));
   } else {

@@ -154,6 +154,13 @@ Datum ForeignCalls::call(Emitter &emit, const Provided<Function> &function,
                                       : call[n]))
             std::memcpy(values[n].bytes, places[n].bytes, size);
         }
+        for (auto [place, parameter] : llvm::zip(places, declaration.parameters))
+          if (ScalarType type = scalarTypeOf(parameter.type); place && type.isFloat) {
+            if (machine.readScalar(place, type).slope != 0)
+              machine.note(&Trace::lostSlope);
+            if (type.width < 64)
+              machine.note(&Trace::roundedNarrowly);
+          }
         // A call of another process takes as long as so many steps.
         constexpr uint64_t remoteSteps = 4000;
         if (!machine.spend(runsInProcess(*callee) ? 1 : remoteSteps))

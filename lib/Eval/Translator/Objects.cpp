@@ -38,7 +38,8 @@ void Translator::deallocate(Datum reference) {
 void Translator::translateMemory(const Op &op) {
   using enum OpKind;
   auto load = [&](size_t n) {
-    return emit.load(operand(op, n), pointeeOf(op.operand(n)));
+    Datum value = emit.load(operand(op, n), pointeeOf(op.operand(n)));
+    return !op.is(DestroyAddr) && isNoDerivative(body().definitionOf(op.operand(n))) ? freeze(value) : value;
   };
   auto isChecked = [&](const Op *access) {
     return access && access->is(BeginAccess) && access->has(Flag::Dynamic);

@@ -49,6 +49,9 @@ public:
 
   /// The first word of a value of the function.
   uint64_t entryOf(const FunctionName &name);
+  /// It gets what a routine's frame would hold, and the place of the result.
+  using HostFunction = std::function<void(const Call &, Place frame, Place result)>;
+  uint64_t addHostFunction(HostFunction function);
   /// Null if there is no such entry.
   Routine *routineFor(uint64_t entry, TypeId substitutions, const Call &type);
   /// The start of that routine's frame: the context and the arguments.
@@ -132,6 +135,8 @@ private:
     uint64_t innerEntry = 0;
     const MemoryLayout *context = nullptr;
     bool isOnStack = false;
+    /// Or else it is this.
+    HostFunction host;
   };
 
   struct GlobalObject {
@@ -237,6 +242,7 @@ private:
   void callSymbol(const FunctionRef &function, const Module *module,
                   CallRequest request);
   void callClosure(const Entry &closure, Datum context, CallRequest request);
+  void callHost(const Entry &function, Datum captures, const CallRequest &request);
   void callRoutine(Datum function, const CallRequest &request);
   void callSpecialization(const Implementation &generic, CallRequest request);
   void callImplementation(const Implementation &implementation, Datum function,
@@ -288,6 +294,12 @@ private:
   void fillBytes(Datum to, Datum byte, Datum size);
   void failWithText(absl::StatusCode code, const CallRequest &request);
   bool mayDescribeItself(TypeId type);
+
+  // Slopes.cpp
+  Datum freeze(Datum value);
+  bool isNoDerivative(const Op *op);
+  bool isNonVarying(const Function &function) const;
+  void freezeResults(CallRequest &request);
 
   // Casts.cpp
   void translateCast(const Op &op);

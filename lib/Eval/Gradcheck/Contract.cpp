@@ -1,0 +1,208 @@
+// What a derivative owes besides its slopes.
+
+#include "WitnessChecker.h"
+#include "witness/Support/Status.h"
+
+#include <cfloat>
+
+using namespace witness;
+
+namespace {
+/// An array in a tangent that is neither empty nor as long as it should be.
+struct Misfit {
+  std::string path;
+  size_t computed, expected;
+};
+} // namespace
+
+static std::optional<Misfit> findMisfit(const RuntimeValue &tangent, const RuntimeValue &shape, const TypeInfo &type) {
+  size_t count = tangent.elements.size();
+  if (type.isArray() && count && count != shape.elements.size())
+    return Misfit{"", count, shape.elements.size()};
+  for (size_t index = 0; tangent.index == shape.index && index < std::min(count, shape.elements.size()); ++index)
+    if (std::optional<Misfit> inner = findMisfit(tangent.elements[index], shape.elements[index], typeOfElement(type, shape, index))) {
+      inner->path = spellStep(type, index) + inner->path;
+      return inner;
+    }
+  return std::nullopt;
+}
+
+void WitnessChecker::checkShape(const Claim &claim, const RuntimeValues &tangents) {
+  bool isVJP = claim.derivative->kind == DerivativeKind::VJP;
+  const Chart &chart = targetOf(*claim.derivative);
+  for (auto [tangent, shape, type, index] : llvm::zip(tangents, chart.zeros, chart.tangentTypes, isVJP ? subject.parameters : subject.results)) {
+    std::optional<Misfit> misfit = findMisfit(tangent, shape, *type);
+    // A tangent type that is written by hand may allow other shapes.
+    if (!misfit || !absl::IsAborted(subject.startAfresh().move((isVJP ? point->arguments : point->results)[index],
+                                                               *(isVJP ? subject.parameterTypes : subject.resultTypes)[index], tangent).status()))
+      continue;
+    GradientFault &fault = suspect(FaultKind::Shape, claim).fault;
+    (isVJP ? fault.parameter : fault.result) = index;
+    (isVJP ? fault.parameterPath : fault.resultPath) = misfit->path;
+    fault.computed = std::to_string(misfit->computed);
+    fault.expected = std::to_string(misfit->expected);
+    return;
+  }
+}
+
+/// Gives whether the linear map has given what is expected of it.
+bool WitnessChecker::compare(FaultKind kind, Claim claim, const absl::StatusOr<RuntimeValues> &given, ArrayRef<double> expected) {
+  if (absl::IsAborted(given.status()) || absl::IsUnknown(given.status())) {
+    suspect(kind, claim).fault.trap = messageOf(given.status());
+    return false;
+  }
+  if (absl::IsUnimplemented(given.status()))
+    noteObstacle(given.status());
+  if (!given.ok())
+    return true;
+  Numbers computed = numbersLike(targetOf(*claim.derivative).zeros, *given);
+  double largest = 0;
+  for (double number : expected)
+    largest = std::max(largest, std::abs(number));
+  for (auto [output, number, wanted] : llvm::enumerate(computed, expected)) {
+    // The same sum may be taken in another order. What overflows is checked apart.
+    constexpr double share = 1e-9, cancelled = 1e-13, underflow = 1e-280;
+    if (targetOf(*claim.derivative).directions[output].empty() || !std::isfinite(number - wanted) ||
+        std::abs(number - wanted) <= (point->isNarrow ? 1e3 : 1) * (share * std::abs(wanted) + cancelled * largest) + underflow)
+      continue;
+    claim.output = output;
+    if (claim.derivative->kind == DerivativeKind::VJP)
+      claim.coordinate = output;
+    GradientFault &fault = suspect(kind, claim).fault;
+    locate(fault, claim);
+    fault.computed = spellNumber(number);
+    fault.expected = spellNumber(wanted);
+    return false;
+  }
+  return true;
+}
+
+static RuntimeValues scaled(RuntimeValues values, double factor) {
+  for (Scalar *leaf : leavesOf(values))
+    if (leaf->type.isFloat)
+      *leaf = Scalar::real(leaf->type, leaf->asReal() * factor, Precision::Wide);
+  return values;
+}
+
+void WitnessChecker::checkRepeatedCalls(const Claim &claim) {
+  const Derivative &derivative = *claim.derivative;
+  absl::StatusOr<Derivative::Linearization> linearization = subject.linearize(derivative, point->arguments);
+  auto apply = [&](const RuntimeValues &seeds) { return subject.apply(derivative, linearization->map, seeds); };
+  absl::StatusOr<RuntimeValues> first = linearization.ok() ? apply(claim.seeds) : linearization.status();
+  if (!first.ok())
+    return;
+  Numbers answer = numbersLike(targetOf(derivative).zeros, *first);
+  if (!compare(FaultKind::SecondCall, claim, apply(claim.seeds), answer))
+    return;
+  if (previous && subject.linearizeAgain(derivative, previous->arguments).ok() &&
+      !compare(FaultKind::Interference, claim, apply(claim.seeds), answer))
+    return;
+
+  // Powers of two change no digits.
+  for (double factor : {-1.0, 0x1p10, 0x1p-10, 0x1p30, 0x1p-40}) {
+    Claim other = claim;
+    other.seeds = scaled(claim.seeds, factor);
+    Numbers expected = answer;
+    for (double &number : expected)
+      number *= factor;
+    if (!compare(FaultKind::Linearity, other, apply(other.seeds), expected)) {
+      suspects.back().fault.factor = factor;
+      return;
+    }
+  }
+}
+
+void WitnessChecker::checkZeroSeed(const Claim &claim, const RuntimeValues &sparse, const RuntimeValues &dense) {
+  const Derivative &derivative = *claim.derivative;
+  bool isAllZero = llvm::all_of(numbersOf(sparse), [](double x) { return x == 0; });
+  absl::StatusOr<RuntimeValues> expected = isAllZero ? RuntimeValues() : subject.runDerivative(derivative, point->arguments, dense);
+  Claim other = claim;
+  other.seeds = sparse;
+  if (expected.ok())
+    compare(FaultKind::Zero, other, subject.runDerivative(derivative, point->arguments, sparse),
+            numbersLike(targetOf(derivative).zeros, *expected));
+}
+
+void WitnessChecker::checkZeroSeeds(const Claim &claim) {
+  const Chart &chart = sourceOf(*claim.derivative);
+  RuntimeValues whole;
+  for (const TypeInfo *type : chart.tangentTypes) {
+    absl::StatusOr<RuntimeValue> zero = subject.startAfresh().zero(*type);
+    if (!zero.ok())
+      return;
+    whole.push_back(std::move(*zero));
+  }
+  size_t numSuspects = suspects.size();
+  checkZeroSeed(claim, whole, chart.zeros);
+
+  // A caller that uses one member of a result leaves `.zero` in the others.
+  RuntimeValues sparse = claim.seeds, dense = claim.seeds;
+  unsigned left = 8;
+  auto visit = [&](auto &recurse, RuntimeValue &part, RuntimeValue &twin, const TypeInfo &type, bool isWhole) -> void {
+    absl::StatusOr<RuntimeValue> zero = subject.startAfresh().zero(type);
+    if (!left || suspects.size() != numSuspects || !zero.ok() || numbersOf(*zero).size() == numbersOf(part).size())
+      return;
+    if (!isWhole) {
+      --left;
+      RuntimeValue saved = std::exchange(part, *zero);
+      twin = scaled({saved}, 0)[0];
+      checkZeroSeed(claim, sparse, dense);
+      part = twin = saved;
+    }
+    if (initializers.of(type).empty())
+      for (size_t index = 0; index < std::min<size_t>(part.elements.size(), type.isList() ? 1 : SIZE_MAX); ++index)
+        recurse(recurse, part.elements[index], twin.elements[index], typeOfElement(type, part, index), false);
+  };
+  for (auto [part, twin, type] : llvm::zip(sparse, dense, chart.tangentTypes))
+    visit(visit, part, twin, *type, sparse.size() == 1);
+}
+
+void WitnessChecker::checkFinite(const Claim &given) {
+  // The seeds that are drawn are less than 4.
+  Claim claim = given;
+  claim.seeds = scaled(claim.seeds, 0.25);
+  const Derivative &derivative = *claim.derivative;
+  auto findInfinite = [&](const RuntimeValues &arguments) -> std::optional<size_t> {
+    absl::StatusOr<RuntimeValues> tangents = subject.runDerivative(derivative, arguments, claim.seeds, {Precision::Native});
+    Numbers numbers = tangents.ok() ? numbersLike(targetOf(derivative).zeros, *tangents) : Numbers();
+    const double *found = llvm::find_if(numbers, [](double x) { return !std::isfinite(x); });
+    if (found == numbers.end())
+      return std::nullopt;
+    claim.slope = *found;
+    return found - numbers.begin();
+  };
+  std::optional<size_t> output = findInfinite(point->arguments);
+  Trace trace;
+  absl::StatusOr<RuntimeValues> values =
+      output ? subject.runOriginal(point->arguments, {.precision = Precision::Native, .trace = &trace}) : RuntimeValues();
+  if (!output || !values.ok() || trace.sawInfinity || targetOf(derivative).directions[*output].empty() ||
+      !llvm::all_of(numbersOf(*values), [](double x) { return std::isfinite(x); }))
+    return;
+
+  // It must be so around the point, and every slope there must be of a modest size.
+  RuntimeValues nearby = point->arguments;
+  for (Scalar *leaf : leavesOf(nearby))
+    if (leaf->type.isFloat)
+      *leaf = Scalar::real(leaf->type, leaf->asReal() + (leaf->asReal() == 0 ? 1 : leaf->asReal()) * 1e-4 * (1 + sampler.uniform()));
+  bool isVJP = derivative.kind == DerivativeKind::VJP;
+  Numbers direction = isVJP ? unitAlong(*output) : numbersOf(claim.seeds);
+  absl::StatusOr<Carried> slopes = carry(subject, *point, point->arguments, direction),
+                          magnitudes = carry(subject, *point, point->arguments, direction, Carry::Magnitudes);
+  double limit = point->isNarrow ? 1e30 : 1e300;
+  if (!findInfinite(nearby) || !slopes.ok() || !magnitudes.ok() ||
+      !llvm::all_of(magnitudes->slopes, [&](double size) { return size < limit; }))
+    return;
+  claim.output = *output;
+  claim.coordinate = isVJP ? *output : 0;
+  claim.weights = isVJP ? point->weightsOf(numbersOf(claim.seeds)) : point->weightOf(*output, 1);
+  Estimate truth{slopes->along(claim.weights), 0};
+  if (slopes->trace.lostSlope)
+    truth = isVJP ? takeDifferences(subject, *point, *output, claim.weights, Precision::Wide).local : Estimate();
+  if (!truth)
+    return;
+  findInfinite(point->arguments);
+  GradientFault &fault = suspect(FaultKind::NotFinite, claim).fault;
+  locate(fault, claim);
+  fault.computed = spellNumber(claim.slope);
+  fault.expected = spellNumber(truth.slope);
+}

@@ -1,0 +1,91 @@
+// Runs a witness's functions, and counts their steps.
+
+#include "Subject.h"
+
+using namespace witness;
+
+Subject::Subject(Interpreter &interpreter, const Provided<Witness> &witness)
+    : interpreter(interpreter), witness(witness),
+      parameters(interpreter.program.context[witness->configuration.parameters]),
+      results(interpreter.program.context[witness->configuration.results]) {}
+
+/// Whether a function has no way to return.
+static bool isStub(Program &program, NameId name, const Module *client) {
+  std::optional<Provided<Function>> function = program.findFunction(name, client);
+  const Body *body = function ? function->item.body : nullptr;
+  return body && body->blocks.size() == 1 && !body->instructions.empty() &&
+         body->instructions.back().opcode == Opcode::Unreachable;
+}
+
+absl::Status Subject::prepare(ArrayRef<TypeId> genericArguments) {
+  absl::StatusOr<Callable> found = interpreter.findOriginal(witness, genericArguments);
+  if (!found.ok())
+    return found.status();
+  original = *found;
+  resultTypes = original.convention().semanticResults();
+  for (const Convention::Entry &parameter : original.convention().parameters)
+    parameterTypes.push_back(parameter.type);
+
+  for (DerivativeKind kind : {DerivativeKind::VJP, DerivativeKind::JVP}) {
+    NameId name = witness->derivative(kind).name;
+    if (!name || isStub(interpreter.program, name, witness.module))
+      continue;
+    absl::StatusOr<Derivative> derivative = Derivative::find(interpreter, witness, kind, genericArguments);
+    if (!derivative.ok())
+      return derivative.status();
+    if (derivative->parameters.size() != parameterTypes.size() || derivative->results.size() != resultTypes.size())
+      return absl::UnimplementedError("the derivative's type does not fit the original");
+    derivatives.push_back(*derivative);
+  }
+  return absl::OkStatus();
+}
+
+Interpreter &Subject::startAfresh(RunMode wanted) {
+  constexpr uint64_t derivativeOverhead = 32;
+  mode = wanted;
+  interpreter.reset();
+  interpreter.options.precision = mode.precision;
+  interpreter.options.carry = mode.carry;
+  interpreter.options.maxSteps = std::min(stepsPerRun * derivativeOverhead, limits::checkSteps);
+  return interpreter;
+}
+
+template <typename Run>
+auto Subject::count(Run run) {
+  // Getting values in and out takes as long as so many steps.
+  constexpr uint64_t stepsPerCall = 64;
+  interpreter.options.trace = mode.trace;
+  auto result = run();
+  interpreter.options.trace = nullptr;
+  steps += stepsPerCall + interpreter.stepsTaken();
+  return result;
+}
+
+absl::StatusOr<RuntimeValues> Subject::runOriginal(ArrayRef<RuntimeValue> arguments, RunMode wanted) {
+  startAfresh(wanted).options.maxSteps = stepsPerRun;
+  return count([&] { return interpreter.call(original, arguments); });
+}
+
+absl::StatusOr<Derivative::Linearization> Subject::linearize(const Derivative &derivative, ArrayRef<RuntimeValue> arguments, RunMode wanted) {
+  startAfresh(wanted);
+  return linearizeAgain(derivative, arguments);
+}
+
+absl::StatusOr<Derivative::Linearization> Subject::linearizeAgain(const Derivative &derivative, ArrayRef<RuntimeValue> arguments) {
+  return count([&] { return derivative.at(arguments); });
+}
+
+absl::StatusOr<RuntimeValues> Subject::apply(const Derivative &derivative, const RuntimeValue &map, ArrayRef<RuntimeValue> seeds) {
+  return count([&] { return derivative.apply(map, seeds); });
+}
+
+absl::StatusOr<RuntimeValues> Subject::runDerivative(const Derivative &derivative, ArrayRef<RuntimeValue> arguments,
+                                                     ArrayRef<RuntimeValue> seeds, RunMode wanted) {
+  absl::StatusOr<Derivative::Linearization> linearization = linearize(derivative, arguments, wanted);
+  return linearization.ok() ? apply(derivative, linearization->map, seeds) : linearization.status();
+}
+
+absl::StatusOr<Chart> Subject::chart(ArrayRef<RuntimeValue> values, ArrayRef<const TypeInfo *> types, ArrayRef<uint32_t> selected) {
+  startAfresh();
+  return count([&] { return Chart::at(interpreter, values, types, selected); });
+}

@@ -5,6 +5,7 @@ rejects is only counted.
 """
 
 from .rules import Rule, rules
+from .runtime_features import RUNTIME_FEATURES
 
 PAIR = """
 public struct Pair#Real: Differentiable {
@@ -527,4 +528,5 @@ FEATURES: dict[str, list[Rule]] = {
             let #t = #c - #s
             #var += (-#t).sum() * #s[2]""",
     ),
+    **RUNTIME_FEATURES,
 }

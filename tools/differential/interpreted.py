@@ -1,4 +1,4 @@
-"""Runs the SIL with `witness-opt run`."""
+"""Runs the SIL with `witness-opt run`, which must refuse nothing."""
 
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from .program import (
     Call,
     Outcome,
     Returned,
-    Skipped,
     Trapped,
     calls_of,
 )
@@ -38,8 +37,6 @@ def run(build: Build, tool: Path) -> dict[Call, Outcome]:
             return Returned.parse(finished.output, call.function.real)
         if error.endswith("[run-failed]"):
             return Trapped()
-        if error.endswith("[cannot-run]"):
-            return Skipped(error.partition("': ")[2])
         return Broke(error)
 
     return {call: outcome_of(call) for call in calls_of(build.functions)}

@@ -80,7 +80,7 @@ class Trapped:
 
 @dataclass(frozen=True)
 class Skipped:
-    """There is nothing to compare, as when the tool refuses the function."""
+    """There is nothing to compare, as when the lowering refuses the function."""
 
     reason: str
 

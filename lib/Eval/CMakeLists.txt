@@ -1,4 +1,4 @@
-set(stored Swift _Differentiation Glibc Supplement)
+set(stored Swift _Differentiation Glibc Foundation Supplement)
 list(TRANSFORM stored REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/Library/Stored/\\0.wmod")
 add_custom_command(
   OUTPUT EmbeddedModules.cpp

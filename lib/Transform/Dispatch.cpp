@@ -129,20 +129,57 @@ TypeId Specializer::receiverOf(const Provided<Function> &method) {
   return pathOf(context, self);
 }
 
-/// The deinitializer, which comes last, tells whose table it is.
+std::optional<Provided<Function>>
+Specializer::deinitializerIn(const ProvidedTable &table) {
+  for (const Table::Entry &entry : llvm::reverse(table.first->entries))
+    if (PhraseView phrase = context.view(entry.phrase);
+        phrase.symbol() &&
+        (!phrase.member() ||
+         context[phrase.member()].ends_with(".deinit!deallocator")))
+      return program.findFunction(phrase.symbol(), table.second);
+  return std::nullopt;
+}
+
+/// The deinitializer tells whose table it is.
 bool Specializer::isTableOf(const ProvidedTable &table, TypeId type) {
-  for (const Table::Entry &entry : llvm::reverse(table.first->entries)) {
-    PhraseView phrase = context.view(entry.phrase);
-    if (!phrase.symbol() ||
-        (phrase.member() &&
-         !context[phrase.member()].ends_with(".deinit!deallocator")))
-      continue;
-    std::optional<Provided<Function>> deinitializer =
-        program.findFunction(phrase.symbol(), table.second);
-    return !deinitializer ||
-           receiverOf(*deinitializer) == pathOf(context, type);
-  }
-  return true;
+  std::optional<Provided<Function>> deinitializer = deinitializerIn(table);
+  return !deinitializer || receiverOf(*deinitializer) == pathOf(context, type);
+}
+
+/// An override with a narrower result is called by its own name, but takes the
+/// entry of the method that it overrides. Gives that if only one can be it.
+std::optional<FunctionName>
+Specializer::findOverridden(const FunctionName &method) {
+  auto [owner, member] = context[method.name].rsplit('.');
+  TypeId type = method.self;
+  for (unsigned depth = 0;
+       type && namespaces.writtenNameOf(context[type].name()) !=
+                   owner.substr(owner.rfind('.') + 1);
+       ++depth)
+    type = depth < limits::declarationDepth ? superclassOf(type) : TypeId();
+  if (!type)
+    return std::nullopt;
+
+  std::optional<FunctionName> found;
+  for (const ProvidedTable &table : tablesOf(TableKind::VTable, type))
+    for (const Table::Entry &entry : table.first->entries) {
+      PhraseView phrase = context.view(entry.phrase);
+      if (!phrase.member() || !phrase.symbol() ||
+          context[phrase.member()].rsplit('.').second != member)
+        continue;
+      std::optional<Provided<Function>> function =
+          program.findFunction(phrase.symbol(), table.second);
+      if (function && receiverOf(*function) != pathOf(context, type))
+        continue;
+      FunctionName overridden = method;
+      overridden.name = phrase.member();
+      overridden.type = context.canonical(phrase.formalType());
+      if (!function || overridden.name == method.name ||
+          (found && found != overridden))
+        return std::nullopt;
+      found = overridden;
+    }
+  return found;
 }
 
 absl::StatusOr<Implementation>
@@ -186,26 +223,14 @@ Specializer::resolveMethod(const FunctionName &name,
 }
 
 std::optional<Implementation> Specializer::findDeinitializer(TypeId type) {
-  for (const ProvidedTable &table : tablesOf(TableKind::VTable, type))
-    for (const Table::Entry &entry : table.first->entries) {
-      PhraseView phrase = context.view(entry.phrase);
-      if (!phrase.member() || !phrase.symbol() ||
-          !context[phrase.member()].ends_with(".deinit!deallocator") ||
-          !isTableOf(table, type))
-        continue;
-      if (std::optional<Provided<Function>> function =
-              program.findFunction(phrase.symbol(), table.second))
-        return Implementation{
-            *function, SmallVector<TypeId, 2>(
-                           ArrayRef(rules.types.catalog.argumentsOf(type))
-                               .take_front(countGenericParameters(
-                                   context, function->item.type)))};
-    }
+  for (const ProvidedTable &table : tablesOf(
+           isClass(type) ? TableKind::VTable : TableKind::MoveOnlyDeinit, type))
+    if (std::optional<Provided<Function>> function = deinitializerIn(table);
+        function && isTableOf(table, type))
+      return Implementation{
+          *function,
+          SmallVector<TypeId, 2>(ArrayRef(rules.types.catalog.argumentsOf(type))
+                                     .take_front(countGenericParameters(
+                                         context, function->item.type)))};
   return std::nullopt;
-}
-
-bool Specializer::hasValueDeinitializer(TypeId type) {
-  return llvm::any_of(
-      tablesOf(TableKind::MoveOnlyDeinit, type),
-      [&](const ProvidedTable &table) { return isTableOf(table, type); });
 }

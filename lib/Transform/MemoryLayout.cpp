@@ -47,6 +47,7 @@ static void inherit(MemoryLayout &whole, const MemoryLayout &part) {
   whole.alignment = std::max(whole.alignment, part.alignment);
   whole.isExact &= part.isExact;
   whole.hasNarrowFloat |= part.hasNarrowFloat;
+  whole.hasDeinitializer |= part.hasDeinitializer;
 }
 
 /// Lays out the fields after those that `record` has.
@@ -108,7 +109,7 @@ static MemoryLayout enumLayout(ArrayRef<const MemoryLayout *> payloads) {
       layout.counted = {{0, nullptr}};
   }
   const MemoryLayout *only = full.size() == 1 ? payloads[full[0]] : nullptr;
-  if (only)
+  if (only && !layout.hasDeinitializer)
     layout.counted = only->counted;
 
   if (only && only->niche.count >= empty.size()) {
@@ -334,11 +335,18 @@ MemoryLayout MemoryLayouts::computeNominal(TypeId type) {
   const Aggregate *aggregate = rules.aggregateOf(type);
   if (!aggregate && !nominal->declaration)
     return inexact({.kind = LayoutKind::Opaque});
-  if (!aggregate || specializer.hasValueDeinitializer(type))
+  if (!aggregate)
     return unknownLayout(type);
-  return aggregate->kind == DeclarationKind::Enum
-             ? enumLayout(ofMembers(*aggregate))
-             : appendFields({}, ofMembers(*aggregate));
+  bool hasDeinitializer = specializer.findDeinitializer(type).has_value();
+  if (aggregate->kind == DeclarationKind::Enum)
+    return hasDeinitializer ? unknownLayout(type)
+                            : enumLayout(ofMembers(*aggregate));
+  MemoryLayout layout = appendFields({}, ofMembers(*aggregate));
+  if (hasDeinitializer && !layout.is(LayoutKind::Unknown)) {
+    layout.hasDeinitializer = true;
+    layout.counted = {{0, nullptr}};
+  }
+  return layout;
 }
 
 MemoryLayout MemoryLayouts::computeObject(TypeId type) {

@@ -36,6 +36,9 @@ Specializer::Specializer(Program &program, bool hasSources)
   if (hasSources)
     labels.emplace(context, program.modules());
   rules.types.catalog.keepsFormalTypes = true;
+  rules.types.findUnderlyingType = [this](TypeId opaque) {
+    return findUnderlyingType(opaque);
+  };
   for (const StandardDeclaration &declaration : importedStructs)
     rules.types.catalog.assume(declaration);
 }
@@ -44,6 +47,50 @@ TypeId Specializer::resolveWritten(TypeId written, const Module *client) {
   return written ? rules.types.expandAliases(
                        namespaces.rename(context.canonical(written), client))
                  : written;
+}
+
+/// The type is `@_opaqueReturnTypeOf("symbol", n) __<Arguments>`. The entry
+/// block of that function spells out the type of the result's address.
+TypeId Specializer::findUnderlyingType(TypeId opaque) {
+  NameId attribute = context[opaque].name();
+  std::string symbol =
+      context[attribute].split('"').second.split('"').first.str();
+  // A property or a subscript has its body in its getter.
+  if (size_t last = symbol.find_last_not_of('Z');
+      last != std::string::npos && symbol[last] == 'p')
+    symbol[last] = 'g';
+  std::optional<Provided<Function>> function =
+      program.findFunction(context.getName(symbol), nullptr);
+  const Body *body = function ? function->item.body : nullptr;
+  std::optional<FunctionType> type =
+      body && !body->blocks.empty()
+          ? FunctionType::decode(context,
+                                 context.canonical(function->item.type))
+          : std::nullopt;
+  if (!type || !type->applySubstitutions(context))
+    return {};
+  Signature signature = Signature::decode(context, type->signature);
+  SmallVector<TypeId, 4> arguments =
+      rules.types.catalog.argumentsOf(context[opaque][0]);
+  if (arguments.size() != signature.numParameters())
+    return {};
+
+  auto indirect = llvm::make_filter_range(type->results, [&](TypeId result) {
+    return Slot::decode(context, result).convention == Modifier::Out;
+  });
+  for (auto [result, address] :
+       llvm::zip(indirect, body->argumentsOf(body->blocks.front()))) {
+    TypeNode given = context[Slot::decode(context, result).type];
+    if (!given.is(Modifier::OpaqueResult) || given.name() != attribute)
+      continue;
+    TypeId written = rules.pointeeOf(context.canonical(
+        address.type, signatureOf(context, function->item.type)));
+    return written ? rules.types.instantiate(
+                         namespaces.rename(written, function->module),
+                         signature, arguments)
+                   : written;
+  }
+  return {};
 }
 
 const Call *Specializer::callOf(TypeId written, const Module *client,
@@ -155,7 +202,7 @@ Specializer::resolve(const FunctionName &name, ArrayRef<TypeId> arguments) {
   case FunctionName::Kind::Requirement:
     return resolveRequirement(name, arguments);
   case FunctionName::Kind::Method:
-    return resolveMethod(name, arguments);
+    return resolveMethod(findOverridden(name).value_or(name), arguments);
   case FunctionName::Kind::Derivative:
     return resolveDerivative(name, arguments);
   }

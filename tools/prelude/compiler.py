@@ -32,6 +32,7 @@ MODULES = [
     # As in the real library, clients then pass what is not frozen by address.
     Module("Swift", ["Common", "Prelude/Swift"], [*PRELUDE, "-enable-library-evolution"]),
     Module("Glibc", ["Prelude/Glibc"], PRELUDE),
+    Module("Foundation", ["Prelude/Foundation"], PRELUDE),
     Module("_Differentiation", ["Prelude/_Differentiation"], PRELUDE),
     Module("Supplement", ["Common", "Supplement"], SUPPLEMENT),
 ]

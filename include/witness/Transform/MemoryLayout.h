@@ -79,7 +79,8 @@ struct MemoryLayout {
   SmallVector<Field, 2> fields;
   /// What a copy retains: references, and rows and enums that hold some. The
   /// payload of an enum that has only one is listed as if it were a field,
-  /// since the other cases fill it with zeros.
+  /// since the other cases fill it with zeros. A struct with a `deinit` lists
+  /// only itself.
   SmallVector<Field, 2> counted;
   Niche niche;
   Tag tag;
@@ -90,6 +91,8 @@ struct MemoryLayout {
   bool isExact = true;
   /// Whether it holds a float of fewer than 64 bits.
   bool hasNarrowFloat = false;
+  /// Whether it is or holds a struct with a `deinit`, and so cannot be copied.
+  bool hasDeinitializer = false;
 };
 
 /// Why no value with an unknown layout can be made.

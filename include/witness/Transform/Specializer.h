@@ -73,10 +73,9 @@ public:
   /// `arguments` are those of the `apply`.
   absl::StatusOr<Implementation> resolve(const FunctionName &name,
                                          ArrayRef<TypeId> arguments);
-  /// The function that destroys and frees an object, if the class has a table.
+  /// The function that destroys and frees an object, if the class has a table,
+  /// or the `deinit` of a struct.
   std::optional<Implementation> findDeinitializer(TypeId type);
-  /// Whether a struct or an enum has a `deinit`.
-  bool hasValueDeinitializer(TypeId type);
 
   /// The symbol must have a body. Instances last as long as the specializer.
   absl::StatusOr<const Instance *> instantiate(const Symbol &symbol,
@@ -123,6 +122,7 @@ private:
 
   absl::StatusOr<Implementation> resolveSymbol(const FunctionName &name,
                                                ArrayRef<TypeId> arguments);
+  TypeId findUnderlyingType(TypeId opaque);
   std::optional<Implementation> findGenericOrigin(const FunctionName &name);
   absl::StatusOr<Implementation> resolveDerivative(const FunctionName &name,
                                                    ArrayRef<TypeId> arguments);
@@ -136,8 +136,10 @@ private:
                                                ArrayRef<TypeId> arguments);
   SmallVector<NameId, 1> findEntries(const Table &table,
                                      const FunctionName &member);
+  std::optional<FunctionName> findOverridden(const FunctionName &method);
   ArrayRef<ProvidedTable> tablesOf(TableKind kind, TypeId type);
   TypeId receiverOf(const Provided<Function> &method);
+  std::optional<Provided<Function>> deinitializerIn(const ProvidedTable &table);
   bool isTableOf(const ProvidedTable &table, TypeId type);
 
   // Conformances.cpp

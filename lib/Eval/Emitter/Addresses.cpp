@@ -176,7 +176,8 @@ void Emitter::count(Datum value, Code code) {
     bool isWhole = layout.counted.size() > maxUnrolled;
     Datum counted = isWhole ? value : slice(value, offset, *part);
     // Locals and globals are not counted.
-    if (llvm::all_of(counted.pieces(), [](const Piece &piece) {
+    if (!layout.hasDeinitializer &&
+        llvm::all_of(counted.pieces(), [](const Piece &piece) {
           return !piece.is(PieceKind::Held) && !piece.is(PieceKind::Displaced);
         }))
       continue;

@@ -9,6 +9,41 @@
 using namespace witness;
 using namespace witness::eval;
 
+static constexpr StringRef foundation = "Foundation";
+/// The only types of Foundation that are linked. Its many others would take
+/// names that programs use.
+static constexpr StringRef geometry[] = {"CGFloat", "CGPoint", "CGSize",
+                                         "CGRect"};
+
+static bool usesGeometry(const Context &context,
+                         ArrayRef<const Module *> modules) {
+  return llvm::any_of(geometry,
+                      [&](StringRef name) { return context.findName(name); }) &&
+         llvm::any_of(modules, [](const Module *module) {
+           return imports(*module, foundation);
+         });
+}
+
+static std::unique_ptr<Module> extractGeometry(const Module &whole) {
+  Context &context = whole.context;
+  auto isGeometry = [&](TypeId type) {
+    return type && context[type].is(TypeKind::Named) &&
+           llvm::is_contained(geometry, context[context[type].name()]);
+  };
+  auto part = std::make_unique<Module>(context);
+  for (const Declaration &declaration : whole.declarations())
+    if (declaration.kind == DeclarationKind::Extension
+            ? isGeometry(declaration.type)
+            : declaration.name &&
+                  llvm::is_contained(geometry, context[declaration.name]))
+      part->add(declaration);
+  for (const Table &table : whole.tables())
+    if (table.kind == TableKind::WitnessTable &&
+        isGeometry(ConformanceHeader::decode(context, table).type))
+      part->add(table);
+  return part;
+}
+
 LinkedProgram::LinkedProgram(Program &program, Toolchain *toolchain)
     : Program(program.context), program(program), toolchain(toolchain),
       all(program.modules()) {
@@ -26,6 +61,10 @@ LinkedProgram::LinkedProgram(Program &program, Toolchain *toolchain)
     addEmbedded("_Differentiation");
   if (!this->toolchain)
     addEmbedded("Glibc");
+  if (usesGeometry(context, program.modules()) &&
+      !llvm::is_contained(given, context.getName(foundation)) &&
+      !addFromToolchain(foundation, /*withTypes=*/true) && isOnPrelude)
+    addEmbedded(foundation);
   // The last has the first say.
   if (!isOnPrelude)
     addEmbedded("Supplement");
@@ -70,6 +109,8 @@ bool LinkedProgram::finishPart(Part &part, StringRef name, bool withTypes) {
   });
   if (!module)
     return false;
+  if (withTypes && name == foundation)
+    module = extractGeometry(*module);
   module->name =
       isToolchainModule(name) ? context.getName(name) : names::swiftModule;
   if (withTypes)

@@ -79,6 +79,9 @@ public:
   Pointer allocate(MemoryBlock::Kind kind, const MemoryLayout &layout) {
     return allocate(kind, layout.size, &layout);
   }
+  /// Copies the bytes of the value, and retains nothing.
+  Pointer allocateCopy(MemoryBlock::Kind kind, Place value,
+                       const MemoryLayout &layout);
   Place access(Pointer pointer, uint64_t size);
   /// The same for writing, with a shadow if one is wanted and of use.
   Place accessWithShadow(Pointer pointer, uint64_t size, bool wantsShadow);

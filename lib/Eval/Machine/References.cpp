@@ -7,6 +7,14 @@ using namespace witness;
 using namespace witness::eval;
 using BlockKind = MemoryBlock::Kind;
 
+Pointer Machine::allocateCopy(BlockKind kind, Place value,
+                              const MemoryLayout &layout) {
+  Pointer block = allocate(kind, layout);
+  if (Place place = accessWithShadow(block, layout.size, layout.hasNarrowFloat))
+    place.copyFrom(value, layout.size);
+  return block;
+}
+
 /// Goes from the last to the first.
 template <typename Visit>
 void Machine::forEachReference(Place value, const MemoryLayout &layout,
@@ -15,6 +23,9 @@ void Machine::forEachReference(Place value, const MemoryLayout &layout,
     Place place = value + offset;
     if (part->is(MemoryLayout::Kind::Reference)) {
       visit(place.read());
+    } else if (part->is(MemoryLayout::Kind::Record)) {
+      // A struct with a `deinit` moves to an object, and dies as that.
+      visit(allocateCopy(BlockKind::Object, place, *part));
     } else if (part->is(MemoryLayout::Kind::Row)) {
       steps += part->count;
       for (uint32_t index = part->count; index-- > 0;)
@@ -34,6 +45,8 @@ void Machine::retain(Pointer reference) {
 }
 
 void Machine::retain(Place value, const MemoryLayout &layout) {
+  if (layout.hasDeinitializer)
+    return refuse("it copies a value that has a 'deinit'");
   forEachReference(value, layout, [&](Pointer each) { retain(each); });
 }
 
@@ -48,7 +61,8 @@ bool Machine::isAlive(Pointer reference) {
 
 /// Gives the first step of the deinitializer, if one must run.
 const Step *Machine::destroy(Pointer reference, const Step *step) {
-  MemoryBlock &block = memory.blockOf(reference);
+  // A copy, since a release may allocate.
+  MemoryBlock block = memory.blockOf(reference);
   if (block.kind == BlockKind::Dying) {
     refuse("it releases an object that is being destroyed");
     return nullptr;
@@ -60,7 +74,7 @@ const Step *Machine::destroy(Pointer reference, const Step *step) {
       return nullptr;
     }
     if (destructor.routine) {
-      block.kind = BlockKind::Dying;
+      memory.blockOf(reference).kind = BlockKind::Dying;
       const Step *first = push(*destructor.routine, step);
       if (first)
         (frame + wordSize).write(reference);

@@ -173,6 +173,9 @@ void Translator::translateBuiltin(const Op &op) {
   case IntIsConstant:
   case Ifdef:
   case BuildMainActorExecutorRef:
+  case BuildDefaultActorExecutorRef:
+  case InitializeDefaultActor:
+  case DestroyDefaultActor:
   // The toolchain's machine code has the debug configuration too.
   case AssertConfiguration:
     return;

@@ -93,11 +93,7 @@ bool Caster::castToExistential(Machine &machine, Place source, TypeId from,
     target.write(source.read());
     return true;
   }
-  Pointer box = machine.allocate(BlockKind::Existential, layout);
-  if (Place place =
-          machine.accessWithShadow(box, layout.size, layout.hasNarrowFloat))
-    place.copyFrom(source, layout.size);
-  target.write(box);
+  target.write(machine.allocateCopy(BlockKind::Existential, source, layout));
   return true;
 }
 
@@ -121,6 +117,9 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target,
   // An existential is cast as what it holds, and an object as its own class.
   if (isReference(from)) {
     MemoryBlock *block = machine.objectAt(source.read());
+    // A key path is a box, which does not know its class.
+    if (block && block->kind == BlockKind::Box)
+      return holds(machine, Verdict::Unknown, from, to);
     TypeId actual = machine.dynamicTypeOf(source.read());
     if (!actual)
       return false;
@@ -169,6 +168,34 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target,
   return true;
 }
 
+std::pair<Datum, Datum> Translator::cast(Datum source, TypeId from, TypeId to,
+                                         bool isExact) {
+  Datum result = emit.undefined(layouts.of(to));
+  if (!emit.isOpen())
+    return {result, result};
+  if (Verdict verdict = Caster(*this).decideByTypes(from, to);
+      verdict != Verdict::Unknown && !isExact) {
+    if (verdict == Verdict::Yes)
+      emit.retain(result = source);
+    return {result, emit.constant(layouts.flag, verdict == Verdict::Yes)};
+  }
+  const MemoryLayout &both =
+      layouts.recordOf({&result.layout(), &layouts.flag});
+  Datum outcome = emit.act(
+      both, source, [=, this, flag = both.part(1).offset](Invocation call) {
+        Machine &machine = call.machine;
+        bool isClass = specializer.isClass(to);
+        bool mayFit =
+            !isExact || (isClass ? machine.dynamicTypeOf(call.word(0)) == to
+                                 : metatypes.typeOf(call.word(0)) ==
+                                       instanceTypeOf(context, to));
+        (call.result() + flag)
+            .write(mayFit && Caster(*this).cast(machine, call[0], from,
+                                                call.result(), to));
+      });
+  return {emit.part(outcome, 0), emit.part(outcome, 1)};
+}
+
 void Translator::translateCast(const Op &op) {
   PhraseView phrase = body().phraseOf(op);
   bool isAddress = op.opcode() == Opcode::CheckedCastAddrBr ||
@@ -183,36 +210,9 @@ void Translator::translateCast(const Op &op) {
          to = written.empty() ? TypeId() : written.back();
   Datum source = isAddress ? emit.load(operand(op), layouts.of(from))
                            : emit.retype(operand(op), layouts.of(from));
-  Datum result = emit.undefined(layouts.of(to)), succeeds;
+  auto [result, succeeds] = cast(source, from, to, op.has(Flag::Exact));
   if (!emit.isOpen())
     return;
-
-  // The result of either way is a copy.
-  if (Verdict verdict = Caster(*this).decideByTypes(from, to);
-      verdict != Verdict::Unknown && !op.has(Flag::Exact)) {
-    succeeds = emit.constant(layouts.flag, verdict == Verdict::Yes);
-    if (verdict == Verdict::Yes)
-      emit.retain(result = source);
-  } else {
-    const MemoryLayout &both =
-        layouts.recordOf({&result.layout(), &layouts.flag});
-    Datum outcome = emit.act(
-        both, source,
-        [this, from, to, isExact = op.has(Flag::Exact),
-         flag = both.part(1).offset](Invocation call) {
-          Machine &machine = call.machine;
-          bool isClass = specializer.isClass(to);
-          bool mayFit =
-              !isExact || (isClass ? machine.dynamicTypeOf(call.word(0)) == to
-                                   : metatypes.typeOf(call.word(0)) ==
-                                         instanceTypeOf(context, to));
-          (call.result() + flag)
-              .write(mayFit && Caster(*this).cast(machine, call[0], from,
-                                                  call.result(), to));
-        });
-    result = emit.part(outcome, 0);
-    succeeds = emit.part(outcome, 1);
-  }
 
   Datum target = isAddress ? operand(op, 1) : Datum();
   bool keepsSource = op.has(Flag::CopyOnSuccess, Flag::Copy);

@@ -10,14 +10,21 @@ using ComponentKind = KeyPathPattern::Component::Kind;
 
 /// Its types are concrete.
 struct Translator::KeyPath {
-  TypeId baseOf(size_t index) const {
-    return index ? pattern.components[index - 1].type : pattern.root;
-  }
+  struct Component : KeyPathPattern::Component {
+    /// Where its accessors are looked up, and their generic arguments.
+    const Module *client;
+    TypeId substitutions;
+  };
 
-  KeyPathPattern pattern;
-  const Module *client;
+  TypeId baseOf(size_t index) const {
+    return index ? components[index - 1].type : root;
+  }
+  TypeId valueType() const { return baseOf(components.size()); }
+
+  TypeId root;
+  SmallVector<Component, 2> components;
   /// The number, and a tuple of indices for each component.
-  const MemoryLayout *contents;
+  const MemoryLayout *contents = nullptr;
   /// What comes before the last object on the way is only read.
   size_t firstMutated = 0;
 };
@@ -34,6 +41,33 @@ struct Translator::Projection {
   std::function<void(Sequel)> finish = [](const Sequel &next) { next(); };
 };
 
+/// The key path takes over the indices, a tuple for each component.
+Datum Translator::addKeyPath(KeyPath path, Data indices) {
+  if (path.components.size() > limits::valueDepth)
+    return emit.refuse("a key path is too long");
+  indices.insert(indices.begin(), emit.constant(layouts.word, keyPaths.size()));
+  Datum contents = emit.record(indices);
+  path.contents = &contents.layout();
+  for (size_t index = 0; index < path.components.size(); ++index)
+    if (TypeId base = path.baseOf(index); base && specializer.isClass(base))
+      path.firstMutated = index;
+  if (emit.isOpen())
+    keyPaths.push_back(std::make_shared<KeyPath>(std::move(path)));
+  return box(contents);
+}
+
+void Translator::chooseKeyPath(Datum object,
+                               std::function<void(const KeyPath &)> sequel) {
+  emit.choose(emit.load(object, layouts.word),
+              [this, sequel = std::move(sequel), at = cursor](uint64_t number) {
+                cursor = at;
+                if (number < keyPaths.size())
+                  sequel(*keyPaths[number]);
+                else
+                  emit.refuse("it uses an unknown value as a key path");
+              });
+}
+
 void Translator::makeKeyPath(const Op &op) {
   std::optional<KeyPathPattern> pattern =
       KeyPathPattern::decode(body().phraseOf(op));
@@ -49,9 +83,11 @@ void Translator::makeKeyPath(const Op &op) {
           type, signature, argumentsIn(pattern->substitutions)));
   };
   resolve(pattern->root);
-  Data fields{emit.constant(layouts.word, keyPaths.size())};
+  KeyPath path{pattern->root};
+  Data fields;
   for (KeyPathPattern::Component &component : pattern->components) {
     resolve(component.type);
+    path.components.push_back({component, client(), pattern->substitutions});
     Data indices;
     for (uint32_t n : component.indices)
       indices.push_back(
@@ -60,22 +96,42 @@ void Translator::makeKeyPath(const Op &op) {
               : operand(op, n));
     fields.push_back(emit.record(indices));
   }
-  Datum contents = emit.record(fields);
-  if (!emit.isOpen())
-    return;
-  KeyPath &path = *keyPaths.emplace_back(
-      new KeyPath{std::move(*pattern), client(), &contents.layout()});
-  for (size_t index = 0; index < path.pattern.components.size(); ++index)
-    if (TypeId base = path.baseOf(index); base && specializer.isClass(base))
-      path.firstMutated = index;
-  define(op, box(contents));
+  define(op, addKeyPath(std::move(path), std::move(fields)));
+}
+
+/// `root.appending(path: leaf)`
+void Translator::appendKeyPaths(Datum root, Datum leaf, Continuation next) {
+  auto append = [=, this](const KeyPath &first, const KeyPath &second) {
+    // A nil in the middle would end the whole path, and not just the first.
+    if (llvm::any_of(first.components, [](const KeyPath::Component &each) {
+          return each.kind == ComponentKind::OptionalChain;
+        }))
+      return emit.refuse("cannot append to a key path that chains optionals");
+    KeyPath path{first.root};
+    Data indices;
+    for (auto [part, object] :
+         {std::pair(&first, root), std::pair(&second, leaf)}) {
+      Datum contents = emit.load(object, *part->contents);
+      emit.retain(contents);
+      for (auto [index, component] : llvm::enumerate(part->components)) {
+        path.components.push_back(component);
+        indices.push_back(emit.part(contents, index + 1));
+      }
+    }
+    return addKeyPath(std::move(path), std::move(indices));
+  };
+  chooseKeyPath(
+      root, [=, this, next = joined(std::move(next))](const KeyPath &first) {
+        chooseKeyPath(leaf, [=, &first](const KeyPath &second) {
+          next(append(first, second));
+        });
+      });
 }
 
 void Translator::projectComputed(Projection projection,
                                  std::function<void(Projection)> sequel) {
   const KeyPath &path = *projection.path;
-  const KeyPathPattern::Component &component =
-      path.pattern.components[projection.index];
+  const KeyPath::Component &component = path.components[projection.index];
   const MemoryLayout &layout = layouts.of(component.type);
   Datum base = projection.address, value = emit.addLocal(layout);
   Data arguments{value, base};
@@ -83,22 +139,22 @@ void Translator::projectComputed(Projection projection,
     arguments.push_back(emit.displace(
         projection.box, path.contents->part(projection.index + 1).offset));
   // A getter and a setter take the same arguments.
-  auto callAccessor = [this, &path, arguments,
+  auto callAccessor = [this, &component, arguments,
                        at = cursor](const FunctionRef &accessor, Sequel next) {
     cursor = at;
     const Call *type =
-        accessor ? specializer.callOf(accessor.type, path.client,
-                                      argumentsIn(path.pattern.substitutions))
+        accessor ? specializer.callOf(accessor.type, component.client,
+                                      argumentsIn(component.substitutions))
                  : nullptr;
     if (!type) {
       emit.refuseIllFormed("a key path lacks an accessor");
       return;
     }
-    callSymbol({accessor.name, type->callee}, path.client,
+    callSymbol({accessor.name, type->callee}, component.client,
                {type,
                 arguments,
                 {[next = std::move(next)](Datum) { next(); }},
-                path.pattern.substitutions});
+                component.substitutions});
   };
 
   bool mutates = projection.access != Projection::Access::Read &&
@@ -113,7 +169,7 @@ void Translator::projectComputed(Projection projection,
     mutates ? callAccessor(component.setter, destroy) : destroy();
   };
   projection.address = value;
-  bool isOverwritten = ++projection.index == path.pattern.components.size() &&
+  bool isOverwritten = ++projection.index == path.components.size() &&
                        projection.access == Projection::Access::Set;
   Sequel rest = [=, this] { project(projection, sequel); };
   if (!isOverwritten)
@@ -125,9 +181,7 @@ void Translator::projectComputed(Projection projection,
 void Translator::project(Projection projection,
                          std::function<void(Projection)> sequel) {
   const KeyPath &path = *projection.path;
-  ArrayRef<KeyPathPattern::Component> components = path.pattern.components;
-  if (components.size() > limits::valueDepth)
-    emit.refuse("a key path is too long");
+  ArrayRef<KeyPath::Component> components = path.components;
   if (!emit.isOpen())
     return;
   if (projection.index == components.size())
@@ -199,15 +253,25 @@ void Translator::project(Projection projection,
 
 bool Translator::applyKeyPath(StringRef name, const CallRequest &request) {
   using Access = Projection::Access;
-  bool gets = name == "swift_getAtKeyPath";
+  constexpr StringRef appending = "$ss18_appendingKeyPaths4root4leaf";
+  if (name.starts_with(appending) && request.arguments.size() == 2 &&
+      request.exits.onReturn) {
+    appendKeyPaths(request.arguments[0], request.arguments[1],
+                   request.exits.onReturn);
+    return true;
+  }
+  // These give `Any` and `Any?`. The second takes a root of any type.
+  bool checksRoot = name == "swift_getAtAnyKeyPath",
+       erases = checksRoot || name == "swift_getAtPartialKeyPath",
+       gets = erases || name == "swift_getAtKeyPath";
   std::optional<Access> access =
       llvm::StringSwitch<std::optional<Access>>(name)
-          .Cases("swift_getAtKeyPath", "swift_readAtKeyPath", Access::Read)
+          .Case("swift_readAtKeyPath", Access::Read)
           .Cases("swift_modifyAtWritableKeyPath",
                  "swift_modifyAtReferenceWritableKeyPath", Access::Modify)
           .Cases("swift_setAtWritableKeyPath",
                  "swift_setAtReferenceWritableKeyPath", Access::Set)
-          .Default(std::nullopt);
+          .Default(gets ? std::optional(Access::Read) : std::nullopt);
   // The arguments are (result?, root, path, new value?).
   bool yields = !gets && access != Access::Set;
   if (!access || request.arguments.size() != (yields ? 2U : 3U) ||
@@ -223,10 +287,14 @@ bool Translator::applyKeyPath(StringRef name, const CallRequest &request) {
             finish([this, next] { next(emit.unit()); });
           },
           /*isRepeated=*/true);
-    const MemoryLayout &layout =
-        layouts.of(end.path->baseOf(end.path->pattern.components.size()));
-    Datum moved = emit.load(gets ? end.address : value, layout);
-    if (gets) {
+    TypeId type = end.path->valueType();
+    Datum moved = emit.load(gets ? end.address : value, layouts.of(type));
+    if (erases) {
+      Datum erased =
+          cast(moved, type, context.getNamed(context.getName("Any"))).first;
+      // An optional reference has the bits of its payload.
+      emit.store(erased, value);
+    } else if (gets) {
       emit.retain(moved);
       emit.store(moved, value);
     } else {
@@ -234,13 +302,11 @@ bool Translator::applyKeyPath(StringRef name, const CallRequest &request) {
     }
     end.finish([this, exits] { exits.onReturn(emit.unit()); });
   };
-  emit.choose(emit.load(object, layouts.word),
-              [=, this, at = cursor](uint64_t number) {
-                cursor = at;
-                if (number < keyPaths.size())
-                  project({keyPaths[number].get(), object, root, *access}, use);
-                else
-                  emit.refuse("it uses an unknown value as a key path");
-              });
+  chooseKeyPath(object, [=, this, types = argumentsIn(request.substitutions)](
+                            const KeyPath &path) {
+    if (checksRoot && types != ArrayRef(path.root))
+      emit.refuse("it applies a key path to another type than its root");
+    project({&path, object, root, *access}, use);
+  });
   return true;
 }

@@ -20,14 +20,10 @@ Datum Translator::box(Datum contents, BlockKind kind) {
     return emit.act(layouts.reference, {}, [kind, &layout](Invocation call) {
       call.result().write(call.machine.allocate(kind, layout));
     });
-  return emit.act(layouts.reference, contents,
-                  [kind, &layout](Invocation call) {
-                    Pointer box = call.machine.allocate(kind, layout);
-                    if (Place place = call.machine.accessWithShadow(
-                            box, layout.size, layout.hasNarrowFloat))
-                      place.copyFrom(call[0], layout.size);
-                    call.result().write(box);
-                  });
+  return emit.act(
+      layouts.reference, contents, [kind, &layout](Invocation call) {
+        call.result().write(call.machine.allocateCopy(kind, call[0], layout));
+      });
 }
 
 void Translator::deallocate(Datum reference) {
@@ -83,6 +79,8 @@ void Translator::translateMemory(const Op &op) {
     // finds the zeros of `mark_uninitialized`.
     bool replaces = op.has(Flag::Assign) ||
                     (op.opcode() == Opcode::Assign && !op.has(Flag::Init));
+    if (op.opcode() == Opcode::Assign && value.layout().hasDeinitializer)
+      emit.refuse("cannot tell whether raw SIL runs a 'deinit'");
     return replaces ? assign(value, operand(op, 1))
                     : emit.store(value, operand(op, 1));
   }
@@ -220,6 +218,9 @@ bool Translator::translateObject(const Op &op) {
         block->kind = BlockKind::Dying;
     });
     define(op, operand(op));
+    break;
+  case DropDeinit:
+    dropDeinitializer(op);
     break;
   case RefTailAddr: {
     const MemoryLayout &object =
@@ -446,12 +447,56 @@ TypeId Translator::arrayStorageOf(TypeId element) {
   return context.getNamed(context.getName("_ContiguousArrayStorage"), element);
 }
 
+/// Takes the object that the machine has moved the struct to.
+Routine *Translator::deinitializerOfStruct(const Implementation &deinitializer,
+                                           const MemoryLayout &layout) {
+  return emit.addRoutine(layouts.function, [=, this, &layout](Datum frame) {
+    const Provided<Function> &function = deinitializer.function;
+    const Call *call = specializer.callOf(function->type, function.module,
+                                          deinitializer.arguments);
+    if (!call || call->arguments.size() != 1) {
+      emit.refuseIllFormed("a 'deinit' takes more or less than its value");
+      return;
+    }
+    Datum object = emit.part(frame, 1),
+          self = rules.isAddress(call->arguments[0].type)
+                     ? emit.retype(object, layouts.pointer)
+                     : emit.load(object, layout);
+    Continuation finish = [=, this](Datum) {
+      deallocate(object);
+      emit.leave(Code::Return, emit.unit());
+    };
+    cursor = {};
+    callSymbol(
+        {function->name, call->callee}, function.module,
+        {call, {self}, {finish}, context.getList(deinitializer.arguments)});
+  });
+}
+
+/// The result is destroyed field by field. A value can say so in its layout,
+/// but the layout at an address comes from its type.
+void Translator::dropDeinitializer(const Op &op) {
+  Datum self = operand(op);
+  if (!rules.isAddress(op.operand(0).type)) {
+    Data fields;
+    for (uint32_t index = 0; index < self.layout().numParts(); ++index)
+      fields.push_back(emit.part(self, index));
+    return define(op, emit.record(fields));
+  }
+  bool isTakenApart = llvm::all_of(body().uses(op.result()), [](Use use) {
+    return use.op->is(OpKind::Field) || use.op->is(OpKind::Marker);
+  });
+  define(op, isTakenApart ? self : refuseInstruction(op));
+}
+
 Destructor Translator::findDestructor(const MemoryLayout &object) {
   TypeId type = object.type;
   SmallVector<TypeId, 4> arguments = rules.types.catalog.argumentsOf(type);
   if (arguments.size() == 1 && type == arrayStorageOf(arguments[0]))
     return {.element = &layouts.of(arguments[0])};
   std::optional<Implementation> found = specializer.findDeinitializer(type);
+  if (found && !specializer.isClass(type))
+    return {deinitializerOfStruct(*found, object)};
   if (found && found->function->body)
     return {routineFor(*found)};
   if (!specializer.isFromLibrary(type))

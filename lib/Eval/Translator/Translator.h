@@ -203,6 +203,9 @@ private:
   Datum dynamicSelf();
   void open(const Op &op, Datum type, std::function<Datum(TypeId)> project);
   void chooseType(Datum type, std::function<void(TypeId)> sequel);
+  Routine *deinitializerOfStruct(const Implementation &deinitializer,
+                                 const MemoryLayout &layout);
+  void dropDeinitializer(const Op &op);
   Destructor findDestructor(const MemoryLayout &object);
 
   // Globals.cpp
@@ -279,10 +282,16 @@ private:
   bool mayDescribeItself(TypeId type);
 
   // Casts.cpp
+  /// Gives a copy of the value as the other type, and whether there is one.
+  std::pair<Datum, Datum> cast(Datum source, TypeId from, TypeId to,
+                               bool isExact = false);
   void translateCast(const Op &op);
 
   // KeyPaths.cpp
+  Datum addKeyPath(KeyPath path, Data indices);
+  void chooseKeyPath(Datum object, std::function<void(const KeyPath &)> sequel);
   void makeKeyPath(const Op &op);
+  void appendKeyPaths(Datum root, Datum leaf, Continuation next);
   bool applyKeyPath(StringRef name, const CallRequest &request);
   struct Projection;
   void project(Projection projection, std::function<void(Projection)> sequel);

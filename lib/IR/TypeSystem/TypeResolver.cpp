@@ -42,9 +42,21 @@ TypeId TypeResolver::reduce(TypeId type, GenericEnvironment &environment) {
   return environment.reducedOf(type).emplace(result ? result : unknown(type));
 }
 
+static bool isRootedInOpaqueResult(const Context &context, TypeId type) {
+  while (context[type].is(TypeKind::Member))
+    type = context[type][0];
+  return context[type].is(Modifier::OpaqueResult);
+}
+
 TypeId TypeResolver::computeReduced(TypeId type,
                                     GenericEnvironment &environment) {
   TypeNode node = context[type];
+  if (findUnderlyingType && isRootedInOpaqueResult(context, type))
+    if (TypeId underlying =
+            node.is(TypeKind::Member)
+                ? project(reduce(node[0], environment), node.name())
+                : findUnderlyingType(type))
+      return reduce(underlying, environment);
   if (node.is(Modifier::Some) || node.is(Modifier::OpaqueResult) ||
       node.is(TypeKind::Opened))
     return type;

@@ -57,6 +57,9 @@ public:
 
   Context &context;
   TypeCatalog catalog;
+  /// If set, gives the underlying type of an opaque result type, or none. Must
+  /// be set before questions.
+  std::function<TypeId(TypeId)> findUnderlyingType;
 
 protected:
   /// Counts one level of a recursion that declarations drive, and so that may

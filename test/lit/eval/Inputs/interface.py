@@ -12,7 +12,7 @@ from pathlib import Path
 
 BINARIES = Path(shutil.which("swiftc")).resolve().parent
 LIBRARIES = BINARIES.parent / "lib/swift/linux"
-PRELUDE = ["Swift", "_Differentiation", "Glibc"]
+PRELUDE = ["Swift", "_Differentiation", "Glibc", "Foundation"]
 
 FUNCTION = re.compile(r"^sil (\w+ )?(?:\[.*?\] )*@(\$\S+) : (.*?)(?: \{)?$(\nbb0)?", re.MULTILINE)
 WITNESS = re.compile(r"^sil_differentiability_witness .*?(\[reverse\] .*? @\S+) : ", re.MULTILINE)
@@ -54,7 +54,8 @@ def faults(ours, real):
     types = {match[2]: match[3] for text in real for match in FUNCTION.finditer(text)}
     witnesses = {key for text in real for key in WITNESS.findall(text)}
     members = {owner: names for text in real for owner, names in stored_members(text).items()}
-    libraries = [LIBRARIES / f"libswift{name}.so" for name in ("Core", *PRELUDE[1:])]
+    libraries = [LIBRARIES / f"libswift{name}.so" for name in ("Core", "_Differentiation", "Glibc")]
+    libraries.append(LIBRARIES / "libFoundation.so")
     exported = set(subprocess.check_output(["nm", "-D", *libraries], text=True).split())
 
     for name, text in ours.items():

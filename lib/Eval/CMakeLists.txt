@@ -45,6 +45,8 @@ witness_add_layer(Eval USES Transform Toolchain Verify SOURCES
   Translator/Calls.cpp
   Translator/Casts.cpp
   Translator/ControlFlow.cpp
+  Translator/Destructors.cpp
+  Translator/Existentials.cpp
   Translator/ForeignCalls.cpp
   Translator/Globals.cpp
   Translator/KeyPaths.cpp

@@ -14,6 +14,14 @@ TypeId Specializer::superclassOf(TypeId type) {
   return nominal ? rules.types.superclassOf(*nominal, type) : TypeId();
 }
 
+SmallVector<TypeId, 4> Specializer::ancestryOf(TypeId type) {
+  SmallVector<TypeId, 4> types;
+  for (; type && types.size() < limits::declarationDepth;
+       type = superclassOf(type))
+    types.push_back(type);
+  return types;
+}
+
 bool Specializer::isFromLibrary(TypeId type) {
   const Nominal *nominal = rules.types.catalog.find(type);
   if (!nominal || !nominal->declaringModule)
@@ -40,9 +48,7 @@ Verdict Specializer::meets(TypeId requirement, const Signature &signature,
 }
 
 Verdict Specializer::conformsToProtocol(TypeId type, TypeId protocol) {
-  unsigned depth = 0;
-  for (TypeId self = type; self && depth++ < limits::declarationDepth;
-       self = superclassOf(self)) {
+  for (TypeId self : ancestryOf(type)) {
     const Nominal *nominal = rules.types.catalog.find(self);
     if (!nominal)
       return Verdict::No;
@@ -88,12 +94,9 @@ Verdict Specializer::conforms(TypeId type, TypeId bound) {
   if (context[node.name()] == "Any" ||
       (nominal->standardProtocol && nominal->standardProtocol->isMarker))
     return Verdict::Yes;
-  if (isClass(bound)) {
-    for (unsigned depth = 0; type && depth < limits::declarationDepth; ++depth)
-      if ((type = superclassOf(type)) == bound)
-        return Verdict::Yes;
-    return Verdict::No;
-  }
+  if (isClass(bound))
+    return llvm::is_contained(ancestryOf(type), bound) ? Verdict::Yes
+                                                       : Verdict::No;
   // The arguments of `any Sequence<Int>` are not matched.
   if (nominal->path != bound)
     return std::min(Verdict::Unknown, conforms(type, nominal->path));

@@ -53,10 +53,9 @@ absl::StatusOr<Implementation>
 Specializer::resolveRequirement(const FunctionName &name,
                                 ArrayRef<TypeId> arguments) {
   std::optional<Provided<Function>> function;
-  TypeId conformer = name.self;
-  for (unsigned depth = 0; conformer && depth < limits::declarationDepth;
-       conformer = superclassOf(conformer), ++depth) {
-    const Nominal *nominal = rules.types.catalog.find(conformer);
+  TypeId conformer;
+  for (TypeId type : ancestryOf(name.self)) {
+    const Nominal *nominal = rules.types.catalog.find(conformer = type);
     if (!nominal)
       break;
     if (nominal->isAmbiguous)
@@ -151,12 +150,12 @@ bool Specializer::isTableOf(const ProvidedTable &table, TypeId type) {
 std::optional<FunctionName>
 Specializer::findOverridden(const FunctionName &method) {
   auto [owner, member] = context[method.name].rsplit('.');
-  TypeId type = method.self;
-  for (unsigned depth = 0;
-       type && namespaces.writtenNameOf(context[type].name()) !=
-                   owner.substr(owner.rfind('.') + 1);
-       ++depth)
-    type = depth < limits::declarationDepth ? superclassOf(type) : TypeId();
+  TypeId type;
+  for (TypeId each : ancestryOf(method.self))
+    if (!type && isClass(each) &&
+        namespaces.writtenNameOf(context[each].name()) ==
+            owner.substr(owner.rfind('.') + 1))
+      type = each;
   if (!type)
     return std::nullopt;
 
@@ -187,11 +186,10 @@ Specializer::resolveMethod(const FunctionName &name,
                            ArrayRef<TypeId> arguments) {
   std::optional<Provided<Function>> function;
   // A class's table lists what it inherits, unless that is another module's.
-  unsigned depth = 0;
-  for (TypeId type = name.self;
-       type && !function && depth++ < limits::declarationDepth;
-       type = superclassOf(type)) {
-    if (tablesOf(TableKind::VTable, type).empty() && !isFromLibrary(type))
+  SmallVector<TypeId, 4> classes = ancestryOf(name.self);
+  for (TypeId type : classes) {
+    if (function ||
+        (tablesOf(TableKind::VTable, type).empty() && !isFromLibrary(type)))
       break;
     for (const ProvidedTable &table : tablesOf(TableKind::VTable, type)) {
       SmallVector<NameId, 1> symbols = findEntries(*table.first, name);
@@ -211,12 +209,12 @@ Specializer::resolveMethod(const FunctionName &name,
   size_t count = countGenericParameters(context, function->item.type);
   if (!count)
     return Implementation{*function};
-  TypeId receiver = receiverOf(*function), owner = name.self;
-  for (depth = 0; owner && pathOf(context, owner) != receiver; ++depth)
-    owner = depth < limits::declarationDepth ? superclassOf(owner) : TypeId();
-  if (!owner)
+  TypeId receiver = receiverOf(*function);
+  const TypeId *owner = llvm::find_if(
+      classes, [&](TypeId type) { return pathOf(context, type) == receiver; });
+  if (owner == classes.end())
     return missing(context, name);
-  SmallVector<TypeId, 2> all(rules.types.catalog.argumentsOf(owner));
+  SmallVector<TypeId, 2> all(rules.types.catalog.argumentsOf(*owner));
   llvm::append_range(all,
                      arguments.take_back(count - std::min(count, all.size())));
   return Implementation{*function, all};

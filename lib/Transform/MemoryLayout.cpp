@@ -65,8 +65,13 @@ static MemoryLayout appendFields(MemoryLayout record,
     if (record.size > MemoryLayouts::maxSize)
       return unknownLayout({});
     record.fields.push_back({offset, field});
-    for (MemoryLayout::Field counted : field->counted)
-      record.counted.push_back({offset + counted.offset, counted.layout});
+    // Listing all would take space exponential in the depth of a type.
+    constexpr size_t maxListed = 16;
+    if (field->counted.size() > maxListed && field->is(LayoutKind::Record))
+      record.counted.push_back({offset, field});
+    else
+      for (MemoryLayout::Field counted : field->counted)
+        record.counted.push_back({offset + counted.offset, counted.layout});
     if (field->niche.count > record.niche.count) {
       record.niche = field->niche;
       record.niche.offset += offset;
@@ -274,7 +279,10 @@ MemoryLayout MemoryLayouts::computeBuiltin(TypeId type, StringRef name) {
     return numberLayout(LayoutKind::Integer, name == "Word" ? 64 : 128);
 
   std::optional<BuiltinType> builtin = BuiltinType::parse(name);
-  constexpr uint32_t maxBits = 128;
+  // Each lane takes steps of its own. Swift has at most 64.
+  constexpr uint32_t maxBits = 128, maxLanes = 1024;
+  if (builtin && builtin->lanes > maxLanes)
+    return unknownLayout(type);
   if (builtin && builtin->lanes) {
     const MemoryLayout &lane = of(builtinType(context, name.split('x').second));
     MemoryLayout vector = rowLayout(lane, builtin->lanes);

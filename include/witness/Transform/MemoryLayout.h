@@ -77,10 +77,10 @@ struct MemoryLayout {
   /// A record's fields, or the payload of each case. An object's own fields
   /// follow its header and those of its superclass, which are not listed.
   SmallVector<Field, 2> fields;
-  /// What a copy retains: references, and rows and enums that hold some. The
-  /// payload of an enum that has only one is listed as if it were a field,
-  /// since the other cases fill it with zeros. A struct with a `deinit` lists
-  /// only itself.
+  /// What a copy retains: references, and rows, enums and large records that
+  /// hold some. The payload of an enum that has only one is listed as if it
+  /// were a field, since the other cases fill it with zeros. A struct with a
+  /// `deinit` lists only itself.
   SmallVector<Field, 2> counted;
   Niche niche;
   Tag tag;

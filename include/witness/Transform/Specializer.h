@@ -99,6 +99,8 @@ public:
   bool isClass(TypeId type);
   /// None at the root, and for what is no class.
   TypeId superclassOf(TypeId type);
+  /// The type and then its superclasses, of which a cycle gives only some.
+  SmallVector<TypeId, 4> ancestryOf(TypeId type);
   /// Whether the toolchain's modules are where the type comes from.
   bool isFromLibrary(TypeId type);
 

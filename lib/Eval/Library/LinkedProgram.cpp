@@ -94,7 +94,8 @@ auto LinkedProgram::read(Part &part, Read reader) {
     return reader(*part.stored);
   };
   Result result = attempt();
-  if (!result.ok() && !part.name.empty())
+  if (!result.ok() && !part.name.empty() &&
+      !std::exchange(part.isRefilled, true))
     if (auto buffer = toolchain->refillLibraryModule(part.name); buffer.ok()) {
       part.stored.reset();
       part.buffer = std::move(*buffer);
@@ -175,7 +176,8 @@ LinkedProgram::Part *LinkedProgram::findOtherModule(NameId symbol) {
 }
 
 /// The library's definition wins over a program's copy of it, which may call
-/// what only another release has.
+/// what only another release has. So the order is: the program's own function,
+/// the linked parts', that of another module of the toolchain, and the copy.
 std::optional<Provided<Function>>
 LinkedProgram::findFunction(NameId symbol, const Module *client) {
   std::optional<Provided<Function>> own =

@@ -42,6 +42,7 @@ private:
     std::optional<StoredModule> stored;
     /// A body must be the same each time.
     absl::flat_hash_map<NameId, std::optional<Function>> functions;
+    bool isRefilled = false;
   };
 
   void addEmbedded(StringRef name);

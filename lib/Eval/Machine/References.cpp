@@ -23,6 +23,10 @@ void Machine::forEachReference(Place value, const MemoryLayout &layout,
     Place place = value + offset;
     if (part->is(MemoryLayout::Kind::Reference)) {
       visit(place.read());
+    } else if (part->is(MemoryLayout::Kind::Record) &&
+               part->counted[0].layout != part) {
+      steps += part->counted.size();
+      forEachReference(place, *part, visit);
     } else if (part->is(MemoryLayout::Kind::Record)) {
       // A struct with a `deinit` moves to an object, and dies as that.
       visit(allocateCopy(BlockKind::Object, place, *part));

@@ -29,12 +29,19 @@ void Translator::translateLiteral(const Op &op) {
   TypeId type = instanceTypeOf(context, op.type);
   if (!type)
     return define(op, refuseInstruction(op));
-  TypeId bare = op.type;
-  while (context[bare].is(Modifier::Thick) || context[bare].is(Modifier::Thin))
-    bare = context[bare][0];
-  define(op, context[bare].is(Modifier::DynamicSelf)
-                 ? dynamicSelf()
-                 : emit.constant(layouts.metatype, metatypes.wordOf(type)));
+  TypeId metatype = op.type;
+  while (context[metatype].is(Modifier::Thick) ||
+         context[metatype].is(Modifier::Thin))
+    metatype = context[metatype][0];
+  if (!hasDynamicSelf(context, metatype))
+    return define(op, emit.constant(layouts.metatype, metatypes.wordOf(type)));
+  if (context[metatype].is(Modifier::DynamicSelf))
+    return define(op, dynamicSelf());
+  define(op, emit.act(layouts.metatype, dynamicSelf(),
+                      [this, type](Invocation call) {
+                        call.result().write(metatypes.wordOf(replaceDynamicSelf(
+                            context, type, metatypes.typeOf(call.word(0)))));
+                      }));
 }
 
 void Translator::translatePart(const Op &op) {
@@ -53,17 +60,14 @@ void Translator::translatePart(const Op &op) {
   const MemoryLayout &layout = op.opcode() == Opcode::RefElementAddr
                                    ? layouts.objectOf(type)
                                    : layouts.of(type);
-  // This refuses a layout that is not known, or has no such field.
-  emit.part(emit.undefined(layout), op.index);
-  if (emit.isOpen())
-    define(op, emit.displace(whole, layout.part(op.index).offset));
+  define(op, addressOfPart(whole, layout, op.index));
 }
 
 /// If that is not an enum's layout, the label has been closed.
 const MemoryLayout &Translator::enumOf(const Op &op) {
   TypeId type =
       rules.objectTypeOf(op.is(OpKind::Enum) ? op.type : op.operand(0).type);
-  const MemoryLayout &layout = emit.undefined(layouts.of(type)).layout();
+  const MemoryLayout &layout = requireKnown(layouts.of(type));
   bool hasOneCase = !op.is(OpKind::SwitchEnum) && !op.is(OpKind::SelectEnum);
   if (!layout.is(LayoutKind::Enum) ||
       (hasOneCase && op.index >= layout.fields.size()))

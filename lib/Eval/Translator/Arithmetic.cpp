@@ -192,16 +192,18 @@ Datum Translator::computeLanes(TypedBuiltin builtin, const MemoryLayout &result,
                                                          flags)});
 }
 
-/// Without `y`, this converts `x` to a word.
+Datum Translator::extendToWord(Builtin extension, Datum x) {
+  if (!x.layout().is(LayoutKind::Integer) || x.layout().count == 64)
+    return emit.retype(x, layouts.word);
+  return computeScalar(
+      {extension, scalarTypeOf(x.layout()), ScalarType::integer(64)},
+      layouts.word, x);
+}
+
 Datum Translator::computeInteger(Builtin builtin, Datum x, Datum y) {
   if (!x.layout().is(LayoutKind::Integer))
     x = emit.retype(x, layouts.word);
   ScalarType type = scalarTypeOf(x.layout());
-  if (!y)
-    return type.width == 64
-               ? x
-               : computeScalar({builtin, type, ScalarType::integer(64)},
-                               layouts.word, x);
   TypedBuiltin typed = TypedBuiltin::on(builtin, type);
   return computeScalar(typed, typed.result == type ? x.layout() : layouts.flag,
                        {x, emit.retype(y, x.layout())});
@@ -259,8 +261,8 @@ Datum Translator::translateVector(Builtin builtin, const MemoryLayout &result,
   case Insertelement: {
     const MemoryLayout &lane = *vector.layout().part(0).layout;
     Datum address = emit.spill(vector),
-          place = emit.index(address, computeInteger(ZExt, operands.back(), {}),
-                             lane.stride());
+          place =
+              emit.index(address, zeroExtend(operands.back()), lane.stride());
     if (builtin == Insertelement)
       emit.store(emit.retype(operands[1], lane), place);
     Datum value = builtin == Insertelement ? emit.load(address, result)

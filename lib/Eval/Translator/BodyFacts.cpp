@@ -2,6 +2,8 @@
 
 #include "BodyFacts.h"
 
+#include <map>
+
 using namespace witness;
 using namespace witness::eval;
 
@@ -26,8 +28,72 @@ static bool hasOtherCycle(const TypedBody &body) {
   return numTaken != dominators.reachableBlocks().size();
 }
 
-BodyFacts::BodyFacts(const TypedBody &body)
-    : doomed(body.numBlocks(), true), loopHeaders(body.numBlocks()) {
+static void forEachOpened(const Context &context, TypeId type,
+                          function_ref<void(NameId)> visit) {
+  if (!type || !context[type].has(HasLocalArchetype))
+    return;
+  if (context[type].is(TypeKind::Opened))
+    visit(context[type].name());
+  for (TypeId child : context[type].children())
+    forEachOpened(context, child, visit);
+}
+
+/// For each op that may start a version, the last op that needs it. That is
+/// `elsewhere` if one is in another block.
+static std::map<uint32_t, uint32_t> findLastDependents(const Context &context,
+                                                       const TypedBody &body,
+                                                       uint32_t elsewhere) {
+  std::map<uint32_t, uint32_t> last;
+  auto addDependent = [&](const Op &first, const Op &op) {
+    uint32_t &position = last[body.indexOf(first)];
+    position = op.block != first.block || op.info().isTerminator()
+                   ? elsewhere
+                   : std::max(position, body.indexOf(op));
+  };
+  absl::flat_hash_map<NameId, const Op *> openers;
+  for (const Op &op : body.ops()) {
+    auto visit = [&](NameId opened) {
+      addDependent(*openers.try_emplace(opened, &op).first->second, op);
+    };
+    forEachOpened(context, op.type, visit);
+    for (const OpOperand &used : op.operands)
+      forEachOpened(context, used.type, visit);
+    PhraseView phrase = body.phraseOf(op);
+    for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands))
+      if (holdsType(kind))
+        forEachOpened(context, TypeId(operand), visit);
+    if (op.is(OpKind::BeginApply) && op.call) {
+      addDependent(op, op);
+      for (const Use &use : body.uses(op.result(op.call->yields.size())))
+        addDependent(op, *use.op);
+    }
+  }
+  return last;
+}
+
+/// A version lasts as long as any that starts within it.
+static absl::flat_hash_map<uint32_t, uint32_t>
+findVersionEnds(const Context &context, const TypedBody &body) {
+  constexpr uint32_t elsewhere = UINT32_MAX;
+  absl::flat_hash_map<uint32_t, uint32_t> ends;
+  // The ranges that follow, which are disjoint, the nearest last.
+  SmallVector<std::pair<uint32_t, uint32_t>> later;
+  std::map<uint32_t, uint32_t> dependents =
+      findLastDependents(context, body, elsewhere);
+  for (auto [first, own] : llvm::reverse(dependents)) {
+    uint32_t last = own;
+    while (last != elsewhere && !later.empty() && later.back().first <= last)
+      last = std::max(last, later.pop_back_val().second);
+    later.emplace_back(first, last);
+    if (last != elsewhere)
+      ends[first] = last + 1;
+  }
+  return ends;
+}
+
+BodyFacts::BodyFacts(const Context &context, const TypedBody &body)
+    : doomed(body.numBlocks(), true), loopHeaders(body.numBlocks()),
+      versionEnds(findVersionEnds(context, body)) {
   SmallVector<BlockId> alive;
   SmallVector<OpKind, 4> exits;
   for (BlockId block : body.dominators().reachableBlocks()) {

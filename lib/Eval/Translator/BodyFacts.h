@@ -3,6 +3,7 @@
 #ifndef WITNESS_LIB_EVAL_TRANSLATOR_BODYFACTS_H
 #define WITNESS_LIB_EVAL_TRANSLATOR_BODYFACTS_H
 
+#include "absl/container/flat_hash_map.h"
 #include "witness/IR/Typed/TypedBody.h"
 #include "llvm/ADT/BitVector.h"
 
@@ -10,7 +11,8 @@ namespace witness::eval {
 
 /// They are the same for all instances of a function.
 struct BodyFacts {
-  explicit BodyFacts(const TypedBody &body);
+  /// No existential has been opened in the body.
+  BodyFacts(const Context &context, const TypedBody &body);
 
   /// The blocks from which every way ends in `unreachable`.
   llvm::BitVector doomed;
@@ -22,6 +24,10 @@ struct BodyFacts {
   unsigned numYields = 0;
   /// The instructions that do something, in blocks that are not doomed.
   unsigned size = 0;
+  /// By the position of an op that opens an existential or begins a coroutine:
+  /// that after the last op which depends on the type or on the coroutine. It
+  /// is left out unless they are in one block.
+  absl::flat_hash_map<uint32_t, uint32_t> versionEnds;
 };
 
 } // namespace witness::eval

@@ -6,9 +6,17 @@
 using namespace witness;
 using namespace witness::eval;
 
+/// Whether a function of the library shows the bytes of values to its caller.
+static bool exposesBytes(StringRef symbol) {
+  // The first two are the initializers of raw buffers.
+  return symbol.starts_with("$sSWy") || symbol.starts_with("$sSwy") ||
+         symbol.contains("withUnsafeBytes") ||
+         symbol.contains("withUnsafeMutableBytes");
+}
+
 Datum Translator::askAboutType(const Op &op, Builtin builtin, TypeId type) {
   using enum Builtin;
-  const MemoryLayout &layout = emit.undefined(layouts.of(type)).layout();
+  const MemoryLayout &layout = requireKnown(layouts.of(type));
   auto answer = [&](uint64_t value) {
     return emit.constant(layouts.of(op.type), value);
   };
@@ -22,7 +30,9 @@ Datum Translator::askAboutType(const Op &op, Builtin builtin, TypeId type) {
   default:
     // The library only allocates by these sizes. A program may compute with
     // them.
-    if (!layout.isExact && emit.origin.isUsersCode && emit.isOpen())
+    if (!layout.isExact && emit.isOpen() &&
+        (emit.origin.isUsersCode ||
+         exposesBytes(context[cursor.scope->instance->name()])))
       return emit.refuse("cannot tell the size that Swift gives '" +
                          spell(context, type) + "'");
     return answer(builtin == Sizeof     ? layout.size
@@ -158,7 +168,6 @@ void Translator::translateBuiltin(const Op &op) {
                                                   : op.operands.back().type);
   const MemoryLayout &result = layouts.of(op.type);
   auto give = [&](Datum value) { define(op, emit.retype(value, result)); };
-  auto toWord = [&](Datum value) { return computeInteger(ZExt, value, {}); };
   // Most give `()`.
   define(op, emit.constant(result, 0));
   switch (Builtin builtin = signature->name.builtin) {
@@ -221,9 +230,9 @@ void Translator::translateBuiltin(const Op &op) {
     return freeRaw(operands[0]);
   case IntMemcpy:
   case IntMemmove:
-    return copyBytes(operands[0], operands[1], toWord(operands[2]));
+    return copyBytes(operands[0], operands[1], zeroExtend(operands[2]));
   case IntMemset:
-    return fillBytes(operands[0], operands[1], toWord(operands[2]));
+    return fillBytes(operands[0], operands[1], zeroExtend(operands[2]));
   case DestroyArray:
   case CopyArray:
   case TakeArrayNoAlias:

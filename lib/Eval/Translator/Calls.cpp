@@ -29,7 +29,8 @@ Datum Translator::functionValue(uint64_t entry, Datum captures) {
 }
 
 const BodyFacts &Translator::factsOf(const Instance &instance) {
-  return facts.try_emplace(&instance.body.body(), instance.body).first->second;
+  return facts.try_emplace(&instance.body.body(), context, instance.body)
+      .first->second;
 }
 
 bool Translator::isLibrary(const Module *module) {
@@ -118,21 +119,6 @@ void Translator::translateReference(const Op &op) {
                           {entry, emit.constant(layouts.pointer, 0)}));
 }
 
-/// Gives none if there is no `@dynamic_self` in the type.
-static TypeId replaceDynamicSelf(Context &context, TypeId type, TypeId self) {
-  if (context[type].is(Modifier::DynamicSelf))
-    return self;
-  bool isFound = false;
-  TypeId replaced = rewriteChildren(context, type, [&](TypeId child) {
-    TypeId part = context[child].numChildren
-                      ? replaceDynamicSelf(context, child, self)
-                      : TypeId();
-    isFound |= bool(part);
-    return part ? part : child;
-  });
-  return isFound ? replaced : TypeId();
-}
-
 void Translator::translateApply(const Op &op) {
   if (!op.call || op.operands.empty() || op.call->isAsync)
     return define(op, op.call && op.call->isAsync
@@ -178,9 +164,7 @@ void Translator::translateApply(const Op &op) {
     };
   }
 
-  if (!request.substitutions ||
-      !replaceDynamicSelf(context, request.substitutions,
-                          request.substitutions))
+  if (!hasDynamicSelf(context, request.substitutions))
     return call(function, std::move(request));
   request.exits = joined(std::move(request.exits));
   chooseType(dynamicSelf(),
@@ -299,8 +283,15 @@ void Translator::call(Datum function, CallRequest request) {
     emit.refuse("it calls an unknown value");
     return;
   }
-  if (entry->inner)
-    return callClosure(*entry, captures, std::move(request));
+  if (entry->inner) {
+    if (++request.numClosures <= limits::valueDepth)
+      callClosure(*entry, captures, std::move(request));
+    else if (request.type->isCoroutine)
+      emit.refuse("closures are nested too deeply");
+    else
+      callRoutine(function, request);
+    return;
+  }
   const absl::StatusOr<Implementation> &implementation =
       resolve(*known, request.substitutions);
   if (implementation.ok())
@@ -343,14 +334,15 @@ void Translator::callRoutine(Datum function, const CallRequest &request) {
 
 bool Translator::shouldInline(const Instance &instance,
                               const CallRequest &request) {
-  constexpr unsigned maxDepth = 24, maxInlined = 1 << 15, usersSize = 24,
-                     librarysSize = 96;
+  constexpr unsigned maxDepth = 24, maxInlined = 1 << 15, maxProgramSize = 24,
+                     maxLibrarySize = 96;
   const BodyFacts &facts = factsOf(instance);
   const Activation *caller = cursor.scope ? cursor.scope->activation : nullptr;
   if (request.mustInline || request.type->isCoroutine)
     return true;
   if (facts.loopHeaders.any() ||
-      facts.size > (isLibrary(instance.module) ? librarysSize : usersSize) ||
+      facts.size >
+          (isLibrary(instance.module) ? maxLibrarySize : maxProgramSize) ||
       emit.numInlined > maxInlined || (caller && caller->depth >= maxDepth))
     return false;
   while (caller && caller->body != &instance.body.body())
@@ -390,7 +382,8 @@ void Translator::callSpecialization(const Implementation &generic,
   size_t numIndirect = type ? type->arguments.size() - type->numParameters : 0,
          numGiven = own.arguments.size() - own.numParameters;
   bool returnsDirectly = numIndirect == 1 && !numGiven &&
-                         type->results.empty() && !type->hasIndirectError;
+                         type->results.empty() && !type->hasIndirectError &&
+                         request.exits.onReturn;
   if (!type || type->yields.size() != own.yields.size() ||
       type->numParameters != own.numParameters ||
       (numIndirect != numGiven && !returnsDirectly)) {

@@ -31,7 +31,11 @@ private:
   bool isReference(TypeId type) const {
     return layouts.of(type).is(MemoryLayout::Kind::Reference);
   }
+  int countOptionals(TypeId type) const {
+    return isOptional(type) ? 1 + countOptionals(context[type][0]) : 0;
+  }
   bool isRigid(TypeId type, TypeId other);
+  Verdict isInstanceOf(TypeId type, TypeId metatype);
   bool castToExistential(Machine &machine, Place source, TypeId from,
                          Place target, TypeId to);
   bool holds(Machine &machine, Verdict verdict, TypeId from, TypeId to);
@@ -68,6 +72,34 @@ Verdict Caster::decideByTypes(TypeId from, TypeId to) {
   return from == to                               ? Verdict::Yes
          : isRigid(from, to) && isRigid(to, from) ? Verdict::No
                                                   : Verdict::Unknown;
+}
+
+/// Whether `type.self` is a value of the metatype. `any P.Type` has the types
+/// that conform, and `(any P).Type` only `any P`.
+Verdict Caster::isInstanceOf(TypeId type, TypeId metatype) {
+  TypeId goal = instanceTypeOf(context, metatype);
+  if (!type || !goal)
+    return Verdict::Unknown;
+  bool isExistential = false;
+  for (; context[metatype].is(TypeKind::Modified);
+       metatype = context[metatype][0])
+    isExistential |= context[metatype].is(Modifier::Any);
+  auto isNamed = [&](StringRef name) {
+    return context[goal].isNamed(context.getName(name));
+  };
+  // An existential type conforms to nothing, but `any Error` does to `Error`.
+  if (isExistential && isReference(type) && !specializer.isClass(type))
+    return isNamed("Any")     ? Verdict::Yes
+           : isNamed("Error") ? Verdict::Unknown
+                              : Verdict::No;
+  if (isExistential || specializer.isClass(goal))
+    return specializer.conforms(type, goal);
+  if (type == goal)
+    return Verdict::Yes;
+  // Old compilers write no `any`.
+  return isReference(goal) && !context[goal].is(Modifier::Any)
+             ? Verdict::Unknown
+             : Verdict::No;
 }
 
 bool Caster::holds(Machine &machine, Verdict verdict, TypeId from, TypeId to) {
@@ -125,19 +157,25 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target,
       return false;
     if (block->kind == BlockKind::Existential)
       return retry(block->place, actual, to);
+    if (!specializer.isClass(actual))
+      return holds(machine, Verdict::Unknown, from, to);
     if (actual != from)
       return retry(source, actual, to);
   }
   bool isNil = isOptional(from) && source.readCase(given) == none;
   if (isOptional(to)) {
-    bool succeeds =
-        isNil || retry(source, isOptional(from) ? context[from][0] : from,
-                       context[to][0]);
-    if (isNil)
+    // The innermost levels of the two correspond.
+    int excess = countOptionals(from) - countOptionals(to);
+    if (excess > 0 && !isNil)
+      return retry(source, context[from][0], to);
+    bool givesNil = isNil && excess >= 0;
+    if (givesNil)
       std::memset(target.bytes, 0, wanted.size);
-    if (succeeds)
-      target.writeCase(wanted, isNil ? none : some);
-    return succeeds;
+    else if (!retry(source, excess < 0 ? from : context[from][0],
+                    context[to][0]))
+      return false;
+    target.writeCase(wanted, givesNil ? none : some);
+    return true;
   }
   if (isReference(to) && !specializer.isClass(to) &&
       (!isOptional(from) || specializer.conforms(from, to) == Verdict::Yes))
@@ -147,12 +185,7 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target,
 
   Verdict verdict = Verdict::No;
   if (isMetatype(from) && isMetatype(to)) {
-    TypeId actual = metatypes.typeOf(source.read()),
-           goal = instanceTypeOf(context, to);
-    verdict = !actual || !goal ? Verdict::Unknown
-              : actual == goal || isReference(goal)
-                  ? specializer.conforms(actual, goal)
-                  : Verdict::No;
+    verdict = isInstanceOf(metatypes.typeOf(source.read()), to);
   } else if (isReference(from) && isReference(to)) {
     verdict = specializer.conforms(from, to);
   } else if (llvm::any_of(std::array{from, to}, [&](TypeId type) {
@@ -173,8 +206,9 @@ std::pair<Datum, Datum> Translator::cast(Datum source, TypeId from, TypeId to,
   Datum result = emit.undefined(layouts.of(to));
   if (!emit.isOpen())
     return {result, result};
+  bool needsSelf = hasDynamicSelf(context, from) || hasDynamicSelf(context, to);
   if (Verdict verdict = Caster(*this).decideByTypes(from, to);
-      verdict != Verdict::Unknown && !isExact) {
+      verdict != Verdict::Unknown && !isExact && !needsSelf) {
     if (verdict == Verdict::Yes)
       emit.retain(result = source);
     return {result, emit.constant(layouts.flag, verdict == Verdict::Yes)};
@@ -182,16 +216,21 @@ std::pair<Datum, Datum> Translator::cast(Datum source, TypeId from, TypeId to,
   const MemoryLayout &both =
       layouts.recordOf({&result.layout(), &layouts.flag});
   Datum outcome = emit.act(
-      both, source, [=, this, flag = both.part(1).offset](Invocation call) {
+      both,
+      {source, needsSelf ? dynamicSelf() : emit.constant(layouts.metatype, 0)},
+      [=, this, flag = both.part(1).offset](Invocation call) {
         Machine &machine = call.machine;
-        bool isClass = specializer.isClass(to);
+        TypeId self = metatypes.typeOf(call.word(1)),
+               given = replaceDynamicSelf(context, from, self),
+               wanted = replaceDynamicSelf(context, to, self);
         bool mayFit =
-            !isExact || (isClass ? machine.dynamicTypeOf(call.word(0)) == to
-                                 : metatypes.typeOf(call.word(0)) ==
-                                       instanceTypeOf(context, to));
+            !isExact || (specializer.isClass(wanted)
+                             ? machine.dynamicTypeOf(call.word(0)) == wanted
+                             : metatypes.typeOf(call.word(0)) ==
+                                   instanceTypeOf(context, wanted));
         (call.result() + flag)
-            .write(mayFit && Caster(*this).cast(machine, call[0], from,
-                                                call.result(), to));
+            .write(mayFit && Caster(*this).cast(machine, call[0], given,
+                                                call.result(), wanted));
       });
   return {emit.part(outcome, 0), emit.part(outcome, 1)};
 }

@@ -131,7 +131,45 @@ void Translator::startVersion(Cursor at, const Instance &instance) {
   version->base = at.scope;
   version->root = at.block;
   version->blocks[at.block.index].region = ++numRegions;
+  version->start = at.position - 1;
+  auto end = at.scope->facts->versionEnds.find(version->start);
+  version->end =
+      end == at.scope->facts->versionEnds.end() ? UINT32_MAX : end->second;
   cursor = {version, at.block, at.position};
+}
+
+/// Goes on in the base, with the values that later ops use. Otherwise a row of
+/// calls on existentials would have exponentially many versions.
+void Translator::endVersion() {
+  const Scope &version = *cursor.scope;
+  auto isOutside = [&](const Use &use) {
+    return body().indexOf(*use.op) - version.start >=
+           version.end - version.start;
+  };
+  SmallVector<ValueId> live;
+  Data values;
+  SmallVector<const MemoryLayout *> parameters;
+  for (const Op &op :
+       body().ops().slice(version.start, version.end - version.start))
+    for (unsigned n = 0; n < op.numResults(); ++n)
+      if (ValueId id = op.result(n); version.values[id.index] &&
+                                     llvm::any_of(body().uses(id), isOutside)) {
+        live.push_back(id);
+        parameters.push_back(
+            &values.emplace_back(version.values[id.index]).layout());
+      }
+  Join *&join = versionJoins[{version.base, version.start}];
+  if (!join)
+    join = emit.addJoin(
+        parameters,
+        [this, live, at = Cursor{version.base, cursor.block, version.end}](
+            ArrayRef<Datum> given) {
+          cursor = at;
+          for (auto [id, value] : llvm::zip(live, given))
+            at.scope->values[id.index] = value;
+        });
+  if (join)
+    emit.jump(*join, values);
 }
 
 Continuation Translator::joined(Continuation next) {

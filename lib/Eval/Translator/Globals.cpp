@@ -63,12 +63,12 @@ const std::string *Translator::textAt(Datum pointer) {
 Datum Translator::makeStaticObject(const Op &op) {
   SmallVector<uint32_t> offsets;
   TypeId type = writtenType(op);
-  const MemoryLayout &object = emit.undefined(layouts.objectOf(type)).layout();
+  const MemoryLayout &object = requireKnown(layouts.objectOf(type));
   if (!emit.isOpen())
     return emit.unit();
-  for (; type; type = specializer.superclassOf(type))
+  for (TypeId owner : specializer.ancestryOf(type))
     for (MemoryLayout::Field field :
-         llvm::reverse(layouts.objectOf(type).fields))
+         llvm::reverse(layouts.objectOf(owner).fields))
       offsets.push_back(field.offset);
   std::reverse(offsets.begin(), offsets.end());
   Data parts = valuesOf(op.operands);
@@ -146,6 +146,29 @@ static std::optional<uint32_t> findEndOfInitialization(const TypeRules &rules,
   return std::nullopt;
 }
 
+/// Whether a value of the type may refer to an object of the program's classes.
+static bool mayHoldObject(Specializer &specializer, TypeId type) {
+  SmallVector<TypeId> parts{type};
+  auto add = [&](TypeId part) {
+    if (part && !llvm::is_contained(parts, part))
+      parts.push_back(part);
+  };
+  for (size_t next = 0; next < parts.size(); ++next) {
+    TypeId part = parts[next];
+    const Aggregate *aggregate = specializer.isFromLibrary(part)
+                                     ? nullptr
+                                     : specializer.rules.aggregateOf(part);
+    if (next == limits::valueDepth ||
+        (aggregate && aggregate->kind == DeclarationKind::Class))
+      return true;
+    llvm::for_each(specializer.context[part].children(), add);
+    for (const StoredMember &member :
+         aggregate ? aggregate->members : ArrayRef<StoredMember>())
+      add(member.type);
+  }
+  return false;
+}
+
 /// A global of the main file is set by top-level code. For a constant, the part
 /// of that code which sets it runs. Null if `main` does not mention the global.
 absl::StatusOr<Routine *> Translator::findTopLevelInitializer(uint32_t number) {
@@ -169,7 +192,16 @@ absl::StatusOr<Routine *> Translator::findTopLevelInitializer(uint32_t number) {
     return nullptr;
   std::optional<uint32_t> end =
       findEndOfInitialization(rules, body, first->result());
-  if (!end || !context.view(variable->attributes).has(Flag::Let))
+  // Later code may change an object that a constant refers to.
+  auto usesItLater = [&](const Op &op) {
+    return mentionsIt(op) && llvm::any_of(body.uses(op.result()), [&](Use use) {
+             return body.indexOf(*use.op) >= end && !use.op->is(OpKind::Marker);
+           });
+  };
+  if (!end || !context.view(variable->attributes).has(Flag::Let) ||
+      (llvm::any_of(body.ops(), usesItLater) &&
+       mayHoldObject(specializer, specializer.resolveWritten(variable->type,
+                                                             variable.module))))
     return absl::UnimplementedError("the global " +
                                     quoteSymbol(context[variable->name]) +
                                     " is set by top-level code");

@@ -25,7 +25,7 @@ struct Translator::KeyPath {
   SmallVector<Component, 2> components;
   /// The number, and a tuple of indices for each component.
   const MemoryLayout *contents = nullptr;
-  /// What comes before the last object on the way is only read.
+  /// What comes before the last object or `nonmutating set` is only read.
   size_t firstMutated = 0;
 };
 
@@ -48,9 +48,19 @@ Datum Translator::addKeyPath(KeyPath path, Data indices) {
   indices.insert(indices.begin(), emit.constant(layouts.word, keyPaths.size()));
   Datum contents = emit.record(indices);
   path.contents = &contents.layout();
-  for (size_t index = 0; index < path.components.size(); ++index)
-    if (TypeId base = path.baseOf(index); base && specializer.isClass(base))
+  for (auto [index, component] : llvm::enumerate(path.components)) {
+    // A setter takes the new value and then the base.
+    const Call *setter =
+        component.setter
+            ? specializer.callOf(component.setter.type, component.client,
+                                 argumentsIn(component.substitutions))
+            : nullptr;
+    TypeId base = path.baseOf(index);
+    if ((base && specializer.isClass(base)) ||
+        (setter && setter->arguments.size() > 1 &&
+         setter->arguments[1].convention != Modifier::Inout))
       path.firstMutated = index;
+  }
   if (emit.isOpen())
     keyPaths.push_back(std::make_shared<KeyPath>(std::move(path)));
   return box(contents);
@@ -198,23 +208,18 @@ void Translator::project(Projection projection,
     if (component.kind == ComponentKind::TupleElement && component.member)
       context[component.member].getAsInteger(10, index);
     // The property may be that of a superclass.
-    for (unsigned depth = 0; component.kind == ComponentKind::StoredProperty &&
-                             depth < limits::declarationDepth;
-         ++depth) {
-      const Aggregate *aggregate = rules.aggregateOf(base);
-      if (!aggregate || (index = rules.findMember(*aggregate, component.member)
-                                     .value_or(index)) != Op::unresolved)
-        break;
-      base = specializer.superclassOf(base);
-    }
+    for (TypeId owner : specializer.ancestryOf(base))
+      if (const Aggregate *aggregate = rules.aggregateOf(owner);
+          aggregate && index == Op::unresolved) {
+        index = rules.findMember(*aggregate, component.member).value_or(index);
+        base = owner;
+      }
     bool isObject = base && specializer.isClass(base);
     const MemoryLayout &layout =
         isObject ? layouts.objectOf(base) : layouts.of(base);
-    emit.part(emit.undefined(layout), index);
-    if (emit.isOpen())
-      address = emit.displace(isObject ? emit.load(address, layouts.reference)
-                                       : address,
-                              layout.part(index).offset);
+    address = addressOfPart(isObject ? emit.load(address, layouts.reference)
+                                     : address,
+                            layout, index);
     return project(std::move(projection), std::move(sequel));
   }
 

@@ -36,6 +36,32 @@ inline TypeId instanceTypeOf(const Context &context, TypeId metatype) {
              : TypeId();
 }
 
+/// The metatype of the same form for another instance type.
+inline TypeId withInstanceType(Context &context, TypeId metatype, TypeId type) {
+  return rewriteChildren(context, metatype, [&](TypeId child) {
+    return context[metatype].is(TypeKind::Metatype)
+               ? type
+               : withInstanceType(context, child, type);
+  });
+}
+
+inline bool hasDynamicSelf(const Context &context, TypeId type) {
+  return type && (context[type].is(Modifier::DynamicSelf) ||
+                  llvm::any_of(context[type].children(), [&](TypeId child) {
+                    return hasDynamicSelf(context, child);
+                  }));
+}
+
+inline TypeId replaceDynamicSelf(Context &context, TypeId type, TypeId self) {
+  if (!self || !hasDynamicSelf(context, type))
+    return type;
+  return context[type].is(Modifier::DynamicSelf)
+             ? self
+             : rewriteChildren(context, type, [&](TypeId child) {
+                 return replaceDynamicSelf(context, child, self);
+               });
+}
+
 } // namespace witness::eval
 
 #endif // WITNESS_LIB_EVAL_TRANSLATOR_METATYPES_H

@@ -1,7 +1,6 @@
-// Memory, boxes, objects and existentials.
+// Memory, boxes and objects.
 
 #include "Translator.h"
-#include "witness/IR/TypePrinter.h"
 
 using namespace witness;
 using namespace witness::eval;
@@ -37,7 +36,9 @@ void Translator::translateMemory(const Op &op) {
     return emit.load(operand(op, n), pointeeOf(op.operand(n)));
   };
   auto isChecked = [&](const Op *access) {
-    return access && access->is(BeginAccess) && access->has(Flag::Dynamic);
+    // An empty variable has the address of the next one.
+    return access && access->is(BeginAccess) && access->has(Flag::Dynamic) &&
+           pointeeOf(access->operand(0)).size;
   };
   switch (op.kind) {
   case AllocStack:
@@ -57,13 +58,10 @@ void Translator::translateMemory(const Op &op) {
     return define(op, box(emit.undefined(layouts.contentsOf(op.type))));
   case DeallocBox:
     return deallocate(operand(op));
-  case ProjectBox: {
-    const MemoryLayout &contents = layouts.contentsOf(op.operand(0).type);
-    emit.part(emit.undefined(contents), op.index);
-    if (emit.isOpen())
-      define(op, emit.displace(operand(op), contents.part(op.index).offset));
-    return;
-  }
+  case ProjectBox:
+    return define(op, addressOfPart(operand(op),
+                                    layouts.contentsOf(op.operand(0).type),
+                                    op.index));
   case AllocRef:
     return allocateObject(op);
 
@@ -128,17 +126,18 @@ void Translator::allocateObject(const Op &op) {
                                 metatypes.wordOf(rules.objectTypeOf(op.type)));
   SmallVector<const MemoryLayout *, 1> tails;
   for (Datum &count : operands) {
-    count = computeInteger(Builtin::SExt, count, {});
-    tails.push_back(
-        &emit.undefined(layouts.of(writtenType(op, tails.size()))).layout());
+    count = signExtend(count);
+    tails.push_back(&requireKnown(layouts.of(writtenType(op, tails.size()))));
   }
   operands.push_back(type);
   define(op,
          emit.act(layouts.reference, operands,
                   [this, tails, word = uint64_t(),
                    object = &layouts.unit](Invocation call) mutable {
-                    if (std::exchange(word, call.word(tails.size())) != word)
+                    if (word != call.word(tails.size())) {
+                      word = call.word(tails.size());
                       object = &layouts.objectOf(metatypes.typeOf(word));
+                    }
                     if (object->size < MemoryLayouts::headerSize)
                       return call.machine.refuse(whyUnknown(context, *object));
                     uint64_t size = object->size;
@@ -182,6 +181,29 @@ Datum Translator::dynamicSelf() {
                                                         : dynamicTypeOf(self);
 }
 
+/// `value_metatype`, which only an object or a class answers at run time.
+Datum Translator::typeOfValue(const Op &op) {
+  TypeId type = instanceTypeOf(context, op.type),
+         given = rules.objectTypeOf(op.operand(0).type),
+         instance = instanceTypeOf(context, given);
+  bool isObject = specializer.isClass(given);
+  if (!isObject && !(instance && instanceTypeOf(context, type) &&
+                     specializer.isClass(instance)))
+    return emit.constant(layouts.metatype, metatypes.wordOf(type));
+  Datum value = rules.isAddress(op.operand(0).type)
+                    ? emit.load(operand(op), layouts.pointer)
+                    : operand(op);
+  if (isObject)
+    return dynamicTypeOf(value);
+  return emit.act(layouts.metatype, value, [this, type](Invocation call) {
+    if (TypeId actual = metatypes.typeOf(call.word(0)))
+      call.result().write(
+          metatypes.wordOf(withInstanceType(context, type, actual)));
+    else
+      call.machine.refuse("it uses an unknown value as a type");
+  });
+}
+
 bool Translator::translateObject(const Op &op) {
   using enum Opcode;
   auto loadWord = [&] { return emit.load(operand(op), layouts.pointer); };
@@ -199,16 +221,23 @@ bool Translator::translateObject(const Op &op) {
     deallocate(operand(op));
     break;
   case DeallocPartialRef:
-    // The fields of the given class and its superclasses have been initialized.
-    emit.act(layouts.unit, {operand(op), operand(op, 1)},
-             [this](Invocation call) {
-               Machine &machine = call.machine;
-               const MemoryLayout &inherited = layouts.objectOf(
-                   specializer.superclassOf(metatypes.typeOf(call.word(1))));
-               if (Place object = machine.access(call.word(0), inherited.size))
-                 machine.release(object, inherited);
-               machine.deallocate(call.word(0));
-             });
+    // Only the subclasses of the given class have initialized their fields.
+    emit.act(
+        layouts.unit, {operand(op), operand(op, 1)}, [this](Invocation call) {
+          Machine &machine = call.machine;
+          SmallVector<TypeId, 4> classes =
+              specializer.ancestryOf(machine.dynamicTypeOf(call.word(0)));
+          classes.erase(llvm::find(classes, metatypes.typeOf(call.word(1))),
+                        classes.end());
+          // What is released last dies first.
+          for (TypeId type : llvm::reverse(classes))
+            for (auto [offset, field] :
+                 llvm::reverse(layouts.objectOf(type).fields))
+              if (Place place =
+                      machine.access(call.word(0) + offset, field->size))
+                machine.release(place, *field);
+          machine.deallocate(call.word(0));
+        });
     break;
   case SetDeallocating:
   case BeginDeallocRef:
@@ -224,7 +253,7 @@ bool Translator::translateObject(const Op &op) {
     break;
   case RefTailAddr: {
     const MemoryLayout &object =
-        emit.undefined(layouts.objectOf(op.operand(0).type)).layout();
+        requireKnown(layouts.objectOf(op.operand(0).type));
     define(op,
            emit.displace(operand(op),
                          llvm::alignTo(object.size,
@@ -232,8 +261,7 @@ bool Translator::translateObject(const Op &op) {
     break;
   }
   case TailAddr: {
-    Datum end = emit.index(operand(op),
-                           computeInteger(Builtin::SExt, operand(op, 1), {}),
+    Datum end = emit.index(operand(op), signExtend(operand(op, 1)),
                            pointeeOf(op.operand(0)).stride());
     define(op, emit.act(layouts.pointer, end,
                         [alignment = layouts.of(writtenType(op)).alignment](
@@ -308,230 +336,11 @@ bool Translator::translateObject(const Op &op) {
   case UncheckedRefCastAddr:
     emit.store(loadWord(), operand(op, 1));
     break;
-  case ValueMetatype: {
-    TypeId type = op.operand(0).type, object = rules.objectTypeOf(type);
-    define(
-        op,
-        !specializer.isClass(object)
-            ? emit.constant(layouts.metatype,
-                            metatypes.wordOf(instanceTypeOf(context, op.type)))
-            : dynamicTypeOf(rules.isAddress(type) ? loadWord() : operand(op)));
+  case ValueMetatype:
+    define(op, typeOfValue(op));
     break;
-  }
   default:
     return false;
   }
   return true;
-}
-
-void Translator::chooseType(Datum type, std::function<void(TypeId)> sequel) {
-  emit.choose(type, [this, sequel = std::move(sequel)](uint64_t word) {
-    if (TypeId known = metatypes.typeOf(word))
-      sequel(known);
-    else
-      emit.refuse("it uses an unknown value as a type");
-  });
-}
-
-static NameId findOpened(const Context &context, TypeId type) {
-  while (type && !context[type].is(TypeKind::Opened))
-    type = context[type].numChildren ? context[type][0] : TypeId();
-  return type ? context[type].name() : NameId();
-}
-
-/// Goes on in a version of the function for each type.
-void Translator::open(const Op &op, Datum type,
-                      std::function<Datum(TypeId)> project) {
-  chooseType(type, [this, at = cursor, &op,
-                    project = std::move(project)](TypeId concrete) {
-    absl::StatusOr<const Instance *> instance = specializer.open(
-        *at.scope->instance, findOpened(context, op.type), concrete);
-    if (!instance.ok()) {
-      emit.fail(instance.status());
-      return;
-    }
-    startVersion(at, **instance);
-    define(op, project(concrete));
-  });
-}
-
-/// An existential is an object, or else a box that copies of it share. Only an
-/// error boxes an object too.
-bool Translator::translateExistential(const Op &op) {
-  using enum Opcode;
-  auto loadBox = [&] { return emit.load(operand(op), layouts.reference); };
-  switch (op.opcode()) {
-  case InitExistentialAddr:
-    if (TypeId type = writtenType(op);
-        specializer.isClass(rules.objectTypeOf(type))) {
-      define(op, operand(op));
-    } else {
-      Datum fresh =
-          box(emit.undefined(layouts.of(type)), BlockKind::Existential);
-      emit.store(fresh, operand(op));
-      define(op, emit.retype(fresh, layouts.pointer));
-    }
-    break;
-  case AllocExistentialBox:
-    define(op, box(emit.undefined(layouts.of(writtenType(op, 1))),
-                   BlockKind::Existential));
-    break;
-  case ProjectExistentialBox:
-    define(op, emit.retype(operand(op), layouts.pointer));
-    break;
-  case DeinitExistentialAddr:
-    // An object that was taken out of it may be gone.
-    emit.act(layouts.unit, loadBox(), [](Invocation call) {
-      if (MemoryBlock *block = call.machine.memory.blockAt(call.word(0));
-          block && block->kind == BlockKind::Existential)
-        call.machine.deallocate(call.word(0));
-    });
-    break;
-  case ExistentialMetatype:
-    define(op, operand(op).layout().is(MemoryLayout::Kind::Metatype)
-                   ? refuseInstruction(op)
-                   : dynamicTypeOf(rules.isAddress(op.operand(0).type)
-                                       ? loadBox()
-                                       : operand(op)));
-    break;
-
-  case OpenExistentialAddr: {
-    Datum address = operand(op), reference = loadBox();
-    open(op, dynamicTypeOf(reference),
-         [=, this, mutates = op.has(Flag::MutableAccess)](TypeId type) {
-           if (specializer.isClass(type))
-             return address;
-           if (!mutates)
-             return emit.retype(reference, layouts.pointer);
-           Datum own = emit.act(
-               layouts.pointer, reference,
-               [layout = &layouts.of(type)](Invocation call) {
-                 Machine &machine = call.machine;
-                 Pointer shared = call.word(0), box = shared;
-                 if (!machine.isUnique(shared)) {
-                   box = machine.allocate(BlockKind::Existential, *layout);
-                   Place from = machine.access(shared, layout->size),
-                         to = machine.accessWithShadow(box, layout->size,
-                                                       layout->hasNarrowFloat);
-                   if (machine.hasFailed())
-                     return;
-                   to.copyFrom(from, layout->size);
-                   machine.retain(to, *layout);
-                   machine.release(shared);
-                 }
-                 call.result().write(box);
-               });
-           emit.store(own, address);
-           return own;
-         });
-    break;
-  }
-  case OpenExistentialBox:
-  case OpenExistentialRef:
-  case OpenExistentialMetatype: {
-    Datum value = operand(op);
-    open(op,
-         op.opcode() == OpenExistentialMetatype ? value : dynamicTypeOf(value),
-         [=, this, isBox = op.opcode() == OpenExistentialBox](TypeId) {
-           return isBox ? emit.retype(value, layouts.pointer) : value;
-         });
-    break;
-  }
-  default:
-    return false;
-  }
-  return true;
-}
-
-TypeId Translator::arrayStorageOf(TypeId element) {
-  return context.getNamed(context.getName("_ContiguousArrayStorage"), element);
-}
-
-/// Takes the object that the machine has moved the struct to.
-Routine *Translator::deinitializerOfStruct(const Implementation &deinitializer,
-                                           const MemoryLayout &layout) {
-  return emit.addRoutine(layouts.function, [=, this, &layout](Datum frame) {
-    const Provided<Function> &function = deinitializer.function;
-    const Call *call = specializer.callOf(function->type, function.module,
-                                          deinitializer.arguments);
-    if (!call || call->arguments.size() != 1) {
-      emit.refuseIllFormed("a 'deinit' takes more or less than its value");
-      return;
-    }
-    Datum object = emit.part(frame, 1),
-          self = rules.isAddress(call->arguments[0].type)
-                     ? emit.retype(object, layouts.pointer)
-                     : emit.load(object, layout);
-    Continuation finish = [=, this](Datum) {
-      deallocate(object);
-      emit.leave(Code::Return, emit.unit());
-    };
-    cursor = {};
-    callSymbol(
-        {function->name, call->callee}, function.module,
-        {call, {self}, {finish}, context.getList(deinitializer.arguments)});
-  });
-}
-
-/// The result is destroyed field by field. A value can say so in its layout,
-/// but the layout at an address comes from its type.
-void Translator::dropDeinitializer(const Op &op) {
-  Datum self = operand(op);
-  if (!rules.isAddress(op.operand(0).type)) {
-    Data fields;
-    for (uint32_t index = 0; index < self.layout().numParts(); ++index)
-      fields.push_back(emit.part(self, index));
-    return define(op, emit.record(fields));
-  }
-  bool isTakenApart = llvm::all_of(body().uses(op.result()), [](Use use) {
-    return use.op->is(OpKind::Field) || use.op->is(OpKind::Marker);
-  });
-  define(op, isTakenApart ? self : refuseInstruction(op));
-}
-
-Destructor Translator::findDestructor(const MemoryLayout &object) {
-  TypeId type = object.type;
-  SmallVector<TypeId, 4> arguments = rules.types.catalog.argumentsOf(type);
-  if (arguments.size() == 1 && type == arrayStorageOf(arguments[0]))
-    return {.element = &layouts.of(arguments[0])};
-  std::optional<Implementation> found = specializer.findDeinitializer(type);
-  if (found && !specializer.isClass(type))
-    return {deinitializerOfStruct(*found, object)};
-  if (found && found->function->body)
-    return {routineFor(*found)};
-  if (!specializer.isFromLibrary(type))
-    return {.failure = !found
-                           ? absl::OkStatus()
-                           : absl::UnimplementedError(
-                                 quoteSymbol(context[found->function->name]) +
-                                 " has no body")};
-  // For a class whose deinitializer the library's SIL lacks, the supplement has
-  // a function that destroys the elements at its tail.
-  std::optional<Provided<Function>> supplied = specializer.program.findFunction(
-      context.getName(
-          ("witness_deinit_" + context[context[type].name()]).str()),
-      nullptr);
-  const Call *call = supplied ? specializer.callOf(supplied->item.type,
-                                                   supplied->module, arguments)
-                              : nullptr;
-  if (!call)
-    return {};
-  return {emit.addRoutine(layouts.function, [=, this, &object](Datum frame) {
-    Datum self = emit.part(frame, 1);
-    Continuation finish = [=, this, &object](Datum) {
-      emit.release(emit.load(self, object));
-      deallocate(self);
-      emit.leave(Code::Return, emit.unit());
-    };
-    cursor = {};
-    callSymbol({supplied->item.name, call->callee}, supplied->module,
-               {call, {self}, {finish}, context.getList(arguments)});
-  })};
-}
-
-const Destructor &Translator::destructorOf(const MemoryLayout &object) {
-  auto [entry, isNew] = destructors.try_emplace(&object);
-  if (isNew)
-    entry->second = findDestructor(object);
-  return entry->second;
 }

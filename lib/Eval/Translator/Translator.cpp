@@ -18,6 +18,10 @@ void Translator::proceed() {
       exits().onReturn(last.result() ? valueOf({last.result()}) : emit.unit());
       continue;
     }
+    if (position == scope->end) {
+      endVersion();
+      continue;
+    }
     if (position == range.firstInstruction + range.numInstructions) {
       emit.refuseIllFormed("a block has no terminator");
       return;
@@ -76,6 +80,17 @@ TypeId Translator::writtenType(const Op &op, unsigned n) {
 
 const MemoryLayout &Translator::pointeeOf(const OpOperand &address) {
   return layouts.of(rules.pointeeOf(address.type));
+}
+
+const MemoryLayout &Translator::requireKnown(const MemoryLayout &layout) {
+  return emit.undefined(layout).layout();
+}
+
+Datum Translator::addressOfPart(Datum whole, const MemoryLayout &layout,
+                                uint32_t index) {
+  emit.part(emit.undefined(layout), index);
+  return emit.isOpen() ? emit.displace(whole, layout.part(index).offset)
+                       : emit.unit();
 }
 
 Datum Translator::refuseInstruction(const Op &op) {
@@ -209,11 +224,10 @@ void Translator::translateOther(const Op &op) {
 
   case IndexAddr:
   case IndexRawPointer:
-    return define(
-        op,
-        emit.index(
-            operand(op), computeInteger(Builtin::SExt, operand(op, 1), {}),
-            op.opcode() == IndexAddr ? pointeeOf(op.operand(0)).stride() : 1));
+    return define(op, emit.index(operand(op), signExtend(operand(op, 1)),
+                                 op.opcode() == IndexAddr
+                                     ? pointeeOf(op.operand(0)).stride()
+                                     : 1));
   case BaseAddrForOffset:
     return define(op, emit.constant(layouts.pointer, 0));
   case StringLiteral:

@@ -34,6 +34,8 @@ struct CallRequest {
   TypeId substitutions;
   /// Whether this is the body of a routine, and so cannot be a call of it.
   bool mustInline = false;
+  /// How many closures it has gone through.
+  unsigned numClosures = 0;
 };
 
 /// Unoptimized generic code is mostly small calls and copies between stack
@@ -92,7 +94,8 @@ private:
   };
 
   /// The values of an activation. A version is a copy of its `base` in which
-  /// the blocks that `root` dominates are translated once more.
+  /// the ops from `start` to `end` are translated once more, or else the blocks
+  /// that `root` dominates.
   struct Scope {
     const TypedBody &body() const { return instance->body; }
 
@@ -103,6 +106,7 @@ private:
     llvm::MutableArrayRef<BlockState> blocks;
     Scope *base = nullptr;
     BlockId root;
+    uint32_t start = 0, end = UINT32_MAX;
   };
 
   /// Stands before an instruction.
@@ -152,6 +156,10 @@ private:
   TypeId writtenType(const Op &op, unsigned n = 0);
   /// That of what an address points to.
   const MemoryLayout &pointeeOf(const OpOperand &address);
+  /// Refuses a layout that is not known, and gives it back.
+  const MemoryLayout &requireKnown(const MemoryLayout &layout);
+  /// Refuses a layout that has no such part.
+  Datum addressOfPart(Datum whole, const MemoryLayout &layout, uint32_t index);
   Datum refuseInstruction(const Op &op);
 
   // ControlFlow.cpp
@@ -167,6 +175,7 @@ private:
   Continuation afterwards(const Op &op);
   /// Goes on from `at` in a new version.
   void startVersion(Cursor at, const Instance &instance);
+  void endVersion();
   Continuation joined(Continuation next);
   Exits joined(Exits exits);
   const Exits &exits();
@@ -193,7 +202,6 @@ private:
   // Objects.cpp
   void translateMemory(const Op &op);
   bool translateObject(const Op &op);
-  bool translateExistential(const Op &op);
   void assign(Datum value, Datum address);
   Datum box(Datum contents, MemoryBlock::Kind kind = MemoryBlock::Kind::Box);
   void allocateObject(const Op &op);
@@ -201,8 +209,16 @@ private:
   Datum strengthen(Datum reference, bool isWeak);
   Datum dynamicTypeOf(Datum reference);
   Datum dynamicSelf();
+  Datum typeOfValue(const Op &op);
+
+  // Existentials.cpp
+  bool translateExistential(const Op &op);
+  Datum innermostTypeOf(Datum reference);
+  Datum unshare(Datum reference);
   void open(const Op &op, Datum type, std::function<Datum(TypeId)> project);
   void chooseType(Datum type, std::function<void(TypeId)> sequel);
+
+  // Destructors.cpp
   Routine *deinitializerOfStruct(const Implementation &deinitializer,
                                  const MemoryLayout &layout);
   void dropDeinitializer(const Op &op);
@@ -252,6 +268,9 @@ private:
                       ArrayRef<Datum> operands);
   Datum computeDirectly(TypedBuiltin builtin, const MemoryLayout &result,
                         ArrayRef<Datum> operands);
+  Datum extendToWord(Builtin extension, Datum x);
+  Datum signExtend(Datum x) { return extendToWord(Builtin::SExt, x); }
+  Datum zeroExtend(Datum x) { return extendToWord(Builtin::ZExt, x); }
   Datum computeInteger(Builtin builtin, Datum x, Datum y);
   Datum computeMath(TypedMathFunction function, const MemoryLayout &result,
                     ArrayRef<Datum> operands);
@@ -306,6 +325,8 @@ private:
 
   std::deque<Activation> activations;
   std::deque<Resumption> resumptions;
+  /// Where the versions meet that start at one position of one scope.
+  absl::flat_hash_map<std::pair<const Scope *, uint32_t>, Join *> versionJoins;
   absl::node_hash_map<const Body *, BodyFacts> facts;
   absl::flat_hash_map<const Module *, bool> libraries;
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .compiler import SIL, Build
+from .compiler import SIL, SOURCE, Build
 from .process import execute
 from .program import (
     MODULE,
@@ -30,8 +30,11 @@ def run(build: Build, tool: Path) -> dict[Call, Outcome]:
         return dict.fromkeys(calls_of(build.functions), Broke(stored.first_error()))
 
     def outcome_of(call: Call) -> Outcome:
-        command = ["run", "--no-verify", "--threads=1", STORED, *arguments_of(call)]
-        finished = execute(build.folder, tool, *command)
+        command = ["run", "--no-verify", "--threads=1"]
+        finished = execute(build.folder, tool, *command, STORED, *arguments_of(call))
+        # Only the source tells overloads apart, and the tool compiles that without -O.
+        if "SIL leaves out the labels" in finished.errors and build.level == "-Onone":
+            finished = execute(build.folder, tool, *command, SOURCE, *arguments_of(call))
         error = finished.first_error()
         if finished.status == 0:
             return Returned.parse(finished.output, call.function.real)

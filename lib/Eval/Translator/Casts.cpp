@@ -242,8 +242,11 @@ void Translator::translateCast(const Op &op) {
   // Older compilers write no source type, and SIL types for formal ones.
   SmallVector<TypeId, 2> written;
   for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands))
-    if (kind == OperandKind::FormalType || kind == OperandKind::Type)
-      written.push_back(rules.objectTypeOf(body().resolve(TypeId(operand))));
+    if (kind == OperandKind::FormalType || kind == OperandKind::Type) {
+      TypeId type = body().resolve(TypeId(operand));
+      bool isSelf = type && context[type].is(Modifier::DynamicSelf);
+      written.push_back(isSelf ? type : rules.objectTypeOf(type));
+    }
   TypeId from = written.size() > 1 ? written[0]
                                    : rules.objectTypeOf(op.operand(0).type),
          to = written.empty() ? TypeId() : written.back();

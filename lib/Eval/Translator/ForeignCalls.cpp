@@ -160,8 +160,15 @@ Datum ForeignCalls::call(Emitter &emit, const Provided<Function> &function,
           return;
         absl::StatusOr<CValue> result =
             failure.ok() ? caller.call(*callee, values) : failure;
-        if (!result.ok())
-          return machine.refuse(messageOf(failure = result.status()));
+        if (!result.ok()) {
+          bool takesPointer =
+              llvm::any_of(declaration.parameters,
+                           [](CParameter each) { return each.isPointer; });
+          return machine.refuse(
+              messageOf(failure = result.status()) +
+              (takesPointer ? ", and is given only one scalar at each pointer"
+                            : ""));
+        }
         auto write = [&](Place place, CValue value, CType type) {
           machine.writeScalar(
               place,

@@ -124,6 +124,8 @@ void Translator::translate(const Op &op) {
     // A closure's type may be unknown, but not its layout.
     return define(op, emit.record(valuesOf(op.operands)));
   case Struct:
+    if (layouts.of(op.type).is(MemoryLayout::Kind::Opaque))
+      return define(op, emit.refuse(whyUnknown(context, layouts.of(op.type))));
     return define(op, emit.compose(layouts.of(op.type), valuesOf(op.operands)));
   case TupleElement:
   case Field:

@@ -26,7 +26,7 @@ extension Double: Scaling {
 }
 func twice<T: Scaling>(_ x: T) -> T { T.scale(twice: x) }
 func squared<T: Scaling>(_ x: T) -> T { T.scale(x, by: x) }
-// same or refused: requirementByLabel(2)
+// same or refused at -Onone: requirementByLabel(2)
 public func requirementByLabel(_ x: Double) -> Double { twice(x) }
 // same: requirementByType(5)
 public func requirementByType(_ x: Double) -> Double { squared(x) }
@@ -35,7 +35,7 @@ public class Shifter {
   public func shift(up x: Double) -> Double { x + 1 }
   public func shift(down x: Double) -> Double { x - 1 }
 }
-// same or refused: methodByLabel(2)
+// same or refused at -Onone: methodByLabel(2)
 public func methodByLabel(_ x: Double) -> Double { Shifter().shift(down: x) }
 
 // Classes
@@ -87,7 +87,7 @@ struct Token: ~Copyable {
   deinit { deaths += value }
 }
 @inline(never) func touch(_ object: Mortal) {}
-// same or refused: deinitializers(0|1|2)
+// same: deinitializers(0|1|2)
 public func deinitializers(_ which: Int) -> Double {
   if which == 0 { touch(Mortal()) }
   if which == 1 { touch(MortalChild()) }
@@ -95,7 +95,7 @@ public func deinitializers(_ which: Int) -> Double {
   return deaths
 }
 
-// same or refused: uniqueness(1)
+// same: uniqueness(1)
 public func uniqueness(_ x: Double) -> Bool {
   var object = Plain()
   return isKnownUniquelyReferenced(&object)
@@ -113,7 +113,7 @@ final class Link {
 }
 // same: unreadWeakReference(3)
 public func unreadWeakReference(_ x: Double) -> Double { Link().value * x }
-// same or refused: deadReferences(true|false)
+// same: deadReferences(true|false)
 public func deadReferences(_ isWeak: Bool) -> Int {
   let watcher = Watcher(Plain())
   return isWeak ? watcher.maybe?.values.count ?? -1 : watcher.surely.values.count
@@ -136,18 +136,18 @@ public func exclusivity(_ overlaps: Bool) -> Double {
 #else
   typealias Widest = Double
 #endif
-// same or refused: extended(2.5)
+// same: extended(2.5)
 public func extended(_ x: Double) -> Double { Double(Widest(x) * 1e300 * 1e300 / 1e300 / 1e300) }
 
 // Casts
 
 struct Pair { var a, b: Double }
 struct Bits { var a, b: UInt64 }
-// same or refused: reinterpreted(1)
+// same: reinterpreted(1)
 public func reinterpreted(_ x: Double) -> UInt64 {
   unsafeBitCast(Pair(a: x, b: -x), to: Bits.self).b
 }
-// same or refused: castThroughOptional(2)
+// same: castThroughOptional(2)
 public func castThroughOptional(_ x: Double) -> Double {
   let any: Any = Optional(Pair(a: x, b: x)) as Any
   return (any as? Pair)?.a ?? -1
@@ -164,7 +164,7 @@ public func homonyms(_ a: Double, _ b: Double) -> (Range, Int24, Zip2Sequence) {
   for _ in 0..<3 { sum += a }
   return (.init(upperBound: b, lowerBound: sum), .init(low: a, high: b), .init(_sequence2: a, _sequence1: b))
 }
-// same or refused: homonymousFields(1; 5)
+// same: homonymousFields(1; 5)
 public func homonymousFields(_ a: Int, _ b: Int) -> (Int, Double) {
   ((a..<b).lowerBound, Range(upperBound: 7, lowerBound: 6).lowerBound)
 }
@@ -181,7 +181,7 @@ extension Int: @retroactive Differentiable {
   public typealias TangentVector = Int
   public mutating func move(by offset: Int) { self += 2 * offset }
 }
-// same or refused at -O: movedIntegers(3; 4)
+// same: movedIntegers(3; 4)
 public func movedIntegers(_ a: Int, _ b: Int) -> Int {
   var all = [a]
   all.move(by: .init([b]))
@@ -191,7 +191,7 @@ public func movedIntegers(_ a: Int, _ b: Int) -> Int {
 // Arrays that share a buffer
 
 // same: equalsItsCopy(1)
-// same or refused: equalsItsCopy(nan)
+// same: equalsItsCopy(nan)
 public func equalsItsCopy(_ x: Double) -> (Bool, Bool) {
   let array = [2, x], copy = array
   return (array == copy, array == [3, x])
@@ -200,7 +200,7 @@ public func equalsItsCopy(_ x: Double) -> (Bool, Bool) {
 // Text
 
 struct Silent { var x: Double, rest: [Int?] }
-// same or refused at -O: logged(1|-1)
+// same: logged(1|-1)
 public func logged(_ x: Double) -> Double {
   precondition(x > 0, "not positive")
   if x > 0 { _ = "at \(x): \(Silent(x: x, rest: []))" }

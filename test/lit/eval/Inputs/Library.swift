@@ -43,7 +43,7 @@ public func maths(_ x: Double) -> [Double] {
   ]
 }
 
-// same or refused at -Onone: payloads(2139095041|4290772995; 9218868437227405313)
+// same: payloads(2139095041|4290772995; 9218868437227405313)
 public func payloads(_ a: UInt32, _ b: UInt64) -> (UInt32, UInt32, UInt64) {
   (Float(bitPattern: a).bitPattern, (-Float(bitPattern: a)).bitPattern, Double(bitPattern: b).bitPattern)
 }
@@ -64,7 +64,7 @@ public func signed(_ operation: Int, _ x: Int, _ y: Int) -> Int { onIntegers(ope
 public func unsigned(_ operation: Int, _ x: UInt, _ y: UInt) -> UInt { onIntegers(operation, x, y) }
 
 func size<T: Numeric>(_ x: T) -> T.Magnitude { x.magnitude }
-// same or refused: genericMagnitude(-128|5)
+// same: genericMagnitude(-128|5)
 public func genericMagnitude(_ x: Int8) -> UInt8 { size(x) }
 // same: magnitudes(-9223372036854775808|-3)
 public func magnitudes(_ x: Int) -> UInt { x.magnitude }
@@ -86,9 +86,9 @@ public func toSigned(_ x: Double) -> Int { whole(x) }
 func clamp<T: BinaryInteger>(_ x: Int) -> T { T(clamping: x) }
 func swapBytes<T: FixedWidthInteger>(_ x: T) -> T { T(bigEndian: x) }
 // same: clamped(100)
-// same or refused: clamped(300|-1)
+// same or refused at -Onone: clamped(300|-1)
 public func clamped(_ x: Int) -> UInt8 { clamp(x) }
-// same or refused: swapped(1)
+// same or refused at -Onone: swapped(1)
 public func swapped(_ x: UInt16) -> UInt16 { swapBytes(x) }
 
 // Ranges and strides
@@ -102,7 +102,7 @@ public func openRange(_ x: UInt64, _ n: UInt64) -> [UInt64] {
 }
 // same: rangeCount(-9223372036854775808|0|1; 0|9223372036854775807)
 public func rangeCount(_ a: Int, _ b: Int) -> Int { (a..<b).count }
-// same or refused: rangeLast(0; 18446744073709551615)
+// same: rangeLast(0; 18446744073709551615)
 public func rangeLast(_ a: UInt64, _ b: UInt64) -> UInt64? { (a..<b).last }
 
 func firstFew<S: Sequence>(_ sequence: S) -> [S.Element] {

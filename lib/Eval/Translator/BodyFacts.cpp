@@ -38,62 +38,55 @@ static void forEachOpened(const Context &context, TypeId type,
     forEachOpened(context, child, visit);
 }
 
-/// For each op that may start a version, the last op that needs it. That is
-/// `elsewhere` if one is in another block.
-static std::map<uint32_t, uint32_t> findLastDependents(const Context &context,
-                                                       const TypedBody &body,
-                                                       uint32_t elsewhere) {
-  std::map<uint32_t, uint32_t> last;
-  auto addDependent = [&](const Op &first, const Op &op) {
-    uint32_t &position = last[body.indexOf(first)];
-    position = op.block != first.block || op.info().isTerminator()
-                   ? elsewhere
-                   : std::max(position, body.indexOf(op));
-  };
+static llvm::DenseMap<uint32_t, uint32_t>
+findEndsOfScopes(const Context &context, const TypedBody &body) {
+  constexpr uint32_t endless = UINT32_MAX;
+  std::map<uint32_t, uint32_t> ends;
   absl::flat_hash_map<NameId, const Op *> openers;
-  for (const Op &op : body.ops()) {
-    auto visit = [&](NameId opened) {
-      addDependent(*openers.try_emplace(opened, &op).first->second, op);
-    };
-    forEachOpened(context, op.type, visit);
-    for (const OpOperand &used : op.operands)
-      forEachOpened(context, used.type, visit);
-    PhraseView phrase = body.phraseOf(op);
-    for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands))
-      if (holdsType(kind))
-        forEachOpened(context, TypeId(operand), visit);
-    if (op.is(OpKind::BeginApply) && op.call) {
-      addDependent(op, op);
-      for (const Use &use : body.uses(op.result(op.call->yields.size())))
-        addDependent(op, *use.op);
+  auto extend = [&](const Op &start, const Op &user) {
+    uint32_t &end = ends[body.indexOf(start)];
+    end = std::max(end, user.block != start.block || user.info().isTerminator()
+                            ? endless
+                            : body.indexOf(user) + 1);
+  };
+  for (BlockId block : body.dominators().reachableBlocks())
+    for (const Op &op : body.opsOf(block)) {
+      auto mention = [&](TypeId type) {
+        forEachOpened(context, type, [&](NameId name) {
+          extend(*openers.try_emplace(name, &op).first->second, op);
+        });
+      };
+      PhraseView phrase = body.phraseOf(op);
+      for (auto [kind, operand] :
+           llvm::zip(phrase.shape.kinds, phrase.operands))
+        if (holdsType(kind))
+          mention(TypeId(operand));
+      for (const OpOperand &operand : op.operands)
+        mention(operand.type);
+      if (op.is(OpKind::BeginApply))
+        extend(op, op);
+      if (const Op *begin = op.is(OpKind::EndApply)
+                                ? body.definitionOf(op.operand(0))
+                                : nullptr)
+        extend(*begin, op);
     }
-  }
-  return last;
-}
 
-/// A version lasts as long as any that starts within it.
-static absl::flat_hash_map<uint32_t, uint32_t>
-findVersionEnds(const Context &context, const TypedBody &body) {
-  constexpr uint32_t elsewhere = UINT32_MAX;
-  absl::flat_hash_map<uint32_t, uint32_t> ends;
-  // The ranges that follow, which are disjoint, the nearest last.
+  llvm::DenseMap<uint32_t, uint32_t> nested;
   SmallVector<std::pair<uint32_t, uint32_t>> later;
-  std::map<uint32_t, uint32_t> dependents =
-      findLastDependents(context, body, elsewhere);
-  for (auto [first, own] : llvm::reverse(dependents)) {
-    uint32_t last = own;
-    while (last != elsewhere && !later.empty() && later.back().first <= last)
-      last = std::max(last, later.pop_back_val().second);
-    later.emplace_back(first, last);
-    if (last != elsewhere)
-      ends[first] = last + 1;
+  for (auto [start, own] : llvm::reverse(ends)) {
+    uint32_t end = own;
+    while (own != endless && !later.empty() && later.back().first < end)
+      end = std::max(end, later.pop_back_val().second);
+    later.emplace_back(start, end);
+    if (end != endless && end > start)
+      nested[start] = end;
   }
-  return ends;
+  return nested;
 }
 
 BodyFacts::BodyFacts(const Context &context, const TypedBody &body)
     : doomed(body.numBlocks(), true), loopHeaders(body.numBlocks()),
-      versionEnds(findVersionEnds(context, body)) {
+      endsOfScopes(findEndsOfScopes(context, body)) {
   SmallVector<BlockId> alive;
   SmallVector<OpKind, 4> exits;
   for (BlockId block : body.dominators().reachableBlocks()) {

@@ -3,15 +3,15 @@
 #ifndef WITNESS_LIB_EVAL_TRANSLATOR_BODYFACTS_H
 #define WITNESS_LIB_EVAL_TRANSLATOR_BODYFACTS_H
 
-#include "absl/container/flat_hash_map.h"
 #include "witness/IR/Typed/TypedBody.h"
 #include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseMap.h"
 
 namespace witness::eval {
 
 /// They are the same for all instances of a function.
 struct BodyFacts {
-  /// No existential has been opened in the body.
+  /// None of the body's `@opened` types has been replaced.
   BodyFacts(const Context &context, const TypedBody &body);
 
   /// The blocks from which every way ends in `unreachable`.
@@ -24,10 +24,10 @@ struct BodyFacts {
   unsigned numYields = 0;
   /// The instructions that do something, in blocks that are not doomed.
   unsigned size = 0;
-  /// By the position of an op that opens an existential or begins a coroutine:
-  /// that after the last op which depends on the type or on the coroutine. It
-  /// is left out unless they are in one block.
-  absl::flat_hash_map<uint32_t, uint32_t> versionEnds;
+  /// For the position of an op that opens a type or begins a coroutine, that
+  /// after the last op which depends on it, if all those are in its block.
+  /// These ranges nest.
+  llvm::DenseMap<uint32_t, uint32_t> endsOfScopes;
 };
 
 } // namespace witness::eval

@@ -93,11 +93,16 @@ private:
     uint32_t region = 0;
   };
 
-  /// The values of an activation. A version is a copy of its `base` in which
-  /// the ops from `start` to `end` are translated once more, or else the blocks
-  /// that `root` dominates.
+  /// The values of an activation. In a version, a part of its `base` is
+  /// translated once more: the ops up to `end`, or else all that `root`
+  /// dominates.
   struct Scope {
     const TypedBody &body() const { return instance->body; }
+    Datum &operator[](ValueId id) {
+      return id.index - firstValue < values.size()
+                 ? values[id.index - firstValue]
+                 : (*base)[id];
+    }
 
     Activation *activation;
     const Instance *instance;
@@ -106,7 +111,10 @@ private:
     llvm::MutableArrayRef<BlockState> blocks;
     Scope *base = nullptr;
     BlockId root;
-    uint32_t start = 0, end = UINT32_MAX;
+    /// A version that ends has only the values that it defines.
+    uint32_t start = 0, end = UINT32_MAX, firstValue = 0;
+    /// Where it meets the other versions.
+    Join **reunion = nullptr;
   };
 
   /// Stands before an instruction.
@@ -173,8 +181,8 @@ private:
   std::function<void(ArrayRef<Datum>)> edge(size_t n, bool isDecided);
   /// Goes on after the instruction at the cursor, which gets the result.
   Continuation afterwards(const Op &op);
-  /// Goes on from `at` in a new version.
-  void startVersion(Cursor at, const Instance &instance);
+  /// Gives what goes on after the op at the cursor, each time in a new version.
+  std::function<void(const Instance &)> versionMaker();
   void endVersion();
   Continuation joined(Continuation next);
   Exits joined(Exits exits);
@@ -325,8 +333,6 @@ private:
 
   std::deque<Activation> activations;
   std::deque<Resumption> resumptions;
-  /// Where the versions meet that start at one position of one scope.
-  absl::flat_hash_map<std::pair<const Scope *, uint32_t>, Join *> versionJoins;
   absl::node_hash_map<const Body *, BodyFacts> facts;
   absl::flat_hash_map<const Module *, bool> libraries;
 

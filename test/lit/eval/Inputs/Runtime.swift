@@ -62,11 +62,11 @@ final class Eager: Refusing {
     super.init(journal, n)
   }
 }
+let sharedJournal = Journal()
 // same: partlyInitialized(1)
 public func partlyInitialized(_ n: Int) -> Int {
-  let journal = Journal()
-  _ = Eager(journal, n)
-  return journal.digits
+  _ = Eager(sharedJournal, n)
+  return sharedJournal.digits
 }
 
 struct Runner { mutating func run(_ body: () -> Void) { body() } }

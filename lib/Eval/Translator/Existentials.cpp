@@ -15,7 +15,13 @@ void Translator::chooseType(Datum type, std::function<void(TypeId)> sequel) {
   });
 }
 
-static NameId findOpened(const Context &context, TypeId type) {
+/// Reads the result's type as it is written, since the instance may already
+/// have replaced all `@opened` types.
+static NameId findOpened(const Context &context, const PhraseView &phrase) {
+  TypeId type;
+  for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands))
+    if (kind == OperandKind::Type)
+      type = TypeId(operand);
   while (type && !context[type].is(TypeKind::Opened))
     type = context[type].numChildren ? context[type][0] : TypeId();
   return type ? context[type].name() : NameId();
@@ -33,7 +39,8 @@ void Translator::open(const Op &op, Datum type,
   chooseType(type, [=, this, startVersion = versionMaker(), &op,
                     project = std::move(project)](TypeId concrete) {
     absl::StatusOr<const Instance *> instance = specializer.open(
-        *own, isShared ? NameId() : findOpened(context, op.type), concrete);
+        *own, isShared ? NameId() : findOpened(context, own->body.phraseOf(op)),
+        concrete);
     if (!instance.ok()) {
       emit.fail(instance.status());
       return;

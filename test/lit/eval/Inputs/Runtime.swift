@@ -137,6 +137,14 @@ public func manyOrders(_ n: Int) -> Double {
   return x
 }
 
+func chain(_ first: some Stage, _ second: some Stage) -> Double { second.apply(first.apply(5)) }
+// same: openedTogether(0|1|2)
+public func openedTogether(_ seed: Int) -> Double {
+  var s = seed
+  let first = next(&s), second = next(&s)
+  return chain(first, second) + 100 * chain(second, first)
+}
+
 protocol Source {
   associatedtype Values: Sequence where Values.Element == Double
   var values: Values { get }

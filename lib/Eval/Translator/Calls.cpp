@@ -129,7 +129,7 @@ void Translator::translateApply(const Op &op) {
                       valuesOf(op.operands.drop_front()),
                       {},
                       body().resolve(body().phraseOf(op).substitutions())};
-  auto finish = [&](auto next, TypeId type) -> Continuation {
+  auto finish = [&](const auto &next, TypeId type) -> Continuation {
     return [=, this,
             isConsumed = op.call->closure == Closure::Owned](Datum value) {
       if (isConsumed)

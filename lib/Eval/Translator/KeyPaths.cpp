@@ -138,8 +138,8 @@ void Translator::appendKeyPaths(Datum root, Datum leaf, Continuation next) {
       });
 }
 
-void Translator::projectComputed(Projection projection,
-                                 std::function<void(Projection)> sequel) {
+void Translator::projectComputed(
+    Projection projection, const std::function<void(Projection)> &sequel) {
   const KeyPath &path = *projection.path;
   const KeyPath::Component &component = path.components[projection.index];
   const MemoryLayout &layout = layouts.of(component.type);
@@ -170,7 +170,7 @@ void Translator::projectComputed(Projection projection,
   bool mutates = projection.access != Projection::Access::Read &&
                  projection.index >= path.firstMutated;
   projection.finish = [=, this, &component, &layout,
-                       outer = projection.finish](Sequel next) {
+                       outer = projection.finish](const Sequel &next) {
     Sequel destroy = [=, this, &layout] {
       emit.release(emit.load(value, layout));
       emit.endLocal(value);
@@ -198,7 +198,7 @@ void Translator::project(Projection projection,
     return sequel(projection);
   const KeyPathPattern::Component &component = components[projection.index];
   if (component.kind == ComponentKind::Computed)
-    return projectComputed(std::move(projection), std::move(sequel));
+    return projectComputed(std::move(projection), sequel);
 
   TypeId base = path.baseOf(projection.index++);
   Datum &address = projection.address;
@@ -284,7 +284,7 @@ bool Translator::applyKeyPath(StringRef name, const CallRequest &request) {
     return false;
   Datum root = request.arguments[gets], object = request.arguments[gets + 1],
         value = request.arguments[gets ? 0 : request.arguments.size() - 1];
-  auto use = [=, this, exits = joined(request.exits)](Projection end) {
+  auto use = [=, this, exits = joined(request.exits)](const Projection &end) {
     if (yields)
       return exits.onYield(
           end.address,

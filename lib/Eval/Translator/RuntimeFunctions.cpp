@@ -274,9 +274,10 @@ void Translator::callExternal(const Implementation &implementation,
     if (std::optional<Provided<Function>> supplied =
             specializer.program.findFunction(context.getName(name),
                                              function.module);
-        supplied && supplied->item.body)
-      return callSymbol({supplied->item.name, request.type->callee},
-                        supplied->module, std::move(request));
+        supplied && supplied->item.body) {
+      FunctionRef symbol{supplied->item.name, request.type->callee};
+      return callSymbol(symbol, supplied->module, std::move(request));
+    }
   if (!result && layout.is(MemoryLayout::Kind::Enum) && layout.fields.empty())
     return failWithText(absl::StatusCode::kAborted, request);
   if (!result)

@@ -323,7 +323,7 @@ private:
   struct Projection;
   void project(Projection projection, std::function<void(Projection)> sequel);
   void projectComputed(Projection projection,
-                       std::function<void(Projection)> sequel);
+                       const std::function<void(Projection)> &sequel);
 
   Context &context = specializer.context;
   TypeRules &rules = specializer.rules;

@@ -1,4 +1,4 @@
-set(stored Swift _Differentiation Glibc Supplement)
+set(stored Swift _Differentiation Glibc Foundation Supplement)
 list(TRANSFORM stored REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/Library/Stored/\\0.wmod")
 add_custom_command(
   OUTPUT EmbeddedModules.cpp
@@ -54,6 +54,8 @@ witness_add_layer(Eval USES Transform Toolchain Verify SOURCES
   Translator/Calls.cpp
   Translator/Casts.cpp
   Translator/ControlFlow.cpp
+  Translator/Destructors.cpp
+  Translator/Existentials.cpp
   Translator/ForeignCalls.cpp
   Translator/Globals.cpp
   Translator/KeyPaths.cpp

@@ -53,10 +53,9 @@ absl::StatusOr<Implementation>
 Specializer::resolveRequirement(const FunctionName &name,
                                 ArrayRef<TypeId> arguments) {
   std::optional<Provided<Function>> function;
-  TypeId conformer = name.self;
-  for (unsigned depth = 0; conformer && depth < limits::declarationDepth;
-       conformer = superclassOf(conformer), ++depth) {
-    const Nominal *nominal = rules.types.catalog.find(conformer);
+  TypeId conformer;
+  for (TypeId type : ancestryOf(name.self)) {
+    const Nominal *nominal = rules.types.catalog.find(conformer = type);
     if (!nominal)
       break;
     if (nominal->isAmbiguous)
@@ -129,20 +128,57 @@ TypeId Specializer::receiverOf(const Provided<Function> &method) {
   return pathOf(context, self);
 }
 
-/// The deinitializer, which comes last, tells whose table it is.
+std::optional<Provided<Function>>
+Specializer::deinitializerIn(const ProvidedTable &table) {
+  for (const Table::Entry &entry : llvm::reverse(table.first->entries))
+    if (PhraseView phrase = context.view(entry.phrase);
+        phrase.symbol() &&
+        (!phrase.member() ||
+         context[phrase.member()].ends_with(".deinit!deallocator")))
+      return program.findFunction(phrase.symbol(), table.second);
+  return std::nullopt;
+}
+
+/// The deinitializer tells whose table it is.
 bool Specializer::isTableOf(const ProvidedTable &table, TypeId type) {
-  for (const Table::Entry &entry : llvm::reverse(table.first->entries)) {
-    PhraseView phrase = context.view(entry.phrase);
-    if (!phrase.symbol() ||
-        (phrase.member() &&
-         !context[phrase.member()].ends_with(".deinit!deallocator")))
-      continue;
-    std::optional<Provided<Function>> deinitializer =
-        program.findFunction(phrase.symbol(), table.second);
-    return !deinitializer ||
-           receiverOf(*deinitializer) == pathOf(context, type);
-  }
-  return true;
+  std::optional<Provided<Function>> deinitializer = deinitializerIn(table);
+  return !deinitializer || receiverOf(*deinitializer) == pathOf(context, type);
+}
+
+/// An override with a narrower result is called by its own name, but takes the
+/// entry of the method that it overrides. Gives that if only one can be it.
+std::optional<FunctionName>
+Specializer::findOverridden(const FunctionName &method) {
+  auto [owner, member] = context[method.name].rsplit('.');
+  TypeId type;
+  for (TypeId each : ancestryOf(method.self))
+    if (!type && isClass(each) &&
+        namespaces.writtenNameOf(context[each].name()) ==
+            owner.substr(owner.rfind('.') + 1))
+      type = each;
+  if (!type)
+    return std::nullopt;
+
+  std::optional<FunctionName> found;
+  for (const ProvidedTable &table : tablesOf(TableKind::VTable, type))
+    for (const Table::Entry &entry : table.first->entries) {
+      PhraseView phrase = context.view(entry.phrase);
+      if (!phrase.member() || !phrase.symbol() ||
+          context[phrase.member()].rsplit('.').second != member)
+        continue;
+      std::optional<Provided<Function>> function =
+          program.findFunction(phrase.symbol(), table.second);
+      if (function && receiverOf(*function) != pathOf(context, type))
+        continue;
+      FunctionName overridden = method;
+      overridden.name = phrase.member();
+      overridden.type = context.canonical(phrase.formalType());
+      if (!function || overridden.name == method.name ||
+          (found && found != overridden))
+        return std::nullopt;
+      found = overridden;
+    }
+  return found;
 }
 
 absl::StatusOr<Implementation>
@@ -150,11 +186,10 @@ Specializer::resolveMethod(const FunctionName &name,
                            ArrayRef<TypeId> arguments) {
   std::optional<Provided<Function>> function;
   // A class's table lists what it inherits, unless that is another module's.
-  unsigned depth = 0;
-  for (TypeId type = name.self;
-       type && !function && depth++ < limits::declarationDepth;
-       type = superclassOf(type)) {
-    if (tablesOf(TableKind::VTable, type).empty() && !isFromLibrary(type))
+  SmallVector<TypeId, 4> classes = ancestryOf(name.self);
+  for (TypeId type : classes) {
+    if (function ||
+        (tablesOf(TableKind::VTable, type).empty() && !isFromLibrary(type)))
       break;
     for (const ProvidedTable &table : tablesOf(TableKind::VTable, type)) {
       SmallVector<NameId, 1> symbols = findEntries(*table.first, name);
@@ -174,38 +209,26 @@ Specializer::resolveMethod(const FunctionName &name,
   size_t count = countGenericParameters(context, function->item.type);
   if (!count)
     return Implementation{*function};
-  TypeId receiver = receiverOf(*function), owner = name.self;
-  for (depth = 0; owner && pathOf(context, owner) != receiver; ++depth)
-    owner = depth < limits::declarationDepth ? superclassOf(owner) : TypeId();
-  if (!owner)
+  TypeId receiver = receiverOf(*function);
+  const TypeId *owner = llvm::find_if(
+      classes, [&](TypeId type) { return pathOf(context, type) == receiver; });
+  if (owner == classes.end())
     return missing(context, name);
-  SmallVector<TypeId, 2> all(rules.types.catalog.argumentsOf(owner));
+  SmallVector<TypeId, 2> all(rules.types.catalog.argumentsOf(*owner));
   llvm::append_range(all,
                      arguments.take_back(count - std::min(count, all.size())));
   return Implementation{*function, all};
 }
 
 std::optional<Implementation> Specializer::findDeinitializer(TypeId type) {
-  for (const ProvidedTable &table : tablesOf(TableKind::VTable, type))
-    for (const Table::Entry &entry : table.first->entries) {
-      PhraseView phrase = context.view(entry.phrase);
-      if (!phrase.member() || !phrase.symbol() ||
-          !context[phrase.member()].ends_with(".deinit!deallocator") ||
-          !isTableOf(table, type))
-        continue;
-      if (std::optional<Provided<Function>> function =
-              program.findFunction(phrase.symbol(), table.second))
-        return Implementation{
-            *function, SmallVector<TypeId, 2>(
-                           ArrayRef(rules.types.catalog.argumentsOf(type))
-                               .take_front(countGenericParameters(
-                                   context, function->item.type)))};
-    }
+  for (const ProvidedTable &table : tablesOf(
+           isClass(type) ? TableKind::VTable : TableKind::MoveOnlyDeinit, type))
+    if (std::optional<Provided<Function>> function = deinitializerIn(table);
+        function && isTableOf(table, type))
+      return Implementation{
+          *function,
+          SmallVector<TypeId, 2>(ArrayRef(rules.types.catalog.argumentsOf(type))
+                                     .take_front(countGenericParameters(
+                                         context, function->item.type)))};
   return std::nullopt;
-}
-
-bool Specializer::hasValueDeinitializer(TypeId type) {
-  return llvm::any_of(
-      tablesOf(TableKind::MoveOnlyDeinit, type),
-      [&](const ProvidedTable &table) { return isTableOf(table, type); });
 }

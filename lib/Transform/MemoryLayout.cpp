@@ -49,6 +49,7 @@ static void inherit(MemoryLayout &whole, const MemoryLayout &part) {
   whole.isExact &= part.isExact;
   whole.hasFloat |= part.hasFloat;
   whole.hasNarrowFloat |= part.hasNarrowFloat;
+  whole.hasDeinitializer |= part.hasDeinitializer;
 }
 
 /// Lays out the fields after those that `record` has.
@@ -66,8 +67,13 @@ static MemoryLayout appendFields(MemoryLayout record,
     if (record.size > MemoryLayouts::maxSize)
       return unknownLayout({});
     record.fields.push_back({offset, field});
-    for (MemoryLayout::Field counted : field->counted)
-      record.counted.push_back({offset + counted.offset, counted.layout});
+    // Listing all would take space exponential in the depth of a type.
+    constexpr size_t maxListed = 16;
+    if (field->counted.size() > maxListed && field->is(LayoutKind::Record))
+      record.counted.push_back({offset, field});
+    else
+      for (MemoryLayout::Field counted : field->counted)
+        record.counted.push_back({offset + counted.offset, counted.layout});
     if (field->niche.count > record.niche.count) {
       record.niche = field->niche;
       record.niche.offset += offset;
@@ -110,7 +116,7 @@ static MemoryLayout enumLayout(ArrayRef<const MemoryLayout *> payloads) {
       layout.counted = {{0, nullptr}};
   }
   const MemoryLayout *only = full.size() == 1 ? payloads[full[0]] : nullptr;
-  if (only)
+  if (only && !layout.hasDeinitializer)
     layout.counted = only->counted;
 
   if (only && only->niche.count >= empty.size()) {
@@ -275,7 +281,10 @@ MemoryLayout MemoryLayouts::computeBuiltin(TypeId type, StringRef name) {
     return numberLayout(LayoutKind::Integer, name == "Word" ? 64 : 128);
 
   std::optional<BuiltinType> builtin = BuiltinType::parse(name);
-  constexpr uint32_t maxBits = 128;
+  // Each lane takes steps of its own. Swift has at most 64.
+  constexpr uint32_t maxBits = 128, maxLanes = 1024;
+  if (builtin && builtin->lanes > maxLanes)
+    return unknownLayout(type);
   if (builtin && builtin->lanes) {
     const MemoryLayout &lane = of(builtinType(context, name.split('x').second));
     MemoryLayout vector = rowLayout(lane, builtin->lanes);
@@ -336,11 +345,18 @@ MemoryLayout MemoryLayouts::computeNominal(TypeId type) {
   const Aggregate *aggregate = rules.aggregateOf(type);
   if (!aggregate && !nominal->declaration)
     return inexact({.kind = LayoutKind::Opaque});
-  if (!aggregate || specializer.hasValueDeinitializer(type))
+  if (!aggregate)
     return unknownLayout(type);
-  return aggregate->kind == DeclarationKind::Enum
-             ? enumLayout(ofMembers(*aggregate))
-             : appendFields({}, ofMembers(*aggregate));
+  bool hasDeinitializer = specializer.findDeinitializer(type).has_value();
+  if (aggregate->kind == DeclarationKind::Enum)
+    return hasDeinitializer ? unknownLayout(type)
+                            : enumLayout(ofMembers(*aggregate));
+  MemoryLayout layout = appendFields({}, ofMembers(*aggregate));
+  if (hasDeinitializer && !layout.is(LayoutKind::Unknown)) {
+    layout.hasDeinitializer = true;
+    layout.counted = {{0, nullptr}};
+  }
+  return layout;
 }
 
 MemoryLayout MemoryLayouts::computeObject(TypeId type) {

@@ -10,9 +10,9 @@ using namespace witness::eval;
 
 namespace {
 /// y[k] = c[k] + sum of a[k][j] x[j] + b[k] sin(sum of w[j] x[j])
-class Formula {
+class SampleFormula {
 public:
-  Formula(uint32_t number, ArrayRef<Scalar *> inputs) : number(number), inputs(inputs) {
+  SampleFormula(uint32_t number, ArrayRef<Scalar *> inputs) : number(number), inputs(inputs) {
     for (auto [j, x] : llvm::enumerate(inputs))
       phase += weight(wave, j) * x->asReal();
   }
@@ -112,7 +112,7 @@ RuntimeValues SampleFunctions::evaluate(const Record &record, RuntimeValues argu
 
   Machine &machine = marshaller.machine;
   Floats inputs = floatsOf(arguments, convention.parameters), outputs = floatsOf(results, resultEntriesOf(convention));
-  Formula formula(record.number, inputs.all);
+  SampleFormula formula(record.number, inputs.all);
   if (!machine.spend(inputs.all.size() * outputs.all.size()))
     return results;
   for (auto [k, y] : llvm::enumerate(outputs.all)) {
@@ -156,7 +156,7 @@ RuntimeValues SampleFunctions::applyLinearMap(Role role, Record record, const Co
 
   for (auto [leaf, number] : llvm::zip(leavesOf(from), scalarsLike(from, given)))
     *leaf = number;
-  Formula formula(record.number, inputs.all);
+  SampleFormula formula(record.number, inputs.all);
   Floats sources = floatsOf(from, parameters), targets = floatsOf(to, results);
   for (auto [row, target] : llvm::enumerate(targets.all)) {
     double sum = 0, slope = 0;

@@ -20,7 +20,7 @@ Machine::Outcome Machine::execute(Place result) {
   auto out = [&] { return Place{bytes + step->out}; };
   auto x = [&] { return in(step->x).read(); };
   auto y = [&] { return in(step->y).read(); };
-  auto byte = [&](Register at) { return in(at).read<uint8_t>(); };
+  auto byte = [&](Register at) { return in(at).template read<uint8_t>(); };
   auto moved = [&](Register at) {
     return Carries || step->hasShadow ? (*this)[at] : in(at);
   };
@@ -57,7 +57,7 @@ Machine::Outcome Machine::execute(Place result) {
   };
   auto real = [&](Register at) -> Real {
     bool isDouble = step->size == sizeof(double);
-    double value = isDouble ? in(at).read<double>() : in(at).read<float>();
+    double value = isDouble ? in(at).template read<double>() : in(at).template read<float>();
     if (!Carries && (isDouble || !frame.shadow))
       return {value};
     if (Place shadow{(*this)[at].shadow}; shadow && isShadowOf(shadow.read<double>(), value, step->size))
@@ -85,7 +85,7 @@ Machine::Outcome Machine::execute(Place result) {
   auto negate = [&] {
     computed([](double a, double) { return Partials{-a, -1, 0}; });
     if (step->size == sizeof(float))
-      out().write(in(step->x).read<uint32_t>() ^ 1U << 31);
+      out().write(in(step->x).template read<uint32_t>() ^ 1U << 31);
   };
   auto comparedReals = [&](auto relation) {
     Real a = real(step->x), b = real(step->y);

@@ -114,7 +114,7 @@ bool Machine::freeze(Place place, const MemoryLayout &layout, bool clears, unsig
   // An array is a value, so the elements that others share keep their slopes.
   MemoryBlock storage = *found;
   const MemoryLayout *element = source.destructorOf(*storage.layout).element;
-  auto freezeElements = [&](Pointer reference, bool clearing) {
+  auto freezeElements = [&](eval::Pointer reference, bool clearing) {
     forEachElement(reference, *element, [&](Place each) {
       if (clearing)
         retain(each, *element);
@@ -126,7 +126,7 @@ bool Machine::freeze(Place place, const MemoryLayout &layout, bool clears, unsig
   if (!isFound || !clears)
     return isFound;
   // The code knows nothing of the copy, so its count cannot be kept.
-  Pointer copy = allocate(MemoryBlock::Kind::Static, storage.size, storage.layout);
+  eval::Pointer copy = allocate(MemoryBlock::Kind::Static, storage.size, storage.layout);
   if (Place bytes = accessWithShadow(copy, storage.size, /*wantsShadow=*/true)) {
     bytes.copyFrom(storage.place, storage.size);
     freezeElements(copy, /*clearing=*/true);

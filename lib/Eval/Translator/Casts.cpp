@@ -31,7 +31,11 @@ private:
   bool isReference(TypeId type) const {
     return layouts.of(type).is(MemoryLayout::Kind::Reference);
   }
+  int countOptionals(TypeId type) const {
+    return isOptional(type) ? 1 + countOptionals(context[type][0]) : 0;
+  }
   bool isRigid(TypeId type, TypeId other);
+  Verdict isInstanceOf(TypeId type, TypeId metatype);
   bool castToExistential(Machine &machine, Place source, TypeId from,
                          Place target, TypeId to);
   bool holds(Machine &machine, Verdict verdict, TypeId from, TypeId to);
@@ -70,6 +74,34 @@ Verdict Caster::decideByTypes(TypeId from, TypeId to) {
                                                   : Verdict::Unknown;
 }
 
+/// Whether `type.self` is a value of the metatype. `any P.Type` has the types
+/// that conform, and `(any P).Type` only `any P`.
+Verdict Caster::isInstanceOf(TypeId type, TypeId metatype) {
+  TypeId goal = instanceTypeOf(context, metatype);
+  if (!type || !goal)
+    return Verdict::Unknown;
+  bool isExistential = false;
+  for (; context[metatype].is(TypeKind::Modified);
+       metatype = context[metatype][0])
+    isExistential |= context[metatype].is(Modifier::Any);
+  auto isNamed = [&](StringRef name) {
+    return context[goal].isNamed(context.getName(name));
+  };
+  // An existential type conforms to nothing, but `any Error` does to `Error`.
+  if (isExistential && isReference(type) && !specializer.isClass(type))
+    return isNamed("Any")     ? Verdict::Yes
+           : isNamed("Error") ? Verdict::Unknown
+                              : Verdict::No;
+  if (isExistential || specializer.isClass(goal))
+    return specializer.conforms(type, goal);
+  if (type == goal)
+    return Verdict::Yes;
+  // Old compilers write no `any`.
+  return isReference(goal) && !context[goal].is(Modifier::Any)
+             ? Verdict::Unknown
+             : Verdict::No;
+}
+
 bool Caster::holds(Machine &machine, Verdict verdict, TypeId from, TypeId to) {
   if (verdict == Verdict::Unknown)
     machine.refuse("cannot tell whether '" + spell(context, from) +
@@ -93,11 +125,7 @@ bool Caster::castToExistential(Machine &machine, Place source, TypeId from,
     target.write(source.read());
     return true;
   }
-  Pointer box = machine.allocate(BlockKind::Existential, layout);
-  if (Place place =
-          machine.accessWithShadow(box, layout.size, layout.hasNarrowFloat))
-    place.copyFrom(source, layout.size);
-  target.write(box);
+  target.write(machine.allocateCopy(BlockKind::Existential, source, layout));
   return true;
 }
 
@@ -121,24 +149,33 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target,
   // An existential is cast as what it holds, and an object as its own class.
   if (isReference(from)) {
     MemoryBlock *block = machine.objectAt(source.read());
+    // A key path is a box, which does not know its class.
+    if (block && block->kind == BlockKind::Box)
+      return holds(machine, Verdict::Unknown, from, to);
     TypeId actual = machine.dynamicTypeOf(source.read());
     if (!actual)
       return false;
     if (block->kind == BlockKind::Existential)
       return retry(block->place, actual, to);
+    if (!specializer.isClass(actual))
+      return holds(machine, Verdict::Unknown, from, to);
     if (actual != from)
       return retry(source, actual, to);
   }
   bool isNil = isOptional(from) && source.readCase(given) == none;
   if (isOptional(to)) {
-    bool succeeds =
-        isNil || retry(source, isOptional(from) ? context[from][0] : from,
-                       context[to][0]);
-    if (isNil)
+    // The innermost levels of the two correspond.
+    int excess = countOptionals(from) - countOptionals(to);
+    if (excess > 0 && !isNil)
+      return retry(source, context[from][0], to);
+    bool givesNil = isNil && excess >= 0;
+    if (givesNil)
       std::memset(target.bytes, 0, wanted.size);
-    if (succeeds)
-      target.writeCase(wanted, isNil ? none : some);
-    return succeeds;
+    else if (!retry(source, excess < 0 ? from : context[from][0],
+                    context[to][0]))
+      return false;
+    target.writeCase(wanted, givesNil ? none : some);
+    return true;
   }
   if (isReference(to) && !specializer.isClass(to) &&
       (!isOptional(from) || specializer.conforms(from, to) == Verdict::Yes))
@@ -148,12 +185,7 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target,
 
   Verdict verdict = Verdict::No;
   if (isMetatype(from) && isMetatype(to)) {
-    TypeId actual = metatypes.typeOf(source.read()),
-           goal = instanceTypeOf(context, to);
-    verdict = !actual || !goal ? Verdict::Unknown
-              : actual == goal || isReference(goal)
-                  ? specializer.conforms(actual, goal)
-                  : Verdict::No;
+    verdict = isInstanceOf(metatypes.typeOf(source.read()), to);
   } else if (isReference(from) && isReference(to)) {
     verdict = specializer.conforms(from, to);
   } else if (llvm::any_of(std::array{from, to}, [&](TypeId type) {
@@ -169,6 +201,40 @@ bool Caster::cast(Machine &machine, Place source, TypeId from, Place target,
   return true;
 }
 
+std::pair<Datum, Datum> Translator::cast(Datum source, TypeId from, TypeId to,
+                                         bool isExact) {
+  Datum result = emit.undefined(layouts.of(to));
+  if (!emit.isOpen())
+    return {result, result};
+  bool needsSelf = hasDynamicSelf(context, from) || hasDynamicSelf(context, to);
+  if (Verdict verdict = Caster(*this).decideByTypes(from, to);
+      verdict != Verdict::Unknown && !isExact && !needsSelf) {
+    if (verdict == Verdict::Yes)
+      emit.retain(result = source);
+    return {result, emit.constant(layouts.flag, verdict == Verdict::Yes)};
+  }
+  const MemoryLayout &both =
+      layouts.recordOf({&result.layout(), &layouts.flag});
+  Datum outcome = emit.act(
+      both,
+      {source, needsSelf ? dynamicSelf() : emit.constant(layouts.metatype, 0)},
+      [=, this, flag = both.part(1).offset](Invocation call) {
+        Machine &machine = call.machine;
+        TypeId self = metatypes.typeOf(call.word(1)),
+               given = replaceDynamicSelf(context, from, self),
+               wanted = replaceDynamicSelf(context, to, self);
+        bool mayFit =
+            !isExact || (specializer.isClass(wanted)
+                             ? machine.dynamicTypeOf(call.word(0)) == wanted
+                             : metatypes.typeOf(call.word(0)) ==
+                                   instanceTypeOf(context, wanted));
+        (call.result() + flag)
+            .write(mayFit && Caster(*this).cast(machine, call[0], given,
+                                                call.result(), wanted));
+      });
+  return {emit.part(outcome, 0), emit.part(outcome, 1)};
+}
+
 void Translator::translateCast(const Op &op) {
   PhraseView phrase = body().phraseOf(op);
   bool isAddress = op.opcode() == Opcode::CheckedCastAddrBr ||
@@ -176,43 +242,19 @@ void Translator::translateCast(const Op &op) {
   // Older compilers write no source type, and SIL types for formal ones.
   SmallVector<TypeId, 2> written;
   for (auto [kind, operand] : llvm::zip(phrase.shape.kinds, phrase.operands))
-    if (kind == OperandKind::FormalType || kind == OperandKind::Type)
-      written.push_back(rules.objectTypeOf(body().resolve(TypeId(operand))));
+    if (kind == OperandKind::FormalType || kind == OperandKind::Type) {
+      TypeId type = body().resolve(TypeId(operand));
+      bool isSelf = type && context[type].is(Modifier::DynamicSelf);
+      written.push_back(isSelf ? type : rules.objectTypeOf(type));
+    }
   TypeId from = written.size() > 1 ? written[0]
                                    : rules.objectTypeOf(op.operand(0).type),
          to = written.empty() ? TypeId() : written.back();
   Datum source = isAddress ? emit.load(operand(op), layouts.of(from))
                            : emit.retype(operand(op), layouts.of(from));
-  Datum result = emit.undefined(layouts.of(to)), succeeds;
+  auto [result, succeeds] = cast(source, from, to, op.has(Flag::Exact));
   if (!emit.isOpen())
     return;
-
-  // The result of either way is a copy.
-  if (Verdict verdict = Caster(*this).decideByTypes(from, to);
-      verdict != Verdict::Unknown && !op.has(Flag::Exact)) {
-    succeeds = emit.constant(layouts.flag, verdict == Verdict::Yes);
-    if (verdict == Verdict::Yes)
-      emit.retain(result = source);
-  } else {
-    const MemoryLayout &both =
-        layouts.recordOf({&result.layout(), &layouts.flag});
-    Datum outcome = emit.act(
-        both, source,
-        [this, from, to, isExact = op.has(Flag::Exact),
-         flag = both.part(1).offset](Invocation call) {
-          Machine &machine = call.machine;
-          bool isClass = specializer.isClass(to);
-          bool mayFit =
-              !isExact || (isClass ? machine.dynamicTypeOf(call.word(0)) == to
-                                   : metatypes.typeOf(call.word(0)) ==
-                                         instanceTypeOf(context, to));
-          (call.result() + flag)
-              .write(mayFit && Caster(*this).cast(machine, call[0], from,
-                                                  call.result(), to));
-        });
-    result = emit.part(outcome, 0);
-    succeeds = emit.part(outcome, 1);
-  }
 
   Datum target = isAddress ? operand(op, 1) : Datum();
   bool keepsSource = op.has(Flag::CopyOnSuccess, Flag::Copy);

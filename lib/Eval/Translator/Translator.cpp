@@ -82,6 +82,17 @@ const MemoryLayout &Translator::pointeeOf(const OpOperand &address) {
   return layouts.of(rules.pointeeOf(address.type));
 }
 
+const MemoryLayout &Translator::requireKnown(const MemoryLayout &layout) {
+  return emit.undefined(layout).layout();
+}
+
+Datum Translator::addressOfPart(Datum whole, const MemoryLayout &layout,
+                                uint32_t index) {
+  emit.part(emit.undefined(layout), index);
+  return emit.isOpen() ? emit.displace(whole, layout.part(index).offset)
+                       : emit.unit();
+}
+
 Datum Translator::refuseInstruction(const Op &op) {
   return emit.refuse("cannot run '" + body().mnemonicOf(op) + "'");
 }
@@ -113,6 +124,8 @@ void Translator::translate(const Op &op) {
     // A closure's type may be unknown, but not its layout.
     return define(op, emit.record(valuesOf(op.operands)));
   case Struct:
+    if (layouts.of(op.type).is(MemoryLayout::Kind::Opaque))
+      return define(op, emit.refuse(whyUnknown(context, layouts.of(op.type))));
     return define(op, emit.compose(layouts.of(op.type), valuesOf(op.operands)));
   case TupleElement:
   case Field:
@@ -213,11 +226,10 @@ void Translator::translateOther(const Op &op) {
 
   case IndexAddr:
   case IndexRawPointer:
-    return define(
-        op,
-        emit.index(
-            operand(op), computeInteger(Builtin::SExt, operand(op, 1), {}),
-            op.opcode() == IndexAddr ? pointeeOf(op.operand(0)).stride() : 1));
+    return define(op, emit.index(operand(op), signExtend(operand(op, 1)),
+                                 op.opcode() == IndexAddr
+                                     ? pointeeOf(op.operand(0)).stride()
+                                     : 1));
   case BaseAddrForOffset:
     return define(op, emit.constant(layouts.pointer, 0));
   case StringLiteral:

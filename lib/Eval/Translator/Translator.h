@@ -34,6 +34,8 @@ struct CallRequest {
   TypeId substitutions;
   /// Whether this is the body of a routine, and so cannot be a call of it.
   bool mustInline = false;
+  /// How many closures it has gone through.
+  unsigned numClosures = 0;
 };
 
 /// Unoptimized generic code is mostly small calls and copies between stack
@@ -167,6 +169,10 @@ private:
   TypeId writtenType(const Op &op, unsigned n = 0);
   /// That of what an address points to.
   const MemoryLayout &pointeeOf(const OpOperand &address);
+  /// Refuses a layout that is not known, and gives it back.
+  const MemoryLayout &requireKnown(const MemoryLayout &layout);
+  /// Refuses a layout that has no such part.
+  Datum addressOfPart(Datum whole, const MemoryLayout &layout, uint32_t index);
   Datum refuseInstruction(const Op &op);
 
   // ControlFlow.cpp
@@ -209,7 +215,6 @@ private:
   // Objects.cpp
   void translateMemory(const Op &op);
   bool translateObject(const Op &op);
-  bool translateExistential(const Op &op);
   void assign(Datum value, Datum address);
   Datum box(Datum contents, MemoryBlock::Kind kind = MemoryBlock::Kind::Box);
   void allocateObject(const Op &op);
@@ -217,8 +222,19 @@ private:
   Datum strengthen(Datum reference, bool isWeak);
   Datum dynamicTypeOf(Datum reference);
   Datum dynamicSelf();
+  Datum typeOfValue(const Op &op);
+
+  // Existentials.cpp
+  bool translateExistential(const Op &op);
+  Datum innermostTypeOf(Datum reference);
+  Datum unshare(Datum reference);
   void open(const Op &op, Datum type, std::function<Datum(TypeId)> project);
   void chooseType(Datum type, std::function<void(TypeId)> sequel);
+
+  // Destructors.cpp
+  Routine *deinitializerOfStruct(const Implementation &deinitializer,
+                                 const MemoryLayout &layout);
+  void dropDeinitializer(const Op &op);
   Destructor findDestructor(const MemoryLayout &object);
 
   // Globals.cpp
@@ -266,6 +282,9 @@ private:
                       ArrayRef<Datum> operands);
   Datum computeDirectly(TypedBuiltin builtin, const MemoryLayout &result,
                         ArrayRef<Datum> operands);
+  Datum extendToWord(Builtin extension, Datum x);
+  Datum signExtend(Datum x) { return extendToWord(Builtin::SExt, x); }
+  Datum zeroExtend(Datum x) { return extendToWord(Builtin::ZExt, x); }
   Datum computeInteger(Builtin builtin, Datum x, Datum y);
   Datum computeMath(TypedMathFunction function, const MemoryLayout &result,
                     ArrayRef<Datum> operands);
@@ -302,15 +321,21 @@ private:
   void freezeResults(CallRequest &request);
 
   // Casts.cpp
+  /// Gives a copy of the value as the other type, and whether there is one.
+  std::pair<Datum, Datum> cast(Datum source, TypeId from, TypeId to,
+                               bool isExact = false);
   void translateCast(const Op &op);
 
   // KeyPaths.cpp
+  Datum addKeyPath(KeyPath path, Data indices);
+  void chooseKeyPath(Datum object, std::function<void(const KeyPath &)> sequel);
   void makeKeyPath(const Op &op);
+  void appendKeyPaths(Datum root, Datum leaf, Continuation next);
   bool applyKeyPath(StringRef name, const CallRequest &request);
   struct Projection;
   void project(Projection projection, std::function<void(Projection)> sequel);
   void projectComputed(Projection projection,
-                       std::function<void(Projection)> sequel);
+                       const std::function<void(Projection)> &sequel);
 
   Context &context = specializer.context;
   TypeRules &rules = specializer.rules;

@@ -11,6 +11,7 @@ extension Differentiable where TangentVector == Self {
   public mutating func move(by offset: Self) { self += offset }
 }
 
+@_semantics("autodiff.nonvarying")
 public func withoutDerivative<T>(at x: T) -> T { x }
 
 /// The JVP of a function that has only a VJP calls this.

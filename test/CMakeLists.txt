@@ -2,7 +2,7 @@ find_package(GTest REQUIRED CONFIG)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 foreach(layer IR Text Verify Binary Harness Mangle Link Eval Builder Frontend CAPI Execution Lower
-              Toolchain)
+              Report Toolchain)
   if(TARGET Witness::${layer} OR NOT EXISTS ${PROJECT_SOURCE_DIR}/lib/${layer})
     add_subdirectory(unit/${layer})
   endif()

@@ -6,6 +6,7 @@
 #include "witness-c/Body.h"
 #include "witness-c/Execution.h"
 #include "witness-c/Function.h"
+#include "witness-c/Gradcheck.h"
 #include "witness-c/Lookup.h"
 #include "witness-c/Lower.h"
 #include "witness-c/Module.h"

@@ -1,8 +1,9 @@
-witness_add_layer(CAPI SHARED USES Frontend Eval Lower Harness SOURCES
+witness_add_layer(CAPI SHARED USES Frontend Eval Report Lower Harness SOURCES
   Body.cpp
   Core.cpp
   Execution.cpp
   Function.cpp
+  Gradcheck.cpp
   Lookup.cpp
   Lower.cpp
   Module.cpp

@@ -1,12 +1,16 @@
-witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Lower Harness Toolchain
-                  SOURCES
+witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Report Lower Harness
+                  Toolchain SOURCES
   Command.cpp
   Demangle.cpp
   Diff.cpp
   Driver.cpp
   Emit.cpp
   Explain.cpp
-  Gradcheck.cpp
+  Gradcheck/Gradcheck.cpp
+  Gradcheck/JsonReport.cpp
+  Gradcheck/Points.cpp
+  Gradcheck/Quarantine.cpp
+  Gradcheck/Reproducer.cpp
   Json.cpp
   Link.cpp
   List.cpp

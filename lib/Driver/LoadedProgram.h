@@ -22,9 +22,6 @@ public:
 
   /// The witnesses of an original that have derivatives, in any module.
   std::vector<Provided<Witness>> findDefinitions(NameId original);
-  /// A name for each parameter of a function, as `x`, or else as `#0`.
-  SmallVector<std::string> nameParameters(const FunctionRef &function,
-                                          const Module *client);
   Provider &providerOf(const Module *module) { return *providers[module]; }
 
   Context &context;
@@ -35,11 +32,6 @@ private:
   std::optional<ModuleList> list;
   llvm::DenseMap<const Module *, Provider *> providers;
 };
-
-/// A name for each semantic result: `value`, or `value.0` and so on, and then
-/// those of the inout parameters.
-SmallVector<std::string> nameResults(Context &context, TypeId function,
-                                     ArrayRef<std::string> parameterNames);
 
 } // namespace witness
 

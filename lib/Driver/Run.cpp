@@ -5,6 +5,7 @@
 #include "witness/Eval/Derivative.h"
 #include "witness/IR/FunctionType.h"
 #include "witness/Link/Names.h"
+#include "witness/Report/ValueNames.h"
 #include "witness/Support/Status.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -132,8 +133,8 @@ absl::Status Runner::findFunction() {
         "'; give a symbol: " + llvm::join(symbols, ", "));
   }
   function = {module[found[0]], &module};
-  parameterNames =
-      program.nameParameters({function->name, function->type}, &module);
+  parameterNames = nameParameters(program.program(),
+                                  {function->name, function->type}, &module);
   resultNames = nameResults(context, function->type, parameterNames);
   return absl::OkStatus();
 }

@@ -79,3 +79,10 @@ Lookup<Function> ModuleSet::findFunction(StringRef name) {
 absl::StatusOr<std::vector<const Module *>> ModuleSet::typeInformation() {
   return unlessFaulty(searchPath.typeInformation());
 }
+
+absl::StatusOr<std::vector<const Module *>> ModuleSet::modules() {
+  std::vector<const Module *> all;
+  for (Provider &provider : searchPath.providers())
+    all.push_back(&provider.module());
+  return unlessFaulty(std::move(all));
+}

@@ -27,6 +27,8 @@ public:
   [[gnu::cold, gnu::noinline]] Diagnostic &
   report(Diag kind, Location location, const Arguments &...arguments) {
     Diagnostic &diagnostic = diagnostics.report(kind, location, arguments...);
+    if (current.first == "function" && current.second)
+      diagnostic.function = context[current.second];
     if (!module.context.sources.hasText(location) && current.second)
       diagnostic.note({}, "in {0} '@{1}'", current.first,
                       context[current.second]);

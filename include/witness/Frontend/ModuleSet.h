@@ -36,6 +36,8 @@ public:
 
   /// Modules with the declarations and tables of all that were added.
   absl::StatusOr<std::vector<const Module *>> typeInformation();
+  /// The same modules, read in full.
+  absl::StatusOr<std::vector<const Module *>> modules();
 
   Context &context;
 

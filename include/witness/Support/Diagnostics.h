@@ -50,6 +50,8 @@ struct Diagnostic {
   Location location;
   std::string message;
   std::vector<Note> notes;
+  /// The symbol of the function in which the verifier found it, if in one.
+  std::string function;
 };
 
 class Diagnostics {

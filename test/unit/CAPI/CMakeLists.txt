@@ -1,1 +1,1 @@
-witness_add_unit_test(CAPI SOURCES BodyTest.cpp CAPITest.cpp)
+witness_add_unit_test(CAPI SOURCES BodyTest.cpp CAPITest.cpp GradcheckTest.cpp)

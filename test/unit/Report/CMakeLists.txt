@@ -1,0 +1,1 @@
+witness_add_unit_test(Report SOURCES FormatsTest.cpp)

@@ -19,7 +19,7 @@ static std::string collapseSpaces(StringRef text) {
   return llvm::join(words, " ");
 }
 
-/// Such as `closure in fit(Double) -> Double wrt: x`. It always has types, so
+/// Such as `scale(Double) -> Double wrt: x`. It always has types, so
 /// that a new overload does not change it, and has no ordinal such as `#2`.
 /// Witnesses may thus share a key, and then have an entry each.
 static std::string keyOf(Program &program, const Provided<Witness> &witness) {

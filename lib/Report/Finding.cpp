@@ -48,8 +48,8 @@ static ObstacleInfo describeObstacle(WitnessCheck::Obstacle obstacle) {
     using enum WitnessCheck::Obstacle;
   case CannotRun:
     return {"cannot-run",
-            "give Swift sources rather than SIL, or missing modules with -I; "
-            "otherwise move what cannot run out of the function"};
+            "give Swift sources rather than SIL, and other modules with -I; if "
+            "that does not help, accept it with --write-baseline"};
   case Limit:
     return {"limit", "check a smaller function that shares its code, or give "
                      "cheaper arguments with --points"};

@@ -14,7 +14,7 @@ using Slopes = GradientFault::Slopes;
 
 namespace {
 constexpr int plotWidth = 800, plotHeight = 480;
-constexpr int plotLeft = 110, plotRight = 770, plotTop = 116, plotBottom = 420;
+constexpr int plotLeft = 130, plotRight = 770, plotTop = 116, plotBottom = 420;
 
 /// Maps a range of numbers to one of pixels.
 class Axis {
@@ -67,11 +67,13 @@ SmallVector<std::pair<double, std::string>> Axis::ticks() const {
   for (double multiple : {5, 2, 1})
     if (multiple * decade >= least)
       step = multiple * decade;
+  // Enough to tell neighbours apart, which differ by `step` in at most 10.
+  int digits = std::max(6, 2 - int(std::floor(std::log10(step))));
   SmallVector<std::pair<double, std::string>> ticks;
   for (auto n = int64_t(std::ceil(low / step)); n * step <= high; ++n)
     if (double number = n * step * unit; std::isfinite(number))
-      ticks.emplace_back(number,
-                         llvm::formatv("{0}", llvm::format("%.14g", number)));
+      ticks.emplace_back(
+          number, llvm::formatv("{0}", llvm::format("%.*g", digits, number)));
   return ticks;
 }
 

@@ -137,6 +137,7 @@ TEST_F(ReportTest, PlotsHaveFiniteCoordinates) {
     EXPECT_THAT(plot(curve),
                 testing::AllOf(HasSubstr("true slope"), Not(HasSubstr("nan")),
                                Not(HasSubstr("INF"))));
+  EXPECT_THAT(plot({{0, -1.2e14, 1.2e14}}), HasSubstr(">-5e+13<"));
   EXPECT_THAT(plot({}), HasSubstr("no slopes"));
   EXPECT_THAT(plot({{0, NAN, NAN}}), HasSubstr("no slopes"));
 }

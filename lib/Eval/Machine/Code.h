@@ -5,7 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
-#include "witness/Support/Id.h"
+#include "witness/IR/Ids.h"
 #include "witness/Support/LLVM.h"
 #include "llvm/ADT/FunctionExtras.h"
 

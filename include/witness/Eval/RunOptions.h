@@ -32,7 +32,8 @@ struct Trace {
   bool sawNarrowFloat = false, roundedNarrowly = false;
   /// What happened to floats with a slope: one was compared, became an integer
   /// or bits, went where it cannot be followed, or was declared to have none.
-  bool comparedSlope = false, roundedSlope = false, lostSlope = false, frozeSlope = false;
+  bool comparedSlope = false, roundedSlope = false, lostSlope = false,
+       frozeSlope = false;
   /// Turns on the two below.
   bool isDetailed = false;
   llvm::MapVector<uint64_t, Comparison> comparisons;

@@ -21,7 +21,8 @@ struct RuntimeValue {
     Case,
     /// A handle that lasts until its interpreter is reset.
     Closure,
-    /// Sample function number `index`: a smooth one that mixes all its arguments.
+    /// Sample function number `index`: a smooth one that mixes all its
+    /// arguments.
     Sample,
   };
 
@@ -51,14 +52,16 @@ SmallVector<Scalar *, 8> leavesOf(llvm::MutableArrayRef<RuntimeValue> values);
 Numbers numbersOf(ArrayRef<RuntimeValue> values);
 /// The scalars of a tangent at the places that `shape` has. What an empty array
 /// or `nil` leaves out is zero.
-SmallVector<Scalar, 8> scalarsLike(ArrayRef<RuntimeValue> shape, ArrayRef<RuntimeValue> values);
-Numbers numbersLike(ArrayRef<RuntimeValue> shape, ArrayRef<RuntimeValue> values);
+SmallVector<Scalar, 8> scalarsLike(ArrayRef<RuntimeValue> shape,
+                                   ArrayRef<RuntimeValue> values);
+Numbers numbersLike(ArrayRef<RuntimeValue> shape,
+                    ArrayRef<RuntimeValue> values);
 
 /// The shortest text that reads back as the same number of its type.
 std::string spell(Scalar number, bool isSigned = true);
 
-/// Such as `1.5`, `(x: 1.0, y: 2.0)`, `[1, 2]`, `nil`, `.linear(slope: 2.0)` or `f3`.
-/// The value must be of the type.
+/// Such as `1.5`, `(x: 1.0, y: 2.0)`, `[1, 2]`, `nil`, `.linear(slope: 2.0)` or
+/// `f3`. The value must be of the type.
 std::string spell(const RuntimeValue &value, const TypeInfo &type);
 
 /// Reads one value for each type from words that `spell` gave. Labels may be

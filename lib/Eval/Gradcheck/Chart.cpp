@@ -45,20 +45,26 @@ witness::locateLeaf(ArrayRef<RuntimeValue> values,
   return {owner, path};
 }
 
-static void appendChannels(const RuntimeValue &value, const TypeInfo &type, uint64_t channel, SmallVectorImpl<uint64_t> &channels) {
+static void appendChannels(const RuntimeValue &value, const TypeInfo &type,
+                           uint64_t channel,
+                           SmallVectorImpl<uint64_t> &channels) {
   constexpr uint64_t prime = 0x100000001B3;
   if (value.kind == RuntimeValue::Kind::Scalar)
     channels.push_back(channel);
   for (auto [index, element] : llvm::enumerate(value.elements))
-    appendChannels(element, typeOfElement(type, value, index), channel * prime + (type.isList() ? 0 : index) + 1, channels);
+    appendChannels(element, typeOfElement(type, value, index),
+                   channel * prime + (type.isList() ? 0 : index) + 1, channels);
 }
 
 /// Nearly always each coordinate is added to one leaf. One run that carries a
 /// slope of its own for each shows that, and to which.
-static bool findSelection(Interpreter &interpreter, const RuntimeValue &value, const TypeInfo &type,
-                          RuntimeValue tangent, llvm::MutableArrayRef<Direction> directions) {
+static bool findSelection(Interpreter &interpreter, const RuntimeValue &value,
+                          const TypeInfo &type, RuntimeValue tangent,
+                          llvm::MutableArrayRef<Direction> directions) {
   // No sum or multiple of some of these is another.
-  auto tagOf = [](size_t coordinate) { return std::log(double(coordinate) + std::numbers::pi); };
+  auto tagOf = [](size_t coordinate) {
+    return std::log(double(coordinate) + std::numbers::pi);
+  };
   for (auto [coordinate, leaf] : llvm::enumerate(leavesOf(tangent)))
     leaf->slope = tagOf(coordinate);
   llvm::SaveAndRestore carry(interpreter.options.carry, Carry::Slopes);
@@ -70,7 +76,8 @@ static bool findSelection(Interpreter &interpreter, const RuntimeValue &value, c
     double coordinate = std::round(std::exp(leaf->slope) - std::numbers::pi);
     if (leaf->slope == 0)
       continue;
-    if (!(coordinate >= 0 && coordinate < double(directions.size())) || tagOf(size_t(coordinate)) != leaf->slope)
+    if (!(coordinate >= 0 && coordinate < double(directions.size())) ||
+        tagOf(size_t(coordinate)) != leaf->slope)
       return false;
     directions[size_t(coordinate)].emplace_back(position, 1);
   }
@@ -80,8 +87,9 @@ static bool findSelection(Interpreter &interpreter, const RuntimeValue &value, c
 }
 
 /// By differences, since a move often has a case of its own for no offset.
-static absl::StatusOr<Direction> findDirection(Interpreter &interpreter, const RuntimeValue &value, const TypeInfo &type,
-                                               RuntimeValue tangent, size_t coordinate) {
+static absl::StatusOr<Direction>
+findDirection(Interpreter &interpreter, const RuntimeValue &value,
+              const TypeInfo &type, RuntimeValue tangent, size_t coordinate) {
   constexpr double step = 0x1p-16;
   Scalar &offset = *leavesOf(tangent)[coordinate];
   if (!offset.type.isFloat)
@@ -95,7 +103,8 @@ static absl::StatusOr<Direction> findDirection(Interpreter &interpreter, const R
       return moved.status();
     ends[side] = numbersOf(*moved);
   }
-  if (ends[0].size() != numbersOf(value).size() || ends[0].size() != ends[1].size())
+  if (ends[0].size() != numbersOf(value).size() ||
+      ends[0].size() != ends[1].size())
     return absl::UnimplementedError("'move(by:)' changes the shape of a value");
 
   Direction direction;
@@ -103,21 +112,28 @@ static absl::StatusOr<Direction> findDirection(Interpreter &interpreter, const R
     if (!std::islessgreater(low, high))
       continue;
     // Only rounding would blur a sum.
-    double slope = (high - low) / (2 * step), blur = DBL_EPSILON * (std::abs(high) + step) / step;
+    double slope = (high - low) / (2 * step),
+           blur = DBL_EPSILON * (std::abs(high) + step) / step;
     direction.emplace_back(at, std::abs(slope - 1) <= blur ? 1 : slope);
   }
   return direction;
 }
 
-absl::StatusOr<Chart> Chart::at(Interpreter &interpreter, ArrayRef<RuntimeValue> values,
-                                ArrayRef<const TypeInfo *> types, ArrayRef<uint32_t> selected) {
+absl::StatusOr<Chart> Chart::at(Interpreter &interpreter,
+                                ArrayRef<RuntimeValue> values,
+                                ArrayRef<const TypeInfo *> types,
+                                ArrayRef<uint32_t> selected) {
   Chart chart;
   for (uint32_t index : selected) {
-    const TypeInfo &type = *types[index], &tangent = interpreter.tangentOf(type);
-    absl::StatusOr<RuntimeValue> zero = uniformTangent(values[index], type, tangent, 0);
+    const TypeInfo &type = *types[index],
+                   &tangent = interpreter.tangentOf(type);
+    absl::StatusOr<RuntimeValue> zero =
+        uniformTangent(values[index], type, tangent, 0);
     if (!zero.ok())
-      return absl::InvalidArgumentError("cannot make a tangent of '" +
-                                        (type.type ? spell(interpreter.program.context, type.type) : "?") + "'");
+      return absl::InvalidArgumentError(
+          "cannot make a tangent of '" +
+          (type.type ? spell(interpreter.program.context, type.type) : "?") +
+          "'");
     size_t first = chart.size();
     appendChannels(*zero, tangent, index + 1, chart.channels);
     chart.directions.resize(chart.channels.size());
@@ -126,7 +142,8 @@ absl::StatusOr<Chart> Chart::at(Interpreter &interpreter, ArrayRef<RuntimeValue>
       own[0] = {{0, 1}};
     else if (!findSelection(interpreter, values[index], type, *zero, own))
       for (auto [coordinate, direction] : llvm::enumerate(own)) {
-        absl::StatusOr<Direction> found = findDirection(interpreter, values[index], type, *zero, coordinate);
+        absl::StatusOr<Direction> found =
+            findDirection(interpreter, values[index], type, *zero, coordinate);
         if (!found.ok())
           return found.status();
         direction = std::move(*found);

@@ -10,7 +10,9 @@ namespace witness {
 /// The way to an element, such as `.x` or `[2]`.
 std::string spellStep(const TypeInfo &type, size_t position);
 /// Which of the values a leaf is in, and the way to it, such as `.points[2].x`.
-std::pair<size_t, std::string> locateLeaf(ArrayRef<RuntimeValue> values, ArrayRef<const TypeInfo *> types, size_t leaf);
+std::pair<size_t, std::string> locateLeaf(ArrayRef<RuntimeValue> values,
+                                          ArrayRef<const TypeInfo *> types,
+                                          size_t leaf);
 
 /// Weights on some leaves of values.
 using Direction = SmallVector<std::pair<uint32_t, double>, 1>;
@@ -18,8 +20,10 @@ using Direction = SmallVector<std::pair<uint32_t, double>, 1>;
 /// The tangent space of the selected ones of some values. Its coordinates are
 /// the leaves of their tangents, and `move(by:)` says what each means.
 struct Chart {
-  static absl::StatusOr<Chart> at(Interpreter &interpreter, ArrayRef<RuntimeValue> values,
-                                  ArrayRef<const TypeInfo *> types, ArrayRef<uint32_t> selected);
+  static absl::StatusOr<Chart> at(Interpreter &interpreter,
+                                  ArrayRef<RuntimeValue> values,
+                                  ArrayRef<const TypeInfo *> types,
+                                  ArrayRef<uint32_t> selected);
 
   size_t size() const { return directions.size(); }
   /// The tangents with these coordinates.

@@ -15,26 +15,41 @@ struct Misfit {
 };
 } // namespace
 
-static std::optional<Misfit> findMisfit(const RuntimeValue &tangent, const RuntimeValue &shape, const TypeInfo &type) {
+static std::optional<Misfit> findMisfit(const RuntimeValue &tangent,
+                                        const RuntimeValue &shape,
+                                        const TypeInfo &type) {
   size_t count = tangent.elements.size();
   if (type.isArray() && count && count != shape.elements.size())
     return Misfit{"", count, shape.elements.size()};
-  for (size_t index = 0; tangent.index == shape.index && index < std::min(count, shape.elements.size()); ++index)
-    if (std::optional<Misfit> inner = findMisfit(tangent.elements[index], shape.elements[index], typeOfElement(type, shape, index))) {
+  for (size_t index = 0; tangent.index == shape.index &&
+                         index < std::min(count, shape.elements.size());
+       ++index)
+    if (std::optional<Misfit> inner =
+            findMisfit(tangent.elements[index], shape.elements[index],
+                       typeOfElement(type, shape, index))) {
       inner->path = spellStep(type, index) + inner->path;
       return inner;
     }
   return std::nullopt;
 }
 
-void WitnessChecker::checkShape(const Claim &claim, const RuntimeValues &tangents) {
+void WitnessChecker::checkShape(const Claim &claim,
+                                const RuntimeValues &tangents) {
   bool isVJP = claim.derivative->kind == DerivativeKind::VJP;
   const Chart &chart = targetOf(*claim.derivative);
-  for (auto [tangent, shape, type, index] : llvm::zip(tangents, chart.zeros, chart.tangentTypes, isVJP ? subject.parameters : subject.results)) {
+  for (auto [tangent, shape, type, index] :
+       llvm::zip(tangents, chart.zeros, chart.tangentTypes,
+                 isVJP ? subject.parameters : subject.results)) {
     std::optional<Misfit> misfit = findMisfit(tangent, shape, *type);
     // A tangent type that is written by hand may allow other shapes.
-    if (!misfit || !absl::IsAborted(subject.startAfresh().move((isVJP ? point->arguments : point->results)[index],
-                                                               *(isVJP ? subject.parameterTypes : subject.resultTypes)[index], tangent).status()))
+    if (!misfit ||
+        !absl::IsAborted(
+            subject.startAfresh()
+                .move((isVJP ? point->arguments : point->results)[index],
+                      *(isVJP ? subject.parameterTypes
+                              : subject.resultTypes)[index],
+                      tangent)
+                .status()))
       continue;
     GradientFault &fault = suspect(FaultKind::Shape, claim).fault;
     (isVJP ? fault.parameter : fault.result) = index;
@@ -46,7 +61,9 @@ void WitnessChecker::checkShape(const Claim &claim, const RuntimeValues &tangent
 }
 
 /// Gives whether the linear map has given what is expected of it.
-bool WitnessChecker::compare(FaultKind kind, Claim claim, const absl::StatusOr<RuntimeValues> &given, ArrayRef<double> expected) {
+bool WitnessChecker::compare(FaultKind kind, Claim claim,
+                             const absl::StatusOr<RuntimeValues> &given,
+                             ArrayRef<double> expected) {
   if (absl::IsAborted(given.status()) || absl::IsUnknown(given.status())) {
     suspect(kind, claim).fault.trap = messageOf(given.status());
     return false;
@@ -60,10 +77,15 @@ bool WitnessChecker::compare(FaultKind kind, Claim claim, const absl::StatusOr<R
   for (double number : expected)
     largest = std::max(largest, std::abs(number));
   for (auto [output, number, wanted] : llvm::enumerate(computed, expected)) {
-    // The same sum may be taken in another order. What overflows is checked apart.
+    // The same sum may be taken in another order. What overflows is checked
+    // apart.
     constexpr double share = 1e-9, cancelled = 1e-13, underflow = 1e-280;
-    if (targetOf(*claim.derivative).directions[output].empty() || !std::isfinite(number - wanted) ||
-        std::abs(number - wanted) <= (point->isNarrow ? 1e3 : 1) * (share * std::abs(wanted) + cancelled * largest) + underflow)
+    if (targetOf(*claim.derivative).directions[output].empty() ||
+        !std::isfinite(number - wanted) ||
+        std::abs(number - wanted) <=
+            (point->isNarrow ? 1e3 : 1) *
+                    (share * std::abs(wanted) + cancelled * largest) +
+                underflow)
       continue;
     claim.output = output;
     if (claim.derivative->kind == DerivativeKind::VJP)
@@ -80,21 +102,27 @@ bool WitnessChecker::compare(FaultKind kind, Claim claim, const absl::StatusOr<R
 static RuntimeValues scaled(RuntimeValues values, double factor) {
   for (Scalar *leaf : leavesOf(values))
     if (leaf->type.isFloat)
-      *leaf = Scalar::real(leaf->type, leaf->asReal() * factor, Precision::Wide);
+      *leaf =
+          Scalar::real(leaf->type, leaf->asReal() * factor, Precision::Wide);
   return values;
 }
 
 void WitnessChecker::checkRepeatedCalls(const Claim &claim) {
   const Derivative &derivative = *claim.derivative;
-  absl::StatusOr<Derivative::Linearization> linearization = subject.linearize(derivative, point->arguments);
-  auto apply = [&](const RuntimeValues &seeds) { return subject.apply(derivative, linearization->map, seeds); };
-  absl::StatusOr<RuntimeValues> first = linearization.ok() ? apply(claim.seeds) : linearization.status();
+  absl::StatusOr<Derivative::Linearization> linearization =
+      subject.linearize(derivative, point->arguments);
+  auto apply = [&](const RuntimeValues &seeds) {
+    return subject.apply(derivative, linearization->map, seeds);
+  };
+  absl::StatusOr<RuntimeValues> first =
+      linearization.ok() ? apply(claim.seeds) : linearization.status();
   if (!first.ok())
     return;
   Numbers answer = numbersLike(targetOf(derivative).zeros, *first);
   if (!compare(FaultKind::SecondCall, claim, apply(claim.seeds), answer))
     return;
-  if (previous && subject.linearizeAgain(derivative, previous->arguments).ok() &&
+  if (previous &&
+      subject.linearizeAgain(derivative, previous->arguments).ok() &&
       !compare(FaultKind::Interference, claim, apply(claim.seeds), answer))
     return;
 
@@ -112,14 +140,20 @@ void WitnessChecker::checkRepeatedCalls(const Claim &claim) {
   }
 }
 
-void WitnessChecker::checkZeroSeed(const Claim &claim, const RuntimeValues &sparse, const RuntimeValues &dense) {
+void WitnessChecker::checkZeroSeed(const Claim &claim,
+                                   const RuntimeValues &sparse,
+                                   const RuntimeValues &dense) {
   const Derivative &derivative = *claim.derivative;
-  bool isAllZero = llvm::all_of(numbersOf(sparse), [](double x) { return x == 0; });
-  absl::StatusOr<RuntimeValues> expected = isAllZero ? RuntimeValues() : subject.runDerivative(derivative, point->arguments, dense);
+  bool isAllZero =
+      llvm::all_of(numbersOf(sparse), [](double x) { return x == 0; });
+  absl::StatusOr<RuntimeValues> expected =
+      isAllZero ? RuntimeValues()
+                : subject.runDerivative(derivative, point->arguments, dense);
   Claim other = claim;
   other.seeds = sparse;
   if (expected.ok())
-    compare(FaultKind::Zero, other, subject.runDerivative(derivative, point->arguments, sparse),
+    compare(FaultKind::Zero, other,
+            subject.runDerivative(derivative, point->arguments, sparse),
             numbersLike(targetOf(derivative).zeros, *expected));
 }
 
@@ -138,9 +172,11 @@ void WitnessChecker::checkZeroSeeds(const Claim &claim) {
   // A caller that uses one member of a result leaves `.zero` in the others.
   RuntimeValues sparse = claim.seeds, dense = claim.seeds;
   unsigned left = 8;
-  auto visit = [&](auto &recurse, RuntimeValue &part, RuntimeValue &twin, const TypeInfo &type, bool isWhole) -> void {
+  auto visit = [&](auto &recurse, RuntimeValue &part, RuntimeValue &twin,
+                   const TypeInfo &type, bool isWhole) -> void {
     absl::StatusOr<RuntimeValue> zero = subject.startAfresh().zero(type);
-    if (!left || suspects.size() != numSuspects || !zero.ok() || numbersOf(*zero).size() == numbersOf(part).size())
+    if (!left || suspects.size() != numSuspects || !zero.ok() ||
+        numbersOf(*zero).size() == numbersOf(part).size())
       return;
     if (!isWhole) {
       --left;
@@ -150,8 +186,12 @@ void WitnessChecker::checkZeroSeeds(const Claim &claim) {
       part = twin = saved;
     }
     if (initializers.of(type).empty())
-      for (size_t index = 0; index < std::min<size_t>(part.elements.size(), type.isList() ? 1 : SIZE_MAX); ++index)
-        recurse(recurse, part.elements[index], twin.elements[index], typeOfElement(type, part, index), false);
+      for (size_t index = 0;
+           index <
+           std::min<size_t>(part.elements.size(), type.isList() ? 1 : SIZE_MAX);
+           ++index)
+        recurse(recurse, part.elements[index], twin.elements[index],
+                typeOfElement(type, part, index), false);
   };
   for (auto [part, twin, type] : llvm::zip(sparse, dense, chart.tangentTypes))
     visit(visit, part, twin, *type, sparse.size() == 1);
@@ -162,10 +202,15 @@ void WitnessChecker::checkFinite(const Claim &given) {
   Claim claim = given;
   claim.seeds = scaled(claim.seeds, 0.25);
   const Derivative &derivative = *claim.derivative;
-  auto findInfinite = [&](const RuntimeValues &arguments) -> std::optional<size_t> {
-    absl::StatusOr<RuntimeValues> tangents = subject.runDerivative(derivative, arguments, claim.seeds, {Precision::Native});
-    Numbers numbers = tangents.ok() ? numbersLike(targetOf(derivative).zeros, *tangents) : Numbers();
-    const double *found = llvm::find_if(numbers, [](double x) { return !std::isfinite(x); });
+  auto findInfinite =
+      [&](const RuntimeValues &arguments) -> std::optional<size_t> {
+    absl::StatusOr<RuntimeValues> tangents = subject.runDerivative(
+        derivative, arguments, claim.seeds, {Precision::Native});
+    Numbers numbers = tangents.ok()
+                          ? numbersLike(targetOf(derivative).zeros, *tangents)
+                          : Numbers();
+    const double *found =
+        llvm::find_if(numbers, [](double x) { return !std::isfinite(x); });
     if (found == numbers.end())
       return std::nullopt;
     claim.slope = *found;
@@ -174,30 +219,46 @@ void WitnessChecker::checkFinite(const Claim &given) {
   std::optional<size_t> output = findInfinite(point->arguments);
   Trace trace;
   absl::StatusOr<RuntimeValues> values =
-      output ? subject.runOriginal(point->arguments, {.precision = Precision::Native, .trace = &trace}) : RuntimeValues();
-  if (!output || !values.ok() || trace.sawInfinity || targetOf(derivative).directions[*output].empty() ||
-      !llvm::all_of(numbersOf(*values), [](double x) { return std::isfinite(x); }))
+      output ? subject.runOriginal(
+                   point->arguments,
+                   {.precision = Precision::Native, .trace = &trace})
+             : RuntimeValues();
+  if (!output || !values.ok() || trace.sawInfinity ||
+      targetOf(derivative).directions[*output].empty() ||
+      !llvm::all_of(numbersOf(*values),
+                    [](double x) { return std::isfinite(x); }))
     return;
 
-  // It must be so around the point, and every slope there must be of a modest size.
+  // It must be so around the point, and every slope there must be of a modest
+  // size.
   RuntimeValues nearby = point->arguments;
   for (Scalar *leaf : leavesOf(nearby))
     if (leaf->type.isFloat)
-      *leaf = Scalar::real(leaf->type, leaf->asReal() + (leaf->asReal() == 0 ? 1 : leaf->asReal()) * 1e-4 * (1 + sampler.uniform()));
+      *leaf = Scalar::real(leaf->type,
+                           leaf->asReal() +
+                               (leaf->asReal() == 0 ? 1 : leaf->asReal()) *
+                                   1e-4 * (1 + sampler.uniform()));
   bool isVJP = derivative.kind == DerivativeKind::VJP;
   Numbers direction = isVJP ? unitAlong(*output) : numbersOf(claim.seeds);
-  absl::StatusOr<Carried> slopes = carry(subject, *point, point->arguments, direction),
-                          magnitudes = carry(subject, *point, point->arguments, direction, Carry::Magnitudes);
+  absl::StatusOr<Carried> slopes = carry(subject, *point, point->arguments,
+                                         direction),
+                          magnitudes = carry(subject, *point, point->arguments,
+                                             direction, Carry::Magnitudes);
   double limit = point->isNarrow ? 1e30 : 1e300;
   if (!findInfinite(nearby) || !slopes.ok() || !magnitudes.ok() ||
-      !llvm::all_of(magnitudes->slopes, [&](double size) { return size < limit; }))
+      !llvm::all_of(magnitudes->slopes,
+                    [&](double size) { return size < limit; }))
     return;
   claim.output = *output;
   claim.coordinate = isVJP ? *output : 0;
-  claim.weights = isVJP ? point->weightsOf(numbersOf(claim.seeds)) : point->weightOf(*output, 1);
+  claim.weights = isVJP ? point->weightsOf(numbersOf(claim.seeds))
+                        : point->weightOf(*output, 1);
   Estimate truth{slopes->along(claim.weights), 0};
   if (slopes->trace.lostSlope)
-    truth = isVJP ? takeDifferences(subject, *point, *output, claim.weights, Precision::Wide).local : Estimate();
+    truth = isVJP ? takeDifferences(subject, *point, *output, claim.weights,
+                                    Precision::Wide)
+                        .local
+                  : Estimate();
   if (!truth)
     return;
   findInfinite(point->arguments);

@@ -16,7 +16,9 @@ struct Quotient {
 };
 } // namespace
 
-Differences Differences::of(function_ref<std::optional<Sample>(double)> function, double scale, double epsilon) {
+Differences
+Differences::of(function_ref<std::optional<Sample>(double)> function,
+                double scale, double epsilon) {
   // From 0.3 to about 1e-9 of the scale, in a ratio that no staircase shares.
   constexpr size_t numSteps = 11, fewPaths = 5;
   constexpr double firstStep = 0.3, ratio = 0.137;
@@ -30,33 +32,43 @@ Differences Differences::of(function_ref<std::optional<Sample>(double)> function
     // A shorter step would be lost in the rounding of the number that varies.
     if (distance < 64 * epsilon * scale)
       break;
-    std::optional<Sample> before = function(-distance), after = function(distance);
+    std::optional<Sample> before = function(-distance),
+                          after = function(distance);
     if (!before || !after || !std::isfinite(after->value - before->value))
       continue;
     paths.insert(before->path);
     paths.insert(after->path);
     double central = (after->value - before->value) / (2 * distance);
-    quotient = {central, ((after->value - centre->value) - (centre->value - before->value)) / distance,
-                4 * epsilon * (centre->size + std::abs(central) * scale) / distance,
-                before->path == centre->path && after->path == centre->path};
+    quotient = {
+        central,
+        ((after->value - centre->value) - (centre->value - before->value)) /
+            distance,
+        4 * epsilon * (centre->size + std::abs(central) * scale) / distance,
+        before->path == centre->path && after->path == centre->path};
   }
 
   Differences found;
-  // A long step also jumps over a narrow branch, but that makes only a few paths.
+  // A long step also jumps over a narrow branch, but that makes only a few
+  // paths.
   found.hasManyPaths = paths.size() > fewPaths;
   for (size_t first = 0; first + 3 <= numSteps; ++first) {
     if (!ladder[first] || !ladder[first + 1] || !ladder[first + 2])
       continue;
-    const Quotient &wide = *ladder[first], &middle = *ladder[first + 1], &narrow = *ladder[first + 2];
+    const Quotient &wide = *ladder[first], &middle = *ladder[first + 1],
+                   &narrow = *ladder[first + 2];
     // The error of a quotient shrinks with the square of its step.
-    Estimate estimate{middle.central, 2 * ratio * ratio * std::abs(wide.central - middle.central) +
-                                          std::abs(middle.central - narrow.central) + narrow.noise};
+    Estimate estimate{
+        middle.central,
+        2 * ratio * ratio * std::abs(wide.central - middle.central) +
+            std::abs(middle.central - narrow.central) + narrow.noise};
     // At a kink the bend stays as the step shrinks.
-    bool isSmooth = std::abs(narrow.bend) <= std::abs(wide.bend) / 10 + 4 * estimate.doubt;
+    bool isSmooth =
+        std::abs(narrow.bend) <= std::abs(wide.bend) / 10 + 4 * estimate.doubt;
     if (wide.isOnePath && middle.isOnePath && narrow.isOnePath) {
       if (isSmooth && estimate.doubt < found.local.doubt)
         found.local = estimate;
-    } else if (found.hasManyPaths && !narrow.isOnePath && estimate.doubt < found.coarse.doubt &&
+    } else if (found.hasManyPaths && !narrow.isOnePath &&
+               estimate.doubt < found.coarse.doubt &&
                estimate.doubt < std::abs(estimate.slope) / 20) {
       found.coarse = estimate;
     }

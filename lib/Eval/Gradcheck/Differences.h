@@ -31,9 +31,11 @@ struct Differences {
   /// `function` gives the sample at a distance from the point, if there is one.
   /// `scale` is the size of the number that varies, and `epsilon` the relative
   /// error of a value.
-  static Differences of(function_ref<std::optional<Sample>(double)> function, double scale, double epsilon);
+  static Differences of(function_ref<std::optional<Sample>(double)> function,
+                        double scale, double epsilon);
 
-  /// From steps within which the code takes one way, and the function is smooth.
+  /// From steps within which the code takes one way, and the function is
+  /// smooth.
   Estimate local;
   /// From steps that each take their own way. An iteration that stops at a
   /// tolerance is a staircase, whose slope only these see.

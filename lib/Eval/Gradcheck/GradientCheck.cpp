@@ -36,7 +36,8 @@ public:
          const GradientCheckOptions &options)
       : program(program), base(base), options(options) {}
 
-  Entry check(const Provided<Witness> &witness, ArrayRef<std::string> points = {}) {
+  Entry check(const Provided<Witness> &witness,
+              ArrayRef<std::string> points = {}) {
     bool isFresh = !interpreter;
     if (isFresh)
       initializers.emplace(interpreter.emplace(program, base));
@@ -114,7 +115,8 @@ static TypeId copyType(Context &base, const Context &extension, TypeId type) {
 void ModuleChecker::checkAll(ArrayRef<Provided<Witness>> witnesses) {
   std::vector<std::vector<std::string>> points;
   for (const Provided<Witness> &witness : witnesses)
-    points.push_back(options.points ? options.points(witness) : std::vector<std::string>());
+    points.push_back(options.points ? options.points(witness)
+                                    : std::vector<std::string>());
   // Each thread translates the code that it runs, which must pay off.
   constexpr size_t leastPerThread = 2;
   unsigned numThreads =

@@ -29,7 +29,8 @@ RuntimeValues Point::movedAlong(size_t coordinate, double distance) const {
   SmallVector<Scalar *, 8> leaves = leavesOf(moved);
   for (auto [leaf, slope] : inputs.directions[coordinate])
     if (Scalar &number = *leaves[leaf]; number.type.isFloat)
-      number = Scalar::real(number.type, number.asReal() + slope * distance, Precision::Wide);
+      number = Scalar::real(number.type, number.asReal() + slope * distance,
+                            Precision::Wide);
   return moved;
 }
 
@@ -52,15 +53,20 @@ double Carried::along(const Direction &weights) const {
   return sum;
 }
 
-absl::StatusOr<Carried> witness::carry(Subject &subject, const Point &point, RuntimeValues arguments,
-                                       ArrayRef<double> coordinates, Carry what) {
+absl::StatusOr<Carried> witness::carry(Subject &subject, const Point &point,
+                                       RuntimeValues arguments,
+                                       ArrayRef<double> coordinates,
+                                       Carry what) {
   SmallVector<Scalar *, 8> leaves = leavesOf(arguments);
-  for (auto [factor, direction] : llvm::zip(coordinates, point.inputs.directions))
+  for (auto [factor, direction] :
+       llvm::zip(coordinates, point.inputs.directions))
     for (auto [leaf, slope] : direction)
       if (factor != 0)
-        leaves[leaf]->slope += what == Carry::Slopes ? factor * slope : std::abs(factor * slope);
+        leaves[leaf]->slope +=
+            what == Carry::Slopes ? factor * slope : std::abs(factor * slope);
   Carried carried;
-  absl::StatusOr<RuntimeValues> results = subject.runOriginal(arguments, {.carry = what, .trace = &carried.trace});
+  absl::StatusOr<RuntimeValues> results =
+      subject.runOriginal(arguments, {.carry = what, .trace = &carried.trace});
   if (!results.ok())
     return results.status();
   for (Scalar result : scalarsLike(point.results, *results))
@@ -68,14 +74,17 @@ absl::StatusOr<Carried> witness::carry(Subject &subject, const Point &point, Run
   return carried;
 }
 
-Differences witness::takeDifferences(Subject &subject, const Point &point, size_t coordinate, const Direction &weights,
+Differences witness::takeDifferences(Subject &subject, const Point &point,
+                                     size_t coordinate,
+                                     const Direction &weights,
                                      Precision precision) {
   size_t count = numbersOf(point.results).size();
   bool isRounded = precision == Precision::Native;
   auto sample = [&](double distance) -> std::optional<Sample> {
     Trace trace;
     absl::StatusOr<RuntimeValues> results =
-        subject.runOriginal(point.movedAlong(coordinate, distance), {.precision = precision, .trace = &trace});
+        subject.runOriginal(point.movedAlong(coordinate, distance),
+                            {.precision = precision, .trace = &trace});
     Numbers numbers = results.ok() ? numbersOf(*results) : Numbers();
     if (numbers.size() != count)
       return std::nullopt;
@@ -88,5 +97,6 @@ Differences witness::takeDifferences(Subject &subject, const Point &point, size_
     return sum;
   };
   sample(0);
-  return Differences::of(sample, point.scaleOf(coordinate), isRounded ? FLT_EPSILON : DBL_EPSILON);
+  return Differences::of(sample, point.scaleOf(coordinate),
+                         isRounded ? FLT_EPSILON : DBL_EPSILON);
 }

@@ -39,11 +39,14 @@ struct Carried {
 
 /// The derivative of the original at `arguments`, which are near the point, in
 /// the direction with these input coordinates.
-absl::StatusOr<Carried> carry(Subject &subject, const Point &point, RuntimeValues arguments,
-                              ArrayRef<double> coordinates, Carry what = Carry::Slopes);
+absl::StatusOr<Carried> carry(Subject &subject, const Point &point,
+                              RuntimeValues arguments,
+                              ArrayRef<double> coordinates,
+                              Carry what = Carry::Slopes);
 
 /// Of a weighted sum of the results, along one input coordinate.
-Differences takeDifferences(Subject &subject, const Point &point, size_t coordinate, const Direction &weights,
+Differences takeDifferences(Subject &subject, const Point &point,
+                            size_t coordinate, const Direction &weights,
                             Precision precision);
 
 } // namespace witness

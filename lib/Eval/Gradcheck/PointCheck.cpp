@@ -1,39 +1,50 @@
-// Runs the original and the derivatives at one point, and compares their values.
+// Runs the original and the derivatives at one point, and compares their
+// values.
 
 #include "WitnessChecker.h"
 #include "witness/Support/Status.h"
 
 using namespace witness;
 
-static bool isTrap(const absl::Status &status) { return absl::IsAborted(status) || absl::IsUnknown(status); }
+static bool isTrap(const absl::Status &status) {
+  return absl::IsAborted(status) || absl::IsUnknown(status);
+}
 
-WitnessChecker::Suspect &WitnessChecker::suspect(FaultKind kind, const Claim &claim) {
+WitnessChecker::Suspect &WitnessChecker::suspect(FaultKind kind,
+                                                 const Claim &claim) {
   GradientFault fault{kind, claim.derivative->kind};
   for (auto [value, type] : llvm::zip(point->arguments, subject.parameterTypes))
-    fault.arguments.push_back(type->is(TypeClass::Metatype) ? "" : spell(value, *type));
+    fault.arguments.push_back(
+        type->is(TypeClass::Metatype) ? "" : spell(value, *type));
   for (auto [value, type] : llvm::zip(claim.seeds, claim.derivative->inputs))
     fault.seeds.push_back(spell(value, *type));
-  return suspects.emplace_back(Suspect{std::move(fault), point, claim, {kind, 0}});
+  return suspects.emplace_back(
+      Suspect{std::move(fault), point, claim, {kind, 0}});
 }
 
 void WitnessChecker::locate(GradientFault &fault, const Claim &claim) {
   bool isVJP = claim.derivative->kind == DerivativeKind::VJP;
   if (isVJP || fault.kind == FaultKind::Slope) {
-    auto [position, path] = locateLeaf(point->inputs.zeros, point->inputs.tangentTypes, isVJP ? claim.output : claim.coordinate);
+    auto [position, path] =
+        locateLeaf(point->inputs.zeros, point->inputs.tangentTypes,
+                   isVJP ? claim.output : claim.coordinate);
     fault.parameter = subject.parameters[position];
     fault.parameterPath = path;
   }
   if (!isVJP) {
-    auto [position, path] = locateLeaf(point->outputs.zeros, point->outputs.tangentTypes, claim.output);
+    auto [position, path] = locateLeaf(
+        point->outputs.zeros, point->outputs.tangentTypes, claim.output);
     fault.result = subject.results[position];
     fault.resultPath = path;
   }
 }
 
-void WitnessChecker::checkValues(const Claim &claim, const RuntimeValues &values) {
+void WitnessChecker::checkValues(const Claim &claim,
+                                 const RuntimeValues &values) {
   Numbers expected = numbersOf(point->results), computed = numbersOf(values);
   for (auto [index, type] : llvm::enumerate(subject.resultTypes))
-    if (numbersOf(values[index]).size() != numbersOf(point->results[index]).size()) {
+    if (numbersOf(values[index]).size() !=
+        numbersOf(point->results[index]).size()) {
       GradientFault &fault = suspect(FaultKind::Value, claim).fault;
       fault.result = index;
       fault.computed = spell(values[index], *type);
@@ -49,24 +60,33 @@ void WitnessChecker::checkValues(const Claim &claim, const RuntimeValues &values
     if (gap <= tolerance * std::abs(truth))
       continue;
     // The gap elsewhere or in another mode, and what rounding may add to it.
-    auto gapAt = [&, leaf = leaf](const RuntimeValues &arguments, RunMode mode) -> std::pair<double, double> {
+    auto gapAt = [&, leaf = leaf](const RuntimeValues &arguments,
+                                  RunMode mode) -> std::pair<double, double> {
       absl::StatusOr<RuntimeValues> own = subject.runOriginal(arguments, mode);
-      absl::StatusOr<Derivative::Linearization> other = subject.linearize(*claim.derivative, arguments, mode);
+      absl::StatusOr<Derivative::Linearization> other =
+          subject.linearize(*claim.derivative, arguments, mode);
       if (!own.ok() || !other.ok())
         return {0, 0};
-      Scalar a = scalarsLike(point->results, other->results)[leaf], b = scalarsLike(point->results, *own)[leaf];
-      return {std::isfinite(numberOf(a)) ? std::abs(numberOf(a) - numberOf(b)) : INFINITY, 16 * (a.slope + b.slope)};
+      Scalar a = scalarsLike(point->results, other->results)[leaf],
+             b = scalarsLike(point->results, *own)[leaf];
+      return {std::isfinite(numberOf(a)) ? std::abs(numberOf(a) - numberOf(b))
+                                         : INFINITY,
+              16 * (a.slope + b.slope)};
     };
     auto [nearGap, rounding] = gapAt(point->nudged, {.carry = Carry::Errors});
-    if (std::isfinite(gap) ? !(nearGap > rounding && std::abs(nearGap - gap) < gap / 20) : !std::isinf(nearGap) || !point->isOrdinary)
+    if (std::isfinite(gap)
+            ? !(nearGap > rounding && std::abs(nearGap - gap) < gap / 20)
+            : !std::isinf(nearGap) || !point->isOrdinary)
       continue;
-    if (point->isNarrow && gapAt(point->arguments, {Precision::Native}).first < gap / 2)
+    if (point->isNarrow &&
+        gapAt(point->arguments, {Precision::Native}).first < gap / 2)
       continue;
     Suspect &found = suspect(FaultKind::Value, claim);
     found.channel = channel;
     found.gap = std::isfinite(gap) ? gap : INFINITY;
     found.size = std::abs(truth);
-    std::tie(found.fault.result, found.fault.resultPath) = locateLeaf(point->results, subject.resultTypes, leaf);
+    std::tie(found.fault.result, found.fault.resultPath) =
+        locateLeaf(point->results, subject.resultTypes, leaf);
     found.fault.computed = spellNumber(claimed);
     found.fault.expected = spellNumber(truth);
     return;
@@ -88,17 +108,24 @@ Numbers WitnessChecker::drawSeed(const Chart &chart, bool isSingle) {
   return seed;
 }
 
-void WitnessChecker::checkDerivative(const Derivative &derivative, Trace &trace, bool isThorough) {
+void WitnessChecker::checkDerivative(const Derivative &derivative, Trace &trace,
+                                     bool isThorough) {
   bool isVJP = derivative.kind == DerivativeKind::VJP;
   const Chart &source = sourceOf(derivative);
   Numbers seed = drawSeed(source, isVJP && check.numPoints % 2);
-  Claim claim{&derivative, source.tangents(seed), 0, 0, isVJP ? point->weightsOf(seed) : Direction()};
-  absl::StatusOr<Derivative::Linearization> linearization = subject.linearize(derivative, point->arguments, {.trace = &trace});
+  Claim claim{&derivative, source.tangents(seed), 0, 0,
+              isVJP ? point->weightsOf(seed) : Direction()};
+  absl::StatusOr<Derivative::Linearization> linearization =
+      subject.linearize(derivative, point->arguments, {.trace = &trace});
   absl::StatusOr<RuntimeValues> tangents =
-      linearization.ok() ? subject.apply(derivative, linearization->map, claim.seeds) : linearization.status();
+      linearization.ok()
+          ? subject.apply(derivative, linearization->map, claim.seeds)
+          : linearization.status();
   if (!tangents.ok()) {
     if (!isTrap(tangents.status()))
-      return absl::IsResourceExhausted(tangents.status()) && numAgreed ? void() : noteObstacle(tangents.status());
+      return absl::IsResourceExhausted(tangents.status()) && numAgreed
+                 ? void()
+                 : noteObstacle(tangents.status());
     if (!subject.runDerivative(derivative, point->nudged, claim.seeds).ok())
       suspect(FaultKind::Trap, claim).fault.trap = messageOf(tangents.status());
     return;
@@ -117,7 +144,9 @@ void WitnessChecker::checkDerivative(const Derivative &derivative, Trace &trace,
     checkDifferential(derivative, coordinates);
   }
   if (point->isOrdinary && suspects.size() == numSuspects &&
-      (point->isNarrow || llvm::any_of(numbersOf(*tangents), [](double x) { return !std::isfinite(x); })))
+      (point->isNarrow || llvm::any_of(numbersOf(*tangents), [](double x) {
+         return !std::isfinite(x);
+       })))
     checkFinite(claim);
   if (!isThorough || suspects.size() != numSuspects)
     return;
@@ -130,8 +159,11 @@ void WitnessChecker::checkDerivative(const Derivative &derivative, Trace &trace,
 
 /// Whether each coordinate of a tangent can be read from the leaves by itself.
 static bool isOrthogonal(const Chart &chart) {
-  llvm::SmallDenseMap<uint32_t, SmallVector<std::pair<uint32_t, double>, 1>> users;
-  if (llvm::all_of(chart.directions, [](const Direction &direction) { return direction.size() <= 1; }))
+  llvm::SmallDenseMap<uint32_t, SmallVector<std::pair<uint32_t, double>, 1>>
+      users;
+  if (llvm::all_of(chart.directions, [](const Direction &direction) {
+        return direction.size() <= 1;
+      }))
     return llvm::all_of(chart.directions, [&](const Direction &direction) {
       return direction.empty() || users.try_emplace(direction[0].first).second;
     });
@@ -145,39 +177,50 @@ static bool isOrthogonal(const Chart &chart) {
   constexpr double skew = 1e-7;
   return llvm::all_of(products, [&](const auto &product) {
     auto [row, column] = product.first;
-    return row == column || std::abs(product.second) <= skew * products.at({row, row});
+    return row == column ||
+           std::abs(product.second) <= skew * products.at({row, row});
   });
 }
 
-absl::StatusOr<std::shared_ptr<Point>> WitnessChecker::makePoint(const RuntimeValues &arguments, Trace *trace) {
+absl::StatusOr<std::shared_ptr<Point>>
+WitnessChecker::makePoint(const RuntimeValues &arguments, Trace *trace) {
   Trace own;
   trace = trace ? trace : &own;
-  absl::StatusOr<RuntimeValues> results = subject.runOriginal(arguments, {.trace = trace});
+  absl::StatusOr<RuntimeValues> results =
+      subject.runOriginal(arguments, {.trace = trace});
   if (!results.ok())
     return results.status();
-  if (!llvm::all_of(numbersOf(*results), [](double x) { return std::isfinite(x); }))
+  if (!llvm::all_of(numbersOf(*results),
+                    [](double x) { return std::isfinite(x); }))
     return absl::OutOfRangeError("the result is not finite");
-  absl::StatusOr<Chart> inputs = subject.chartOfArguments(arguments), outputs = subject.chartOfResults(*results);
+  absl::StatusOr<Chart> inputs = subject.chartOfArguments(arguments),
+                        outputs = subject.chartOfResults(*results);
   if (!inputs.ok() || !outputs.ok())
     return inputs.ok() ? outputs.status() : inputs.status();
   if (!isOrthogonal(*outputs))
-    return absl::InvalidArgumentError("the result's 'move(by:)' mixes the members of its tangent");
-  auto made = std::make_shared<Point>(Point{arguments, std::move(*results), arguments, std::move(*inputs), std::move(*outputs),
-                                            trace->sawNarrowFloat || trace->roundedNarrowly});
+    return absl::InvalidArgumentError(
+        "the result's 'move(by:)' mixes the members of its tangent");
+  auto made = std::make_shared<Point>(Point{
+      arguments, std::move(*results), arguments, std::move(*inputs),
+      std::move(*outputs), trace->sawNarrowFloat || trace->roundedNarrowly});
   for (Scalar *leaf : leavesOf(made->nudged)) {
     if (!leaf->type.isFloat)
       continue;
     constexpr double hair = 1e-11;
     double value = leaf->asReal(), share = hair * (0.5 + sampler.uniform());
-    *leaf = Scalar::real(leaf->type, value == 0 ? share : value * (1 + share), Precision::Wide);
+    *leaf = Scalar::real(leaf->type, value == 0 ? share : value * (1 + share),
+                         Precision::Wide);
     made->isNarrow |= leaf->type.width < 64;
   }
   return made;
 }
 
-absl::Status WitnessChecker::checkPoint(const RuntimeValues &arguments, bool isOrdinary, Trace &first, Trace &second) {
+absl::Status WitnessChecker::checkPoint(const RuntimeValues &arguments,
+                                        bool isOrdinary, Trace &first,
+                                        Trace &second) {
   absl::StatusOr<std::shared_ptr<Point>> made = makePoint(arguments, &first);
-  if (absl::IsUnimplemented(made.status()) || absl::IsInvalidArgument(made.status()))
+  if (absl::IsUnimplemented(made.status()) ||
+      absl::IsInvalidArgument(made.status()))
     noteObstacle(made.status());
   if (!made.ok())
     return made.status();
@@ -187,15 +230,19 @@ absl::Status WitnessChecker::checkPoint(const RuntimeValues &arguments, bool isO
   // A thunk around the stub looks like a JVP until it runs.
   llvm::erase_if(subject.derivatives, [&](const Derivative &derivative) {
     return !previous && derivative.kind == DerivativeKind::JVP &&
-           subject.runDerivative(derivative, arguments, point->inputs.zeros).status().message() == forwardModeDisabled;
+           subject.runDerivative(derivative, arguments, point->inputs.zeros)
+                   .status()
+                   .message() == forwardModeDisabled;
   });
   constexpr size_t alwaysThorough = 3, maxThorough = 12;
   bool isThorough = check.numPoints < alwaysThorough ||
-                    (thoroughPaths.size() < maxThorough && thoroughPaths.insert(first.path >> 1).second);
+                    (thoroughPaths.size() < maxThorough &&
+                     thoroughPaths.insert(first.path >> 1).second);
   bool hadObstacle = hasObstacle;
   for (const Derivative &derivative : subject.derivatives)
     checkDerivative(derivative, second, isThorough);
-  if (subject.derivatives.empty() || (hasObstacle && !numAgreed && (!hadObstacle || !check.numPoints)))
+  if (subject.derivatives.empty() ||
+      (hasObstacle && !numAgreed && (!hadObstacle || !check.numPoints)))
     return absl::UnimplementedError(check.reason);
   if (!numAgreed)
     flatPoints.push_back(arguments);

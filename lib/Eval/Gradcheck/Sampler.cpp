@@ -35,14 +35,21 @@ void Sampler::noteFunctions(const Trace &trace) {
   for (uint32_t name : trace.functions) {
     if (!scanned.insert(name).second)
       continue;
-    std::optional<Provided<Function>> function = program.findFunction(NameId(name), nullptr);
-    std::optional<Provided<Global>> global = function ? std::nullopt : program.findGlobal(NameId(name), nullptr);
-    const Body *body = function ? function->item.body : global ? global->item.body : nullptr;
-    for (const Instruction &instruction : body ? body->instructions : ArrayRef<Instruction>()) {
-      std::optional<Scalar> literal = infoOf(instruction.opcode).kind == OpKind::Literal
-                                          ? Scalar::ofLiteral(context, context.view(*body, instruction))
-                                          : std::nullopt;
-      // The usual draws cover what is near 1, and the ends of a type are no scale.
+    std::optional<Provided<Function>> function =
+        program.findFunction(NameId(name), nullptr);
+    std::optional<Provided<Global>> global =
+        function ? std::nullopt : program.findGlobal(NameId(name), nullptr);
+    const Body *body = function ? function->item.body
+                       : global ? global->item.body
+                                : nullptr;
+    for (const Instruction &instruction :
+         body ? body->instructions : ArrayRef<Instruction>()) {
+      std::optional<Scalar> literal =
+          infoOf(instruction.opcode).kind == OpKind::Literal
+              ? Scalar::ofLiteral(context, context.view(*body, instruction))
+              : std::nullopt;
+      // The usual draws cover what is near 1, and the ends of a type are no
+      // scale.
       constexpr double near = 8, far = 1e30, longest = 4096;
       double size = literal ? std::abs(numberOf(*literal)) : 0;
       if (size == 0 || !(size < far && size > 1 / far))
@@ -51,7 +58,8 @@ void Sampler::noteFunctions(const Trace &trace) {
         scales.push_back(size);
       // Words are the lengths of strings.
       if (!literal->type.isFloat && size > 1 && size <= longest &&
-          builtinNameOf(context, context.view(*body, instruction).type()) == "Int64")
+          builtinNameOf(context, context.view(*body, instruction).type()) ==
+              "Int64")
         counts.push_back(int64_t(size));
     }
   }
@@ -74,8 +82,11 @@ void Sampler::noteOutcome(const RuntimeValues &point, bool hasReturned) {
 
 /// A constant is a scale, the centre of a peak, or a rate.
 double Sampler::drawNearScale() {
-  double scale = below(3) ? commonScale : below(2) ? 1 : scales[below(scales.size())];
-  return below(2) ? scale * logUniform(0.5, 2) : scale * (1 + (below(2) ? 1 : -1) * logUniform(0.002, 0.2));
+  double scale = below(3)   ? commonScale
+                 : below(2) ? 1
+                            : scales[below(scales.size())];
+  return below(2) ? scale * logUniform(0.5, 2)
+                  : scale * (1 + (below(2) ? 1 : -1) * logUniform(0.002, 0.2));
 }
 
 Scalar Sampler::drawReal(ScalarType type, bool isVaried) {
@@ -111,16 +122,18 @@ Scalar Sampler::drawReal(ScalarType type, bool isVaried) {
 int64_t Sampler::drawInteger(const TypeInfo &type) {
   if (!isBold || type.is(TypeClass::Bool))
     return int64_t(below(6));
-  int64_t number = !counts.empty() && below(3) == 0 ? counts[below(counts.size())] + int64_t(below(3)) - 1
-                   : isLong                         ? int64_t(logUniform(6, 300))
-                                                    : int64_t(below(20));
+  int64_t number = !counts.empty() && below(3) == 0
+                       ? counts[below(counts.size())] + int64_t(below(3)) - 1
+                   : isLong ? int64_t(logUniform(6, 300))
+                            : int64_t(below(20));
   return type.isSigned && below(3) == 0 ? -1 - number % 8 : number;
 }
 
 size_t Sampler::drawLength() {
   // The longer nothing has worked, the longer they get.
   constexpr unsigned patience = 24, maxDoublings = 7;
-  unsigned doublings = numReturned ? 0 : std::min(numDrawn / patience, maxDoublings);
+  unsigned doublings =
+      numReturned ? 0 : std::min(numDrawn / patience, maxDoublings);
   if (!counts.empty() && (isLong || doublings) && below(2))
     if (size_t count = counts[below(counts.size())]; doublings || count <= 64)
       return count + (below(3) == 0);
@@ -130,21 +143,29 @@ size_t Sampler::drawLength() {
 }
 
 size_t Sampler::lengthAt(Position position) {
-  uint64_t key = lengths == LengthStyle::Equal ? 0 : lengths == LengthStyle::ByDepth ? position.arrayDepth : position.key >> 2;
+  uint64_t key = lengths == LengthStyle::Equal     ? 0
+                 : lengths == LengthStyle::ByDepth ? position.arrayDepth
+                                                   : position.key >> 2;
   auto [entry, isNew] = chosenLengths.try_emplace(key);
   if (isNew)
     entry->second = drawLength();
   // A matrix of long rows would be slow.
   constexpr size_t longestRow = 12;
-  return position.arrayDepth && numReturned ? 1 + (entry->second - 1) % longestRow : entry->second;
+  return position.arrayDepth && numReturned
+             ? 1 + (entry->second - 1) % longestRow
+             : entry->second;
 }
 
-Sampler::Position Sampler::Position::member(size_t index, bool hasDerivative) const {
+Sampler::Position Sampler::Position::member(size_t index,
+                                            bool hasDerivative) const {
   constexpr uint64_t prime = 0x100000001B3;
-  return {isVaried && hasDerivative, depth + 1, arrayDepth, (key + 4 * (index + 1)) * prime};
+  return {isVaried && hasDerivative, depth + 1, arrayDepth,
+          (key + 4 * (index + 1)) * prime};
 }
 
-bool Sampler::isConstructed(const TypeInfo &type) { return !initializers.of(type).empty(); }
+bool Sampler::isConstructed(const TypeInfo &type) {
+  return !initializers.of(type).empty();
+}
 
 /// A closure would not outlive its run, and a `Float` must be one.
 static void settle(RuntimeValue &value) {
@@ -156,25 +177,36 @@ static void settle(RuntimeValue &value) {
     settle(element);
 }
 
-std::optional<RuntimeValue> Sampler::construct(const TypeInfo &type, Position position) {
+std::optional<RuntimeValue> Sampler::construct(const TypeInfo &type,
+                                               Position position) {
   ArrayRef<Callable> candidates = initializers.of(type);
   constexpr unsigned maxTries = 8;
-  for (unsigned attempt = 0; attempt < maxTries && !candidates.empty() && budget > 0; ++attempt) {
+  for (unsigned attempt = 0;
+       attempt < maxTries && !candidates.empty() && budget > 0; ++attempt) {
     // The elements of an array are made alike.
     Callable initializer = candidates[(numDrawn + attempt) % candidates.size()];
     RuntimeValues arguments;
-    for (auto [index, parameter] : llvm::enumerate(initializer.convention().parameters))
+    for (auto [index, parameter] :
+         llvm::enumerate(initializer.convention().parameters))
       arguments.push_back(draw(*parameter.type, position.member(index)));
-    absl::StatusOr<RuntimeValues> results = subject.startAfresh().call(initializer, arguments);
+    absl::StatusOr<RuntimeValues> results =
+        subject.startAfresh().call(initializer, arguments);
     subject.steps += subject.interpreter.stepsTaken();
-    if (!results.ok() || (initializer.convention().results[0].type != &type && !results->front().index))
+    if (!results.ok() || (initializer.convention().results[0].type != &type &&
+                          !results->front().index))
       continue;
-    RuntimeValue value = initializer.convention().results[0].type == &type ? results->front() : results->front().elements[0];
-    if (!leavesOf(value).empty() && llvm::none_of(leavesOf(arguments), [](Scalar *leaf) { return leaf->type.isFloat; })) {
+    RuntimeValue value = initializer.convention().results[0].type == &type
+                             ? results->front()
+                             : results->front().elements[0];
+    if (!leavesOf(value).empty() &&
+        llvm::none_of(leavesOf(arguments),
+                      [](Scalar *leaf) { return leaf->type.isFloat; })) {
       // A model that starts at zero is then trained.
       const TypeInfo &tangent = subject.interpreter.tangentOf(type);
-      absl::StatusOr<RuntimeValue> step = uniformTangent(value, type, tangent, 0);
-      for (Scalar *leaf : step.ok() ? leavesOf(*step) : SmallVector<Scalar *, 8>())
+      absl::StatusOr<RuntimeValue> step =
+          uniformTangent(value, type, tangent, 0);
+      for (Scalar *leaf :
+           step.ok() ? leavesOf(*step) : SmallVector<Scalar *, 8>())
         if (leaf->type.isFloat)
           *leaf = shorten(leaf->type, uniform(), 3);
       if (step.ok())
@@ -195,46 +227,59 @@ RuntimeValue Sampler::draw(const TypeInfo &type, Position position) {
   if (type.is(TypeClass::Real))
     return RuntimeValue::of(drawReal(type.scalar, position.isVaried));
   if (type.isScalar())
-    return RuntimeValue::of(Scalar::ofBits(type.scalar, llvm::APInt(64, drawInteger(type)).sextOrTrunc(type.scalar.width)));
+    return RuntimeValue::of(Scalar::ofBits(
+        type.scalar,
+        llvm::APInt(64, drawInteger(type)).sextOrTrunc(type.scalar.width)));
   if (type.is(TypeClass::Function))
     return {RuntimeValue::Kind::Sample, uint32_t(1 + below(9))};
   if (type.isEnum() && !type.members.empty()) {
     size_t index = below(type.members.size());
     if (type.is(TypeClass::Optional))
       index = !mustEnd && below(4);
-    for (size_t n = 0; mustEnd && type.members[index].isBoxed && n < type.members.size(); ++n)
+    for (size_t n = 0;
+         mustEnd && type.members[index].isBoxed && n < type.members.size(); ++n)
       index = n;
-    return RuntimeValue::enumCase(index, draw(*type.members[index].type, position.member(index)));
+    return RuntimeValue::enumCase(
+        index, draw(*type.members[index].type, position.member(index)));
   }
   if (!type.isRecord() && !type.isList())
     return {};
-  if (std::optional<RuntimeValue> made = mustEnd ? std::nullopt : construct(type, position))
+  if (std::optional<RuntimeValue> made =
+          mustEnd ? std::nullopt : construct(type, position))
     return *made;
 
   RuntimeValue list = RuntimeValue::list({});
   for (auto [index, member] : llvm::enumerate(type.members))
-    list.elements.push_back(draw(*member.type, position.member(index, !member.isNoDerivative)));
-  size_t count = !type.isArray() ? type.lanes : mustEnd ? 0 : lengthAt(position);
+    list.elements.push_back(
+        draw(*member.type, position.member(index, !member.isNoDerivative)));
+  size_t count = !type.isArray() ? type.lanes
+                 : mustEnd       ? 0
+                                 : lengthAt(position);
   Position inner = position.member(0);
   inner.arrayDepth += type.isArray();
   while (count--)
     list.elements.push_back(draw(*type.element, inner));
-  if (type.isRange() && type.element->isScalar() && numberOf(list.elements[0].scalar) > numberOf(list.elements[1].scalar))
+  if (type.isRange() && type.element->isScalar() &&
+      numberOf(list.elements[0].scalar) > numberOf(list.elements[1].scalar))
     std::swap(list.elements[0], list.elements[1]);
   return list;
 }
 
-void Sampler::redrawFloats(RuntimeValue &value, const TypeInfo &type, Position position) {
+void Sampler::redrawFloats(RuntimeValue &value, const TypeInfo &type,
+                           Position position) {
   if (type.is(TypeClass::Real))
     value.scalar = drawReal(type.scalar, position.isVaried);
   if (type.isRange() || isConstructed(type))
     return;
   for (auto [index, element] : llvm::enumerate(value.elements))
-    redrawFloats(element, typeOfElement(type, value, index),
-                 position.member(index, !type.isRecord() || !type.members[index].isNoDerivative));
+    redrawFloats(
+        element, typeOfElement(type, value, index),
+        position.member(index, !type.isRecord() ||
+                                   !type.members[index].isNoDerivative));
 }
 
-void Sampler::markLeaves(const RuntimeValue &value, const TypeInfo &type, bool isFree, SmallVectorImpl<bool> &marks) {
+void Sampler::markLeaves(const RuntimeValue &value, const TypeInfo &type,
+                         bool isFree, SmallVectorImpl<bool> &marks) {
   if (value.kind == RuntimeValue::Kind::Scalar)
     marks.push_back(isFree);
   isFree &= !type.isRange() && !isConstructed(type);
@@ -251,16 +296,23 @@ SmallVector<bool, 8> Sampler::findFreeLeaves(ArrayRef<RuntimeValue> point) {
 
 void Sampler::chooseStyles() {
   using enum NumberStyle;
-  static constexpr NumberStyle usual[] = {Signed, Positive, Signed, Fraction, Broad, Small, AboveOne, Negative, Positive, Signed, Extreme};
-  // The first points are the simplest, since a fault is shown where it is found first.
+  static constexpr NumberStyle usual[] = {
+      Signed,   Positive, Signed,   Fraction, Broad,  Small,
+      AboveOne, Negative, Positive, Signed,   Extreme};
+  // The first points are the simplest, since a fault is shown where it is found
+  // first.
   constexpr unsigned numSimple = 8;
   bool isSimple = numDrawn <= numSimple;
-  numbers = !isSimple && !scales.empty() && below(3) == 0 ? OwnScale : usual[(numDrawn - 1) % std::size(usual)];
+  numbers = !isSimple && !scales.empty() && below(3) == 0
+                ? OwnScale
+                : usual[(numDrawn - 1) % std::size(usual)];
   if (numbers == OwnScale)
-    commonScale = std::pow(scales[below(scales.size())], std::array{1.0, 1.0, 1.0, -1.0, 0.5}[below(5)]);
+    commonScale = std::pow(scales[below(scales.size())],
+                           std::array{1.0, 1.0, 1.0, -1.0, 0.5}[below(5)]);
   isBold = !isSimple && below(5) < 2;
   isLong = !isSimple && below(6) == 0;
-  lengths = numDrawn < numSimple / 2 ? LengthStyle::Equal : LengthStyle(below(3));
+  lengths =
+      numDrawn < numSimple / 2 ? LengthStyle::Equal : LengthStyle(below(3));
 }
 
 RuntimeValues Sampler::drawPoint() {
@@ -268,10 +320,13 @@ RuntimeValues Sampler::drawPoint() {
   chooseStyles();
   chosenLengths.clear();
   budget = 1 << 12;
-  bool isReused = !workingPoints.empty() && 4 * numReturned < numDrawn && below(2);
-  RuntimeValues point = isReused ? workingPoints[below(workingPoints.size())] : RuntimeValues();
+  bool isReused =
+      !workingPoints.empty() && 4 * numReturned < numDrawn && below(2);
+  RuntimeValues point =
+      isReused ? workingPoints[below(workingPoints.size())] : RuntimeValues();
   for (auto [index, type] : llvm::enumerate(subject.parameterTypes)) {
-    Position position = Position{true, 0, 0, 0}.member(index, llvm::binary_search(subject.parameters, index));
+    Position position = Position{true, 0, 0, 0}.member(
+        index, llvm::binary_search(subject.parameters, index));
     if (isReused)
       redrawFloats(point[index], *type, position);
     else

@@ -12,17 +12,20 @@ namespace witness {
 
 /// Gives the same for a seed on every platform.
 ///
-/// Points take turns in their style. A function of many numbers that must all be
-/// positive, or of arrays that must be as long as each other, would hardly be
-/// hit by drawing each on its own.
+/// Points take turns in their style. A function of many numbers that must all
+/// be positive, or of arrays that must be as long as each other, would hardly
+/// be hit by drawing each on its own.
 class Sampler {
 public:
   Sampler(Subject &subject, Initializers &initializers, uint64_t seed)
       : subject(subject), initializers(initializers), engine(seed) {}
 
   RuntimeValues drawPoint();
-  /// Whether the floats of the last point are of everyday size, or of the code's own.
-  bool isOrdinary() const { return numbers != NumberStyle::Extreme && numbers != NumberStyle::Broad; }
+  /// Whether the floats of the last point are of everyday size, or of the
+  /// code's own.
+  bool isOrdinary() const {
+    return numbers != NumberStyle::Extreme && numbers != NumberStyle::Broad;
+  }
   /// Whether the original has returned at the last point. Until it does, arrays
   /// grow; and shapes that work are used again if few do.
   void noteOutcome(const RuntimeValues &point, bool hasReturned);
@@ -39,7 +42,17 @@ public:
   size_t below(size_t limit) { return engine() % limit; }
 
 private:
-  enum class NumberStyle : uint8_t { Signed, Positive, Fraction, AboveOne, Small, Negative, Broad, Extreme, OwnScale };
+  enum class NumberStyle : uint8_t {
+    Signed,
+    Positive,
+    Fraction,
+    AboveOne,
+    Small,
+    Negative,
+    Broad,
+    Extreme,
+    OwnScale
+  };
   enum class LengthStyle : uint8_t { Equal, ByDepth, Unequal };
 
   struct Position {
@@ -53,8 +66,10 @@ private:
 
   void chooseStyles();
   RuntimeValue draw(const TypeInfo &type, Position position);
-  std::optional<RuntimeValue> construct(const TypeInfo &type, Position position);
-  void redrawFloats(RuntimeValue &value, const TypeInfo &type, Position position);
+  std::optional<RuntimeValue> construct(const TypeInfo &type,
+                                        Position position);
+  void redrawFloats(RuntimeValue &value, const TypeInfo &type,
+                    Position position);
   Scalar drawReal(ScalarType type, bool isVaried);
   double drawNearScale();
   int64_t drawInteger(const TypeInfo &type);
@@ -62,7 +77,8 @@ private:
   size_t lengthAt(Position position);
   double logUniform(double low, double high);
   bool isConstructed(const TypeInfo &type);
-  void markLeaves(const RuntimeValue &value, const TypeInfo &type, bool isFree, SmallVectorImpl<bool> &marks);
+  void markLeaves(const RuntimeValue &value, const TypeInfo &type, bool isFree,
+                  SmallVectorImpl<bool> &marks);
 
   Subject &subject;
   Initializers &initializers;

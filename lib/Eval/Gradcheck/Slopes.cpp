@@ -1,7 +1,8 @@
 // Compares the slopes that a linear map claims with those of the original.
 //
-// The chain rule gives the original's slopes to rounding, and one run checks all
-// of a gradient. Only where that disagrees are differences taken, as the arbiter.
+// The chain rule gives the original's slopes to rounding, and one run checks
+// all of a gradient. Only where that disagrees are differences taken, as the
+// arbiter.
 
 #include "WitnessChecker.h"
 
@@ -25,16 +26,21 @@ void WitnessChecker::noteAgreement(size_t coordinate, double slope) {
   if (slope == 0)
     return;
   ++numAgreed;
-  sizes[{FaultKind::Slope, point->inputs.channels[coordinate]}].push_back(std::abs(slope));
+  sizes[{FaultKind::Slope, point->inputs.channels[coordinate]}].push_back(
+      std::abs(slope));
 }
 
-Scalar WitnessChecker::repeat(const Claim &claim, ArrayRef<RuntimeValue> arguments, RunMode mode) {
-  absl::StatusOr<RuntimeValues> tangents = subject.runDerivative(*claim.derivative, arguments, claim.seeds, mode);
-  return tangents.ok() ? scalarsLike(targetOf(*claim.derivative).zeros, *tangents)[claim.output]
+Scalar WitnessChecker::repeat(const Claim &claim,
+                              ArrayRef<RuntimeValue> arguments, RunMode mode) {
+  absl::StatusOr<RuntimeValues> tangents =
+      subject.runDerivative(*claim.derivative, arguments, claim.seeds, mode);
+  return tangents.ok() ? scalarsLike(targetOf(*claim.derivative).zeros,
+                                     *tangents)[claim.output]
                        : Scalar::real(ScalarType::real(64), NAN);
 }
 
-void WitnessChecker::suspectSlope(const Claim &claim, double truth, bool isIterative) {
+void WitnessChecker::suspectSlope(const Claim &claim, double truth,
+                                  bool isIterative) {
   Suspect &found = suspect(FaultKind::Slope, claim);
   found.channel.second = point->inputs.channels[claim.coordinate];
   if (std::isfinite(claim.slope)) {
@@ -52,13 +58,17 @@ void WitnessChecker::suspectSlope(const Claim &claim, double truth, bool isItera
 /// it rounds by adding a large number.
 bool WitnessChecker::dependsOnRounding(const Direction &weights) {
   absl::StatusOr<RuntimeValues> results =
-      point->isNarrow ? subject.runOriginal(point->arguments, {Precision::Native}) : point->results;
+      point->isNarrow
+          ? subject.runOriginal(point->arguments, {Precision::Native})
+          : point->results;
   if (!results.ok())
     return true;
-  Numbers native = numbersLike(point->results, *results), wide = numbersOf(point->results);
+  Numbers native = numbersLike(point->results, *results),
+          wide = numbersOf(point->results);
   constexpr double share = 1e-2;
   return llvm::any_of(weights, [&](auto weight) {
-    return !(std::abs(native[weight.first] - wide[weight.first]) <= share * std::abs(native[weight.first]));
+    return !(std::abs(native[weight.first] - wide[weight.first]) <=
+             share * std::abs(native[weight.first]));
   });
 }
 
@@ -69,11 +79,13 @@ void WitnessChecker::judge(const Claim &claim) {
     return;
   }
   Numbers unit = unitAlong(claim.coordinate);
-  absl::StatusOr<Carried> carried = carry(subject, *point, point->arguments, unit);
+  absl::StatusOr<Carried> carried =
+      carry(subject, *point, point->arguments, unit);
   if (!carried.ok())
     return;
   const Trace &trace = carried->trace;
-  double exact = carried->along(claim.weights), gap = std::abs(claim.slope - exact);
+  double exact = carried->along(claim.weights),
+         gap = std::abs(claim.slope - exact);
   bool isExact = std::isfinite(exact) && !trace.lostSlope;
   if (isExact && exact != 0 && isClose(claim.slope, exact, std::abs(exact)))
     return noteAgreement(claim.coordinate, exact);
@@ -81,80 +93,110 @@ void WitnessChecker::judge(const Claim &claim) {
   // Each side has its rounding, and constants keep the precision of their type.
   constexpr double margin = 16;
   Scalar near = repeat(claim, point->nudged, {.carry = Carry::Errors});
-  double rounding = margin * near.slope + (trace.roundedNarrowly ? margin * FLT_EPSILON * std::abs(claim.slope) : 0);
+  double rounding =
+      margin * near.slope + (trace.roundedNarrowly
+                                 ? margin * FLT_EPSILON * std::abs(claim.slope)
+                                 : 0);
   if (isExact && gap != 0) {
     Direction sizesOfWeights = claim.weights;
     for (auto &[leaf, weight] : sizesOfWeights)
       weight = std::abs(weight);
-    absl::StatusOr<Carried> magnitudes = carry(subject, *point, point->arguments, unit, Carry::Magnitudes),
-                            nearby = carry(subject, *point, point->nudged, unit);
+    absl::StatusOr<Carried> magnitudes =
+                                carry(subject, *point, point->arguments, unit,
+                                      Carry::Magnitudes),
+                            nearby =
+                                carry(subject, *point, point->nudged, unit);
     if (!magnitudes.ok() || !nearby.ok())
       return;
-    rounding += margin * (point->isNarrow ? FLT_EPSILON : margin * DBL_EPSILON) * magnitudes->along(sizesOfWeights);
+    rounding += margin *
+                (point->isNarrow ? FLT_EPSILON : margin * DBL_EPSILON) *
+                magnitudes->along(sizesOfWeights);
     if (!(gap > rounding))
-      return noteAgreement(claim.coordinate, rounding < std::abs(exact) / 1000 ? exact : 0);
-    if (!(std::abs((near.asReal() - nearby->along(claim.weights)) - (claim.slope - exact)) < gap / 20)) {
+      return noteAgreement(claim.coordinate,
+                           rounding < std::abs(exact) / 1000 ? exact : 0);
+    if (!(std::abs((near.asReal() - nearby->along(claim.weights)) -
+                   (claim.slope - exact)) < gap / 20)) {
       ++numUnclear;
       return;
     }
   }
 
   bool isNative = dependsOnRounding(claim.weights);
-  Differences differences = takeDifferences(subject, *point, claim.coordinate, claim.weights,
-                                            isNative ? Precision::Native : Precision::Wide);
+  Differences differences =
+      takeDifferences(subject, *point, claim.coordinate, claim.weights,
+                      isNative ? Precision::Native : Precision::Wide);
   auto fits = [&](const Estimate &estimate, double slope) {
-    return estimate && std::abs(estimate.slope - slope) <= 4 * estimate.doubt + rounding + slopeTolerance * std::abs(slope);
+    return estimate &&
+           std::abs(estimate.slope - slope) <=
+               4 * estimate.doubt + rounding + slopeTolerance * std::abs(slope);
   };
-  // The chain rule sees nothing of a staircase's slope, nor of what goes through bits.
+  // The chain rule sees nothing of a staircase's slope, nor of what goes
+  // through bits.
   bool isStaircase = differences.coarse && !fits(differences.coarse, exact) &&
-                     std::abs(differences.coarse.slope - exact) > std::abs(differences.coarse.slope) / 2;
-  const Estimate &measured = isStaircase || !differences.local ? differences.coarse : differences.local;
-  isExact &= !isNative && !isStaircase && !trace.roundedSlope && !(differences.hasManyPaths && exact == 0);
+                     std::abs(differences.coarse.slope - exact) >
+                         std::abs(differences.coarse.slope) / 2;
+  const Estimate &measured = isStaircase || !differences.local
+                                 ? differences.coarse
+                                 : differences.local;
+  isExact &= !isNative && !isStaircase && !trace.roundedSlope &&
+             !(differences.hasManyPaths && exact == 0);
   for (const Estimate &estimate : {measured, differences.coarse})
-    if (fits(estimate, claim.slope) && (isExact ? estimate.doubt < gap / 10 : estimate.doubt < std::abs(claim.slope) / 100))
+    if (fits(estimate, claim.slope) &&
+        (isExact ? estimate.doubt < gap / 10
+                 : estimate.doubt < std::abs(claim.slope) / 100))
       return noteAgreement(claim.coordinate, claim.slope);
-  if (gap == 0 && (trace.frozeSlope || isStaircase || !measured || fits(measured, 0)))
+  if (gap == 0 &&
+      (trace.frozeSlope || isStaircase || !measured || fits(measured, 0)))
     return;
 
   if (isExact && gap != 0)
     return suspectSlope(claim, exact, differences.hasManyPaths);
   double distance = std::abs(measured.slope - claim.slope);
-  if (measured && !isNative && distance > 20 * measured.doubt + rounding && !isClose(claim.slope, measured.slope, std::abs(measured.slope)) &&
+  if (measured && !isNative && distance > 20 * measured.doubt + rounding &&
+      !isClose(claim.slope, measured.slope, std::abs(measured.slope)) &&
       std::abs(near.asReal() - claim.slope) < distance / 20)
-    return suspectSlope(claim, trace.frozeSlope ? exact : measured.slope, differences.hasManyPaths);
+    return suspectSlope(claim, trace.frozeSlope ? exact : measured.slope,
+                        differences.hasManyPaths);
   numUnclear += claim.slope != 0;
 }
 
 /// Weighs each coordinate so that all add about as much, however small a slope.
-bool WitnessChecker::agreesOn(ArrayRef<size_t> coordinates, const Claim &whole, ArrayRef<double> gradient) {
+bool WitnessChecker::agreesOn(ArrayRef<size_t> coordinates, const Claim &whole,
+                              ArrayRef<double> gradient) {
   Numbers direction(gradient.size());
   double claimed = 0;
   for (size_t coordinate : coordinates) {
     double slope = gradient[coordinate];
-    direction[coordinate] = sampler.drawSeed() / (slope == 0 ? 1 : std::abs(slope));
+    direction[coordinate] =
+        sampler.drawSeed() / (slope == 0 ? 1 : std::abs(slope));
     claimed += direction[coordinate] * slope;
   }
-  absl::StatusOr<Carried> carried = carry(subject, *point, point->arguments, direction);
+  absl::StatusOr<Carried> carried =
+      carry(subject, *point, point->arguments, direction);
   if (!carried.ok())
     return true;
   bool isZero = gradient[coordinates[0]] == 0;
-  if (carried->trace.lostSlope || !isClose(claimed, carried->along(whole.weights), !isZero))
+  if (carried->trace.lostSlope ||
+      !isClose(claimed, carried->along(whole.weights), !isZero))
     return false;
   for (size_t coordinate : coordinates)
     noteAgreement(coordinate, gradient[coordinate]);
   // A slope that is zero on both sides may have got lost on both.
   constexpr unsigned numAudits = 6;
-  if (isZero && (carried->trace.roundedSlope || !numAgreed) && check.numPoints < numAudits) {
+  if (isZero && (carried->trace.roundedSlope || !numAgreed) &&
+      check.numPoints < numAudits) {
     size_t chosen = coordinates[sampler.below(coordinates.size())];
     judge({whole.derivative, whole.seeds, chosen, chosen, whole.weights, 0});
   }
   return true;
 }
 
-void WitnessChecker::checkGradient(const Claim &whole, ArrayRef<double> gradient) {
+void WitnessChecker::checkGradient(const Claim &whole,
+                                   ArrayRef<double> gradient) {
   std::array<SmallVector<size_t>, 2> groups;
   for (auto [coordinate, slope] : llvm::enumerate(gradient))
-    if (!point->inputs.directions[coordinate].empty() && !whole.weights.empty()) {
+    if (!point->inputs.directions[coordinate].empty() &&
+        !whole.weights.empty()) {
       numUnclear += !std::isfinite(slope);
       if (std::isnormal(slope) || slope == 0)
         groups[slope == 0].push_back(coordinate);
@@ -164,23 +206,27 @@ void WitnessChecker::checkGradient(const Claim &whole, ArrayRef<double> gradient
     for (size_t last = group.size(); last > 1; --last)
       std::swap(group[last - 1], group[sampler.below(last)]);
     SmallVector<ArrayRef<size_t>> parts{group};
-    for (unsigned left = 2; left && !group.empty() && !parts.empty() && hasBudget();) {
+    for (unsigned left = 2;
+         left && !group.empty() && !parts.empty() && hasBudget();) {
       ArrayRef<size_t> part = parts.pop_back_val();
       if (agreesOn(part, whole, gradient))
         continue;
       if (part.size() > 1) {
-        parts.append({part.take_front(part.size() / 2), part.drop_front(part.size() / 2)});
+        parts.append({part.take_front(part.size() / 2),
+                      part.drop_front(part.size() / 2)});
         continue;
       }
-      judge({whole.derivative, whole.seeds, part[0], part[0], whole.weights, gradient[part[0]]});
+      judge({whole.derivative, whole.seeds, part[0], part[0], whole.weights,
+             gradient[part[0]]});
       --left;
     }
   }
 }
 
-void WitnessChecker::checkDifferential(const Derivative &derivative, ArrayRef<size_t> coordinates) {
-  // First all coordinates at once, which finds most faults, and then a few alone,
-  // so that none is drowned.
+void WitnessChecker::checkDifferential(const Derivative &derivative,
+                                       ArrayRef<size_t> coordinates) {
+  // First all coordinates at once, which finds most faults, and then a few
+  // alone, so that none is drowned.
   constexpr unsigned numAlone = 3, maxJudged = 2;
   unsigned numJudged = 0;
   auto agrees = [&](ArrayRef<size_t> part) {
@@ -188,8 +234,10 @@ void WitnessChecker::checkDifferential(const Derivative &derivative, ArrayRef<si
     for (size_t coordinate : part)
       seed[coordinate] = sampler.drawSeed();
     RuntimeValues seeds = point->inputs.tangents(seed);
-    absl::StatusOr<RuntimeValues> tangents = subject.runDerivative(derivative, point->arguments, seeds);
-    absl::StatusOr<Carried> carried = carry(subject, *point, point->arguments, seed);
+    absl::StatusOr<RuntimeValues> tangents =
+        subject.runDerivative(derivative, point->arguments, seeds);
+    absl::StatusOr<Carried> carried =
+        carry(subject, *point, point->arguments, seed);
     if (!tangents.ok() || !carried.ok())
       return true;
     Numbers claimed = numbersLike(point->outputs.zeros, *tangents);
@@ -198,23 +246,29 @@ void WitnessChecker::checkDifferential(const Derivative &derivative, ArrayRef<si
       size_t output = (first + n) % claimed.size();
       Direction weights = point->weightOf(output, 1);
       double truth = carried->along(weights);
-      if (weights.empty() || (!carried->trace.lostSlope && isClose(claimed[output], truth, std::abs(truth)))) {
+      if (weights.empty() ||
+          (!carried->trace.lostSlope &&
+           isClose(claimed[output], truth, std::abs(truth)))) {
         noteAgreement(part[0], weights.empty() ? 0 : truth);
         continue;
       }
       if (part.size() == 1 && numJudged++ < maxJudged)
-        judge({&derivative, seeds, part[0], output, point->weightOf(output, seed[part[0]]), claimed[output]});
+        judge({&derivative, seeds, part[0], output,
+               point->weightOf(output, seed[part[0]]), claimed[output]});
       return false;
     }
     return true;
   };
-  for (ArrayRef<size_t> part = coordinates; !part.empty() && hasBudget() && !agrees(part) && part.size() > 1;) {
-    ArrayRef<size_t> low = part.take_front(part.size() / 2), high = part.drop_front(low.size());
+  for (ArrayRef<size_t> part = coordinates;
+       !part.empty() && hasBudget() && !agrees(part) && part.size() > 1;) {
+    ArrayRef<size_t> low = part.take_front(part.size() / 2),
+                     high = part.drop_front(low.size());
     if (sampler.below(2))
       std::swap(low, high);
     part = agrees(low) ? high : low;
   }
-  for (unsigned n = 0; n < numAlone && coordinates.size() > 1 && hasBudget(); ++n)
+  for (unsigned n = 0; n < numAlone && coordinates.size() > 1 && hasBudget();
+       ++n)
     agrees(coordinates[sampler.below(coordinates.size())]);
 }
 
@@ -224,9 +278,10 @@ void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf) {
   if (!made.ok())
     return;
   point = *made;
-  const auto along = llvm::find_if(point->inputs.directions, [&](const Direction &direction) {
-    return direction.size() == 1 && direction[0].first == leaf;
-  });
+  const auto along =
+      llvm::find_if(point->inputs.directions, [&](const Direction &direction) {
+        return direction.size() == 1 && direction[0].first == leaf;
+      });
   if (along == point->inputs.directions.end())
     return;
   size_t coordinate = along - point->inputs.directions.begin();
@@ -235,10 +290,15 @@ void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf) {
   for (const Derivative &derivative : subject.derivatives) {
     bool isVJP = derivative.kind == DerivativeKind::VJP;
     Numbers seed = drawSeed(point->outputs, !isVJP);
-    size_t output = isVJP ? coordinate : llvm::find_if(seed, [](double x) { return x != 0; }) - seed.begin();
+    size_t output = isVJP ? coordinate : llvm::find_if(seed, [](double x) {
+                                           return x != 0;
+                                         }) - seed.begin();
     if (!isVJP && output == seed.size())
       continue;
-    Claim claim{&derivative, isVJP ? point->outputs.tangents(seed) : point->inputs.tangents(unit), coordinate, output,
+    Claim claim{&derivative,
+                isVJP ? point->outputs.tangents(seed)
+                      : point->inputs.tangents(unit),
+                coordinate, output,
                 isVJP ? point->weightsOf(seed) : point->weightOf(output, 1)};
     // The slopes on both sides, and those of the chords to there.
     Numbers slopes, centre = numbersOf(point->results);
@@ -251,17 +311,22 @@ void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf) {
       Carried chord{numbersLike(point->results, *results)};
       for (auto [value, start] : llvm::zip(chord.slopes, centre))
         value = (value - start) / distance;
-      slopes.append({carried->along(claim.weights), chord.along(claim.weights)});
+      slopes.append(
+          {carried->along(claim.weights), chord.along(claim.weights)});
     }
-    absl::StatusOr<RuntimeValues> tangents = subject.runDerivative(derivative, arguments, claim.seeds);
-    if (!tangents.ok() || !llvm::all_of(slopes, [](double x) { return std::isfinite(x); }))
+    absl::StatusOr<RuntimeValues> tangents =
+        subject.runDerivative(derivative, arguments, claim.seeds);
+    if (!tangents.ok() ||
+        !llvm::all_of(slopes, [](double x) { return std::isfinite(x); }))
       return;
     claim.slope = numbersLike(targetOf(derivative).zeros, *tangents)[output];
     auto [least, most] = std::ranges::minmax(slopes);
     double truth = (slopes[0] + slopes[2]) / 2;
     constexpr double clear = 100, share = 1e-3;
-    if (std::isfinite(claim.slope) ? std::abs(claim.slope - truth) > clear * (most - least) + share * std::abs(truth)
-                                   : most - least < share * std::abs(truth))
+    if (std::isfinite(claim.slope)
+            ? std::abs(claim.slope - truth) >
+                  clear * (most - least) + share * std::abs(truth)
+            : most - least < share * std::abs(truth))
       suspectSlope(claim, truth, /*isIterative=*/false);
   }
 }

@@ -7,21 +7,29 @@
 using namespace witness;
 
 /// Runs the code once, to see which way it goes.
-Trace WitnessChecker::survey(const RuntimeValues &arguments, bool withDerivatives) {
+Trace WitnessChecker::survey(const RuntimeValues &arguments,
+                             bool withDerivatives) {
   Trace trace{.isDetailed = true};
-  absl::StatusOr<RuntimeValues> values = subject.runOriginal(arguments, {.trace = &trace});
+  absl::StatusOr<RuntimeValues> values =
+      subject.runOriginal(arguments, {.trace = &trace});
   if (!values.ok() || !withDerivatives)
     return trace;
   for (const Derivative &derivative : subject.derivatives) {
-    absl::StatusOr<Chart> chart = derivative.kind == DerivativeKind::VJP ? subject.chartOfResults(*values)
-                                                                         : subject.chartOfArguments(arguments);
+    absl::StatusOr<Chart> chart = derivative.kind == DerivativeKind::VJP
+                                      ? subject.chartOfResults(*values)
+                                      : subject.chartOfArguments(arguments);
     if (chart.ok())
-      subject.runDerivative(derivative, arguments, chart->tangents(Numbers(chart->size(), 2)), {.trace = &trace}).IgnoreError();
+      subject
+          .runDerivative(derivative, arguments,
+                         chart->tangents(Numbers(chart->size(), 2)),
+                         {.trace = &trace})
+          .IgnoreError();
   }
   return trace;
 }
 
-absl::Status WitnessChecker::visit(const RuntimeValues &arguments, bool isOrdinary) {
+absl::Status WitnessChecker::visit(const RuntimeValues &arguments,
+                                   bool isOrdinary) {
   std::array<Trace, 2> traces{{{.isDetailed = true}, {.isDetailed = true}}};
   absl::Status status = checkPoint(arguments, isOrdinary, traces[0], traces[1]);
   if (absl::IsResourceExhausted(status))
@@ -30,7 +38,8 @@ absl::Status WitnessChecker::visit(const RuntimeValues &arguments, bool isOrdina
   for (const Trace &trace : traces) {
     sampler.noteFunctions(trace);
     for (const auto &[key, seen] : trace.comparisons) {
-      if (!std::isfinite(seen.margin) || (sites.size() >= maxSites && !sites.count(key)))
+      if (!std::isfinite(seen.margin) ||
+          (sites.size() >= maxSites && !sites.count(key)))
         continue;
       auto [entry, isNew] = sites.try_emplace(key);
       Site &site = entry->second;
@@ -113,8 +122,10 @@ SmallVector<size_t> WitnessChecker::chooseLeaves(const Site &site) {
   size_t position = 0;
   for (auto [index, argument] : llvm::enumerate(start))
     for (const Scalar *leaf : leavesOf(argument)) {
-      if (isFree[position] && leaf->type.width > 1 && (site.isFloat || !leaf->type.isFloat))
-        (llvm::binary_search(subject.parameters, index) ? preferred : others).push_back(position);
+      if (isFree[position] && leaf->type.width > 1 &&
+          (site.isFloat || !leaf->type.isFloat))
+        (llvm::binary_search(subject.parameters, index) ? preferred : others)
+            .push_back(position);
       ++position;
     }
   constexpr size_t maxLeaves = 24;
@@ -130,12 +141,17 @@ void WitnessChecker::seekKink(uint64_t site) {
   SmallVector<size_t> leaves = chooseLeaves(sites[site]);
   for (size_t leaf : ArrayRef(leaves).take_front(maxTries)) {
     Scalar &value = *leavesOf(point)[leaf], start = value;
-    std::optional<double> crossing = value.type.isFloat ? findCrossing(site, point, leaf) : std::nullopt;
+    std::optional<double> crossing =
+        value.type.isFloat ? findCrossing(site, point, leaf) : std::nullopt;
     if (!crossing)
       continue;
     constexpr double zero = 1e-9;
-    value = shorten(value.type, std::abs(*crossing) > zero * std::abs(start.asReal()) ? *crossing : 0, 6);
-    if (Trace trace = survey(point, !sites[site].isInOriginal); trace.comparisons.count(site) && trace.comparisons[site].margin == 0)
+    value = shorten(
+        value.type,
+        std::abs(*crossing) > zero * std::abs(start.asReal()) ? *crossing : 0,
+        6);
+    if (Trace trace = survey(point, !sites[site].isInOriginal);
+        trace.comparisons.count(site) && trace.comparisons[site].margin == 0)
       return checkKink(point, leaf);
     value = start;
   }
@@ -188,7 +204,8 @@ void WitnessChecker::steer() {
     }
   unsigned numKinks = 16;
   for (size_t next = 0; next < sites.size() && numKinks && hasBudget(); ++next)
-    if (auto &[key, site] = *(sites.begin() + ptrdiff_t(next)); site.isFloat && check.numPoints) {
+    if (auto &[key, site] = *(sites.begin() + ptrdiff_t(next));
+        site.isFloat && check.numPoints) {
       --numKinks;
       seekKink(key);
     }

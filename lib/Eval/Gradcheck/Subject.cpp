@@ -6,19 +6,22 @@ using namespace witness;
 
 Subject::Subject(Interpreter &interpreter, const Provided<Witness> &witness)
     : interpreter(interpreter), witness(witness),
-      parameters(interpreter.program.context[witness->configuration.parameters]),
+      parameters(
+          interpreter.program.context[witness->configuration.parameters]),
       results(interpreter.program.context[witness->configuration.results]) {}
 
 /// Whether a function has no way to return.
 static bool isStub(Program &program, NameId name, const Module *client) {
-  std::optional<Provided<Function>> function = program.findFunction(name, client);
+  std::optional<Provided<Function>> function =
+      program.findFunction(name, client);
   const Body *body = function ? function->item.body : nullptr;
   return body && body->blocks.size() == 1 && !body->instructions.empty() &&
          body->instructions.back().opcode == Opcode::Unreachable;
 }
 
 absl::Status Subject::prepare(ArrayRef<TypeId> genericArguments) {
-  absl::StatusOr<Callable> found = interpreter.findOriginal(witness, genericArguments);
+  absl::StatusOr<Callable> found =
+      interpreter.findOriginal(witness, genericArguments);
   if (!found.ok())
     return found.status();
   original = *found;
@@ -30,11 +33,14 @@ absl::Status Subject::prepare(ArrayRef<TypeId> genericArguments) {
     NameId name = witness->derivative(kind).name;
     if (!name || isStub(interpreter.program, name, witness.module))
       continue;
-    absl::StatusOr<Derivative> derivative = Derivative::find(interpreter, witness, kind, genericArguments);
+    absl::StatusOr<Derivative> derivative =
+        Derivative::find(interpreter, witness, kind, genericArguments);
     if (!derivative.ok())
       return derivative.status();
-    if (derivative->parameters.size() != parameterTypes.size() || derivative->results.size() != resultTypes.size())
-      return absl::UnimplementedError("the derivative's type does not fit the original");
+    if (derivative->parameters.size() != parameterTypes.size() ||
+        derivative->results.size() != resultTypes.size())
+      return absl::UnimplementedError(
+          "the derivative's type does not fit the original");
     derivatives.push_back(*derivative);
   }
   return absl::OkStatus();
@@ -46,7 +52,8 @@ Interpreter &Subject::startAfresh(RunMode wanted) {
   interpreter.reset();
   interpreter.options.precision = mode.precision;
   interpreter.options.carry = mode.carry;
-  interpreter.options.maxSteps = std::min(stepsPerRun * derivativeOverhead, limits::checkSteps);
+  interpreter.options.maxSteps =
+      std::min(stepsPerRun * derivativeOverhead, limits::checkSteps);
   return interpreter;
 }
 
@@ -61,31 +68,44 @@ auto Subject::count(Run run) {
   return result;
 }
 
-absl::StatusOr<RuntimeValues> Subject::runOriginal(ArrayRef<RuntimeValue> arguments, RunMode wanted) {
+absl::StatusOr<RuntimeValues>
+Subject::runOriginal(ArrayRef<RuntimeValue> arguments, RunMode wanted) {
   startAfresh(wanted).options.maxSteps = stepsPerRun;
   return count([&] { return interpreter.call(original, arguments); });
 }
 
-absl::StatusOr<Derivative::Linearization> Subject::linearize(const Derivative &derivative, ArrayRef<RuntimeValue> arguments, RunMode wanted) {
+absl::StatusOr<Derivative::Linearization>
+Subject::linearize(const Derivative &derivative,
+                   ArrayRef<RuntimeValue> arguments, RunMode wanted) {
   startAfresh(wanted);
   return linearizeAgain(derivative, arguments);
 }
 
-absl::StatusOr<Derivative::Linearization> Subject::linearizeAgain(const Derivative &derivative, ArrayRef<RuntimeValue> arguments) {
+absl::StatusOr<Derivative::Linearization>
+Subject::linearizeAgain(const Derivative &derivative,
+                        ArrayRef<RuntimeValue> arguments) {
   return count([&] { return derivative.at(arguments); });
 }
 
-absl::StatusOr<RuntimeValues> Subject::apply(const Derivative &derivative, const RuntimeValue &map, ArrayRef<RuntimeValue> seeds) {
+absl::StatusOr<RuntimeValues> Subject::apply(const Derivative &derivative,
+                                             const RuntimeValue &map,
+                                             ArrayRef<RuntimeValue> seeds) {
   return count([&] { return derivative.apply(map, seeds); });
 }
 
-absl::StatusOr<RuntimeValues> Subject::runDerivative(const Derivative &derivative, ArrayRef<RuntimeValue> arguments,
-                                                     ArrayRef<RuntimeValue> seeds, RunMode wanted) {
-  absl::StatusOr<Derivative::Linearization> linearization = linearize(derivative, arguments, wanted);
-  return linearization.ok() ? apply(derivative, linearization->map, seeds) : linearization.status();
+absl::StatusOr<RuntimeValues>
+Subject::runDerivative(const Derivative &derivative,
+                       ArrayRef<RuntimeValue> arguments,
+                       ArrayRef<RuntimeValue> seeds, RunMode wanted) {
+  absl::StatusOr<Derivative::Linearization> linearization =
+      linearize(derivative, arguments, wanted);
+  return linearization.ok() ? apply(derivative, linearization->map, seeds)
+                            : linearization.status();
 }
 
-absl::StatusOr<Chart> Subject::chart(ArrayRef<RuntimeValue> values, ArrayRef<const TypeInfo *> types, ArrayRef<uint32_t> selected) {
+absl::StatusOr<Chart> Subject::chart(ArrayRef<RuntimeValue> values,
+                                     ArrayRef<const TypeInfo *> types,
+                                     ArrayRef<uint32_t> selected) {
   startAfresh();
   return count([&] { return Chart::at(interpreter, values, types, selected); });
 }

@@ -23,17 +23,30 @@ public:
   /// Finds the original, and the derivatives that are no stubs.
   absl::Status prepare(ArrayRef<TypeId> genericArguments);
 
-  absl::StatusOr<RuntimeValues> runOriginal(ArrayRef<RuntimeValue> arguments, RunMode mode = {});
-  absl::StatusOr<Derivative::Linearization> linearize(const Derivative &derivative, ArrayRef<RuntimeValue> arguments, RunMode mode = {});
+  absl::StatusOr<RuntimeValues> runOriginal(ArrayRef<RuntimeValue> arguments,
+                                            RunMode mode = {});
+  absl::StatusOr<Derivative::Linearization>
+  linearize(const Derivative &derivative, ArrayRef<RuntimeValue> arguments,
+            RunMode mode = {});
   /// These two go on from the last `linearize`, in its mode.
-  absl::StatusOr<Derivative::Linearization> linearizeAgain(const Derivative &derivative, ArrayRef<RuntimeValue> arguments);
-  absl::StatusOr<RuntimeValues> apply(const Derivative &derivative, const RuntimeValue &map, ArrayRef<RuntimeValue> seeds);
+  absl::StatusOr<Derivative::Linearization>
+  linearizeAgain(const Derivative &derivative,
+                 ArrayRef<RuntimeValue> arguments);
+  absl::StatusOr<RuntimeValues> apply(const Derivative &derivative,
+                                      const RuntimeValue &map,
+                                      ArrayRef<RuntimeValue> seeds);
   /// Gives what the linear map does.
-  absl::StatusOr<RuntimeValues> runDerivative(const Derivative &derivative, ArrayRef<RuntimeValue> arguments,
-                                              ArrayRef<RuntimeValue> seeds, RunMode mode = {});
+  absl::StatusOr<RuntimeValues> runDerivative(const Derivative &derivative,
+                                              ArrayRef<RuntimeValue> arguments,
+                                              ArrayRef<RuntimeValue> seeds,
+                                              RunMode mode = {});
 
-  absl::StatusOr<Chart> chartOfArguments(ArrayRef<RuntimeValue> values) { return chart(values, parameterTypes, parameters); }
-  absl::StatusOr<Chart> chartOfResults(ArrayRef<RuntimeValue> values) { return chart(values, resultTypes, results); }
+  absl::StatusOr<Chart> chartOfArguments(ArrayRef<RuntimeValue> values) {
+    return chart(values, parameterTypes, parameters);
+  }
+  absl::StatusOr<Chart> chartOfResults(ArrayRef<RuntimeValue> values) {
+    return chart(values, resultTypes, results);
+  }
   /// For other uses of the interpreter.
   Interpreter &startAfresh(RunMode mode = {});
 
@@ -47,7 +60,9 @@ public:
   uint64_t steps = 0, stepsPerRun = 0;
 
 private:
-  absl::StatusOr<Chart> chart(ArrayRef<RuntimeValue> values, ArrayRef<const TypeInfo *> types, ArrayRef<uint32_t> selected);
+  absl::StatusOr<Chart> chart(ArrayRef<RuntimeValue> values,
+                              ArrayRef<const TypeInfo *> types,
+                              ArrayRef<uint32_t> selected);
   template <typename Run>
   auto count(Run run);
 

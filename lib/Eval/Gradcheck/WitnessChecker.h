@@ -15,7 +15,8 @@ namespace witness {
 /// then decides: a difference matters relative to the function's usual slopes.
 class WitnessChecker {
 public:
-  WitnessChecker(Interpreter &interpreter, Initializers &initializers, const Provided<Witness> &witness,
+  WitnessChecker(Interpreter &interpreter, Initializers &initializers,
+                 const Provided<Witness> &witness,
                  const GradientCheckOptions &options);
 
   /// Also checks the points that are given as text.
@@ -27,8 +28,8 @@ public:
 private:
   using Obstacle = WitnessCheck::Obstacle;
   using FaultKind = GradientFault::Kind;
-  /// The numbers that are of a size with each other: the slopes by one member of
-  /// the arguments, or the values of one leaf of the results.
+  /// The numbers that are of a size with each other: the slopes by one member
+  /// of the arguments, or the values of one leaf of the results.
   using Channel = std::pair<FaultKind, uint64_t>;
 
   /// What a linear map says of one slope.
@@ -74,32 +75,42 @@ private:
   void noteObstacle(Obstacle kind, const std::string &reason);
   void noteObstacle(const absl::Status &status);
   bool hasBudget() const;
-  std::vector<GradientFault::Slopes> traceCurve(const Suspect &suspect, double &faultX);
+  std::vector<GradientFault::Slopes> traceCurve(const Suspect &suspect,
+                                                double &faultX);
 
   // PointCheck.cpp
-  absl::StatusOr<std::shared_ptr<Point>> makePoint(const RuntimeValues &arguments, Trace *trace = nullptr);
+  absl::StatusOr<std::shared_ptr<Point>>
+  makePoint(const RuntimeValues &arguments, Trace *trace = nullptr);
   /// The traces are of the original, and of the derivatives.
-  absl::Status checkPoint(const RuntimeValues &arguments, bool isOrdinary, Trace &first, Trace &second);
+  absl::Status checkPoint(const RuntimeValues &arguments, bool isOrdinary,
+                          Trace &first, Trace &second);
   Numbers drawSeed(const Chart &chart, bool isSingle);
-  void checkDerivative(const Derivative &derivative, Trace &trace, bool isThorough);
+  void checkDerivative(const Derivative &derivative, Trace &trace,
+                       bool isThorough);
   void checkValues(const Claim &claim, const RuntimeValues &values);
   Suspect &suspect(FaultKind kind, const Claim &claim);
   /// Names the parameter and the result that the claim is about.
   void locate(GradientFault &fault, const Claim &claim);
   const Chart &targetOf(const Derivative &derivative) const {
-    return derivative.kind == DerivativeKind::VJP ? point->inputs : point->outputs;
+    return derivative.kind == DerivativeKind::VJP ? point->inputs
+                                                  : point->outputs;
   }
   const Chart &sourceOf(const Derivative &derivative) const {
-    return derivative.kind == DerivativeKind::VJP ? point->outputs : point->inputs;
+    return derivative.kind == DerivativeKind::VJP ? point->outputs
+                                                  : point->inputs;
   }
 
   // Slopes.cpp
   void checkGradient(const Claim &whole, ArrayRef<double> gradient);
-  bool agreesOn(ArrayRef<size_t> coordinates, const Claim &whole, ArrayRef<double> gradient);
-  void checkDifferential(const Derivative &derivative, ArrayRef<size_t> coordinates);
+  bool agreesOn(ArrayRef<size_t> coordinates, const Claim &whole,
+                ArrayRef<double> gradient);
+  void checkDifferential(const Derivative &derivative,
+                         ArrayRef<size_t> coordinates);
   void judge(const Claim &claim);
-  /// The same claim at other arguments, or NaN. A run that carries errors gives its own.
-  Scalar repeat(const Claim &claim, ArrayRef<RuntimeValue> arguments, RunMode mode = {});
+  /// The same claim at other arguments, or NaN. A run that carries errors gives
+  /// its own.
+  Scalar repeat(const Claim &claim, ArrayRef<RuntimeValue> arguments,
+                RunMode mode = {});
   Numbers unitAlong(size_t coordinate) const;
   bool dependsOnRounding(const Direction &weights);
   void suspectSlope(const Claim &claim, double truth, bool isIterative);
@@ -110,9 +121,12 @@ private:
   void checkShape(const Claim &claim, const RuntimeValues &tangents);
   void checkRepeatedCalls(const Claim &claim);
   void checkZeroSeeds(const Claim &claim);
-  void checkZeroSeed(const Claim &claim, const RuntimeValues &sparse, const RuntimeValues &dense);
+  void checkZeroSeed(const Claim &claim, const RuntimeValues &sparse,
+                     const RuntimeValues &dense);
   void checkFinite(const Claim &claim);
-  bool compare(FaultKind kind, Claim claim, const absl::StatusOr<RuntimeValues> &given, ArrayRef<double> expected);
+  bool compare(FaultKind kind, Claim claim,
+               const absl::StatusOr<RuntimeValues> &given,
+               ArrayRef<double> expected);
 
   // Steering.cpp
   Trace survey(const RuntimeValues &arguments, bool withDerivatives);
@@ -121,7 +135,8 @@ private:
   void steerToward(uint64_t site);
   void seekKink(uint64_t site);
   SmallVector<size_t> chooseLeaves(const Site &site);
-  std::optional<double> findCrossing(uint64_t site, RuntimeValues point, size_t leaf);
+  std::optional<double> findCrossing(uint64_t site, RuntimeValues point,
+                                     size_t leaf);
   bool isCovered(const Site &site) const;
 
   const GradientCheckOptions &options;

@@ -136,15 +136,21 @@ static bool fill(Part part, const TypeInfo &tangent, double number,
   };
   if (tangent.isScalar()) {
     // A count in a tangent is that of the value.
-    result = RuntimeValue::of(tangent.scalar.isFloat ? Scalar::real(tangent.scalar, number)
-                              : part.type == &tangent ? part.value->scalar : Scalar{tangent.scalar});
+    result = RuntimeValue::of(tangent.scalar.isFloat
+                                  ? Scalar::real(tangent.scalar, number)
+                              : part.type == &tangent ? part.value->scalar
+                                                      : Scalar{tangent.scalar});
     return true;
   }
   result = RuntimeValue::list({});
   if (tangent.is(TypeClass::Vector)) {
     while (result.elements.size() < tangent.lanes)
-      if (!add(part.type->is(TypeClass::Vector) && part.type->lanes == tangent.lanes
-                   ? Part{&part.value->elements[result.elements.size()], part.type->element} : part, *tangent.element))
+      if (!add(part.type->is(TypeClass::Vector) &&
+                       part.type->lanes == tangent.lanes
+                   ? Part{&part.value->elements[result.elements.size()],
+                          part.type->element}
+                   : part,
+               *tangent.element))
         return false;
     return true;
   }

@@ -22,7 +22,9 @@ struct Interpreter::Engine {
   eval::TypeTable types{specializer, translator.layouts};
   eval::Marshaller marshaller{translator, machine, types};
   /// By a type and the name of a requirement.
-  absl::node_hash_map<std::pair<const TypeInfo *, NameId>, std::optional<Callable>> witnesses;
+  absl::node_hash_map<std::pair<const TypeInfo *, NameId>,
+                      std::optional<Callable>>
+      witnesses;
 };
 
 } // namespace witness

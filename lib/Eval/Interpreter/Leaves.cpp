@@ -25,24 +25,31 @@ Numbers witness::numbersOf(ArrayRef<RuntimeValue> values) {
   return numbers;
 }
 
-static void appendLike(ArrayRef<RuntimeValue> shape, ArrayRef<RuntimeValue> values, SmallVectorImpl<Scalar> &scalars) {
+static void appendLike(ArrayRef<RuntimeValue> shape,
+                       ArrayRef<RuntimeValue> values,
+                       SmallVectorImpl<Scalar> &scalars) {
   for (auto [index, place] : llvm::enumerate(shape)) {
-    const RuntimeValue *value = index < values.size() ? &values[index] : nullptr;
+    const RuntimeValue *value =
+        index < values.size() ? &values[index] : nullptr;
     if (value && (value->kind != place.kind || value->index != place.index))
       value = nullptr;
     if (place.kind == Form::Scalar)
       scalars.push_back(value ? value->scalar : Scalar{place.scalar.type});
     else
-      appendLike(place.elements, value ? ArrayRef(value->elements) : ArrayRef<RuntimeValue>(), scalars);
+      appendLike(place.elements,
+                 value ? ArrayRef(value->elements) : ArrayRef<RuntimeValue>(),
+                 scalars);
   }
 }
 
-SmallVector<Scalar, 8> witness::scalarsLike(ArrayRef<RuntimeValue> shape, ArrayRef<RuntimeValue> values) {
+SmallVector<Scalar, 8> witness::scalarsLike(ArrayRef<RuntimeValue> shape,
+                                            ArrayRef<RuntimeValue> values) {
   SmallVector<Scalar, 8> scalars;
   appendLike(shape, values, scalars);
   return scalars;
 }
 
-Numbers witness::numbersLike(ArrayRef<RuntimeValue> shape, ArrayRef<RuntimeValue> values) {
+Numbers witness::numbersLike(ArrayRef<RuntimeValue> shape,
+                             ArrayRef<RuntimeValue> values) {
   return Numbers(llvm::map_range(scalarsLike(shape, values), numberOf));
 }

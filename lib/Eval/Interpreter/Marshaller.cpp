@@ -155,7 +155,8 @@ void Marshaller::write(Place place, const RuntimeValue &value,
   if (type.isArray()) {
     writeArray(place, value, *type.element, depth);
     if (layout.size == sizeof(SliceBuffer))
-      place.write(SliceBuffer{place.read(), place.read() + arrayHeaderSize, 0, 2 * value.elements.size() + 1});
+      place.write(SliceBuffer{place.read(), place.read() + arrayHeaderSize, 0,
+                              2 * value.elements.size() + 1});
   } else if (value.kind == Form::Sample) {
     samples.write(place, value.index, type);
   } else if (value.kind == Form::Closure) {
@@ -240,7 +241,8 @@ RuntimeValue Marshaller::read(Place place, const TypeInfo &type,
   if (type.isArray() && layouts.of(type.type).size == sizeof(SliceBuffer)) {
     auto slice = place.read<SliceBuffer>();
     count = slice.twiceEndAndFlag / 2 - slice.start;
-    place = machine.access(slice.elements + slice.start * stride, llvm::SaturatingMultiply(count, stride));
+    place = machine.access(slice.elements + slice.start * stride,
+                           llvm::SaturatingMultiply(count, stride));
   } else if (type.isArray()) {
     Pointer storage = place.read();
     place = machine.access(storage, arrayHeaderSize);

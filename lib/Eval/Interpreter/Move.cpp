@@ -1,4 +1,5 @@
-// `move(by:)` and `.zero`: the type's own if it has them, and else by its parts.
+// `move(by:)` and `.zero`: the type's own if it has them, and else by its
+// parts.
 
 #include "Engine.h"
 #include "witness/IR/TypePrinter.h"
@@ -6,15 +7,16 @@
 using namespace witness;
 
 /// Null unless it has a body, and gives one value.
-const Callable *Interpreter::findWitness(const TypeInfo &type, StringRef requirement) {
+const Callable *Interpreter::findWitness(const TypeInfo &type,
+                                         StringRef requirement) {
   NameId name = program.context.getName(requirement);
   auto [entry, isNew] = engine().witnesses.try_emplace({&type, name});
   if (isNew) {
-    absl::StatusOr<Implementation> witness = engine().specializer.resolve(
-        {.kind = FunctionName::Kind::Requirement,
-         .name = name,
-         .self = type.type},
-        type.type);
+    absl::StatusOr<Implementation> witness =
+        engine().specializer.resolve({.kind = FunctionName::Kind::Requirement,
+                                      .name = name,
+                                      .self = type.type},
+                                     type.type);
     if (witness.ok() && witness->function->body)
       if (absl::StatusOr<Callable> callable =
               prepare({witness->function->name, witness->function->type},
@@ -105,14 +107,18 @@ absl::StatusOr<RuntimeValue> Interpreter::zero(const TypeInfo &tangent) {
   RuntimeValue parts = RuntimeValue::list({});
   if (tangent.is(TypeClass::ArrayTangent))
     return parts;
-  if (const Callable *own = findWitness(tangent, "AdditiveArithmetic.zero!getter")) {
+  if (const Callable *own =
+          findWitness(tangent, "AdditiveArithmetic.zero!getter")) {
     absl::StatusOr<RuntimeValues> results = call(*own, RuntimeValue());
-    return results.ok() ? absl::StatusOr<RuntimeValue>(results->front()) : results.status();
+    return results.ok() ? absl::StatusOr<RuntimeValue>(results->front())
+                        : results.status();
   }
   if (!tangent.is(TypeClass::Tuple) && !tangent.is(TypeClass::Vector))
     return absl::UnimplementedError("'zero' has no body");
-  for (size_t index = 0; index < tangent.members.size() + tangent.lanes; ++index) {
-    absl::StatusOr<RuntimeValue> part = zero(typeOfElement(tangent, parts, index));
+  for (size_t index = 0; index < tangent.members.size() + tangent.lanes;
+       ++index) {
+    absl::StatusOr<RuntimeValue> part =
+        zero(typeOfElement(tangent, parts, index));
     if (!part.ok())
       return part;
     parts.elements.push_back(std::move(*part));

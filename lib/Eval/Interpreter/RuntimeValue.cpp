@@ -225,8 +225,9 @@ RuntimeValue ValueParser::parse(const TypeInfo &type, unsigned depth) {
     return parseCase(type, depth + 1);
   if (type.isRecord() || type.isList())
     return parseList(type, depth + 1);
-  if (uint32_t index = 0; type.is(TypeClass::Function) && peekWord().starts_with("f") &&
-                          !peekWord().drop_front().getAsInteger(10, index) && consume(peekWord()))
+  if (uint32_t index = 0;
+      type.is(TypeClass::Function) && peekWord().starts_with("f") &&
+      !peekWord().drop_front().getAsInteger(10, index) && consume(peekWord()))
     return {Form::Sample, index};
   if ((!type.is(TypeClass::Metatype) || depth) && !consume("_"))
     return expected("'_' for what is no number");

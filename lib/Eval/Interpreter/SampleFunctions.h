@@ -35,7 +35,8 @@ private:
   uint64_t entryOf(Role role);
   void serve(Role role, const Call &type, Place frame, Place direct);
   RuntimeValues evaluate(const Record &record, RuntimeValues arguments);
-  RuntimeValues applyLinearMap(Role role, Record record, const Convention &map, ArrayRef<RuntimeValue> tangents);
+  RuntimeValues applyLinearMap(Role role, Record record, const Convention &map,
+                               ArrayRef<RuntimeValue> tangents);
 
   Marshaller &marshaller;
   std::array<uint64_t, NumRoles> entries{};

@@ -80,7 +80,8 @@ void TypeTable::fillFunction(TypeInfo &info) {
     return;
   FunctionType function = *FunctionType::decode(context, call->callee);
   auto decode = [&](Slot slot) -> Convention::Entry {
-    return {&describe(slot.type), slot.isIndirect(), slot.isInout(), slot.isNoDerivative};
+    return {&describe(slot.type), slot.isIndirect(), slot.isInout(),
+            slot.isNoDerivative};
   };
   info.kind = TypeClass::Function;
   Convention &convention = info.convention;
@@ -91,7 +92,8 @@ void TypeTable::fillFunction(TypeInfo &info) {
         slot.role == Slot::Role::Value)
       convention.results.push_back(decode(slot));
   convention.isCoroutine = call->isCoroutine;
-  convention.isDifferentiable = function.hasAnyOf(context, Modifier::Differentiable);
+  convention.isDifferentiable =
+      function.hasAnyOf(context, Modifier::Differentiable);
 }
 
 void TypeTable::fillDeclared(TypeInfo &info, const Aggregate &aggregate) {

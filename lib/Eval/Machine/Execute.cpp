@@ -35,7 +35,9 @@ Machine::Outcome Machine::execute(Place result) {
     else
       to.copyFrom(from, size);
   };
-  auto copyWord = [&](Place to, Place from) { Carries ? to.copyFrom(from, wordSize) : to.write(from.read()); };
+  auto copyWord = [&](Place to, Place from) {
+    Carries ? to.copyFrom(from, wordSize) : to.write(from.read());
+  };
   auto withShadow = [&](Register at) { return Carries ? (*this)[at] : in(at); };
 
   auto checked = [&](auto operation) {
@@ -57,28 +59,36 @@ Machine::Outcome Machine::execute(Place result) {
   };
   auto real = [&](Register at) -> Real {
     bool isDouble = step->size == sizeof(double);
-    double value = isDouble ? in(at).template read<double>() : in(at).template read<float>();
+    double value = isDouble ? in(at).template read<double>()
+                            : in(at).template read<float>();
     if (!Carries && (isDouble || !frame.shadow))
       return {value};
-    if (Place shadow{(*this)[at].shadow}; shadow && isShadowOf(shadow.read<double>(), value, step->size))
-      return {shadow.read<double>(), Carries ? (shadow + wordSize).read<double>() : 0};
+    if (Place shadow{(*this)[at].shadow};
+        shadow && isShadowOf(shadow.read<double>(), value, step->size))
+      return {shadow.read<double>(),
+              Carries ? (shadow + wordSize).read<double>() : 0};
     return {value, Carries ? slopeOfConstant(value, step->size) : 0};
   };
   // A `float` sum, product or quotient is that of `double`s, rounded. `rule`
   // gives the value and the two partial derivatives.
   auto computed = [&](auto rule) {
-    Real a = real(step->x), b = step->code == Code::FloatNegate ? Real{1} : real(step->y);
+    Real a = real(step->x),
+         b = step->code == Code::FloatNegate ? Real{1} : real(step->y);
     auto [value, byA, byB] = rule(a.value, b.value);
     bool isNarrow = step->size == sizeof(float);
     isNarrow ? out().write(float(value)) : out().write(value);
     if (options.trace) {
-      options.trace->sawInfinity |= std::isinf(value) || (step->code == Code::FloatDivide && b.value == 0);
+      options.trace->sawInfinity |=
+          std::isinf(value) ||
+          (step->code == Code::FloatDivide && b.value == 0);
       options.trace->sawNarrowFloat |= isNarrow;
     }
-    if (Place shadow{Carries || isNarrow ? (frame + step->out).shadow : nullptr}) {
+    if (Place shadow{Carries || isNarrow ? (frame + step->out).shadow
+                                         : nullptr}) {
       shadow.write(value);
       if (Carries)
-        (shadow + wordSize).write(term(byA, a.slope) + term(byB, b.slope) + roundingOf(value));
+        (shadow + wordSize)
+            .write(term(byA, a.slope) + term(byB, b.slope) + roundingOf(value));
     }
   };
   // It changes only the sign, even of a signaling NaN.
@@ -242,8 +252,10 @@ Machine::Outcome Machine::execute(Place result) {
         uint32_t arguments = frames.back().base + step->x;
         const Step *first = routine ? push(*routine, step) : nullptr;
         if (first)
-          Place{frame.bytes, Carries || step->hasShadow ? frame.shadow : nullptr}.copyFrom(
-              Place{stack.data(), stackShadow.data()} + arguments, step->size);
+          Place{frame.bytes,
+                Carries || step->hasShadow ? frame.shadow : nullptr}
+              .copyFrom(Place{stack.data(), stackShadow.data()} + arguments,
+                        step->size);
         step = first;
         break;
       }
@@ -264,8 +276,8 @@ Machine::Outcome Machine::execute(Place result) {
           break;
         }
         Place place = frame + (throws ? caller->site->error : caller->out);
-        Place{place.bytes, Carries || exit->hasShadow ? place.shadow : nullptr}.copyFrom(
-            value, exit->size);
+        Place{place.bytes, Carries || exit->hasShadow ? place.shadow : nullptr}
+            .copyFrom(value, exit->size);
         step = !spend(0) ? nullptr
                : throws  ? enter(*caller->site->onError)
                          : caller + 1;

@@ -85,7 +85,8 @@ public:
   void writeScalar(Place place, Scalar number) const;
   bool carries() const { return options.carry != Carry::Nothing && isWide(); }
   /// Gives the result of an operation its slope.
-  Scalar chain(Scalar result, ArrayRef<Scalar> operands, function_ref<Partials()> findPartials) const;
+  Scalar chain(Scalar result, ArrayRef<Scalar> operands,
+               function_ref<Partials()> findPartials) const;
   bool hasSlope(Place place, const MemoryLayout &layout) const;
   /// Takes the slopes off a value, and off the arrays in it.
   void freeze(Place place, const MemoryLayout &layout);
@@ -156,7 +157,9 @@ private:
   };
 
   bool isWide() const { return options.precision == Precision::Wide; }
-  Outcome execute(Place result) { return carries() ? execute<true>(result) : execute<false>(result); }
+  Outcome execute(Place result) {
+    return carries() ? execute<true>(result) : execute<false>(result);
+  }
   template <bool Carries>
   Outcome execute(Place result);
   const Step *push(Routine &routine, const Step *caller);
@@ -172,19 +175,28 @@ private:
 
   /// A shadow counts for as long as it rounds to the float of `size` bytes.
   static bool isShadowOf(double wide, double value, uint32_t size) {
-    return llvm::bit_cast<uint64_t>(size == sizeof(float) ? float(wide) : wide) == llvm::bit_cast<uint64_t>(value);
+    return llvm::bit_cast<uint64_t>(size == sizeof(float) ? float(wide)
+                                                          : wide) ==
+           llvm::bit_cast<uint64_t>(value);
   }
   /// What an operand's slope adds to that of a result.
   double term(double partial, double slope) const {
-    return slope == 0 ? 0 : (options.carry == Carry::Slopes ? partial : std::abs(partial)) * slope;
+    return slope == 0 ? 0
+                      : (options.carry == Carry::Slopes ? partial
+                                                        : std::abs(partial)) *
+                            slope;
   }
   double roundingOf(double value) const {
-    return options.carry == Carry::Errors ? DBL_EPSILON * std::abs(value) + DBL_MIN : 0;
+    return options.carry == Carry::Errors
+               ? DBL_EPSILON * std::abs(value) + DBL_MIN
+               : 0;
   }
   double slopeOfConstant(double value, uint32_t size) const;
-  bool freeze(Place place, const MemoryLayout &layout, bool clears, unsigned depth);
+  bool freeze(Place place, const MemoryLayout &layout, bool clears,
+              unsigned depth);
   /// From the last element of an array's storage to the first.
-  void forEachElement(Pointer storage, const MemoryLayout &element, function_ref<void(Place)> visit);
+  void forEachElement(Pointer storage, const MemoryLayout &element,
+                      function_ref<void(Place)> visit);
 
   /// Releases what this frame has let go of. It gives the step that comes next,
   /// which is the first of a deinitializer or else the one after `step`.

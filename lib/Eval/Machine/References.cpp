@@ -63,11 +63,15 @@ bool Machine::isAlive(Pointer reference) {
   return block && block->kind != BlockKind::Dying;
 }
 
-void Machine::forEachElement(Pointer storage, const MemoryLayout &element, function_ref<void(Place)> visit) {
+void Machine::forEachElement(Pointer storage, const MemoryLayout &element,
+                             function_ref<void(Place)> visit) {
   Place header = access(storage + MemoryLayouts::headerSize, wordSize);
   uint64_t count = header ? header.read() : 0,
-           start = llvm::alignTo(memory.blockOf(storage).layout->size, element.alignment);
-  Place elements = access(storage + start, llvm::SaturatingMultiply<uint64_t>(count, element.stride()));
+           start = llvm::alignTo(memory.blockOf(storage).layout->size,
+                                 element.alignment);
+  Place elements =
+      access(storage + start,
+             llvm::SaturatingMultiply<uint64_t>(count, element.stride()));
   while (elements && count-- > 0)
     visit(elements + count * element.stride());
 }
@@ -93,8 +97,10 @@ const Step *Machine::destroy(Pointer reference, const Step *step) {
         (frame + wordSize).write(reference);
       return first;
     }
-    if (const MemoryLayout *element = destructor.element; element && !element->isTrivial())
-      forEachElement(reference, *element, [&](Place each) { release(each, *element); });
+    if (const MemoryLayout *element = destructor.element;
+        element && !element->isTrivial())
+      forEachElement(reference, *element,
+                     [&](Place each) { release(each, *element); });
   }
   release(block.place, *block.layout);
   memory.free(reference);

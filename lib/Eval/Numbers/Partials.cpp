@@ -11,9 +11,11 @@ static Partials partialsOfChoice(double x, double result) {
   return x == result ? Partials{1, 0} : Partials{0, 1};
 }
 
-Partials witness::partialsOf(MathFunction function, ArrayRef<Scalar> operands, Scalar result) {
+Partials witness::partialsOf(MathFunction function, ArrayRef<Scalar> operands,
+                             Scalar result) {
   using namespace std::numbers;
-  double x = numberOf(operands[0]), y = numberOf(operands[operands.size() > 1]), r = result.asReal();
+  double x = numberOf(operands[0]), y = numberOf(operands[operands.size() > 1]),
+         r = result.asReal();
   using enum MathFunction;
   // clang-format off
   switch (function) {
@@ -56,8 +58,10 @@ Partials witness::partialsOf(MathFunction function, ArrayRef<Scalar> operands, S
   llvm_unreachable("every function is handled");
 }
 
-Partials witness::partialsOf(Builtin builtin, ArrayRef<Scalar> operands, Scalar result) {
-  double x = numberOf(operands[0]), y = numberOf(operands[operands.size() > 1]), r = result.asReal();
+Partials witness::partialsOf(Builtin builtin, ArrayRef<Scalar> operands,
+                             Scalar result) {
+  double x = numberOf(operands[0]), y = numberOf(operands[operands.size() > 1]),
+         r = result.asReal();
   if (std::optional<MathFunction> function = findMathFunction(builtin))
     return partialsOf(*function, operands, result);
   using enum Builtin;

@@ -56,7 +56,8 @@ void Translator::translatePart(const Op &op) {
     return define(op, emit.refuse("cannot look into '" +
                                   (type ? spell(context, type) : "?") + "'"));
   if (op.info().resultCategory != TypeCategory::Address)
-    return define(op, isNoDerivative(&op) ? freeze(emit.part(whole, op.index)) : emit.part(whole, op.index));
+    return define(op, isNoDerivative(&op) ? freeze(emit.part(whole, op.index))
+                                          : emit.part(whole, op.index));
   const MemoryLayout &layout = op.opcode() == Opcode::RefElementAddr
                                    ? layouts.objectOf(type)
                                    : layouts.of(type);

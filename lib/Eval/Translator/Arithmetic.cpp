@@ -153,7 +153,10 @@ Datum Translator::computeScalar(TypedBuiltin builtin,
             evaluate(builtin, numbers, machine.options.precision);
         if (!outcome)
           return machine.trap("an integer division has no result");
-        machine.writeScalar(call.result(), machine.chain(outcome->value, numbers, [&] { return partialsOf(builtin.builtin, numbers, outcome->value); }));
+        machine.writeScalar(
+            call.result(), machine.chain(outcome->value, numbers, [&] {
+              return partialsOf(builtin.builtin, numbers, outcome->value);
+            }));
         if (flag)
           (call.result() + flag).write(outcome->flag);
         if (isObserved)
@@ -224,9 +227,14 @@ Datum Translator::computeMath(TypedMathFunction function,
                  for (size_t n = 0; n < call.inputs.size(); ++n)
                    x[n] = call.machine.readScalar(call[n], function.type);
                  ArrayRef numbers(x.data(), call.inputs.size());
-Scalar value = evaluate(function.function, numbers, call.machine.options.precision);
-if (function.type.width < 64) call.machine.note(&Trace::sawNarrowFloat);
-call.machine.writeScalar(call.result(), call.machine.chain(value, numbers, [&] { return partialsOf(function.function, numbers, value); }));
+                 Scalar value = evaluate(function.function, numbers,
+                                         call.machine.options.precision);
+                 if (function.type.width < 64)
+                   call.machine.note(&Trace::sawNarrowFloat);
+                 call.machine.writeScalar(
+                     call.result(), call.machine.chain(value, numbers, [&] {
+                       return partialsOf(function.function, numbers, value);
+                     }));
                }),
       result);
 }

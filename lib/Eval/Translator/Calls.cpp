@@ -309,12 +309,16 @@ uint64_t Translator::addHostFunction(HostFunction function) {
   return firstEntry + entries.size() - 1;
 }
 
-void Translator::callHost(const Entry &function, Datum captures, const CallRequest &request) {
+void Translator::callHost(const Entry &function, Datum captures,
+                          const CallRequest &request) {
   const Call &type = *request.type;
   Data frame{captures};
   frame.append(request.arguments);
-  Datum result = emit.act(layouts.of(type.result), emit.compose(parametersOf(type), frame),
-                          [&function, &type](Invocation call) { function.host(type, call[0], call.result()); });
+  Datum result =
+      emit.act(layouts.of(type.result), emit.compose(parametersOf(type), frame),
+               [&function, &type](Invocation call) {
+                 function.host(type, call[0], call.result());
+               });
   if (request.exits.onReturn)
     request.exits.onReturn(result);
   else

@@ -154,8 +154,10 @@ Datum ForeignCalls::call(Emitter &emit, const Provided<Function> &function,
                                       : call[n]))
             std::memcpy(values[n].bytes, places[n].bytes, size);
         }
-        for (auto [place, parameter] : llvm::zip(places, declaration.parameters))
-          if (ScalarType type = scalarTypeOf(parameter.type); place && type.isFloat) {
+        for (auto [place, parameter] :
+             llvm::zip(places, declaration.parameters))
+          if (ScalarType type = scalarTypeOf(parameter.type);
+              place && type.isFloat) {
             if (machine.readScalar(place, type).slope != 0)
               machine.note(&Trace::lostSlope);
             if (type.width < 64)

@@ -34,7 +34,10 @@ void Translator::translateMemory(const Op &op) {
   using enum OpKind;
   auto load = [&](size_t n) {
     Datum value = emit.load(operand(op, n), pointeeOf(op.operand(n)));
-    return !op.is(DestroyAddr) && isNoDerivative(body().definitionOf(op.operand(n))) ? freeze(value) : value;
+    return !op.is(DestroyAddr) &&
+                   isNoDerivative(body().definitionOf(op.operand(n)))
+               ? freeze(value)
+               : value;
   };
   auto isChecked = [&](const Op *access) {
     // An empty variable has the address of the next one.

@@ -52,7 +52,8 @@ public:
   /// The first word of a value of the function.
   uint64_t entryOf(const FunctionName &name);
   /// It gets what a routine's frame would hold, and the place of the result.
-  using HostFunction = std::function<void(const Call &, Place frame, Place result)>;
+  using HostFunction =
+      std::function<void(const Call &, Place frame, Place result)>;
   uint64_t addHostFunction(HostFunction function);
   /// Null if there is no such entry.
   Routine *routineFor(uint64_t entry, TypeId substitutions, const Call &type);
@@ -258,7 +259,8 @@ private:
   void callSymbol(const FunctionRef &function, const Module *module,
                   CallRequest request);
   void callClosure(const Entry &closure, Datum context, CallRequest request);
-  void callHost(const Entry &function, Datum captures, const CallRequest &request);
+  void callHost(const Entry &function, Datum captures,
+                const CallRequest &request);
   void callRoutine(Datum function, const CallRequest &request);
   void callSpecialization(const Implementation &generic, CallRequest request);
   void callImplementation(const Implementation &implementation, Datum function,

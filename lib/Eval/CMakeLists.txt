@@ -26,7 +26,7 @@ witness_add_layer(Eval USES Transform Toolchain Verify SOURCES
   Gradcheck/Sampler.cpp
   Gradcheck/Slopes.cpp
   Gradcheck/Steering.cpp
-  Gradcheck/Subject.cpp
+  Gradcheck/Trial.cpp
   Gradcheck/WitnessChecker.cpp
   Interpreter/Derivative.cpp
   Interpreter/GenericArguments.cpp

@@ -39,16 +39,16 @@ void WitnessChecker::checkShape(const Claim &claim,
   const Chart &chart = targetOf(*claim.derivative);
   for (auto [tangent, shape, type, index] :
        llvm::zip(tangents, chart.zeros, chart.tangentTypes,
-                 isVJP ? subject.parameters : subject.results)) {
+                 isVJP ? trial.parameters : trial.results)) {
     std::optional<Misfit> misfit = findMisfit(tangent, shape, *type);
     // A tangent type that is written by hand may allow other shapes.
     if (!misfit ||
         !absl::IsAborted(
-            subject.startAfresh()
-                .move((isVJP ? point->arguments : point->results)[index],
-                      *(isVJP ? subject.parameterTypes
-                              : subject.resultTypes)[index],
-                      tangent)
+            trial.startAfresh()
+                .move(
+                    (isVJP ? point->arguments : point->results)[index],
+                    *(isVJP ? trial.parameterTypes : trial.resultTypes)[index],
+                    tangent)
                 .status()))
       continue;
     GradientFault &fault = suspect(FaultKind::Shape, claim).fault;
@@ -110,9 +110,9 @@ static RuntimeValues scaled(RuntimeValues values, double factor) {
 void WitnessChecker::checkRepeatedCalls(const Claim &claim) {
   const Derivative &derivative = *claim.derivative;
   absl::StatusOr<Derivative::Linearization> linearization =
-      subject.linearize(derivative, point->arguments);
+      trial.linearize(derivative, point->arguments);
   auto apply = [&](const RuntimeValues &seeds) {
-    return subject.apply(derivative, linearization->map, seeds);
+    return trial.apply(derivative, linearization->map, seeds);
   };
   absl::StatusOr<RuntimeValues> first =
       linearization.ok() ? apply(claim.seeds) : linearization.status();
@@ -121,8 +121,7 @@ void WitnessChecker::checkRepeatedCalls(const Claim &claim) {
   Numbers answer = numbersLike(targetOf(derivative).zeros, *first);
   if (!compare(FaultKind::SecondCall, claim, apply(claim.seeds), answer))
     return;
-  if (previous &&
-      subject.linearizeAgain(derivative, previous->arguments).ok() &&
+  if (previous && trial.linearizeAgain(derivative, previous->arguments).ok() &&
       !compare(FaultKind::Interference, claim, apply(claim.seeds), answer))
     return;
 
@@ -148,12 +147,12 @@ void WitnessChecker::checkZeroSeed(const Claim &claim,
       llvm::all_of(numbersOf(sparse), [](double x) { return x == 0; });
   absl::StatusOr<RuntimeValues> expected =
       isAllZero ? RuntimeValues()
-                : subject.runDerivative(derivative, point->arguments, dense);
+                : trial.runDerivative(derivative, point->arguments, dense);
   Claim other = claim;
   other.seeds = sparse;
   if (expected.ok())
     compare(FaultKind::Zero, other,
-            subject.runDerivative(derivative, point->arguments, sparse),
+            trial.runDerivative(derivative, point->arguments, sparse),
             numbersLike(targetOf(derivative).zeros, *expected));
 }
 
@@ -161,7 +160,7 @@ void WitnessChecker::checkZeroSeeds(const Claim &claim) {
   const Chart &chart = sourceOf(*claim.derivative);
   RuntimeValues whole;
   for (const TypeInfo *type : chart.tangentTypes) {
-    absl::StatusOr<RuntimeValue> zero = subject.startAfresh().zero(*type);
+    absl::StatusOr<RuntimeValue> zero = trial.startAfresh().zero(*type);
     if (!zero.ok())
       return;
     whole.push_back(std::move(*zero));
@@ -174,7 +173,7 @@ void WitnessChecker::checkZeroSeeds(const Claim &claim) {
   unsigned left = 8;
   auto visit = [&](auto &recurse, RuntimeValue &part, RuntimeValue &twin,
                    const TypeInfo &type, bool isWhole) -> void {
-    absl::StatusOr<RuntimeValue> zero = subject.startAfresh().zero(type);
+    absl::StatusOr<RuntimeValue> zero = trial.startAfresh().zero(type);
     if (!left || suspects.size() != numSuspects || !zero.ok() ||
         numbersOf(*zero).size() == numbersOf(part).size())
       return;
@@ -204,7 +203,7 @@ void WitnessChecker::checkFinite(const Claim &given) {
   const Derivative &derivative = *claim.derivative;
   auto findInfinite =
       [&](const RuntimeValues &arguments) -> std::optional<size_t> {
-    absl::StatusOr<RuntimeValues> tangents = subject.runDerivative(
+    absl::StatusOr<RuntimeValues> tangents = trial.runDerivative(
         derivative, arguments, claim.seeds, {Precision::Native});
     Numbers numbers = tangents.ok()
                           ? numbersLike(targetOf(derivative).zeros, *tangents)
@@ -219,10 +218,10 @@ void WitnessChecker::checkFinite(const Claim &given) {
   std::optional<size_t> output = findInfinite(point->arguments);
   Trace trace;
   absl::StatusOr<RuntimeValues> values =
-      output ? subject.runOriginal(
-                   point->arguments,
-                   {.precision = Precision::Native, .trace = &trace})
-             : RuntimeValues();
+      output
+          ? trial.runOriginal(point->arguments,
+                              {.precision = Precision::Native, .trace = &trace})
+          : RuntimeValues();
   if (!output || !values.ok() || trace.sawInfinity ||
       targetOf(derivative).directions[*output].empty() ||
       !llvm::all_of(numbersOf(*values),
@@ -240,9 +239,9 @@ void WitnessChecker::checkFinite(const Claim &given) {
                                    1e-4 * (1 + sampler.uniform()));
   bool isVJP = derivative.kind == DerivativeKind::VJP;
   Numbers direction = isVJP ? unitAlong(*output) : numbersOf(claim.seeds);
-  absl::StatusOr<Carried> slopes = carry(subject, *point, point->arguments,
-                                         direction),
-                          magnitudes = carry(subject, *point, point->arguments,
+  absl::StatusOr<Carried> slopes =
+                              carry(trial, *point, point->arguments, direction),
+                          magnitudes = carry(trial, *point, point->arguments,
                                              direction, Carry::Magnitudes);
   double limit = point->isNarrow ? 1e30 : 1e300;
   if (!findInfinite(nearby) || !slopes.ok() || !magnitudes.ok() ||
@@ -255,7 +254,7 @@ void WitnessChecker::checkFinite(const Claim &given) {
                         : point->weightOf(*output, 1);
   Estimate truth{slopes->along(claim.weights), 0};
   if (slopes->trace.lostSlope)
-    truth = isVJP ? takeDifferences(subject, *point, *output, claim.weights,
+    truth = isVJP ? takeDifferences(trial, *point, *output, claim.weights,
                                     Precision::Wide)
                         .local
                   : Estimate();

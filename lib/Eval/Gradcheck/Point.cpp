@@ -53,7 +53,7 @@ double Carried::along(const Direction &weights) const {
   return sum;
 }
 
-absl::StatusOr<Carried> witness::carry(Subject &subject, const Point &point,
+absl::StatusOr<Carried> witness::carry(Trial &trial, const Point &point,
                                        RuntimeValues arguments,
                                        ArrayRef<double> coordinates,
                                        Carry what) {
@@ -66,7 +66,7 @@ absl::StatusOr<Carried> witness::carry(Subject &subject, const Point &point,
             what == Carry::Slopes ? factor * slope : std::abs(factor * slope);
   Carried carried;
   absl::StatusOr<RuntimeValues> results =
-      subject.runOriginal(arguments, {.carry = what, .trace = &carried.trace});
+      trial.runOriginal(arguments, {.carry = what, .trace = &carried.trace});
   if (!results.ok())
     return results.status();
   for (Scalar result : scalarsLike(point.results, *results))
@@ -74,7 +74,7 @@ absl::StatusOr<Carried> witness::carry(Subject &subject, const Point &point,
   return carried;
 }
 
-Differences witness::takeDifferences(Subject &subject, const Point &point,
+Differences witness::takeDifferences(Trial &trial, const Point &point,
                                      size_t coordinate,
                                      const Direction &weights,
                                      Precision precision) {
@@ -83,8 +83,8 @@ Differences witness::takeDifferences(Subject &subject, const Point &point,
   auto sample = [&](double distance) -> std::optional<Sample> {
     Trace trace;
     absl::StatusOr<RuntimeValues> results =
-        subject.runOriginal(point.movedAlong(coordinate, distance),
-                            {.precision = precision, .trace = &trace});
+        trial.runOriginal(point.movedAlong(coordinate, distance),
+                          {.precision = precision, .trace = &trace});
     Numbers numbers = results.ok() ? numbersOf(*results) : Numbers();
     if (numbers.size() != count)
       return std::nullopt;

@@ -4,7 +4,7 @@
 #define WITNESS_LIB_EVAL_GRADCHECK_POINT_H
 
 #include "Differences.h"
-#include "Subject.h"
+#include "Trial.h"
 
 namespace witness {
 
@@ -39,15 +39,14 @@ struct Carried {
 
 /// The derivative of the original at `arguments`, which are near the point, in
 /// the direction with these input coordinates.
-absl::StatusOr<Carried> carry(Subject &subject, const Point &point,
+absl::StatusOr<Carried> carry(Trial &trial, const Point &point,
                               RuntimeValues arguments,
                               ArrayRef<double> coordinates,
                               Carry what = Carry::Slopes);
 
 /// Of a weighted sum of the results, along one input coordinate.
-Differences takeDifferences(Subject &subject, const Point &point,
-                            size_t coordinate, const Direction &weights,
-                            Precision precision);
+Differences takeDifferences(Trial &trial, const Point &point, size_t coordinate,
+                            const Direction &weights, Precision precision);
 
 } // namespace witness
 

@@ -13,7 +13,7 @@ static bool isTrap(const absl::Status &status) {
 WitnessChecker::Suspect &WitnessChecker::suspect(FaultKind kind,
                                                  const Claim &claim) {
   GradientFault fault{kind, claim.derivative->kind};
-  for (auto [value, type] : llvm::zip(point->arguments, subject.parameterTypes))
+  for (auto [value, type] : llvm::zip(point->arguments, trial.parameterTypes))
     fault.arguments.push_back(
         type->is(TypeClass::Metatype) ? "" : spell(value, *type));
   for (auto [value, type] : llvm::zip(claim.seeds, claim.derivative->inputs))
@@ -28,13 +28,13 @@ void WitnessChecker::locate(GradientFault &fault, const Claim &claim) {
     auto [position, path] =
         locateLeaf(point->inputs.zeros, point->inputs.tangentTypes,
                    isVJP ? claim.output : claim.coordinate);
-    fault.parameter = subject.parameters[position];
+    fault.parameter = trial.parameters[position];
     fault.parameterPath = path;
   }
   if (!isVJP) {
     auto [position, path] = locateLeaf(
         point->outputs.zeros, point->outputs.tangentTypes, claim.output);
-    fault.result = subject.results[position];
+    fault.result = trial.results[position];
     fault.resultPath = path;
   }
 }
@@ -42,7 +42,7 @@ void WitnessChecker::locate(GradientFault &fault, const Claim &claim) {
 void WitnessChecker::checkValues(const Claim &claim,
                                  const RuntimeValues &values) {
   Numbers expected = numbersOf(point->results), computed = numbersOf(values);
-  for (auto [index, type] : llvm::enumerate(subject.resultTypes))
+  for (auto [index, type] : llvm::enumerate(trial.resultTypes))
     if (numbersOf(values[index]).size() !=
         numbersOf(point->results[index]).size()) {
       GradientFault &fault = suspect(FaultKind::Value, claim).fault;
@@ -62,9 +62,9 @@ void WitnessChecker::checkValues(const Claim &claim,
     // The gap elsewhere or in another mode, and what rounding may add to it.
     auto gapAt = [&, leaf = leaf](const RuntimeValues &arguments,
                                   RunMode mode) -> std::pair<double, double> {
-      absl::StatusOr<RuntimeValues> own = subject.runOriginal(arguments, mode);
+      absl::StatusOr<RuntimeValues> own = trial.runOriginal(arguments, mode);
       absl::StatusOr<Derivative::Linearization> other =
-          subject.linearize(*claim.derivative, arguments, mode);
+          trial.linearize(*claim.derivative, arguments, mode);
       if (!own.ok() || !other.ok())
         return {0, 0};
       Scalar a = scalarsLike(point->results, other->results)[leaf],
@@ -86,7 +86,7 @@ void WitnessChecker::checkValues(const Claim &claim,
     found.gap = std::isfinite(gap) ? gap : INFINITY;
     found.size = std::abs(truth);
     std::tie(found.fault.result, found.fault.resultPath) =
-        locateLeaf(point->results, subject.resultTypes, leaf);
+        locateLeaf(point->results, trial.resultTypes, leaf);
     found.fault.computed = spellNumber(claimed);
     found.fault.expected = spellNumber(truth);
     return;
@@ -116,17 +116,17 @@ void WitnessChecker::checkDerivative(const Derivative &derivative, Trace &trace,
   Claim claim{&derivative, source.tangents(seed), 0, 0,
               isVJP ? point->weightsOf(seed) : Direction()};
   absl::StatusOr<Derivative::Linearization> linearization =
-      subject.linearize(derivative, point->arguments, {.trace = &trace});
+      trial.linearize(derivative, point->arguments, {.trace = &trace});
   absl::StatusOr<RuntimeValues> tangents =
       linearization.ok()
-          ? subject.apply(derivative, linearization->map, claim.seeds)
+          ? trial.apply(derivative, linearization->map, claim.seeds)
           : linearization.status();
   if (!tangents.ok()) {
     if (!isTrap(tangents.status()))
       return absl::IsResourceExhausted(tangents.status()) && numAgreed
                  ? void()
                  : noteObstacle(tangents.status());
-    if (!subject.runDerivative(derivative, point->nudged, claim.seeds).ok())
+    if (!trial.runDerivative(derivative, point->nudged, claim.seeds).ok())
       suspect(FaultKind::Trap, claim).fault.trap = messageOf(tangents.status());
     return;
   }
@@ -187,14 +187,14 @@ WitnessChecker::makePoint(const RuntimeValues &arguments, Trace *trace) {
   Trace own;
   trace = trace ? trace : &own;
   absl::StatusOr<RuntimeValues> results =
-      subject.runOriginal(arguments, {.trace = trace});
+      trial.runOriginal(arguments, {.trace = trace});
   if (!results.ok())
     return results.status();
   if (!llvm::all_of(numbersOf(*results),
                     [](double x) { return std::isfinite(x); }))
     return absl::OutOfRangeError("the result is not finite");
-  absl::StatusOr<Chart> inputs = subject.chartOfArguments(arguments),
-                        outputs = subject.chartOfResults(*results);
+  absl::StatusOr<Chart> inputs = trial.chartOfArguments(arguments),
+                        outputs = trial.chartOfResults(*results);
   if (!inputs.ok() || !outputs.ok())
     return inputs.ok() ? outputs.status() : inputs.status();
   if (!isOrthogonal(*outputs))
@@ -228,9 +228,9 @@ absl::Status WitnessChecker::checkPoint(const RuntimeValues &arguments,
   previous = std::exchange(point, *made);
 
   // A thunk around the stub looks like a JVP until it runs.
-  llvm::erase_if(subject.derivatives, [&](const Derivative &derivative) {
+  llvm::erase_if(trial.derivatives, [&](const Derivative &derivative) {
     return !previous && derivative.kind == DerivativeKind::JVP &&
-           subject.runDerivative(derivative, arguments, point->inputs.zeros)
+           trial.runDerivative(derivative, arguments, point->inputs.zeros)
                    .status()
                    .message() == forwardModeDisabled;
   });
@@ -239,9 +239,9 @@ absl::Status WitnessChecker::checkPoint(const RuntimeValues &arguments,
                     (thoroughPaths.size() < maxThorough &&
                      thoroughPaths.insert(first.path >> 1).second);
   bool hadObstacle = hasObstacle;
-  for (const Derivative &derivative : subject.derivatives)
+  for (const Derivative &derivative : trial.derivatives)
     checkDerivative(derivative, second, isThorough);
-  if (subject.derivatives.empty() ||
+  if (trial.derivatives.empty() ||
       (hasObstacle && !numAgreed && (!hadObstacle || !check.numPoints)))
     return absl::UnimplementedError(check.reason);
   if (!numAgreed)

@@ -29,7 +29,7 @@ double Sampler::drawSeed() {
 }
 
 void Sampler::noteFunctions(const Trace &trace) {
-  Program &program = subject.interpreter.program;
+  Program &program = trial.interpreter.program;
   const Context &context = program.context;
   size_t numScanned = scanned.size();
   for (uint32_t name : trace.functions) {
@@ -190,8 +190,8 @@ std::optional<RuntimeValue> Sampler::construct(const TypeInfo &type,
          llvm::enumerate(initializer.convention().parameters))
       arguments.push_back(draw(*parameter.type, position.member(index)));
     absl::StatusOr<RuntimeValues> results =
-        subject.startAfresh().call(initializer, arguments);
-    subject.steps += subject.interpreter.stepsTaken();
+        trial.startAfresh().call(initializer, arguments);
+    trial.steps += trial.interpreter.stepsTaken();
     if (!results.ok() || (initializer.convention().results[0].type != &type &&
                           !results->front().index))
       continue;
@@ -202,7 +202,7 @@ std::optional<RuntimeValue> Sampler::construct(const TypeInfo &type,
         llvm::none_of(leavesOf(arguments),
                       [](Scalar *leaf) { return leaf->type.isFloat; })) {
       // A model that starts at zero is then trained.
-      const TypeInfo &tangent = subject.interpreter.tangentOf(type);
+      const TypeInfo &tangent = trial.interpreter.tangentOf(type);
       absl::StatusOr<RuntimeValue> step =
           uniformTangent(value, type, tangent, 0);
       for (Scalar *leaf :
@@ -210,7 +210,7 @@ std::optional<RuntimeValue> Sampler::construct(const TypeInfo &type,
         if (leaf->type.isFloat)
           *leaf = shorten(leaf->type, uniform(), 3);
       if (step.ok())
-        value = subject.interpreter.move(value, type, *step).value_or(value);
+        value = trial.interpreter.move(value, type, *step).value_or(value);
     }
     settle(value);
     return value;
@@ -289,7 +289,7 @@ void Sampler::markLeaves(const RuntimeValue &value, const TypeInfo &type,
 
 SmallVector<bool, 8> Sampler::findFreeLeaves(ArrayRef<RuntimeValue> point) {
   SmallVector<bool, 8> marks;
-  for (auto [value, type] : llvm::zip(point, subject.parameterTypes))
+  for (auto [value, type] : llvm::zip(point, trial.parameterTypes))
     markLeaves(value, *type, /*isFree=*/true, marks);
   return marks;
 }
@@ -324,9 +324,9 @@ RuntimeValues Sampler::drawPoint() {
       !workingPoints.empty() && 4 * numReturned < numDrawn && below(2);
   RuntimeValues point =
       isReused ? workingPoints[below(workingPoints.size())] : RuntimeValues();
-  for (auto [index, type] : llvm::enumerate(subject.parameterTypes)) {
+  for (auto [index, type] : llvm::enumerate(trial.parameterTypes)) {
     Position position = Position{true, 0, 0, 0}.member(
-        index, llvm::binary_search(subject.parameters, index));
+        index, llvm::binary_search(trial.parameters, index));
     if (isReused)
       redrawFloats(point[index], *type, position);
     else

@@ -4,7 +4,7 @@
 #define WITNESS_LIB_EVAL_GRADCHECK_SAMPLER_H
 
 #include "Initializers.h"
-#include "Subject.h"
+#include "Trial.h"
 
 #include <random>
 
@@ -17,8 +17,8 @@ namespace witness {
 /// be hit by drawing each on its own.
 class Sampler {
 public:
-  Sampler(Subject &subject, Initializers &initializers, uint64_t seed)
-      : subject(subject), initializers(initializers), engine(seed) {}
+  Sampler(Trial &trial, Initializers &initializers, uint64_t seed)
+      : trial(trial), initializers(initializers), engine(seed) {}
 
   RuntimeValues drawPoint();
   /// Whether the floats of the last point are of everyday size, or of the
@@ -80,7 +80,7 @@ private:
   void markLeaves(const RuntimeValue &value, const TypeInfo &type, bool isFree,
                   SmallVectorImpl<bool> &marks);
 
-  Subject &subject;
+  Trial &trial;
   Initializers &initializers;
   std::mt19937_64 engine;
   unsigned numDrawn = 0, numReturned = 0;

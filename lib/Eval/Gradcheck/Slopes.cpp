@@ -33,7 +33,7 @@ void WitnessChecker::noteAgreement(size_t coordinate, double slope) {
 Scalar WitnessChecker::repeat(const Claim &claim,
                               ArrayRef<RuntimeValue> arguments, RunMode mode) {
   absl::StatusOr<RuntimeValues> tangents =
-      subject.runDerivative(*claim.derivative, arguments, claim.seeds, mode);
+      trial.runDerivative(*claim.derivative, arguments, claim.seeds, mode);
   return tangents.ok() ? scalarsLike(targetOf(*claim.derivative).zeros,
                                      *tangents)[claim.output]
                        : Scalar::real(ScalarType::real(64), NAN);
@@ -58,9 +58,8 @@ void WitnessChecker::suspectSlope(const Claim &claim, double truth,
 /// it rounds by adding a large number.
 bool WitnessChecker::dependsOnRounding(const Direction &weights) {
   absl::StatusOr<RuntimeValues> results =
-      point->isNarrow
-          ? subject.runOriginal(point->arguments, {Precision::Native})
-          : point->results;
+      point->isNarrow ? trial.runOriginal(point->arguments, {Precision::Native})
+                      : point->results;
   if (!results.ok())
     return true;
   Numbers native = numbersLike(point->results, *results),
@@ -80,7 +79,7 @@ void WitnessChecker::judge(const Claim &claim) {
   }
   Numbers unit = unitAlong(claim.coordinate);
   absl::StatusOr<Carried> carried =
-      carry(subject, *point, point->arguments, unit);
+      carry(trial, *point, point->arguments, unit);
   if (!carried.ok())
     return;
   const Trace &trace = carried->trace;
@@ -101,11 +100,9 @@ void WitnessChecker::judge(const Claim &claim) {
     Direction sizesOfWeights = claim.weights;
     for (auto &[leaf, weight] : sizesOfWeights)
       weight = std::abs(weight);
-    absl::StatusOr<Carried> magnitudes =
-                                carry(subject, *point, point->arguments, unit,
-                                      Carry::Magnitudes),
-                            nearby =
-                                carry(subject, *point, point->nudged, unit);
+    absl::StatusOr<Carried> magnitudes = carry(trial, *point, point->arguments,
+                                               unit, Carry::Magnitudes),
+                            nearby = carry(trial, *point, point->nudged, unit);
     if (!magnitudes.ok() || !nearby.ok())
       return;
     rounding += margin *
@@ -123,7 +120,7 @@ void WitnessChecker::judge(const Claim &claim) {
 
   bool isNative = dependsOnRounding(claim.weights);
   Differences differences =
-      takeDifferences(subject, *point, claim.coordinate, claim.weights,
+      takeDifferences(trial, *point, claim.coordinate, claim.weights,
                       isNative ? Precision::Native : Precision::Wide);
   auto fits = [&](const Estimate &estimate, double slope) {
     return estimate &&
@@ -172,7 +169,7 @@ bool WitnessChecker::agreesOn(ArrayRef<size_t> coordinates, const Claim &whole,
     claimed += direction[coordinate] * slope;
   }
   absl::StatusOr<Carried> carried =
-      carry(subject, *point, point->arguments, direction);
+      carry(trial, *point, point->arguments, direction);
   if (!carried.ok())
     return true;
   bool isZero = gradient[coordinates[0]] == 0;
@@ -235,9 +232,9 @@ void WitnessChecker::checkDifferential(const Derivative &derivative,
       seed[coordinate] = sampler.drawSeed();
     RuntimeValues seeds = point->inputs.tangents(seed);
     absl::StatusOr<RuntimeValues> tangents =
-        subject.runDerivative(derivative, point->arguments, seeds);
+        trial.runDerivative(derivative, point->arguments, seeds);
     absl::StatusOr<Carried> carried =
-        carry(subject, *point, point->arguments, seed);
+        carry(trial, *point, point->arguments, seed);
     if (!tangents.ok() || !carried.ok())
       return true;
     Numbers claimed = numbersLike(point->outputs.zeros, *tangents);
@@ -287,7 +284,7 @@ void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf) {
   size_t coordinate = along - point->inputs.directions.begin();
   double step = 1e-5 * point->scaleOf(coordinate);
   Numbers unit = unitAlong(coordinate);
-  for (const Derivative &derivative : subject.derivatives) {
+  for (const Derivative &derivative : trial.derivatives) {
     bool isVJP = derivative.kind == DerivativeKind::VJP;
     Numbers seed = drawSeed(point->outputs, !isVJP);
     size_t output = isVJP ? coordinate : llvm::find_if(seed, [](double x) {
@@ -304,8 +301,8 @@ void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf) {
     Numbers slopes, centre = numbersOf(point->results);
     for (double distance : {-step, step}) {
       RuntimeValues moved = point->movedAlong(coordinate, distance);
-      absl::StatusOr<Carried> carried = carry(subject, *point, moved, unit);
-      absl::StatusOr<RuntimeValues> results = subject.runOriginal(moved);
+      absl::StatusOr<Carried> carried = carry(trial, *point, moved, unit);
+      absl::StatusOr<RuntimeValues> results = trial.runOriginal(moved);
       if (!carried.ok() || !results.ok() || carried->trace.lostSlope)
         return;
       Carried chord{numbersLike(point->results, *results)};
@@ -315,7 +312,7 @@ void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf) {
           {carried->along(claim.weights), chord.along(claim.weights)});
     }
     absl::StatusOr<RuntimeValues> tangents =
-        subject.runDerivative(derivative, arguments, claim.seeds);
+        trial.runDerivative(derivative, arguments, claim.seeds);
     if (!tangents.ok() ||
         !llvm::all_of(slopes, [](double x) { return std::isfinite(x); }))
       return;

@@ -11,15 +11,15 @@ Trace WitnessChecker::survey(const RuntimeValues &arguments,
                              bool withDerivatives) {
   Trace trace{.isDetailed = true};
   absl::StatusOr<RuntimeValues> values =
-      subject.runOriginal(arguments, {.trace = &trace});
+      trial.runOriginal(arguments, {.trace = &trace});
   if (!values.ok() || !withDerivatives)
     return trace;
-  for (const Derivative &derivative : subject.derivatives) {
+  for (const Derivative &derivative : trial.derivatives) {
     absl::StatusOr<Chart> chart = derivative.kind == DerivativeKind::VJP
-                                      ? subject.chartOfResults(*values)
-                                      : subject.chartOfArguments(arguments);
+                                      ? trial.chartOfResults(*values)
+                                      : trial.chartOfArguments(arguments);
     if (chart.ok())
-      subject
+      trial
           .runDerivative(derivative, arguments,
                          chart->tangents(Numbers(chart->size(), 2)),
                          {.trace = &trace})
@@ -124,7 +124,7 @@ SmallVector<size_t> WitnessChecker::chooseLeaves(const Site &site) {
     for (const Scalar *leaf : leavesOf(argument)) {
       if (isFree[position] && leaf->type.width > 1 &&
           (site.isFloat || !leaf->type.isFloat))
-        (llvm::binary_search(subject.parameters, index) ? preferred : others)
+        (llvm::binary_search(trial.parameters, index) ? preferred : others)
             .push_back(position);
       ++position;
     }

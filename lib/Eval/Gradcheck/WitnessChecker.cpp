@@ -15,10 +15,9 @@ WitnessChecker::WitnessChecker(Interpreter &interpreter,
                                Initializers &initializers,
                                const Provided<Witness> &witness,
                                const GradientCheckOptions &options)
-    : options(options), subject(interpreter, witness),
-      initializers(initializers),
+    : options(options), trial(interpreter, witness), initializers(initializers),
       // A witness gets the same points whatever else is in its module.
-      sampler(subject, initializers,
+      sampler(trial, initializers,
               options.seed +
                   llvm::xxh3_64bits(
                       interpreter.program.context[witness->original.name])),
@@ -33,7 +32,7 @@ void WitnessChecker::noteObstacle(Obstacle kind, const std::string &reason) {
 
 void WitnessChecker::noteObstacle(const absl::Status &status) {
   if (!hasObstacle)
-    check.location = subject.interpreter.failureLocation();
+    check.location = trial.interpreter.failureLocation();
   noteObstacle(absl::IsResourceExhausted(status) ? Obstacle::Limit
                : absl::IsInvalidArgument(status) ? Obstacle::CannotDraw
                                                  : Obstacle::CannotRun,
@@ -42,15 +41,15 @@ void WitnessChecker::noteObstacle(const absl::Status &status) {
 
 bool WitnessChecker::hasBudget() const {
   constexpr uint64_t usual = 20'000'000, enoughPoints = 8;
-  return subject.steps <
+  return trial.steps <
          (check.numPoints < enoughPoints ? limits::checkSteps : usual);
 }
 
 void WitnessChecker::checkGivenPoints(ArrayRef<std::string> texts) {
   for (const std::string &text : texts) {
-    subject.stepsPerRun = limits::runSteps;
+    trial.stepsPerRun = limits::runSteps;
     absl::StatusOr<RuntimeValues> arguments = parseValues(
-        subject.interpreter.program.context, text, subject.parameterTypes);
+        trial.interpreter.program.context, text, trial.parameterTypes);
     if (absl::Status status = arguments.ok()
                                   ? visit(*arguments, /*isOrdinary=*/true)
                                   : arguments.status();
@@ -67,7 +66,7 @@ void WitnessChecker::drawPoints() {
                      maxObstacles = 16, enoughForFault = 12;
   // Most runs that take long never end, so more time is given only by need.
   constexpr uint64_t leastSteps = 100'000, mostSteps = 25'600'000;
-  subject.stepsPerRun = leastSteps;
+  trial.stepsPerRun = leastSteps;
   unsigned numObstacles = 0, numTimeouts = 0;
   absl::Status last;
   // A function that has been flat so far gets more points.
@@ -84,9 +83,9 @@ void WitnessChecker::drawPoints() {
       last = status;
     if (absl::IsResourceExhausted(status) &&
         ++numTimeouts > 2 * check.numPoints + 2) {
-      if (subject.stepsPerRun >= mostSteps)
+      if (trial.stepsPerRun >= mostSteps)
         break;
-      subject.stepsPerRun *= 16;
+      trial.stepsPerRun *= 16;
       numTimeouts = 0;
     }
     if (status.ok() && check.numPoints == enoughForFault && findFault())
@@ -147,7 +146,7 @@ bool WitnessChecker::isIndependent() {
     absl::StatusOr<std::shared_ptr<Point>> made = makePoint(arguments);
     // A NaN survives a product with zero.
     absl::StatusOr<Carried> carried =
-        made.ok() ? carry(subject, **made, arguments,
+        made.ok() ? carry(trial, **made, arguments,
                           Numbers((*made)->inputs.size(), NAN))
                   : made.status();
     return carried.ok() &&
@@ -179,17 +178,17 @@ WitnessChecker::traceCurve(const Suspect &suspect, double &faultX) {
   faultX = numbersOf(point->arguments)[leaf];
   constexpr int halfWidth = 60;
   for (int step = -halfWidth;
-       step <= halfWidth && subject.steps < 2 * limits::checkSteps; ++step) {
+       step <= halfWidth && trial.steps < 2 * limits::checkSteps; ++step) {
     RuntimeValues moved = point->movedAlong(
         claim.coordinate,
         1.5 * point->scaleOf(claim.coordinate) * step / halfWidth);
     absl::StatusOr<Carried> carried =
-        carry(subject, *point, moved, unitAlong(claim.coordinate));
+        carry(trial, *point, moved, unitAlong(claim.coordinate));
     double truth = carried.ok() ? carried->along(claim.weights) : NAN;
     if (carried.ok() && (carried->trace.lostSlope || suspect.isIterative)) {
       Point near = *point;
       near.arguments = moved;
-      Differences differences = takeDifferences(subject, near, claim.coordinate,
+      Differences differences = takeDifferences(trial, near, claim.coordinate,
                                                 claim.weights, Precision::Wide);
       truth = differences.coarse  ? differences.coarse.slope
               : differences.local ? differences.local.slope
@@ -206,7 +205,7 @@ WitnessChecker::traceCurve(const Suspect &suspect, double &faultX) {
 }
 
 WitnessCheck WitnessChecker::run(ArrayRef<std::string> givenPoints) {
-  Interpreter &interpreter = subject.interpreter;
+  Interpreter &interpreter = trial.interpreter;
   absl::StatusOr<SmallVector<TypeId>> types = interpreter.chooseArguments(
       {signatureOf(interpreter.program.context, check.witness->original.type),
        check.witness->configuration.signature},
@@ -216,15 +215,15 @@ WitnessCheck WitnessChecker::run(ArrayRef<std::string> givenPoints) {
     return check;
   }
   check.genericArguments = *types;
-  if (absl::Status status = subject.prepare(*types); !status.ok()) {
+  if (absl::Status status = trial.prepare(*types); !status.ok()) {
     noteObstacle(Obstacle::CannotRun, messageOf(status).str());
     return check;
   }
-  if (!subject.derivatives.empty()) {
+  if (!trial.derivatives.empty()) {
     checkGivenPoints(givenPoints);
     drawPoints();
   }
-  for (const Derivative &derivative : subject.derivatives)
+  for (const Derivative &derivative : trial.derivatives)
     check.derivatives.push_back(derivative.kind);
 
   if (const Suspect *worst = findFault()) {
@@ -233,7 +232,7 @@ WitnessCheck WitnessChecker::run(ArrayRef<std::string> givenPoints) {
     check.reason.clear();
     check.location = {};
     Trace trace{.isDetailed = true};
-    subject
+    trial
         .runDerivative(*worst->claim.derivative, worst->point->arguments,
                        worst->claim.seeds, {.trace = &trace})
         .IgnoreError();
@@ -242,7 +241,7 @@ WitnessCheck WitnessChecker::run(ArrayRef<std::string> givenPoints) {
       check.fault->curve = traceCurve(*worst, check.fault->faultX);
     return check;
   }
-  if (subject.derivatives.empty())
+  if (trial.derivatives.empty())
     noteObstacle(Obstacle::NoDerivative,
                  "it has no derivative but a stub that traps");
   if (!numAgreed && !hasObstacle)

@@ -140,7 +140,7 @@ private:
   bool isCovered(const Site &site) const;
 
   const GradientCheckOptions &options;
-  Subject subject;
+  Trial trial;
   Initializers &initializers;
   Sampler sampler;
   WitnessCheck check;

@@ -1,7 +1,7 @@
 // The functions of a witness, and runs of them.
 
-#ifndef WITNESS_LIB_EVAL_GRADCHECK_SUBJECT_H
-#define WITNESS_LIB_EVAL_GRADCHECK_SUBJECT_H
+#ifndef WITNESS_LIB_EVAL_GRADCHECK_TRIAL_H
+#define WITNESS_LIB_EVAL_GRADCHECK_TRIAL_H
 
 #include "Chart.h"
 #include "witness/Eval/Derivative.h"
@@ -16,9 +16,9 @@ struct RunMode {
 };
 
 /// Each run starts with fresh globals, unless it says otherwise.
-class Subject {
+class Trial {
 public:
-  Subject(Interpreter &interpreter, const Provided<Witness> &witness);
+  Trial(Interpreter &interpreter, const Provided<Witness> &witness);
 
   /// Finds the original, and the derivatives that are no stubs.
   absl::Status prepare(ArrayRef<TypeId> genericArguments);
@@ -72,4 +72,4 @@ private:
 
 } // namespace witness
 
-#endif // WITNESS_LIB_EVAL_GRADCHECK_SUBJECT_H
+#endif // WITNESS_LIB_EVAL_GRADCHECK_TRIAL_H

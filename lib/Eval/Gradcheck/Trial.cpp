@@ -1,10 +1,10 @@
 // Runs a witness's functions, and counts their steps.
 
-#include "Subject.h"
+#include "Trial.h"
 
 using namespace witness;
 
-Subject::Subject(Interpreter &interpreter, const Provided<Witness> &witness)
+Trial::Trial(Interpreter &interpreter, const Provided<Witness> &witness)
     : interpreter(interpreter), witness(witness),
       parameters(
           interpreter.program.context[witness->configuration.parameters]),
@@ -19,7 +19,7 @@ static bool isStub(Program &program, NameId name, const Module *client) {
          body->instructions.back().opcode == Opcode::Unreachable;
 }
 
-absl::Status Subject::prepare(ArrayRef<TypeId> genericArguments) {
+absl::Status Trial::prepare(ArrayRef<TypeId> genericArguments) {
   absl::StatusOr<Callable> found =
       interpreter.findOriginal(witness, genericArguments);
   if (!found.ok())
@@ -46,7 +46,7 @@ absl::Status Subject::prepare(ArrayRef<TypeId> genericArguments) {
   return absl::OkStatus();
 }
 
-Interpreter &Subject::startAfresh(RunMode wanted) {
+Interpreter &Trial::startAfresh(RunMode wanted) {
   constexpr uint64_t derivativeOverhead = 32;
   mode = wanted;
   interpreter.reset();
@@ -58,7 +58,7 @@ Interpreter &Subject::startAfresh(RunMode wanted) {
 }
 
 template <typename Run>
-auto Subject::count(Run run) {
+auto Trial::count(Run run) {
   // Getting values in and out takes as long as so many steps.
   constexpr uint64_t stepsPerCall = 64;
   interpreter.options.trace = mode.trace;
@@ -69,43 +69,43 @@ auto Subject::count(Run run) {
 }
 
 absl::StatusOr<RuntimeValues>
-Subject::runOriginal(ArrayRef<RuntimeValue> arguments, RunMode wanted) {
+Trial::runOriginal(ArrayRef<RuntimeValue> arguments, RunMode wanted) {
   startAfresh(wanted).options.maxSteps = stepsPerRun;
   return count([&] { return interpreter.call(original, arguments); });
 }
 
 absl::StatusOr<Derivative::Linearization>
-Subject::linearize(const Derivative &derivative,
-                   ArrayRef<RuntimeValue> arguments, RunMode wanted) {
+Trial::linearize(const Derivative &derivative, ArrayRef<RuntimeValue> arguments,
+                 RunMode wanted) {
   startAfresh(wanted);
   return linearizeAgain(derivative, arguments);
 }
 
 absl::StatusOr<Derivative::Linearization>
-Subject::linearizeAgain(const Derivative &derivative,
-                        ArrayRef<RuntimeValue> arguments) {
+Trial::linearizeAgain(const Derivative &derivative,
+                      ArrayRef<RuntimeValue> arguments) {
   return count([&] { return derivative.at(arguments); });
 }
 
-absl::StatusOr<RuntimeValues> Subject::apply(const Derivative &derivative,
-                                             const RuntimeValue &map,
-                                             ArrayRef<RuntimeValue> seeds) {
+absl::StatusOr<RuntimeValues> Trial::apply(const Derivative &derivative,
+                                           const RuntimeValue &map,
+                                           ArrayRef<RuntimeValue> seeds) {
   return count([&] { return derivative.apply(map, seeds); });
 }
 
 absl::StatusOr<RuntimeValues>
-Subject::runDerivative(const Derivative &derivative,
-                       ArrayRef<RuntimeValue> arguments,
-                       ArrayRef<RuntimeValue> seeds, RunMode wanted) {
+Trial::runDerivative(const Derivative &derivative,
+                     ArrayRef<RuntimeValue> arguments,
+                     ArrayRef<RuntimeValue> seeds, RunMode wanted) {
   absl::StatusOr<Derivative::Linearization> linearization =
       linearize(derivative, arguments, wanted);
   return linearization.ok() ? apply(derivative, linearization->map, seeds)
                             : linearization.status();
 }
 
-absl::StatusOr<Chart> Subject::chart(ArrayRef<RuntimeValue> values,
-                                     ArrayRef<const TypeInfo *> types,
-                                     ArrayRef<uint32_t> selected) {
+absl::StatusOr<Chart> Trial::chart(ArrayRef<RuntimeValue> values,
+                                   ArrayRef<const TypeInfo *> types,
+                                   ArrayRef<uint32_t> selected) {
   startAfresh();
   return count([&] { return Chart::at(interpreter, values, types, selected); });
 }

@@ -3,7 +3,7 @@
 #ifndef WITNESS_LIB_EVAL_INTERPRETER_ENGINE_H
 #define WITNESS_LIB_EVAL_INTERPRETER_ENGINE_H
 
-#include "../Library/LinkedProgram.h"
+#include "witness/Eval/LinkedProgram.h"
 #include "Marshaller.h"
 
 namespace witness {

@@ -1,6 +1,6 @@
 // Chooses the library's modules, and looks things up in them.
 
-#include "LinkedProgram.h"
+#include "witness/Eval/LinkedProgram.h"
 #include "witness/Eval/Builtins.h"
 #include "witness/IR/TypeSystem/TypeCatalog.h"
 #include "witness/Mangle/Demangler.h"

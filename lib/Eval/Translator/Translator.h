@@ -6,7 +6,7 @@
 #include "../Emitter/Emitter.h"
 #include "BodyFacts.h"
 #include "ForeignCalls.h"
-#include "Metatypes.h"
+#include "witness/Transform/Metatypes.h"
 #include "witness/Eval/Builtins.h"
 #include "witness/IR/Typed/KeyPathPattern.h"
 #include "llvm/ADT/StringMap.h"

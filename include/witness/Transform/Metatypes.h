@@ -1,11 +1,11 @@
 // The words that stand for types at run time.
 
-#ifndef WITNESS_LIB_EVAL_TRANSLATOR_METATYPES_H
-#define WITNESS_LIB_EVAL_TRANSLATOR_METATYPES_H
+#ifndef WITNESS_TRANSFORM_METATYPES_H
+#define WITNESS_TRANSFORM_METATYPES_H
 
 #include "witness/Transform/MemoryLayout.h"
 
-namespace witness::eval {
+namespace witness {
 
 class Metatypes {
 public:
@@ -62,6 +62,6 @@ inline TypeId replaceDynamicSelf(Context &context, TypeId type, TypeId self) {
                });
 }
 
-} // namespace witness::eval
+} // namespace witness
 
-#endif // WITNESS_LIB_EVAL_TRANSLATOR_METATYPES_H
+#endif // WITNESS_TRANSFORM_METATYPES_H

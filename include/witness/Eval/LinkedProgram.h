@@ -1,7 +1,7 @@
 // A program together with the standard library that it runs on.
 
-#ifndef WITNESS_LIB_EVAL_LIBRARY_LINKEDPROGRAM_H
-#define WITNESS_LIB_EVAL_LIBRARY_LINKEDPROGRAM_H
+#ifndef WITNESS_EVAL_LINKEDPROGRAM_H
+#define WITNESS_EVAL_LINKEDPROGRAM_H
 
 #include "witness/Binary/Binary.h"
 #include "witness/Toolchain/Toolchain.h"
@@ -69,4 +69,4 @@ StringRef embeddedModule(StringRef name);
 
 } // namespace witness::eval
 
-#endif // WITNESS_LIB_EVAL_LIBRARY_LINKEDPROGRAM_H
+#endif // WITNESS_EVAL_LINKEDPROGRAM_H

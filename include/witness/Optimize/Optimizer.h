@@ -1,0 +1,78 @@
+// Gives the functions of a program as graphs: specialized, simplified, and with
+// their small callees inlined.
+
+#ifndef WITNESS_OPTIMIZE_OPTIMIZER_H
+#define WITNESS_OPTIMIZE_OPTIMIZER_H
+
+#include "witness/Optimize/Passes.h"
+
+namespace witness::opt {
+
+/// One instance of a function.
+struct Routine {
+  Implementation implementation;
+  /// Its entry block has a parameter for each argument.
+  const Call *type;
+  /// Null if it has no body, or if that cannot be used, as `obstacle` then says.
+  std::unique_ptr<Graph> graph;
+  std::string obstacle;
+  Origin obstacleOrigin;
+  /// The nodes that are not on the way to a trap.
+  size_t size = 0;
+  bool hasLoop = false, opensExistential = false, isFinished = false, isLibrary = false;
+};
+
+struct OptimizerOptions {
+  /// The generic parameters that types may mention.
+  TypeId signature;
+  /// The functions whose calls must stay.
+  std::function<bool(const Implementation &)> keepsCallsOf;
+  /// Whether to mark with Freeze what has no derivative.
+  bool freezes = false;
+};
+
+class Optimizer {
+public:
+  explicit Optimizer(Specializer &specializer, OptimizerOptions options = {})
+      : types(specializer, options.signature), options(std::move(options)) {}
+
+  /// Fails unless the call or the closure has a callee that is known by name.
+  absl::StatusOr<Implementation> resolve(const Node &call);
+  /// It lasts as long as the optimizer. Only one that calls itself is ever seen
+  /// unfinished, and then only from within the optimizer.
+  const Routine &routineOf(const Implementation &implementation);
+
+  /// Inlines and simplifies a committed graph. With a `budget` of nodes, it also
+  /// inlines larger callees that have loops or are called in one.
+  void optimize(Graph &graph, size_t budget = 0);
+  /// Appends a copy of the routine, and gives what a Call of it would.
+  Node *inlineCall(NodeBuilder &builder, const Graph &callee, const Call &type, ArrayRef<Node *> arguments);
+  /// Calls a closure's callee with the arguments and the captures.
+  Node *callDirectly(NodeBuilder &builder, const Node &closure, ArrayRef<Node *> arguments);
+
+  Types types;
+  Specializer &specializer = types.specializer;
+  Context &context = types.context;
+  const OptimizerOptions options;
+
+private:
+  class Inliner;
+
+  void build(Routine &routine);
+  // Dispatch.cpp
+  Node *dispatch(NodeBuilder &builder, const Node &call);
+  SmallVector<TypeId> candidatesFor(TypeId type);
+
+  absl::node_hash_map<std::tuple<NameId, const Body *, TypeId>, Routine> routines;
+  absl::node_hash_map<std::pair<FunctionName, TypeId>, absl::StatusOr<Implementation>> implementations;
+  /// The types that existentials have been made of.
+  llvm::SetVector<TypeId, SmallVector<TypeId>, absl::flat_hash_set<TypeId>> erasedTypes;
+  unsigned depth = 0;
+};
+
+/// `withoutDerivative(at:)`, and the functions that are marked `@noDerivative`.
+bool isNonVarying(const Context &context, const Function &function);
+
+} // namespace witness::opt
+
+#endif // WITNESS_OPTIMIZE_OPTIMIZER_H

@@ -1,0 +1,67 @@
+// The passes that work within one graph. Each takes it committed, and leaves it so.
+
+#ifndef WITNESS_OPTIMIZE_PASSES_H
+#define WITNESS_OPTIMIZE_PASSES_H
+
+#include "witness/Optimize/NodeBuilder.h"
+
+namespace witness::opt {
+
+/// Turns the slots that are only loaded and stored into values.
+bool promoteSlots(Types &types, Graph &graph);
+/// Sends through a slot each value that does not dominate its uses.
+void repairDominance(Types &types, Graph &graph);
+/// Folds constants and branches, merges blocks and equal nodes.
+bool foldNodes(Types &types, Graph &graph);
+/// Lets a branch go straight to where its arguments would lead.
+bool threadJumps(Types &types, Graph &graph);
+/// Removes pairs of retains and releases, and closures that are only counted.
+bool removeCounting(Types &types, Graph &graph);
+void removeDeadNodes(Graph &graph);
+/// All those, until little changes.
+void simplify(Types &types, Graph &graph);
+
+/// Unrolls the small loops that take a few known turns.
+bool unrollLoops(Types &types, Graph &graph);
+/// Gives each loop one block that enters it and one that goes round again.
+void normalizeLoops(Types &types, Graph &graph);
+void hoistInvariants(Types &types, Graph &graph);
+/// A parameter of a loop's header that grows by a constant in each turn.
+struct Induction {
+  Node *start;
+  int64_t step;
+};
+std::optional<Induction> inductionOf(const class Flow &flow, Node *parameter);
+
+/// Keeps the counts of arrays in values.
+void forwardCounts(Types &types, Graph &graph);
+/// Drops the UniqueArrays that cannot copy, and moves others before their loop.
+/// `moved` gets the old node and the new one, which is null if there is none.
+void hoistUniqueness(Types &types, Graph &graph, function_ref<void(NodeBuilder &, Node *old, Node *hoisted)> moved = nullptr);
+/// Spells out the nodes on arrays in those on objects and memory, and in calls.
+void expandArrays(Types &types, Graph &graph);
+
+/// Copies blocks into the builder's graph.
+class GraphCloner {
+public:
+  /// `origin` is for the nodes that have none.
+  explicit GraphCloner(NodeBuilder &builder) : builder(builder) {}
+
+  /// The blocks are in reverse postorder. Parameters that are mapped already are
+  /// not copied, and what is not mapped stays what it is.
+  void clone(ArrayRef<BasicBlock *> originals);
+  Node *map(Node *node);
+
+  llvm::DenseMap<const Node *, Node *> values;
+  llvm::DenseMap<const BasicBlock *, BasicBlock *> blocks;
+
+private:
+  NodeBuilder &builder;
+};
+
+/// A committed copy.
+std::unique_ptr<Graph> copyGraph(Types &types, const Graph &graph);
+
+} // namespace witness::opt
+
+#endif // WITNESS_OPTIMIZE_PASSES_H

@@ -1,0 +1,75 @@
+// What the optimizer asks of types, within one generic context.
+
+#ifndef WITNESS_OPTIMIZE_TYPES_H
+#define WITNESS_OPTIMIZE_TYPES_H
+
+#include "witness/Eval/Scalar.h"
+#include "witness/Transform/Specializer.h"
+
+namespace witness::opt {
+
+/// Types are the specializer's, but may have the parameters of a signature.
+class Types {
+public:
+  Types(Specializer &specializer, TypeId signature);
+
+  /// Applies the signature's equalities.
+  TypeId reduce(TypeId type);
+  /// The same of all that a function of this type takes and gives.
+  const Call *callOf(TypeId function, TypeId substitutions = {});
+  /// That of a Call node.
+  TypeId resultOf(const Call &call);
+
+  bool isLoadable(TypeId type);
+  bool isTrivial(TypeId type);
+  /// Those of a tuple or a struct, if they are known.
+  std::optional<ArrayRef<TypeId>> partsOf(TypeId type);
+  /// The members of an enum or a class, if it is one and they are known.
+  const Aggregate *enumOf(TypeId type) { return aggregateOf(type, DeclarationKind::Enum); }
+  const Aggregate *classOf(TypeId type) { return aggregateOf(type, DeclarationKind::Class); }
+  TypeId payloadOf(TypeId type, uint32_t index) { return reduce(enumOf(type)->members[index].type); }
+  /// None unless it is an Array or a ContiguousArray.
+  TypeId arrayElementOf(TypeId type);
+  bool isExistential(TypeId type);
+  /// Of a builtin number, or of each lane of a vector.
+  std::optional<ScalarType> laneOf(TypeId type) const;
+  bool isVector(TypeId type) const { return type && builtinNameOf(context, type).starts_with("Vec"); }
+  bool isFloat(TypeId type) const { return laneOf(type).value_or(ScalarType()).isFloat; }
+
+  TypeId named(StringRef name, ArrayRef<TypeId> arguments = {}) {
+    return context.getNamed(context.getName(name), arguments);
+  }
+  TypeId metatypeOf(TypeId type, Modifier representation);
+  TypeId addressOf(TypeId type) { return rules.addressOf(type); }
+  TypeId pointeeOf(TypeId type) const { return rules.pointeeOf(type); }
+  ArrayRef<TypeId> argumentsIn(TypeId substitutions) const {
+    return substitutions ? context[substitutions].children() : ArrayRef<TypeId>();
+  }
+
+  Specializer &specializer;
+  Context &context = specializer.context;
+  TypeRules &rules = specializer.rules;
+  GenericEnvironment &environment;
+  const TypeId unit = context.getTuple({}), flag = rules.condition, rawPointer = rules.rawPointer,
+               int64 = builtinType(context, "Int64"), word = builtinType(context, "Word"), integer = named("Int");
+
+private:
+  const Aggregate *aggregateOf(TypeId type, DeclarationKind kind);
+
+  absl::node_hash_map<const Call *, Call> calls;
+  absl::node_hash_map<TypeId, std::optional<SmallVector<TypeId, 4>>> parts;
+};
+
+/// Whether the receiver gets the address of a value that it only reads or takes.
+inline bool isPassedIn(const Passed &argument) {
+  using enum Modifier;
+  return llvm::is_contained({In, InConstant, InGuaranteed}, argument.convention);
+}
+
+inline bool isInout(const Passed &argument) {
+  return argument.convention == Modifier::Inout || argument.convention == Modifier::InoutAliasable;
+}
+
+} // namespace witness::opt
+
+#endif // WITNESS_OPTIMIZE_TYPES_H

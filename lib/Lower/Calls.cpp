@@ -1,270 +1,226 @@
 // Function values, calls and closures.
 
 #include "FunctionLowering.h"
-#include "witness/Link/Names.h"
 #include "witness/Support/Status.h"
-#include "llvm/ADT/StringExtras.h"
+#include "witness/Transform/Metatypes.h"
 
 using namespace witness;
 using namespace witness::lower;
 
-std::optional<NativeSignature> FunctionLowering::signatureOf(TypeId type) {
-  absl::StatusOr<NativeSignature> found = types.signatureOf(type);
-  if (found.ok())
-    return *found;
-  fail(messageOf(found.status()));
-  return std::nullopt;
+TypeId lower::openedTypeIn(const Context &context, TypeId type) {
+  if (!type || !context[type].has(HasLocalArchetype))
+    return {};
+  if (context[type].is(TypeKind::Opened))
+    return type;
+  for (TypeId child : context[type].children())
+    if (TypeId opened = openedTypeIn(context, child))
+      return opened;
+  return {};
 }
 
-bool FunctionLowering::isGenericReference(const Op &reference) {
-  return reference.opcode() == Opcode::WitnessMethod ||
-         (reference.is(OpKind::FunctionRef) && reference.type &&
-          countGenericParameters(context, reference.type));
+static TypeId closeOpened(Context &context, TypeId type, TypeId opened, TypeId concrete) {
+  if (type == opened)
+    return concrete;
+  return type && context[type].has(HasLocalArchetype)
+             ? rewriteChildren(context, type, [&](TypeId child) { return closeOpened(context, child, opened, concrete); })
+             : type;
 }
 
-/// The function that a call of a generic function or of a requirement runs.
-NativeValue FunctionLowering::findInstance(const Op &reference) {
-  std::optional<FunctionName> name =
-      parent.specializer.nameOf(instance, reference);
-  TypeId list = body.resolve(body.phraseOf(*op).substitutions());
-  absl::StatusOr<Implementation> found =
-      name ? parent.specializer.resolve(*name, list ? context[list].children()
-                                                    : ArrayRef<TypeId>())
-           : absl::InvalidArgumentError("the callee has no name");
-  if (found.ok() &&
-      (!found->function->body || found->function.module != &parent.module ||
-       found->specializedType))
-    found = absl::UnimplementedError(
-        quoteSymbol(context[found->function->name]) + " has no body here");
-  if (found.ok())
-    return {types.pointer,
-            {Word::pointer(
-                parent.reach(parent.module.findFunction(found->function->name),
-                             found->arguments))}};
-  fail(messageOf(found.status()));
-  return NativeValue::zero(types.pointer);
-}
-
-NativeValue FunctionLowering::calleeOperand(const NativeSignature &callee) {
-  const Op *reference = body.definitionOf(op->operand(0));
-  NativeValue function = reference && isGenericReference(*reference)
-                             ? findInstance(*reference)
-                             : operand();
-  // Calling a `@differentiable` function calls its original.
-  if (function.type->kind == Kind::Aggregate && !function.type->members.empty())
-    function = function.member(0);
-  if (callee.hasContext && function.type->kind == Kind::Closure)
-    return function;
-  return convert(function, callee.hasContext ? types.closure : types.pointer);
-}
-
-/// Whether a declaration has the type that the C library gives the function.
-static bool fits(TypedMathFunction function, const NativeSignature &signature,
-                 NativeTypes &types) {
-  auto isNumber = [&](const NativeType *type) {
-    return type->hasSameLeaves(*types.scalar(function.type));
-  };
-  return function.type.width <= 64 && !signature.hasContext &&
-         signature.arguments.size() == infoOf(function.function).arity &&
-         isNumber(signature.result) &&
-         llvm::all_of(signature.arguments, isNumber);
-}
-
-void FunctionLowering::lowerFunctionRef() {
-  NameId referenced = body.phraseOf(*op).symbol();
-  FunctionId id =
-      referenced ? parent.module.findFunction(referenced) : FunctionId();
-  if (!id)
-    return fail("the function is not declared");
-  const Function &callee = parent.module[id];
-  if (callee.body)
-    return define({{types.pointer, {Word::pointer(parent.reach(id))}}});
-
-  StringRef symbol = context[callee.name];
-  std::optional<TypedMathFunction> math = TypedMathFunction::parse(symbol);
-  absl::StatusOr<NativeSignature> declared =
-      types.signatureOf(symbolTypeOf(context, callee.type));
-  if (!math || !declared.ok() || !fits(*math, *declared, types))
-    return fail("'" + demangledName(symbol) +
-                "' has no body here, and lowered code can call out only to "
-                "the C maths functions");
-  std::string type = llvmTypeOf(math->type), name = "@" + math->spell();
-  SmallVector<StringRef, 3> parameters(declared->arguments.size(), type);
-  writer.module.declare(name, "declare " + type + " " + name + "(" +
-                                  llvm::join(parameters, ", ") +
-                                  ") nounwind willreturn memory(none)");
-  define({{types.pointer, {Word::pointer(name)}}});
-}
-
-void FunctionLowering::lowerWitnessFunction() {
-  std::optional<DerivativeKind> kind = derivativeKindOf(op->flags);
-  if (!kind)
-    return fail("a table holds only a JVP and a VJP");
-  PhraseView phrase = body.phraseOf(*op);
-  absl::StatusOr<std::string> table =
-      parent.reach({phrase.symbol(), configurationOf(context, phrase)});
-  if (!table.ok())
-    return fail(messageOf(table.status()));
-  NativeValue derivative = writer.load(
-      types.pointer,
-      writer.offset(Word::pointer(*table),
-                    kind == DerivativeKind::VJP ? types.pointer->size : 0));
-  // swiftc bundles both derivatives where it calls only one, so a missing one
-  // must not trap before it is called.
-  Word isMissing =
-      writer.emit("i1", "icmp eq " + derivative.words[0].typed() + ", null");
-  derivative.words[0] =
-      writer.emit("ptr", "select " + isMissing.typed() + ", " +
-                             writer.module.missingDerivative().typed() + ", " +
-                             derivative.words[0].typed());
-  define(derivative);
-}
-
-void FunctionLowering::lowerBundleExtract() {
-  NativeValue bundle = operand();
-  if (bundle.type->kind != Kind::Aggregate || bundle.type->members.size() != 3)
-    return fail("the operand is not a differentiable function");
-  std::optional<DerivativeKind> kind = derivativeKindOf(op->flags);
-  define(bundle.member(kind ? 1 + size_t(*kind) : 0));
-}
-
-void FunctionLowering::lowerApply() {
-  std::optional<NativeSignature> callee = signatureOfCallee();
-  if (!callee)
-    return;
-  NativeValue function = calleeOperand(*callee);
-  define(writer.call(function, *callee,
-                     valuesAs(op->operands.drop_front(), callee->arguments)));
-  // No function consumes its own context, so one forwarder serves both kinds.
-  if (callee->consumesContext)
-    writer.release(function);
-}
-
-void FunctionLowering::lowerPartialApply() {
-  std::optional<NativeSignature> callee = signatureOfCallee();
-  if (!callee)
-    return;
-  NativeValue function = calleeOperand(*callee);
-  size_t count = op->operands.size() - 1;
-  if (count > callee->parameters.size())
-    return fail("there are too many operands");
-  define(makeClosure(function, *callee,
-                     valuesAs(op->operands.drop_front(),
-                              ArrayRef(callee->arguments).take_back(count)),
-                     op->has(Flag::OnStack)));
-}
-
-void FunctionLowering::lowerThinToThick() {
-  std::optional<NativeSignature> callee = signatureOf(op->type);
-  if (!callee)
-    return;
-  callee->hasContext = callee->consumesContext = false;
-  define(convert(makeClosure(convert(operand(), types.pointer), *callee, {},
-                             /*isOnStack=*/false),
-                 lower(op->type)));
-}
-
-namespace {
-/// What a closure keeps, and where.
-struct ClosureLayout {
-  enum class Storage : uint8_t {
-    None,
-    /// The one reference that is captured serves as the context.
-    Itself,
-    Stack,
-    Heap,
-  };
-
-  /// Whether the context holds the value whose address was captured.
-  bool isMovedIn(const Passed &slot) const {
-    using enum Modifier;
-    return !isOnStack &&
-           llvm::is_contained({In, InConstant, InGuaranteed}, slot.convention);
+Word ModuleLowering::missingDerivative() {
+  std::string name = globalName("missing derivative");
+  if (claimed.insert(name).second) {
+    FunctionWriter code(writer);
+    code.trap("the witness lacks this derivative");
+    code.finish("internal ", name);
   }
-
-  bool isOnStack;
-  /// The parameters that are captured.
-  ArrayRef<Passed> slots;
-  /// A tuple of the captures, and then of the callee unless it is known.
-  const NativeType *contents = nullptr;
-  Storage storage = Storage::None;
-};
-} // namespace
-
-/// Writes the function that calls `callee` with the captures in a context.
-static Word writeForwarder(ModuleWriter &module, NativeValue callee,
-                           const NativeSignature &signature,
-                           const ClosureLayout &layout) {
-  using enum ClosureLayout::Storage;
-  NativeSignature outer = signature;
-  outer.arguments.pop_back_n(layout.slots.size());
-  outer.hasContext = true;
-  std::string name = module.freshName("closure");
-  FunctionWriter writer(module, "internal ", name, outer);
-
-  Word base = layout.storage == Heap ? writer.contentsOf(writer.context)
-                                     : writer.context;
-  NativeValue contents = layout.storage == Itself
-                             ? NativeValue{layout.contents, {writer.context}}
-                             : writer.load(layout.contents, base);
-  SmallVector<NativeValue, 4> arguments = writer.arguments;
-  for (auto [index, slot] : llvm::enumerate(layout.slots)) {
-    NativeValue capture = contents.member(index);
-    const NativeType *type = signature.arguments[arguments.size()];
-    // The closure may be called again, so a callee that consumes gets a copy.
-    if (slot.convention == Modifier::In) {
-      if (!layout.isMovedIn(slot))
-        capture = writer.load(type->pointee, capture.words[0]);
-      writer.retain(capture);
-    } else if (slot.convention == Modifier::Owned) {
-      writer.retain(capture);
-    }
-    if (slot.convention == Modifier::In || layout.isMovedIn(slot)) {
-      Word copy = writer.stackSlot(capture.type);
-      writer.store(capture, copy);
-      capture = {type, {copy}};
-    }
-    arguments.push_back(capture);
-  }
-  if (layout.contents->members.size() > layout.slots.size())
-    callee = contents.member(layout.slots.size());
-  writer.ret(writer.call(callee, signature, arguments));
-  writer.finish();
   return Word::pointer(name);
 }
 
-NativeValue
-FunctionLowering::makeClosure(const NativeValue &callee,
-                              const NativeSignature &calleeSignature,
-                              Values captures, bool isOnStack) {
-  using enum ClosureLayout::Storage;
-  ClosureLayout layout{
-      isOnStack,
-      ArrayRef(calleeSignature.parameters).take_back(captures.size())};
-  for (auto [capture, slot] : llvm::zip(captures, layout.slots))
-    if (layout.isMovedIn(slot))
-      capture = writer.load(capture.type->pointee, capture.words[0]);
-  if (calleeSignature.hasContext || !callee.words[0].text.starts_with("@"))
-    captures.push_back(callee);
-  NativeValue contents = tupleOf(captures);
-  if (hasFailed)
-    return {types.empty};
-
-  layout.contents = contents.type;
-  Word context = Word::pointer("null");
-  if (contents.words.size() == 1 && contents.type->needsDestroying()) {
-    layout.storage = Itself;
-    context = contents.words[0];
-  } else if (isOnStack) {
-    layout.storage = Stack;
-    context = writer.stackSlot(contents.type);
-    writer.store(contents, context);
-  } else if (!contents.words.empty()) {
-    layout.storage = Heap;
-    context = writer.allocate(contents.type);
-    writer.store(contents, writer.contentsOf(context));
+Word ModuleLowering::addressOf(ValueWriter &user, const Implementation &function) {
+  if (function.arguments.empty() && countGenericParameters(context, function.function->type)) {
+    user.fail("a generic function is used as a value");
+    return Word::zero(pointerType);
   }
-  return {isOnStack ? types.borrowedClosure : types.closure,
-          {writeForwarder(writer.module, callee, calleeSignature, layout),
-           context}};
+  const opt::Routine &routine = optimizer.routineOf(function);
+  if (routine.graph)
+    return reach(routine);
+  if (!routine.type) {
+    user.fail(routine.obstacle);
+    return Word::zero(pointerType);
+  }
+  ValueWriter code(*this);
+  code.give(call(code, function, *routine.type, code.receive(signatureOf(*routine.type))));
+  Word name = Word::pointer(writer.freshName("function"));
+  code.define("internal ", name.text);
+  user.fail(code.failure);
+  return name;
+}
+
+Word ModuleLowering::dispatcherOf(const FunctionName &callee, TypeId substitutions, TypeId receiver) {
+  auto [entry, isNew] = dispatcherNames.try_emplace({callee, substitutions, receiver});
+  if (isNew)
+    entry->second = Word::pointer(dispatchers.emplace_back(Dispatcher{writer.freshName("dispatch"), callee, substitutions, receiver, place}).name);
+  return entry->second;
+}
+
+bool ModuleLowering::extend(Dispatcher &dispatcher) {
+  size_t numBefore = dispatcher.numSeen;
+  TypeId receiver = dispatcher.receiver;
+  bool isOpened = context[receiver].is(TypeKind::Opened);
+  TypeId bound = isOpened ? context[receiver][0] : receiver;
+  place = dispatcher.place;
+  for (; dispatcher.numSeen < dynamicTypes.size(); ++dispatcher.numSeen) {
+    auto [type, descriptor] = dynamicTypes[dispatcher.numSeen];
+    if (bound && specializer.conforms(type, bound) != Verdict::Yes)
+      continue;
+    FunctionName name = dispatcher.callee;
+    name.self = isOpened ? closeOpened(context, name.self, receiver, type) : type;
+    absl::StatusOr<Implementation> target =
+        specializer.resolve(name, types.argumentsIn(isOpened ? closeOpened(context, dispatcher.substitutions, receiver, type) : dispatcher.substitutions));
+    ValueWriter user(*this);
+    if (target.ok())
+      dispatcher.targets.emplace_back(descriptor, addressOf(user, *target));
+    else
+      user.fail(messageOf(target.status()));
+    if (!user.failure.empty())
+      report("this call", user.failure);
+  }
+  return dispatcher.numSeen != numBefore;
+}
+
+void ModuleLowering::finish(const Dispatcher &dispatcher) {
+  FunctionWriter code(writer);
+  Word descriptor = code.addParameter(pointerType), found = Word::zero(pointerType);
+  for (const auto &[candidate, target] : dispatcher.targets)
+    found = code.select(code.compare("icmp eq", descriptor, candidate), target, found);
+  code.trapIf(code.compare("icmp eq", found, Word::zero(pointerType)), "a value has a type that lowered code does not know");
+  code.ret(found);
+  code.finish("internal ", dispatcher.name, found);
+}
+
+/// swiftc bundles both derivatives where it calls only one, so a missing one must
+/// not trap before it is called.
+Value FunctionLowering::findDerivative(const FunctionName &name, const absl::Status &status) {
+  Word missing = parent.missingDerivative();
+  if (std::optional<Word> table = parent.findForeignTable(name)) {
+    Word entry = loadWord(pointerType, offset(*table, name.derivative == DerivativeKind::VJP ? MemoryLayouts::wordSize : 0));
+    return valueOf(select(compare("icmp eq", entry, Word::zero(pointerType)), missing, entry), layouts.borrowedFunction);
+  }
+  std::optional<Provided<Witness>> witness = parent.specializer.program.findWitness({name.name, name.configuration}, name.client);
+  if (!witness || !witness->item.isDefinition || witness->item.derivative(name.derivative))
+    fail(messageOf(status) + ", and lowered code cannot call code that Swift compiled");
+  return valueOf(missing, layouts.borrowedFunction);
+}
+
+FunctionLowering::Callee FunctionLowering::findCallee(const Node *function, TypeId substitutions) {
+  const Node *named = opt::stripConversions(const_cast<Node *>(function));
+  if (!named->is(NodeKind::Function))
+    return {.value = get(function)};
+  const FunctionName &name = *named->function;
+  auto dispatch = [&](TypeId receiver, const Word &descriptor) {
+    return Callee{.value = valueOf(call({pointerType}, parent.dispatcherOf(name, substitutions, receiver), descriptor), layouts.borrowedFunction)};
+  };
+  if (name.kind == FunctionName::Kind::Method && !name.self) {
+    TypeId self = types.rules.objectTypeOf((*named)[0]->type), instance = instanceTypeOf(context, self);
+    return dispatch(instance ? instance : self, descriptorOfValue((*named)[0]));
+  }
+  if (TypeId opened = openedTypeIn(context, substitutions))
+    return dispatch(opened, loadWord(pointerType, slotOfOpened(opened)));
+  absl::StatusOr<Implementation> found = parent.specializer.resolve(name, types.argumentsIn(substitutions));
+  if (found.ok() && found->specializedType)
+    found = absl::UnimplementedError("a specialization of " + quoteSymbol(context[found->function->name]) + " has no body");
+  if (found.ok())
+    return {*found};
+  if (name.kind == FunctionName::Kind::Derivative)
+    return {.value = findDerivative(name, found.status())};
+  fail(messageOf(found.status()));
+  return {.value = none()};
+}
+
+Value FunctionLowering::functionValue(const Node *function) {
+  Callee callee = findCallee(function, {});
+  return callee.known ? valueOf(parent.addressOf(*this, *callee.known), layouts.borrowedFunction) : callee.value;
+}
+
+/// Calling a `@differentiable` function calls its original, which comes first.
+static Value callValue(ValueWriter &caller, const Value &callee, const Call &type, ArrayRef<Value> arguments) {
+  Value function = caller.reshape(callee, caller.layouts.function);
+  return caller.call(function.words[0], caller.parent.signatureOf(type), arguments, function.words[1]);
+}
+
+Value FunctionLowering::lowerCall(const Node *node) {
+  const Call &type = *node->call;
+  if (type.isCoroutine) {
+    fail("it is a coroutine that cannot be inlined");
+    return none();
+  }
+  Callee callee = findCallee((*node)[0], node->substitutions);
+  Values arguments = getAll(ArrayRef(node->operands).drop_front());
+  if (callee.known)
+    return parent.call(*this, *callee.known, type, arguments);
+  Value result = callValue(*this, callee.value, type, arguments);
+  // No function consumes its own context, so one forwarder serves both kinds.
+  if (type.closure == Closure::Owned)
+    release(callee.value);
+  return result;
+}
+
+Value FunctionLowering::lowerClosure(const Node *node) {
+  const Call &type = *node->call;
+  ArrayRef<Node *> operands = ArrayRef(node->operands).drop_front();
+  ArrayRef<Passed> slots = ArrayRef(type.arguments).take_back(operands.size());
+  bool isOnStack = node->has(opt::OnStack);
+  if (type.isCoroutine)
+    fail("a coroutine is used as a value");
+  // One that is not on the stack holds the values that its callee gets by address.
+  auto isHeld = [&](const Passed &slot) { return !isOnStack && opt::isPassedIn(slot); };
+  Callee callee = findCallee((*node)[0], node->substitutions);
+  Values captures;
+  for (auto [operand, slot] : llvm::zip(operands, slots))
+    captures.push_back(isHeld(slot) && types.rules.isAddress(operand->type) ? load(pointeeOf(operand), address(operand)) : get(operand));
+  if (!callee.known)
+    captures.push_back(callee.value);
+  Value contents = record(captures);
+  const MemoryLayout &layout = *contents.layout;
+  // One reference serves as the context itself.
+  bool isItself = contents.words.size() == 1 && layout.size == MemoryLayouts::wordSize && !layout.isTrivial() && llvm::none_of(slots, isHeld) &&
+                  layout.counted[0].layout->is(MemoryLayout::Kind::Reference);
+
+  NativeSignature outer = parent.signatureOf(type);
+  outer.arguments.pop_back_n(slots.size());
+  outer.hasContext = true;
+  ValueWriter forwarder(parent);
+  Values arguments = forwarder.receive(outer);
+  Word base = isOnStack || isItself || !layout.size ? forwarder.ownContext : forwarder.contentsOf(forwarder.ownContext);
+  Value held = isItself ? forwarder.valueOf(base, layout) : forwarder.load(layout, base);
+  for (auto [index, slot] : llvm::enumerate(slots)) {
+    Value capture = forwarder.part(held, index);
+    bool isByAddress = opt::isPassedIn(slot);
+    // The closure may be called again, so a callee that consumes gets a copy.
+    if (slot.isOwned()) {
+      if (isByAddress && isOnStack)
+        capture = forwarder.load(layouts.of(types.pointeeOf(slot.type)), forwarder.wordOf(capture, pointerType));
+      forwarder.retain(capture);
+      if (isByAddress)
+        capture = forwarder.valueOf(forwarder.spill(capture), layouts.pointer);
+    } else if (isHeld(slot)) {
+      capture = forwarder.valueOf(forwarder.offset(base, forwarder.fieldOf(layout, index).offset), layouts.pointer);
+    }
+    arguments.push_back(capture);
+  }
+  forwarder.give(callee.known ? parent.call(forwarder, *callee.known, type, arguments)
+                              : callValue(forwarder, forwarder.part(held, slots.size()), type, arguments));
+  Word entry = Word::pointer(module.freshName("closure")), captured = Word::zero(pointerType);
+  forwarder.define("internal ", entry.text);
+  fail(forwarder.failure);
+
+  if (isItself) {
+    captured = contents.words[0];
+  } else if (isOnStack) {
+    captured = spill(contents);
+  } else if (layout.size) {
+    captured = allocateBox(layout);
+    store(contents, contentsOf(captured));
+  }
+  return {&layouts.function, {entry, captured}};
 }

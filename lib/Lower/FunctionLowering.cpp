@@ -1,280 +1,293 @@
-// The walk over a body: its operands, blocks and branches.
+// The walk over a graph: its blocks, and the nodes on values and on memory.
 
 #include "FunctionLowering.h"
-#include "witness/Mangle/Demangler.h"
-#include "witness/Mangle/Queries.h"
-#include "witness/Support/Status.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
 using namespace witness::lower;
+using opt::Node;
+using opt::NodeKind;
 
-void lower::lowerFunction(ModuleLowering &parent, const Function &function,
-                          ArrayRef<TypeId> arguments, StringRef symbol,
-                          StringRef linkage) {
-  Specializer &specializer = parent.specializer;
-  const Call *call = specializer.callOf(
-      symbolTypeOf(parent.context, function.type), &parent.module, arguments);
-  absl::StatusOr<NativeSignature> signature =
-      parent.types.signatureOf(call ? call->callee : TypeId());
-  absl::StatusOr<const Instance *> instance =
-      signature.ok()
-          ? specializer.instantiate(function, &parent.module, arguments)
-          : signature.status();
-  if (!instance.ok())
-    signature = instance.status();
-  if (signature.ok() && function.body->blocks.empty())
-    signature = absl::InvalidArgumentError("it has no blocks");
-  if (!signature.ok()) {
-    parent.diagnostics.report(Diag::CannotLower, function.location,
-                              "this function", messageOf(signature.status()));
-    return;
-  }
-  FunctionWriter writer(parent.writer, linkage, symbol, *signature);
-  FunctionLowering(parent, **instance, *signature, writer).run();
-  writer.finish();
-}
-
-void FunctionLowering::fail(const Twine &reason) {
-  if (std::exchange(hasFailed, true))
-    return;
-  std::string subject = "this block";
-  if (op)
-    subject = op->is(OpKind::Unknown) ? "this instruction"
-                                      : "'" + op->info().mnemonic.str() + "'";
-  parent.diagnostics.report(Diag::CannotLower, location, subject, reason.str());
-}
-
-const NativeType *FunctionLowering::check(const NativeTypes::Result &type) {
-  if (!type.ok())
-    fail(messageOf(type.status()));
-  return type.value_or(types.empty);
-}
-
-NativeValue FunctionLowering::valueOf(const OpOperand &operand,
-                                      const NativeType *undefined) {
-  if (!operand.value)
-    return NativeValue::zero(undefined ? undefined : lower(operand.type));
-  if (values[operand.value.index].type)
-    return values[operand.value.index];
-  fail("an operand is not defined");
-  return {types.empty};
-}
-
-NativeValue FunctionLowering::convert(NativeValue value,
-                                      const NativeType *type) {
-  if (!value.type->hasSameLeaves(*type)) {
-    fail("an operand has another layout than is needed");
-    return NativeValue::zero(type);
-  }
-  value.type = type;
-  return value;
-}
-
-FunctionLowering::Values
-FunctionLowering::valuesAs(ArrayRef<OpOperand> operands,
-                           ArrayRef<const NativeType *> wanted) {
-  if (operands.size() != wanted.size())
-    fail(operands.size() > wanted.size() ? "there are too many operands"
-                                         : "there are too few operands");
-  Values found;
-  for (auto [index, type] : llvm::enumerate(wanted))
-    found.push_back(index < operands.size()
-                        ? convert(valueOf(operands[index], type), type)
-                        : NativeValue::zero(type));
-  return found;
-}
-
-FunctionLowering::Values FunctionLowering::allOperands() {
-  Values found;
-  for (const OpOperand &next : op->operands)
-    found.push_back(valueOf(next));
-  return found;
-}
-
-NativeValue FunctionLowering::addressOperand(unsigned n) {
-  NativeValue address = operand(n);
-  if (address.type->kind == Kind::Address)
-    return address;
-  fail("an operand is not an address");
-  return NativeValue::zero(types.address(types.empty));
-}
-
-bool FunctionLowering::checkMember(const NativeType *type, Kind kind,
-                                   uint32_t index) {
-  bool hasMember = type->kind == kind && index < type->members.size();
-  if (!hasMember)
-    fail("the operand has no such member");
-  return hasMember;
-}
-
-void FunctionLowering::define(ArrayRef<NativeValue> results) {
-  // A result that nothing uses need not be named.
-  if (results.size() == 1 && op->numResults() == 0)
-    return;
-  if (results.size() != op->numResults())
-    return fail("it has the wrong number of results");
-  for (auto [index, result] : llvm::enumerate(results)) {
-    values[op->result(index).index] = result;
-    numWords += result.words.size();
-  }
-}
-
-static std::string labelOf(BlockId id) { return "bb" + llvm::utostr(id.index); }
-
-SmallVector<const NativeType *, 4>
-FunctionLowering::argumentTypesOf(BlockId id) {
-  SmallVector<const NativeType *, 4> argumentTypes;
-  for (uint32_t index = 0; index < body[id].numArguments; ++index)
-    argumentTypes.push_back(lower(body.typeOf(body[id].argument(index))));
-  return argumentTypes;
-}
-
-void FunctionLowering::jump(BlockId target, ArrayRef<NativeValue> arguments) {
-  SmallVector<const NativeType *, 4> wanted = argumentTypesOf(target);
-  if (wanted.size() != arguments.size())
-    fail("a block is given the wrong number of arguments");
-  if (hasFailed)
-    return;
-  BlockState &state = blocks[target.index];
-  if (!std::exchange(state.isReached, true)) {
-    reached.push_back(target);
-    for (auto [index, type] : llvm::enumerate(wanted)) {
-      NativeValue &value = values[body[target].argument(index).index];
-      value = writer.freshValue(type);
-      for (const Word &word : value.words)
-        state.phis.emplace_back(word, "");
-    }
-  }
-  auto *phi = state.phis.begin();
-  for (auto [argument, type] : llvm::zip(arguments, wanted))
-    for (const Word &word : convert(argument, type).words) {
-      std::string &incoming = phi++->second;
-      incoming += (incoming.empty() ? " [ " : ", [ ") + word.text + ", %" +
-                  writer.currentLabel + " ]";
-      ++numWords;
-    }
-  writer.emit("br label %" + labelOf(target));
-}
-
-void FunctionLowering::lowerBranch(const Edge &edge) {
-  jump(edge.to, valuesAs(body.argumentsOf(edge), argumentTypesOf(edge.to)));
-}
-
-// Each edge gets a block of its own, so that no phi has a predecessor twice.
-void FunctionLowering::lowerConditionalBranch() {
-  NativeValue condition =
-      convert(operand(), types.scalar(ScalarType::integer(1)));
-  std::string labels[] = {writer.freshLabel(), writer.freshLabel()};
-  writer.branch(condition.words[0], labels[0], labels[1]);
-  for (auto [label, edge] :
-       llvm::zip(labels, body.cfg().successors(op->block))) {
-    writer.startBlock(label);
-    lowerBranch(edge);
-  }
-}
-
-void FunctionLowering::lowerSwitch() {
-  NativeValue subject = operand();
-  bool isEnum = op->is(OpKind::SwitchEnum);
-  if (subject.type->kind != (isEnum ? Kind::Enum : Kind::Scalar) ||
-      !subject.words[0].type.starts_with("i"))
-    return fail("the operand is not an enum or an integer");
-
-  // A chain of tests, which LLVM turns back into a switch.
-  ArrayRef<Edge> edges = body.cfg().successors(op->block);
-  ArrayRef<Case> cases = isEnum ? body.casesOf(*op) : ArrayRef<Case>();
-  size_t numCases = isEnum ? cases.size() : op->operands.size() - 1;
-  for (auto [index, edge] : llvm::enumerate(edges)) {
-    BlockId target = edge.to;
-    size_t numArguments = body[target].numArguments;
-    if (index == numCases)
-      return jump(target, ArrayRef(subject).take_front(numArguments));
-
-    Word tag;
-    Values payload;
-    if (!isEnum) {
-      tag = convert(operand(1 + index), subject.type).words[0];
-    } else if (checkMember(subject.type, Kind::Enum, cases[index].index)) {
-      tag.text = llvm::utostr(cases[index].index);
-      payload.push_back(subject.member(cases[index].index));
-    }
-    if (hasFailed)
-      return;
-    std::string match = writer.freshLabel(), next = writer.freshLabel();
-    Word isMatch = writer.emit("i1", "icmp eq " + subject.words[0].typed() +
-                                         ", " + tag.text);
-    writer.branch(isMatch, match, next);
-    writer.startBlock(match);
-    jump(target, ArrayRef(payload).take_front(numArguments));
-    writer.startBlock(next);
-  }
-  writer.trap("no case matches");
-}
-
-/// A block that ends in one of Swift's fatal errors needs only to trap,
-/// whatever it takes to build the message.
-std::optional<StringRef> FunctionLowering::findFatalError(BlockId block) const {
-  if (!body.opsOf(block).back().is(OpKind::Unreachable))
-    return std::nullopt;
-  Demangler demangler;
-  for (const Op &candidate : body.opsOf(block)) {
-    if (!candidate.is(OpKind::FunctionRef))
-      continue;
-    StringRef name = context[body.phraseOf(candidate).symbol()];
-    if (name == "_fatalErrorForwardModeDifferentiationDisabled")
-      return "this JVP was compiled without forward-mode differentiation";
-    if (const mangle::Node *symbol = demangler.parse(name);
-        symbol && mangle::getModuleName(*symbol) == "Swift" &&
-        llvm::is_contained({"_assertionFailure", "_fatalErrorMessage"},
-                           mangle::getBaseName(*symbol)))
-      return "an assertion failed";
+/// The first string literal that a value is made from.
+static std::optional<std::string> findText(const Context &context, const Node *value) {
+  constexpr size_t maxVisited = 64;
+  SmallVector<const Node *> pending{value};
+  for (size_t count = 0; !pending.empty() && count < maxVisited; ++count) {
+    const Node *node = pending.pop_back_val();
+    if (NameId text = node->is(Opcode::StringLiteral) ? context.view(*node->phrase).string() : NameId())
+      return unescapeString(context[text]);
+    llvm::append_range(pending, llvm::reverse(node->operands));
   }
   return std::nullopt;
 }
 
-void FunctionLowering::lowerBlock(BlockId id) {
-  ArrayRef<Op> ops = body.opsOf(id);
-  op = nullptr;
-  location = body[id].location;
-  const Op *terminator = llvm::find_if(
-      ops, [](const Op &candidate) { return candidate.info().isTerminator(); });
-  if (ops.end() - terminator != 1)
-    return fail("it does not end in its only terminator");
+/// What the trap says that a doomed block leads to.
+static std::string findMessage(opt::Optimizer &optimizer, const opt::BasicBlock *block, unsigned depth = 0) {
+  constexpr unsigned maxSteps = 64, maxDepth = 4;
+  Context &context = optimizer.context;
+  for (unsigned step = 0; !block->successors.empty() && step < maxSteps; ++step)
+    block = block->successors.front();
+  for (const Node *node : llvm::reverse(block->nodes)) {
+    if (node->is(NodeKind::Check) && node->name && (*node)[0]->isConstant(1))
+      return unescapeString(context[node->name]);
+    if (node->is(Builtin::CondfailMessage))
+      if (std::optional<std::string> text = findText(context, node->operands.back()))
+        return *text;
+    const Aggregate *result = node->is(NodeKind::Call) ? optimizer.types.enumOf(node->call->result) : nullptr;
+    if (!result || !result->members.empty())
+      continue;
+    // The library's traps take a prefix and then a message.
+    auto isText = [&](size_t n) {
+      return n < node->operands.size() && llvm::is_contained({optimizer.types.named("String"), optimizer.types.named("StaticString")}, (*node)[n]->type);
+    };
+    for (size_t n : {2, 1})
+      if (std::optional<std::string> text = isText(n) ? findText(context, (*node)[n]) : std::nullopt; text && !text->empty())
+        return *text;
+    absl::StatusOr<Implementation> callee = optimizer.resolve(*node);
+    if (const opt::Graph *graph = callee.ok() && depth < maxDepth ? optimizer.routineOf(*callee).graph.get() : nullptr)
+      return findMessage(optimizer, graph->entry(), depth + 1);
+    if (callee.ok())
+      return "it calls " + quoteSymbol(context[callee->function->name]);
+  }
+  return "it reaches a fatal error";
+}
 
-  writer.startBlock(labelOf(id));
-  blocks[id.index].phiPosition = writer.body.size();
-  if (std::optional<StringRef> reason = findFatalError(id))
-    return writer.trap(*reason);
-  for (const Op &next : ops) {
-    op = &next;
-    location = body.locationOf(next);
-    lowerInstruction();
-    if (writer.body.size() + numWords * sizeof(Word) > limits::loweredSize)
-      fail("the function's LLVM IR would be too large");
-    if (hasFailed)
+/// These are lowered where they are used, if they are.
+static bool isLazy(const Node *node) {
+  return node->is(NodeKind::Metatype) || opt::stripConversions(const_cast<Node *>(node))->is(NodeKind::Function);
+}
+
+Value FunctionLowering::get(const Node *node) {
+  if (node->is(NodeKind::Constant)) {
+    ArrayRef<Leaf> leaves = leavesOf(layoutOf(node));
+    std::optional<ScalarType> lane = types.laneOf(node->type);
+    return as(node, lane && leaves.size() == 1 ? Word::number(leaves[0].type, node->scalar(*lane)) : Word::size(int64_t(node->bits)));
+  }
+  if (isLazy(node))
+    return node->is(NodeKind::Metatype) ? lowerMetatype(node) : reshape(functionValue(node), layoutOf(node));
+  return values[node].layout ? values[node] : zero(layoutOf(node));
+}
+
+Values FunctionLowering::getAll(ArrayRef<Node *> nodes) {
+  return Values(llvm::map_range(nodes, [&](const Node *node) { return get(node); }));
+}
+
+Word FunctionLowering::size(const Node *node) {
+  Value value = get(node);
+  return value.words.size() == 1 && value.words[0].type.is(IRType::Kind::Integer) ? resize(value.words[0], sizeType, /*isSigned=*/true)
+                                                                                  : wordOf(value, sizeType);
+}
+
+AliasClass FunctionLowering::aliasClassOf(const Node *address) {
+  while (address->is(NodeKind::PartAddress) || address->is(NodeKind::PayloadAddress) || address->is(NodeKind::Freeze))
+    address = (*address)[0];
+  if (address->is(NodeKind::FieldAddress))
+    return (*address)[0]->type == types.named("__ContiguousArrayStorageBase") ? AliasClass::ArrayHeader : AliasClass::Data;
+  bool isData = address->is(NodeKind::IndexAddress) || address->is(NodeKind::ArrayBase) || address->is(Opcode::RefTailAddr) ||
+                address->is(Opcode::ProjectBox) || address->is(Opcode::PointerToAddress);
+  return isData ? AliasClass::Data : AliasClass::Any;
+}
+
+Value FunctionLowering::lowerArray(const Node *node) {
+  using enum NodeKind;
+  if (node->is(ArrayCount))
+    return as(node, countOf(pointer((*node)[0])));
+  if (node->is(ArrayBase))
+    return as(node, elementsOf(pointer((*node)[0])));
+  if (node->is(IsUniqueArray))
+    return as(node, callRuntime(RuntimeFunction::IsUnique, pointer((*node)[0])));
+  TypeId element = types.arrayElementOf(node->type);
+  SmallVector<Word, 4> arguments{parent.descriptorOf(*this, parent.arrayStorageOf(element)), Word::size(layouts.of(element).stride())};
+  for (const Node *operand : node->operands)
+    arguments.push_back(operand->type == types.int64 ? size(operand) : pointer(operand));
+  return as(node, callRuntime(node->is(NewArray)       ? RuntimeFunction::NewArray
+                              : node->is(UniqueArray)  ? RuntimeFunction::UniqueArray
+                              : node->is(ReserveArray) ? RuntimeFunction::ReserveArray
+                                                       : RuntimeFunction::GrowArray,
+                              arguments));
+}
+
+Value FunctionLowering::lower(const Node *node) {
+  using enum NodeKind;
+  const Node *first = node->operands.empty() ? nullptr : (*node)[0];
+  switch (node->kind) {
+  case Builtin:
+    return lowerBuiltin(node);
+  case Math: {
+    SmallVector<Word, 3> numbers;
+    TypedMathFunction function{MathFunction(node->index), *types.laneOf(node->type)};
+    for (const Node *operand : node->operands)
+      numbers.push_back(wordOf(get(operand), IRType::of(function.type)));
+    // Swift never reads errno.
+    return as(node, callExternal(IRType::of(function.type), function.spell(), numbers, "nounwind willreturn memory(none)"));
+  }
+  case Check:
+    trapIf(wordOf(get(first), flagType), node->name ? unescapeString(context[node->name]) : "a check fails");
+    return none();
+
+  case Compose:
+    return compose(layoutOf(node), getAll(node->operands));
+  case Extract:
+  case Payload:
+    return part(get(first), node->index);
+  case Enum: {
+    Values payload = getAll(node->operands);
+    return makeCase(layoutOf(node), node->index, payload.empty() ? nullptr : payload.data());
+  }
+  case IsCase:
+    return as(node, isCase(types.rules.isAddress(first->type) ? load(pointeeOf(first), address(first)) : get(first), node->index));
+  case Reinterpret:
+    if (layoutOf(node).size > layoutOf(first).size || layoutOf(node).isExact != layoutOf(first).isExact)
+      if (!isFunctionType(context, node->type) && layoutOf(first).size != MemoryLayouts::wordSize)
+        fail("cannot reinterpret bits that Swift lays out in another way");
+    [[fallthrough]];
+  case Freeze:
+  case Downcast:
+  case PayloadAddress:
+    return get(first);
+
+  case Slot:
+    leavesOf(pointeeOf(node));
+    return as(node, stackSlot(pointeeOf(node)));
+  case PartAddress:
+    return as(node, offset(pointer(first), fieldOf(pointeeOf(first), node->index).offset));
+  case FieldAddress:
+    return as(node, offset(pointer(first), fieldOf(layouts.objectOf(first->type), node->index).offset));
+  case IndexAddress:
+    leavesOf(pointeeOf(node));
+    return as(node, element(pointer(first), size((*node)[1]), pointeeOf(node).stride()));
+  case InjectCase:
+    injectCase(pointeeOf(first), node->index, address(first));
+    return none();
+  case Load:
+    return load(layoutOf(node), address(first));
+  case Store: {
+    Value value = get(first);
+    store(value, address((*node)[1]));
+    return none();
+  }
+  case CopyAddress:
+    copyAddress(node);
+    return none();
+  case DestroyAddress:
+    visitMemory(first, RuntimeFunction::Release);
+    return none();
+  case Retain:
+    retain(get(first));
+    return none();
+  case Release:
+    release(get(first));
+    return none();
+
+  case NewArray:
+  case ArrayCount:
+  case ArrayBase:
+  case IsUniqueArray:
+  case UniqueArray:
+  case ReserveArray:
+  case GrowArray:
+    return lowerArray(node);
+
+  case Closure:
+    return lowerClosure(node);
+  case EndClosure:
+    return none();
+  case Call:
+    return lowerCall(node);
+  case HasType: {
+    TypeId type = types.argumentsIn(node->substitutions)[0];
+    Word expected = types.rules.isAddress(first->type) ? parent.descriptorOfExistential(type) : parent.descriptorOf(*this, type);
+    return as(node, compare("icmp eq", descriptorOfValue(first), expected));
+  }
+  case Other:
+    return lowerOther(node);
+  default:
+    fail("it is part of a coroutine that cannot be inlined");
+    return none();
+  }
+}
+
+void FunctionLowering::lowerTerminator(const Node *node) {
+  ArrayRef<opt::BasicBlock *> successors = node->block->successors;
+  if (node->is(NodeKind::Branch)) {
+    SmallVector<Word> words;
+    for (auto [argument, parameter] : llvm::zip(node->operands, successors[0]->parameters))
+      words.append(reshape(get(argument), layoutOf(parameter)).words);
+    jump(labels[successors[0]->id], words);
+  } else if (node->is(NodeKind::CondBranch)) {
+    branch(wordOf(get((*node)[0]), flagType), labels[successors[0]->id], labels[successors[1]->id]);
+  } else if (node->is(NodeKind::Return)) {
+    for (const auto &[global, layout] : ownGlobals)
+      visitAt(*layout, global, module.runtime(RuntimeFunction::MakeImmortal));
+    Values results = getAll(node->operands);
+    if (routine.type->throws() && results.size() == 1)
+      results.append({none(), zero(layouts.flag)});
+    give(results.size() == 1 ? results[0] : record(results));
+  } else if (node->is(NodeKind::Unreachable)) {
+    trap(findMessage(parent.optimizer, node->block));
+  } else {
+    fail("it is a coroutine");
+  }
+}
+
+bool FunctionLowering::check(const Node *node) {
+  if (failure.empty())
+    return true;
+  const opt::Origin &origin = node ? node->origin : opt::Origin();
+  parent.report(origin.op && !routine.isLibrary ? "'" + origin.instance->body.mnemonicOf(*origin.op).str() + "'"
+                : routine.isLibrary ? "the library's " + quoteSymbol(context[routine.implementation.function->name])
+                                    : "this function",
+                failure);
+  return false;
+}
+
+/// What only prepares a message need not run before a trap, and so cannot stand in
+/// the way of lowering.
+static bool mayOnlyPrepareTrap(const Node *node) {
+  return llvm::is_contained({NodeKind::Call, NodeKind::Closure, NodeKind::Other}, node->kind);
+}
+
+void FunctionLowering::lowerBlock(const opt::BasicBlock &block) {
+  current = labels[block.id];
+  bool isDoomed = flow.isDoomed(&block);
+  for (const Node *node : block.nodes) {
+    if (isLazy(node))
+      continue;
+    Location own = node->origin.location();
+    parent.place = own ? own : caller;
+    Block *start = current;
+    size_t length = start->code.size();
+    bool endsHere = isDoomed && mayOnlyPrepareTrap(node);
+    Value value = endsHere ? none() : reshape(lower(node), layoutOf(node));
+    if (isDoomed && current == start && (endsHere || !failure.empty())) {
+      failure.clear();
+      start->code.resize(length);
+      return trap(findMessage(parent.optimizer, &block));
+    }
+    if (!check(node))
       return;
+    values[node] = std::move(value);
   }
+  lowerTerminator(block.terminator);
+  check(block.terminator);
 }
 
-void FunctionLowering::insertPhis() {
-  std::string text;
-  size_t copied = 0;
-  for (BlockId id : reached) {
-    const BlockState &state = blocks[id.index];
-    text += StringRef(writer.body).slice(copied, state.phiPosition);
-    copied = state.phiPosition;
-    for (const auto &[word, incoming] : state.phis)
-      text += "  " + word.text + " = phi " + word.type + incoming + "\n";
+void FunctionLowering::run(StringRef linkage, const Word &name) {
+  for (auto [parameter, argument] : llvm::zip(graph.entry()->parameters, receive(parent.signatureOf(*routine.type))))
+    values[parameter] = argument;
+  labels.push_back(current);
+  for (const opt::BasicBlock *block : llvm::drop_begin(graph.blocks)) {
+    Block *label = labels.emplace_back(addBlock());
+    for (const Node *parameter : block->parameters) {
+      Value value{&layoutOf(parameter)};
+      for (const Leaf &leaf : leavesOf(*value.layout))
+        value.words.push_back(addPhi(label, leaf.type));
+      values[parameter] = std::move(value);
+    }
   }
-  writer.body = text + writer.body.substr(copied);
-}
-
-void FunctionLowering::run() {
-  location = body[BlockId(0)].location;
-  jump(BlockId(0), writer.arguments);
-  for (size_t next = 0; next < reached.size() && !hasFailed; ++next)
-    lowerBlock(reached[next]);
-  if (!hasFailed)
-    insertPhis();
+  if (!check(nullptr))
+    return;
+  for (const opt::BasicBlock *block : graph.blocks)
+    if (labels[block->id]->isReached && failure.empty())
+      lowerBlock(*block);
+  define(linkage, name.text);
 }

@@ -1,128 +1,90 @@
-// Lowers one body. It trusts nothing about it, and stops at the first
-// instruction that it cannot lower.
+// Lowers the graph of one routine.
 
 #ifndef WITNESS_LIB_LOWER_FUNCTIONLOWERING_H
 #define WITNESS_LIB_LOWER_FUNCTIONLOWERING_H
 
 #include "ModuleLowering.h"
-#include "witness/Eval/Builtins.h"
+#include "witness/Optimize/Flow.h"
 
 namespace witness::lower {
 
-void lowerFunction(ModuleLowering &parent, const Function &function,
-                   ArrayRef<TypeId> arguments, StringRef symbol,
-                   StringRef linkage);
+/// The first opened type that a type mentions, if any.
+TypeId openedTypeIn(const Context &context, TypeId type);
 
-/// Gives the result, and then the flag if the builtin has one. There must be as
-/// many operands as it takes, of the types that it takes.
-SmallVector<Word, 2> emitBuiltin(FunctionWriter &writer, TypedBuiltin builtin,
-                                 ArrayRef<Word> operands);
-
-/// After a failure, the calls that check an operand still give a value of the
-/// form that was asked for, so callers carry on to the instruction's end.
-class FunctionLowering {
+class FunctionLowering : ValueWriter {
 public:
-  FunctionLowering(ModuleLowering &parent, const Instance &instance,
-                   const NativeSignature &signature, FunctionWriter &writer)
-      : parent(parent), context(parent.context), types(parent.types),
-        instance(instance), body(instance.body), signature(signature),
-        writer(writer), values(body.body().values.size()),
-        blocks(body.numBlocks()) {}
+  FunctionLowering(ModuleLowering &parent, const opt::Routine &routine) : ValueWriter(parent), routine(routine) {}
 
-  void run();
+  void run(StringRef linkage, const Word &name);
 
 private:
-  using Kind = NativeType::Kind;
-  using Values = SmallVector<NativeValue, 4>;
+  using Node = opt::Node;
+  using NodeKind = opt::NodeKind;
 
-  struct BlockState {
-    bool isReached = false;
-    /// Where in the text its phis go, and each one's incoming values so far.
-    size_t phiPosition = 0;
-    SmallVector<std::pair<Word, std::string>, 0> phis;
+  /// A function that is known by name, or else a value.
+  struct Callee {
+    std::optional<Implementation> known;
+    Value value;
   };
 
-  // Checked access to operands: FunctionLowering.cpp.
-  void fail(const Twine &reason);
-  const NativeType *check(const NativeTypes::Result &type);
-  const NativeType *lower(TypeId type) { return check(types.lower(type)); }
-  NativeValue valueOf(const OpOperand &operand,
-                      const NativeType *undefined = nullptr);
-  NativeValue operand(unsigned n = 0) { return valueOf(op->operand(n)); }
-  /// The same leaves as another type.
-  NativeValue convert(NativeValue value, const NativeType *type);
-  /// The values must have these types.
-  Values valuesAs(ArrayRef<OpOperand> operands,
-                  ArrayRef<const NativeType *> wanted);
-  Values allOperands();
-  NativeValue addressOperand(unsigned n = 0);
-  /// Whether `type` is of that kind, and has a member with this index.
-  bool checkMember(const NativeType *type, Kind kind, uint32_t index);
-  void define(ArrayRef<NativeValue> results);
+  const MemoryLayout &layoutOf(const Node *node) { return node->type ? parent.layoutOf(node->type) : layouts.unit; }
+  const MemoryLayout &pointeeOf(const Node *address) { return layouts.of(types.pointeeOf(address->type)); }
+  Value get(const Node *node);
+  Values getAll(ArrayRef<Node *> nodes);
+  Word pointer(const Node *node) { return wordOf(get(node), pointerType); }
+  /// Extends the sign of a narrower integer.
+  Word size(const Node *node);
+  Address address(const Node *node) { return {pointer(node), aliasClassOf(node)}; }
+  AliasClass aliasClassOf(const Node *address);
+  Value as(const Node *node, const Word &word) { return valueOf(word, layoutOf(node)); }
+  Value none() { return {&layouts.unit}; }
 
-  // Control flow: FunctionLowering.cpp.
-  void lowerBlock(BlockId id);
-  std::optional<StringRef> findFatalError(BlockId block) const;
-  SmallVector<const NativeType *, 4> argumentTypesOf(BlockId id);
-  void jump(BlockId target, ArrayRef<NativeValue> arguments);
-  void lowerBranch(const Edge &edge);
-  void lowerConditionalBranch();
-  void lowerSwitch();
-  void insertPhis();
+  void lowerBlock(const opt::BasicBlock &block);
+  Value lower(const Node *node);
+  void lowerTerminator(const Node *node);
+  /// Reports a failure, if there is one.
+  bool check(const Node *node);
+  Value lowerArray(const Node *node);
 
-  // Instructions.cpp.
-  void lowerInstruction();
-  void lowerLiteral();
-  void lowerBuiltin();
-  bool lowerTraceBuiltin(Builtin builtin);
-  NativeValue aggregate(const NativeType *type, ArrayRef<NativeValue> members);
-  NativeValue tupleOf(ArrayRef<NativeValue> elements);
-  void lowerStruct();
-  void lowerEnum();
-  void lowerProjection(Kind kind);
-  void lowerAddressProjection();
-  void lowerDestructure();
-  void lowerSelectEnum();
-  void lowerBox();
-  void assign(const NativeValue &value, const NativeValue &address,
-              bool releasesOld);
+  // Builtins.cpp
+  Value lowerBuiltin(const Node *node);
+  std::optional<Value> lowerArithmetic(const Node *node);
+  Value lowerVector(const Node *node);
+  void moveElements(Builtin builtin, const MemoryLayout &layout, ArrayRef<Node *> operands);
+  Value lowerTrace(const Node *node, TypeId record);
 
-  // Calls.cpp.
-  std::optional<NativeSignature> signatureOf(TypeId type);
-  std::optional<NativeSignature> signatureOfCallee() {
-    return signatureOf(op->call ? op->call->callee : TypeId());
-  }
-  NativeValue calleeOperand(const NativeSignature &callee);
-  bool isGenericReference(const Op &reference);
-  NativeValue findInstance(const Op &reference);
-  void lowerFunctionRef();
-  void lowerWitnessFunction();
-  void lowerBundleExtract();
-  void lowerApply();
-  void lowerPartialApply();
-  void lowerThinToThick();
-  NativeValue makeClosure(const NativeValue &callee,
-                          const NativeSignature &calleeSignature,
-                          Values captures, bool isOnStack);
+  // Calls.cpp
+  Callee findCallee(const Node *function, TypeId substitutions);
+  Value findDerivative(const FunctionName &name, const absl::Status &status);
+  Value functionValue(const Node *function);
+  Value lowerCall(const Node *node);
+  Value lowerClosure(const Node *node);
 
-  ModuleLowering &parent;
-  Context &context;
-  NativeTypes &types;
-  const Instance &instance;
-  const TypedBody &body;
-  const NativeSignature &signature;
-  FunctionWriter &writer;
+  // Objects.cpp
+  Value lowerOther(const Node *node);
+  std::optional<Value> lowerObject(const Node *node, const PhraseView &phrase);
+  std::optional<Value> lowerExistential(const Node *node, const PhraseView &phrase);
+  Value lowerCast(const Node *node, const PhraseView &phrase);
+  Value allocateObject(const Node *node, const PhraseView &phrase);
+  Value lowerMetatype(const Node *node);
+  /// Of an object, a metatype, or what lies at the address of an opened type.
+  Word descriptorOfValue(const Node *value);
+  /// The variable that holds the descriptor of an opened type.
+  Word slotOfOpened(TypeId opened);
+  void copyAddress(const Node *node);
+  void visitMemory(const Node *place, RuntimeFunction action);
 
-  std::vector<NativeValue> values;
-  std::vector<BlockState> blocks;
-  /// In the order of discovery, in which a block comes after its dominators.
-  std::vector<BlockId> reached;
-  /// Aggregates cost no code, so they count towards the size limit here.
-  size_t numWords = 0;
-  bool hasFailed = false;
-
-  Location location;
-  const Op *op = nullptr;
+  const opt::Routine &routine;
+  const opt::Graph &graph = *routine.graph;
+  const opt::Flow flow{graph};
+  Context &context = parent.context;
+  opt::Types &types = parent.types;
+  const Location caller = parent.place;
+  opt::NodeMap<Value> values;
+  std::vector<Block *> labels;
+  absl::flat_hash_map<TypeId, Word> openedTypes;
+  /// Those that this function initializes.
+  SmallVector<std::pair<Word, const MemoryLayout *>, 0> ownGlobals;
 };
 
 } // namespace witness::lower

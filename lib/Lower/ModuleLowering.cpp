@@ -1,251 +1,103 @@
-// Tables, linkage, and the line between Swift's symbols and lowered ones.
+// Names the routines that are reached, and lowers them in turn.
 
-#include "ModuleLowering.h"
 #include "FunctionLowering.h"
-#include "witness/Support/Status.h"
 
 using namespace witness;
 using namespace witness::lower;
 
-/// The linkage and visibility that swiftc gives a definition on ELF. Other
-/// object formats read `protected` as the default.
-static StringRef swiftLinkage(Linkage linkage) {
-  switch (linkage) {
-  case Linkage::NonAbi:
-  case Linkage::PackageNonAbi:
-    return "weak_odr hidden ";
-  case Linkage::Shared:
-    return "linkonce_odr hidden ";
-  case Linkage::Hidden:
-    return "hidden ";
-  case Linkage::Private:
-    return "internal ";
-  default:
-    return "protected ";
-  }
-}
-
-/// The module that a copy came from may never be lowered, so copies stay here.
-static StringRef nativeLinkage(Linkage linkage) {
-  if (isExternal(linkage))
-    return "internal ";
-  StringRef swift = swiftLinkage(linkage);
-  return swift == "protected " ? "" : swift;
-}
-
-static SmallVector<const Module *> withImports(const Module &module,
-                                               const LowerOptions &options) {
+static SmallVector<const Module *> withImports(const Module &module, const LowerOptions &options) {
   SmallVector<const Module *> modules{&module};
   llvm::append_range(modules, options.imports);
   return modules;
 }
 
-ModuleLowering::ModuleLowering(Provider &provider, SearchPath &path,
-                               Diagnostics &diagnostics,
-                               const LowerOptions &options)
-    : module(provider.module()), context(module.context),
-      diagnostics(diagnostics), program(context, withImports(module, options)),
-      specializer(program), types(specializer.rules),
-      rootsInOrder(options.roots),
-      roots(options.roots.begin(), options.roots.end()), path(path),
-      provider(provider), namer(path) {}
-
-bool ModuleLowering::isRoot(const Witness &witness) const {
-  return roots.empty() || roots.contains(witness.original.name);
+ModuleLowering::ModuleLowering(const Module &module, Diagnostics &diagnostics, const LowerOptions &options)
+    : module(module), diagnostics(diagnostics), modules(context, withImports(module, options)), program(modules, options.toolchain),
+      specializer(program, options.hasSources) {
+  specializer.hasWholeLibrary = !program.usesPrelude();
 }
 
-FunctionId ModuleLowering::findBody(NameId name) const {
-  FunctionId id = module.findFunction(name);
-  return id && module[id].body ? id : FunctionId();
-}
-
-ModuleLowering::Home ModuleLowering::homeOf(const Witness &witness) const {
-  bool isHere = false, isElsewhere = false;
-  for (DerivativeKind kind : derivativeKinds)
-    if (const FunctionRef &derivative = witness.derivative(kind))
-      (findBody(derivative.name) ? isHere : isElsewhere) = true;
-  return !isHere ? Home::Swift : isElsewhere ? Home::Both : Home::Here;
+void ModuleLowering::report(const Twine &subject, const Twine &reason) {
+  diagnostics.report(Diag::CannotLower, place, subject.str(), reason.str());
 }
 
 std::string ModuleLowering::claim(const Twine &symbol, Location location) {
   std::string name = globalName(symbol);
   if (!claimed.insert(name).second)
-    diagnostics.report(Diag::CannotLower, location, "this",
-                       "'" + symbol.str() + "' is already a symbol");
+    diagnostics.report(Diag::CannotLower, location, "this", "'" + symbol.str() + "' is already a symbol");
   return name;
 }
 
-/// Whether a symbol of Swift's could be taken for one that lowered code uses.
-static bool isReserved(StringRef symbol) {
-  return symbol.starts_with(nativePrefix) ||
-         symbol.starts_with("witness_rt_") || symbol.starts_with("llvm.") ||
-         TypedMathFunction::parse(symbol);
+const MemoryLayout &ModuleLowering::layoutOf(TypeId type) {
+  // Only an object can be a value of an opened type.
+  return type && context[type].is(TypeKind::Opened) ? layouts.reference : layouts.of(type);
 }
 
-std::string ModuleLowering::symbolOf(const Witness &witness, StringRef prefix) {
-  absl::StatusOr<std::string> symbol = namer.witnessSymbol(witness, provider);
-  if (symbol.ok() && prefix.empty() && isReserved(*symbol))
-    symbol = absl::InvalidArgumentError("its symbol is reserved");
-  if (symbol.ok())
-    return claim(prefix + *symbol, witness.location);
-  diagnostics.report(Diag::CannotLower, witness.location, "this witness",
-                     messageOf(symbol.status()));
-  return "";
+NativeSignature ModuleLowering::signatureOf(const Call &type) {
+  NativeSignature signature{.result = &layoutOf(type.result), .hasContext = type.closure != Closure::None};
+  if (type.throws())
+    signature.error = type.error ? &layoutOf(type.error) : &layouts.unit;
+  for (const Passed &argument : type.arguments)
+    signature.arguments.push_back(&layoutOf(argument.type));
+  return signature;
 }
 
-std::string ModuleLowering::reach(FunctionId id, ArrayRef<TypeId> arguments) {
-  std::pair key(id, context.getList(arguments));
-  std::string &symbol = functionSymbols[key];
-  if (symbol.empty()) {
+/// Swift 6.3 mangles the symbols of C's functions, and gives their names apart.
+StringRef ModuleLowering::linkNameOf(const Symbol &symbol) const {
+  NameId name = context.view(symbol.attributes).stringOf(Flag::AsmName);
+  return context[name ? name : symbol.name];
+}
+
+bool ModuleLowering::isOwn(const opt::Routine &routine) const {
+  const Implementation &implementation = routine.implementation;
+  return implementation.function.module == &module && implementation.arguments.empty();
+}
+
+Word ModuleLowering::reach(const opt::Routine &routine) {
+  assert(routine.graph && "it has a body");
+  auto [entry, isNew] = symbols.try_emplace(&routine);
+  if (isNew) {
+    const Function &function = routine.implementation.function.item;
     // Types may be too long to spell out.
-    std::string suffix =
-        arguments.empty() ? "" : ".instance" + std::to_string(functions.size());
-    symbol = claim(nativePrefix + context[module[id].name] + suffix,
-                   module[id].location);
-    functions.push_back(key);
+    std::string suffix = isOwn(routine) ? "" : ".instance" + std::to_string(symbols.size());
+    entry->second = Word::pointer(claim(nativePrefix + context[function.name] + suffix, function.location));
+    pending.push_back({&routine, routine.isLibrary ? place : function.location});
   }
-  return symbol;
+  return entry->second;
 }
 
-absl::StatusOr<std::string> ModuleLowering::reach(const WitnessKey &key) {
-  std::optional<Found<Witness>> found = path.findWitness(key, &provider);
-  WitnessId id = module.findWitness(found ? found->item.key() : key);
-  if (!id)
-    return absl::NotFoundError("the module has no such witness");
-  if (module[id].isDefinition && homeOf(module[id]) != Home::Here)
-    return absl::FailedPreconditionError(
-        "the witness's derivatives have no bodies here, and lowered code "
-        "cannot call code that Swift compiled");
-  return nativeTable(id);
-}
-
-std::string ModuleLowering::nativeTable(WitnessId id) {
-  if (std::optional<std::string> known = nativeTables.lookup(id))
-    return *known;
-  const Witness &witness = module[id];
-  std::string name = symbolOf(witness, nativePrefix);
-  nativeTables.set(id, name);
-  if (!witness.isDefinition) {
-    writer.declare(name, name + " = external global { ptr, ptr }, align 8");
-    return name;
+const opt::Routine *ModuleLowering::reachRoot(const Function &function) {
+  place = function.location;
+  if (countGenericParameters(context, function.type)) {
+    report("this function", "it is generic");
+    return nullptr;
   }
-  auto entry = [&](const FunctionRef &derivative) {
-    return derivative ? reach(findBody(derivative.name)) : "null";
-  };
-  std::string jvp = entry(witness.jvp), vjp = entry(witness.vjp);
-  StringRef linkage = roots.contains(witness.original.name)
-                          ? ""
-                          : nativeLinkage(witness.linkage);
-  writer.declare(name, name + " = " + linkage + "constant { ptr, ptr } { ptr " +
-                           jvp + ", ptr " + vjp + " }, align 8");
-  return name;
-}
-
-void ModuleLowering::emitSwiftTable(const Witness &witness) {
-  std::string name = symbolOf(witness, "");
-  Linkage linkage = witness.effectiveLinkage();
-  if (!witness.isDefinition || isExternal(linkage)) {
-    bool isHidden =
-        linkage == Linkage::HiddenExternal || linkage == Linkage::Hidden;
-    return writer.declare(name, name + " = external " +
-                                    (isHidden ? "hidden " : "") +
-                                    "global { ptr, ptr }, align 8");
+  const opt::Routine &routine = optimizer.routineOf({{function, &module}});
+  if (!routine.graph) {
+    if (Location obstacle = routine.obstacleOrigin.location())
+      place = obstacle;
+    report("this function", routine.obstacle);
+    return nullptr;
   }
-  if (!witness.jvp && !witness.vjp)
-    diagnostics.report(Diag::CannotLower, witness.location, "this witness",
-                       "it has no derivatives yet, as in raw SIL");
-  auto entry = [&](const FunctionRef &derivative) -> std::string {
-    if (!derivative)
-      return "null";
-    StringRef symbol = context[derivative.name];
-    std::string function = globalName(symbol);
-    if (isReserved(symbol))
-      diagnostics.report(Diag::CannotLower, derivative.location, "this witness",
-                         "'" + symbol.str() + "' is a reserved symbol");
-    // Private derivatives are out of the linker's reach, and nothing else can
-    // refer to their table.
-    if (!writer.isDeclared(function))
-      writer.declare(claim(symbol, derivative.location),
-                     Twine("declare ") +
-                         (linkage == Linkage::Private ? "extern_weak " : "") +
-                         "swiftcc void " + function + "()");
-    return function;
-  };
-  std::string jvp = entry(witness.jvp), vjp = entry(witness.vjp);
-  writer.declare(name, name + " = " + swiftLinkage(linkage) +
-                           "global { ptr, ptr } { ptr " + jvp + ", ptr " + vjp +
-                           " }, align 8");
+  reach(routine);
+  return &routine;
 }
 
-void ModuleLowering::reachRoots() {
-  absl::flat_hash_set<NameId> withoutWitness = roots;
-  for (auto [index, witness] : llvm::enumerate(module.witnesses())) {
-    withoutWitness.erase(witness.original.name);
-    Home home = homeOf(witness);
-    bool isCopy = isExternal(witness.effectiveLinkage());
-    if (!isRoot(witness) || home == Home::Swift || (isCopy && roots.empty()))
-      continue;
-    if (home == Home::Both) {
-      diagnostics.report(
-          Diag::CannotLower, witness.location, "this witness",
-          "only one derivative has a body, and a table has one convention");
-      continue;
+void ModuleLowering::lowerReached() {
+  // A function may bring new types to a dispatcher, and that new functions.
+  for (bool isGrowing = true; isGrowing && !diagnostics.isFull();) {
+    for (; !pending.empty() && !diagnostics.isFull(); pending.pop_front()) {
+      const opt::Routine &routine = *pending.front().routine;
+      place = pending.front().place;
+      if (writer.size() > limits::loweredSize || specializer.isFull())
+        return report("this module", "its LLVM IR would be too large");
+      FunctionLowering(*this, routine).run(isOwn(routine) ? linkageOf(routine.implementation.function.item) : "internal ", reach(routine));
     }
-    nativeTable(WitnessId(index));
-    if (FunctionId original = findBody(witness.original.name))
-      reach(original);
+    isGrowing = false;
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile.
+    for (size_t index = 0; index < dispatchers.size(); ++index)
+      isGrowing |= extend(dispatchers[index]);
   }
-
-  for (auto [index, function] : llvm::enumerate(module.functions()))
-    if (function.body && roots.contains(function.name)) {
-      reach(FunctionId(index));
-      withoutWitness.erase(function.name);
-    }
-  for (NameId name : rootsInOrder) {
-    if (!withoutWitness.erase(name))
-      continue;
-    FunctionId id = module.findFunction(name);
-    diagnostics.report(Diag::CannotLower, id ? module[id].location : Location(),
-                       "'@" + context[name].str() + "'",
-                       "it has neither a body nor a witness");
-  }
-}
-
-std::optional<std::string> ModuleLowering::run() {
-  size_t numErrors = diagnostics.numErrors();
-  reachRoots();
-  for (size_t next = 0; next < functions.size() && !diagnostics.isFull() &&
-                        writer.size() <= limits::loweredSize;
-       ++next) {
-    auto [id, list] = functions[next];
-    ArrayRef<TypeId> arguments = context[list].children();
-    lowerFunction(*this, module[id], arguments, reach(id, arguments),
-                  !arguments.empty() ? "internal "
-                  : roots.contains(module[id].name)
-                      ? ""
-                      : nativeLinkage(module[id].linkage));
-  }
-
-  // Last, since a declaration that lowered code uses is not Swift's.
-  for (auto [index, witness] : llvm::enumerate(module.witnesses()))
-    if (isRoot(witness) && homeOf(witness) == Home::Swift &&
-        !nativeTables.lookup(WitnessId(index)))
-      emitSwiftTable(witness);
-
-  if (writer.size() > limits::loweredSize)
-    diagnostics.report(Diag::CannotLower, Location(), "this module",
-                       "its LLVM IR would be too large");
-  if (diagnostics.numErrors() != numErrors || diagnostics.isFull())
-    return std::nullopt;
-  return writer.finish();
-}
-
-std::optional<std::string> witness::lowerToLLVM(const Module &module,
-                                                Diagnostics &diagnostics,
-                                                const LowerOptions &options) {
-  SearchPath path(module.context, diagnostics);
-  Provider &provider = path.add(module);
-  for (const Module *imported : options.imports)
-    path.add(*imported);
-  return ModuleLowering(provider, path, diagnostics, options).run();
+  for (const Dispatcher &dispatcher : dispatchers)
+    finish(dispatcher);
 }

@@ -1,64 +1,126 @@
-// Finds what the roots reach, and gives each function and table its symbol.
+// What the functions of one LLVM module share.
 
 #ifndef WITNESS_LIB_LOWER_MODULELOWERING_H
 #define WITNESS_LIB_LOWER_MODULELOWERING_H
 
-#include "IRWriter.h"
-#include "absl/container/flat_hash_set.h"
-#include "witness/Link/Symbols.h"
+#include "ValueWriter.h"
+#include "witness/Eval/LinkedProgram.h"
 #include "witness/Lower/Lower.h"
-#include "witness/Transform/Specializer.h"
+#include "witness/Optimize/Optimizer.h"
 
 namespace witness::lower {
 
 class ModuleLowering {
 public:
-  ModuleLowering(Provider &provider, SearchPath &path, Diagnostics &diagnostics,
-                 const LowerOptions &options);
+  ModuleLowering(const Module &module, Diagnostics &diagnostics, const LowerOptions &options);
+  virtual ~ModuleLowering() = default;
 
-  std::optional<std::string> run();
+  /// The symbol of a routine that has a graph, which `lowerReached` then lowers.
+  Word reach(const opt::Routine &routine);
+  /// The same for a function of the module, or null if it reports an error.
+  const opt::Routine *reachRoot(const Function &function);
+  /// It is called once.
+  void lowerReached();
+  bool hasFailed() const { return diagnostics.numErrors() != numEarlierErrors || diagnostics.isFull(); }
+  /// At `place`, which is the user's code that led here.
+  void report(const Twine &subject, const Twine &reason);
+  const MemoryLayout &layoutOf(TypeId type);
+  NativeSignature signatureOf(const Call &type);
 
-  /// The symbol of an instance of a function with a body, which is then lowered
-  /// in its turn.
-  std::string reach(FunctionId id, ArrayRef<TypeId> arguments = {});
-  /// The symbol of a witness's table of lowered derivatives.
-  absl::StatusOr<std::string> reach(const WitnessKey &key);
+  /// The table that another lowered module defines, if that is where
+  /// a derivative is.
+  virtual std::optional<Word> findForeignTable(const FunctionName & /*derivative*/) { return std::nullopt; }
+
+  // ExternalCalls.cpp
+  /// Calls a function whether or not it has a body.
+  Value call(ValueWriter &caller, const Implementation &callee, const Call &type, ArrayRef<Value> arguments);
+  /// Nothing unless the lowering has the function built in.
+  std::optional<Value> callBuiltIn(ValueWriter &caller, StringRef name, ArrayRef<TypeId> types, const MemoryLayout &result,
+                                   ArrayRef<Value> arguments);
+
+  // Calls.cpp
+  Word addressOf(ValueWriter &user, const Implementation &function);
+  /// A function that traps, whatever it is given.
+  Word missingDerivative();
+  /// A function from the descriptor of a dynamic type to the address of the
+  /// callee. `receiver` is the class or the opened type that it stands for.
+  Word dispatcherOf(const FunctionName &callee, TypeId substitutions, TypeId receiver);
+
+  // Descriptors.cpp. A descriptor is a WitnessRtType.
+  /// A WitnessRtVisitor for a value that lies at an offset, or null.
+  Word visitorOf(const MemoryLayout &layout, uint32_t offset = 0);
+  Word descriptorOfBox(const MemoryLayout &contents);
+  /// That of a class's objects, or else that of an existential's box. It also
+  /// serves as the metatype.
+  Word descriptorOf(ValueWriter &user, TypeId type);
+  /// For a class it is not the same.
+  Word descriptorOfExistential(TypeId type);
+  TypeId arrayStorageOf(TypeId element) { return types.named("_ContiguousArrayStorage", element); }
+
+  // Globals.cpp
+  Word addressOfGlobal(ValueWriter &user, NameId name, const Module *client);
 
   const Module &module;
-  Context &context;
+  Context &context = module.context;
   Diagnostics &diagnostics;
-  ModuleList program;
-  Specializer specializer;
-  NativeTypes types;
   ModuleWriter writer;
 
 private:
-  /// Where a witness's derivatives are.
-  enum class Home : uint8_t { Here, Swift, Both };
+  ModuleList modules;
+  eval::LinkedProgram program;
 
-  Home homeOf(const Witness &witness) const;
-  FunctionId findBody(NameId name) const;
-  /// Reports an error, and gives an empty string, if there is no such symbol.
-  std::string symbolOf(const Witness &witness, StringRef prefix);
+public:
+  Specializer specializer;
+  opt::Optimizer optimizer{specializer};
+  opt::Types &types = optimizer.types;
+  MemoryLayouts layouts{specializer};
+  Leaves leaves{context};
+  Location place;
+
+protected:
+  /// Of a function of the module that is not generic. Empty, or ends in a space.
+  virtual StringRef linkageOf(const Function & /*function*/) { return "internal "; }
+  /// Reports an error if the symbol is taken.
   std::string claim(const Twine &symbol, Location location);
-  std::string nativeTable(WitnessId id);
-  void emitSwiftTable(const Witness &witness);
 
-  bool isRoot(const Witness &witness) const;
-  void reachRoots();
+private:
+  struct Reached {
+    const opt::Routine *routine;
+    Location place;
+  };
+  struct Dispatcher {
+    std::string name;
+    FunctionName callee;
+    TypeId substitutions, receiver;
+    Location place;
+    /// How many of `dynamicTypes` it has seen, and its function for some.
+    size_t numSeen = 0;
+    SmallVector<std::pair<Word, Word>, 0> targets;
+  };
 
-  ArrayRef<NameId> rootsInOrder;
-  absl::flat_hash_set<NameId> roots;
-  SearchPath &path;
-  Provider &provider;
-  SymbolNamer namer;
-  /// By the function and a List of its generic arguments.
-  absl::flat_hash_map<std::pair<FunctionId, TypeId>, std::string>
-      functionSymbols;
-  SideTable<WitnessId, std::optional<std::string>> nativeTables;
-  /// In the order in which they were reached.
-  std::vector<std::pair<FunctionId, TypeId>> functions;
+  StringRef linkNameOf(const Symbol &symbol) const;
+  bool isOwn(const opt::Routine &routine) const;
+  bool extend(Dispatcher &dispatcher);
+  void finish(const Dispatcher &dispatcher);
+  Word defineDescriptor(const Word &name, const Word &visitor, const Word &deinitializer, const Word &superclass, uint32_t size);
+  void describeClass(ValueWriter &user, TypeId type, const Word &name);
+  Word writeVisitor(function_ref<void(ValueWriter &, const Word &holder, const Word &action)> body);
+  absl::StatusOr<Word> defineGlobal(const Provided<Global> &global);
+  std::optional<Word> findRuntimeGlobal(ValueWriter &user, StringRef name);
+
+
+  size_t numEarlierErrors = diagnostics.numErrors();
   llvm::StringSet<> claimed;
+  absl::flat_hash_map<const opt::Routine *, Word> symbols;
+  std::deque<Reached> pending;
+  std::deque<Dispatcher> dispatchers;
+  absl::flat_hash_map<std::tuple<FunctionName, TypeId, TypeId>, Word> dispatcherNames;
+  absl::flat_hash_map<std::pair<const MemoryLayout *, uint32_t>, Word> visitors;
+  absl::flat_hash_map<const MemoryLayout *, Word> boxDescriptors;
+  absl::flat_hash_map<TypeId, Word> classDescriptors, existentialDescriptors;
+  /// The types that have descriptors, with them.
+  std::vector<std::pair<TypeId, Word>> dynamicTypes;
+  absl::flat_hash_map<std::pair<NameId, const Module *>, absl::StatusOr<Word>> globals;
 };
 
 } // namespace witness::lower

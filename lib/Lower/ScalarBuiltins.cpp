@@ -1,7 +1,7 @@
 // Spells the builtins of Builtins.def in LLVM IR. Where LLVM leaves a result
 // undefined, the code does what the interpreter does.
 
-#include "FunctionLowering.h"
+#include "IRWriter.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
@@ -23,110 +23,68 @@ static std::string llvmNameOf(Builtin builtin) {
   return name;
 }
 
-/// The suffix of an intrinsic that is overloaded on the type.
-static std::string overload(ScalarType type) {
-  return (type.isFloat ? ".f" : ".i") + llvm::utostr(type.width);
-}
-
-static bool countsZeros(Builtin builtin) {
-  return builtin == Builtin::Ctlz || builtin == Builtin::Cttz;
-}
-
-static Word cast(FunctionWriter &writer, StringRef operation, const Word &value,
-                 ScalarType to) {
-  std::string type = llvmTypeOf(to);
-  return value.type == type
-             ? value
-             : writer.emit(type,
-                           operation + " " + value.typed() + " to " + type);
-}
-
-static Word resize(FunctionWriter &writer, const Word &value, ScalarType from,
-                   ScalarType to, bool isSigned) {
-  StringRef widen = from.isFloat ? "fpext" : isSigned ? "sext" : "zext";
-  StringRef narrow = from.isFloat ? "fptrunc" : "trunc";
-  return cast(writer, from.width < to.width ? widen : narrow, value, to);
-}
-
-static Word emitCast(FunctionWriter &writer, TypedBuiltin call,
-                     const Word &value) {
+static Word emitCast(FunctionWriter &writer, TypedBuiltin call, const Word &value) {
   std::string name = llvmNameOf(call.builtin);
+  IRType type = IRType::of(call.result, value.type.lanes);
   if (call.builtin == Builtin::FPToSI || call.builtin == Builtin::FPToUI)
-    return writer.callExternal(llvmTypeOf(call.result),
-                               "llvm." + name + ".sat" + overload(call.result) +
-                                   overload(call.operand),
-                               value);
+    return writer.callExternal(type, "llvm." + name + ".sat" + type.overload() + value.type.overload(), value);
   if (call.operand.isFloat == call.result.isFloat)
-    return resize(writer, value, call.operand, call.result, name == "sext");
-  return cast(writer, name, value, call.result);
+    return writer.resize(value, type, name == "sext");
+  return writer.cast(name, value, type);
 }
 
-static SmallVector<Word, 2> emitChecked(FunctionWriter &writer,
-                                        TypedBuiltin call, const Word &value) {
+static SmallVector<Word, 2> emitChecked(FunctionWriter &writer, TypedBuiltin call, const Word &value) {
   StringRef name = infoOf(call.builtin).name;
   bool fromSigned = name.starts_with("s_"), toSigned = name.contains("_to_s_");
-  ScalarType wide = ScalarType::integer(128);
-  Word result = resize(writer, value, call.operand, call.result, fromSigned);
-  Word before = resize(writer, value, call.operand, wide, fromSigned);
-  Word after = resize(writer, result, call.result, wide, toSigned);
-  return {result,
-          writer.emit("i1", "icmp ne " + before.typed() + ", " + after.text)};
+  IRType wide = value.type.withBits(std::max(call.operand.width, call.result.width) + 1);
+  Word result = writer.resize(value, value.type.withBits(call.result.width), fromSigned);
+  Word before = writer.resize(value, wide, fromSigned), after = writer.resize(result, wide, toSigned);
+  return {result, writer.compare("icmp ne", before, after)};
 }
 
-static Word emitBinary(FunctionWriter &writer, TypedBuiltin call, const Word &x,
-                       const Word &y) {
+static Word emitBinary(FunctionWriter &writer, TypedBuiltin call, const Word &x, const Word &y) {
   std::string name = llvmNameOf(call.builtin);
-  unsigned width = call.operand.width;
-  auto test = [&](StringRef predicate, const Word &value, int64_t constant) {
-    return writer.emit("i1", "icmp " + predicate + " " + value.typed() + ", " +
-                                 Twine(constant));
+  auto equals = [&](const Word &value, int64_t constant) {
+    return writer.compare("icmp eq", value, Word::integer(x.type, constant));
+  };
+  auto trapIfAny = [&](const Word &lanes, StringRef reason) {
+    writer.trapIf(lanes.type.lanes ? writer.callExternal(flagType, "llvm.vector.reduce.or" + lanes.type.overload(), lanes) : lanes, reason);
   };
   if (llvm::is_contained({"sdiv", "srem", "udiv", "urem"}, name))
-    writer.trapIf(test("eq", y, 0), "division by zero");
+    trapIfAny(equals(y, 0), "division by zero");
   if (name == "sdiv" || name == "srem") {
-    Word isLeast = test("eq", x, llvm::minIntN(width));
-    Word isMinusOne = test("eq", y, -1);
-    writer.trapIf(
-        writer.emit("i1", "and " + isLeast.typed() + ", " + isMinusOne.text),
-        "division overflows");
+    Word least = Word::number(x.type, Scalar::ofBits(call.operand, llvm::APInt::getSignedMinValue(x.type.bits)));
+    Word isLeast = writer.compare("icmp eq", x, least);
+    trapIfAny(writer.binary("and", isLeast, equals(y, -1)), "division overflows");
   }
-  Word result = writer.emit(x.type, name + " " + x.typed() + ", " + y.text);
+  Word result = writer.binary(name, x, y);
   if (!llvm::is_contained({"shl", "lshr", "ashr"}, name))
     return result;
-  Word shiftedOut =
-      name == "ashr"
-          ? writer.emit(x.type, "ashr " + x.typed() + ", " + Twine(width - 1))
-          : Word{x.type, "0"};
-  return writer.emit(x.type, "select " + test("ule", y, width - 1).typed() +
-                                 ", " + result.typed() + ", " +
-                                 shiftedOut.typed());
+  Word last = Word::integer(x.type, x.type.bits - 1);
+  Word shiftedOut = name == "ashr" ? writer.binary(name, x, last) : Word::zero(x.type);
+  return writer.select(writer.compare("icmp ule", y, last), result, shiftedOut);
 }
 
-SmallVector<Word, 2> lower::emitBuiltin(FunctionWriter &writer,
-                                        TypedBuiltin builtin,
-                                        ArrayRef<Word> operands) {
+SmallVector<Word, 2> lower::emitBuiltin(FunctionWriter &writer, TypedBuiltin builtin, ArrayRef<Word> operands) {
   const Word &x = operands[0];
   std::string name = llvmNameOf(builtin.builtin);
-  std::string intrinsic = "llvm." + name + overload(builtin.operand);
+  std::string intrinsic = "llvm." + name + x.type.overload();
   switch (infoOf(builtin.builtin).form) {
   case BuiltinForm::Unary:
     return {writer.emit(x.type, name + " " + x.typed())};
   case BuiltinForm::Binary:
     return {emitBinary(writer, builtin, x, operands[1])};
   case BuiltinForm::Compare:
-    return {
-        writer.emit("i1", name + " " + x.typed() + ", " + operands[1].text)};
+    return {writer.compare(name, x, operands[1])};
   case BuiltinForm::Cast:
     return {emitCast(writer, builtin, x)};
   case BuiltinForm::Intrinsic:
-    if (countsZeros(builtin.builtin))
-      return {writer.callExternal(x.type, intrinsic, {x, {"i1", "false"}})};
+    if (builtin.builtin == Builtin::Ctlz || builtin.builtin == Builtin::Cttz)
+      return {writer.callExternal(x.type, intrinsic, {x, Word::zero(flagType)})};
     return {writer.callExternal(x.type, intrinsic, operands)};
   case BuiltinForm::Overflow: {
-    Word pair = writer.callExternal("{ " + x.type + ", i1 }", intrinsic,
-                                    operands.take_front(2));
-    return {writer.emit(x.type, "extractvalue " + pair.typed() + ", 0"),
-            writer.emit("i1", "extractvalue " + pair.typed() + ", 1")};
+    Word pair = writer.callExternal({IRType::Kind::Overflowing, x.type.bits}, intrinsic, operands.take_front(2));
+    return {writer.emit(x.type, "extractvalue " + pair.typed() + ", 0"), writer.emit(flagType, "extractvalue " + pair.typed() + ", 1")};
   }
   case BuiltinForm::Checked:
     return emitChecked(writer, builtin, x);

@@ -27,6 +27,7 @@ witness_add_layer(Toolchain USES Text Binary SOURCES
   HarmlessCode.cpp
   Installation.cpp
   LibraryModules.cpp
+  Objects.cpp
   PackagePlan.cpp
   Sources.cpp
   Subprocess.cpp

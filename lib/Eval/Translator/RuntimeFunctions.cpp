@@ -13,7 +13,7 @@ namespace {
 enum class RuntimeFunction : uint8_t {
 #define RUNTIME_FUNCTION(Id, ...) Id,
 #define RUNTIME_ALIAS(...)
-#include "RuntimeFunctions.def"
+#include "witness/Eval/RuntimeFunctions.def"
 };
 } // namespace
 
@@ -23,7 +23,7 @@ static std::optional<RuntimeFunction> findRuntimeFunction(StringRef name,
   if (name == (symbol) && arity == (count))                                    \
     return RuntimeFunction::Id;
 #define RUNTIME_ALIAS RUNTIME_FUNCTION
-#include "RuntimeFunctions.def"
+#include "witness/Eval/RuntimeFunctions.def"
   return std::nullopt;
 }
 

@@ -1,0 +1,208 @@
+// Writes the C header for the exported derivatives.
+
+#include "Boundary.h"
+#include "witness/IR/TypePrinter.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace witness;
+using namespace witness::lower;
+using llvm::formatv;
+
+namespace {
+class CInterface {
+public:
+  CInterface(ModuleLowering &lowering, const Boundary &boundary, raw_ostream &os) : lowering(lowering), boundary(boundary), os(os) {}
+
+  void write();
+
+private:
+  /// Empty unless C has the type built in.
+  std::string scalarOf(TypeId type);
+  std::string nameOf(TypeId type);
+  /// The library's structs with one field stand for that field.
+  TypeId unwrap(TypeId type);
+  std::string fieldsOf(TypeId type, const std::string &prefix);
+  std::string declareField(TypeId type, const std::string &name);
+  void writeStruct(const std::string &name, const std::string &fields);
+  void writeEntry(const Entry &entry, const std::string &name, bool isMap);
+
+  ModuleLowering &lowering;
+  const Boundary &boundary;
+  raw_ostream &os;
+  Context &context = lowering.context;
+  opt::Types &types = lowering.types;
+  const std::string &module = boundary.functions.front().module;
+};
+} // namespace
+
+static std::string asIdentifier(StringRef text) {
+  std::string name;
+  for (char c : text)
+    if (llvm::isAlnum(c) || !llvm::isASCII(c))
+      name += c;
+    else if (!name.empty() && name.back() != '_')
+      name += '_';
+  return StringRef(name).rtrim('_').str();
+}
+
+/// The words of C and C++ that a Swift program may well use as names.
+static std::string avoidKeywords(std::string name) {
+  static const llvm::StringSet<> keywords{"auto",   "bool",   "char",     "const",    "delete", "double",   "float",   "friend",
+                                          "inline", "int",    "long",     "new",      "short",  "signed",   "template", "this",
+                                          "union",  "virtual", "void",    "volatile", "register", "restrict", "unsigned", "namespace",
+                                          "default", "static", "class",   "operator", "outputs", "map"};
+  return keywords.contains(name) ? name + "_" : name;
+}
+
+TypeId CInterface::unwrap(TypeId type) {
+  std::optional<ArrayRef<TypeId>> parts = types.partsOf(type);
+  return parts && parts->size() == 1 && !types.arrayElementOf(type) && !types.laneOf(parts->front()) &&
+                 lowering.specializer.isFromLibrary(type) && !context[context[type].name()].starts_with("SIMD")
+             ? unwrap(parts->front())
+             : type;
+}
+
+std::string CInterface::scalarOf(TypeId type) {
+  type = unwrap(type);
+  if (types.arrayElementOf(type))
+    return "WitnessArray *";
+  std::optional<ArrayRef<TypeId>> parts = types.partsOf(type);
+  TypeId builtin = parts && parts->size() == 1 ? parts->front() : type;
+  std::optional<ScalarType> number = ScalarType::of(context, builtin);
+  if (!number)
+    return "";
+  if (number->isFloat)
+    return number->width == 16 ? "_Float16 " : number->width == 32 ? "float " : number->width == 64 ? "double " : "long double ";
+  bool isUnsigned = context[context[type].name()].starts_with("U");
+  if (number->width > 64)
+    return isUnsigned ? "__uint128_t " : "__int128_t ";
+  return number->width == 1 ? "bool " : formatv("{0}int{1}_t ", isUnsigned ? "u" : "", unsigned(number->width)).str();
+}
+
+/// It ends in a space or a star.
+std::string CInterface::nameOf(TypeId type) {
+  std::string scalar = scalarOf(type);
+  return scalar.empty() ? module + "_" + asIdentifier(spell(context, unwrap(type))) + " " : scalar;
+}
+
+/// The lines that declare what a struct holds, after a prefix.
+std::string CInterface::fieldsOf(TypeId type, const std::string &prefix) {
+  const MemoryLayout &layout = lowering.layouts.of(type);
+  std::optional<ArrayRef<TypeId>> parts = types.partsOf(type);
+  std::string fields;
+  if (types.isVector(type))
+    fields = formatv("  {0}{1}lanes[{2}];\n", scalarOf(layout.part(0).layout->type), prefix, layout.count);
+  else if (!parts)
+    fields = formatv("  unsigned char {0}bytes[{1}];\n", prefix, layout.size);
+  else if (parts->size() == 1 && lowering.specializer.isFromLibrary(type) && scalarOf(parts->front()).empty())
+    return fieldsOf(parts->front(), prefix);
+  else
+    for (auto [index, part] : llvm::enumerate(*parts)) {
+      const Aggregate *aggregate = lowering.specializer.rules.aggregateOf(type);
+      std::string name = aggregate ? asIdentifier(context[aggregate->members[index].name]) : "element" + std::to_string(index);
+      fields += declareField(part, avoidKeywords(prefix + name));
+    }
+  if (size_t end = fields.find(';'); end != std::string::npos && (!parts || !prefix.empty()))
+    fields.insert(end, formatv(" __attribute__((aligned({0})))", layout.alignment).str());
+  return fields;
+}
+
+/// Swift puts the next field in a struct's padding, so such a struct is spelled out.
+std::string CInterface::declareField(TypeId type, const std::string &name) {
+  const MemoryLayout &layout = lowering.layouts.of(type);
+  if (!layout.size)
+    return "";
+  return layout.size == layout.stride() ? "  " + nameOf(type) + name + ";\n" : fieldsOf(type, name + "_");
+}
+
+/// The header of another run may have it too.
+void CInterface::writeStruct(const std::string &name, const std::string &fields) {
+  os << formatv("\n#ifndef WITNESS_HAS_{0}\n#define WITNESS_HAS_{0}\ntypedef struct {0} {{\n{1}} {0};\n#endif\n", name,
+                fields.empty() ? "  char unused;\n" : fields);
+}
+
+void CInterface::writeEntry(const Entry &entry, const std::string &name, bool isMap) {
+  SmallVector<TypeId> outputs = entry.outputs();
+  std::string output = outputs.empty() ? "void " : nameOf(outputs[0]);
+  if (outputs.size() > 1) {
+    writeStruct(name + "_outputs", fieldsOf(context.getTuple(outputs), ""));
+    output = name + "_outputs ";
+  }
+  std::string parameters = output + "*outputs", arguments = "outputs";
+  for (auto [index, parameter] : llvm::enumerate(entry.parameters)) {
+    std::string own = asIdentifier(parameter.name);
+    own = own.empty() ? (isMap ? "tangent" : "argument") + std::to_string(index) : avoidKeywords(own);
+    parameters += ", " + nameOf(parameter.type) + "const *" + own;
+    arguments += ", " + own;
+  }
+  if (isMap) {
+    parameters += ", WitnessMap *map";
+    arguments += ", map";
+  }
+  os << formatv("\n{0}{1}({2}, WitnessAllocator *);\nstatic inline {0}{3}({2}) {{\n  {4}{1}({5}, {6}allocate);\n}\n", isMap ? "void " : "WitnessMap *",
+                entry.symbol, parameters, name, isMap ? "" : "return ", arguments, boundary.prefix);
+}
+
+void CInterface::write() {
+  os << formatv("// Generated by `witness-opt compile`. Link Derivatives.o and the maths library.\n\n#ifndef {0}H\n#define {0}H\n",
+                StringRef(boundary.prefix).upper())
+     << R"(
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifndef WITNESS_HAS_WitnessArray
+#define WITNESS_HAS_WitnessArray
+// The elements follow. Each array, also one among the outputs, is the caller's to `free`.
+typedef struct WitnessArray {
+  uintptr_t zeros[2];
+  intptr_t count;
+  uintptr_t twiceCapacity;
+} WitnessArray;
+// A pullback or a differential. It reads the arrays of its arguments until it is released.
+typedef struct WitnessMap WitnessMap;
+typedef WitnessArray *WitnessAllocator(intptr_t kind, intptr_t count);
+
+static inline WitnessArray *witness_array_create(size_t stride, intptr_t count) {
+  WitnessArray *array = (WitnessArray *)malloc(sizeof(WitnessArray) + stride * (size_t)count);
+  if (!array)
+    abort();
+  array->zeros[0] = array->zeros[1] = 0;
+  array->count = count;
+  array->twiceCapacity = 2 * (uintptr_t)count;
+  return array;
+}
+static inline void *witness_array_elements(WitnessArray *array) { return array + 1; }
+#endif
+)";
+  for (TypeId type : boundary.types)
+    if (scalarOf(type).empty() && unwrap(type) == type && !types.isVector(type))
+      writeStruct(StringRef(nameOf(type)).rtrim().str(), fieldsOf(type, ""));
+
+  std::string strides;
+  for (TypeId array : boundary.arrays)
+    strides += std::to_string(lowering.layouts.of(types.arrayElementOf(array)).stride()) + ", ";
+  os << formatv("\nstatic inline WitnessArray *{0}allocate(intptr_t kind, intptr_t count) {{\n  static const size_t strides[] = {{{1}0};\n"
+                "  return witness_array_create(strides[kind], count);\n}\nvoid {0}release(WitnessMap *);\n",
+                boundary.prefix, strides);
+  for (const ExportedFunction &function : boundary.functions) {
+    std::string name = module + "_" + asIdentifier((function.owner ? spell(context, function.owner) + "_" : "") + function.stem);
+    for (const ExportedDerivative &derivative : function.derivatives) {
+      writeEntry(derivative.function, name + "_" + spell(derivative.kind).str(), /*isMap=*/false);
+      writeEntry(derivative.map, name + (derivative.kind == DerivativeKind::VJP ? "_pullback" : "_differential"), /*isMap=*/true);
+    }
+    os << formatv("\nstatic inline void {0}_release(WitnessMap *map) {{ {1}release(map); }\n", name, boundary.prefix);
+  }
+  os << "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
+}
+
+std::string lower::writeCInterface(ModuleLowering &lowering, const Boundary &boundary) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  CInterface(lowering, boundary, os).write();
+  return text;
+}

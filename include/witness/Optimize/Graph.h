@@ -134,12 +134,14 @@ enum NodeFlags : uint16_t {
   HasEffects = 32,
   /// It has been moved out of a loop, so it may run where the source's did not.
   IsSpeculated = 64,
-  /// It has been decided that a call stays as it is.
-  StaysCall = 128,
+  /// An ArrayCount whose array no code changes in place.
+  IsStable = 128,
   /// A call whose callee has been looked for among the types of the program.
   IsDispatched = 256,
+  /// The first store to an element of a new array.
+  Fills = 512,
   /// This and the higher bits are free for clients.
-  FirstClientFlag = 512,
+  FirstClientFlag = 1024,
 };
 
 /// The instruction of the user's that a node stands for.

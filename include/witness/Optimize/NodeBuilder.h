@@ -75,8 +75,14 @@ public:
   /// Runs `body` for each Int64 from 0 up to `count`.
   void repeat(Node *count, function_ref<void(Node *)> body);
 
+  /// Appends a node that is in no block, or no longer in its own.
+  void append(Node *node) {
+    node->block = block;
+    block->nodes.push_back(node);
+  }
   /// Builds each block of a committed graph anew. `visit` gets the nodes in order,
-  /// and says whether it has dealt with one. Else that stays. It may add blocks.
+  /// terminators too, and says whether it has dealt with one. Else that stays. It
+  /// may add blocks. The graph is left to be committed.
   void rewrite(function_ref<bool(Node *)> visit);
 
   Types &types;
@@ -91,10 +97,6 @@ private:
   Node *foldBuiltin(const Node &node);
   Node *foldQuestion(const Node &node);
   Node *foldAggregate(const Node &node);
-
-  /// Slots are added to the entry block once it is no longer being walked.
-  bool isRewriting = false;
-  std::vector<Node *> newSlots;
 };
 
 /// Looks through conversions of a function value.

@@ -19,7 +19,8 @@ struct Routine {
   Origin obstacleOrigin;
   /// The nodes that are not on the way to a trap.
   size_t size = 0;
-  bool hasLoop = false, opensExistential = false, isFinished = false, isLibrary = false;
+  bool hasLoop = false, opensExistential = false, isLibrary = false;
+  bool isFinished = false, isRecursive = false;
 };
 
 struct OptimizerOptions {
@@ -42,6 +43,10 @@ public:
   /// unfinished, and then only from within the optimizer.
   const Routine &routineOf(const Implementation &implementation);
 
+  /// Makes a function that is in no module yet known, with the generic parameters
+  /// as its arguments if it has any.
+  void define(const Function &function, std::unique_ptr<Graph> graph);
+
   /// Inlines and simplifies a committed graph. With a `budget` of nodes, it also
   /// inlines larger callees that have loops or are called in one.
   void optimize(Graph &graph, size_t budget = 0);
@@ -56,17 +61,25 @@ public:
   const OptimizerOptions options;
 
 private:
-  class Inliner;
-
   void build(Routine &routine);
+  void measure(Routine &routine);
+  bool rewriteCalls(Graph &graph, size_t &budget);
+  const Routine *chooseInlined(const Node &call, bool isInLoop, size_t &budget);
+  Node *callGeneric(NodeBuilder &builder, const Node &call, const Implementation &generic);
+  Node *loadConstant(NodeBuilder &builder, Node *address);
+  // Coroutines.cpp
+  bool inlineCoroutines(Graph &graph);
   // Dispatch.cpp
-  Node *dispatch(NodeBuilder &builder, const Node &call);
+  Node *dispatch(NodeBuilder &builder, Node &call);
+  Node *dispatchOpened(NodeBuilder &builder, const Node &call, TypeId opened);
+  Node *dispatchMethod(NodeBuilder &builder, const Node &call);
   SmallVector<TypeId> candidatesFor(TypeId type);
 
   absl::node_hash_map<std::tuple<NameId, const Body *, TypeId>, Routine> routines;
   absl::node_hash_map<std::pair<FunctionName, TypeId>, absl::StatusOr<Implementation>> implementations;
   /// The types that existentials have been made of.
-  llvm::SetVector<TypeId, SmallVector<TypeId>, absl::flat_hash_set<TypeId>> erasedTypes;
+  SmallVector<TypeId> erasedTypes;
+  std::optional<SmallVector<TypeId>> declaredTypes;
   unsigned depth = 0;
 };
 

@@ -3,13 +3,16 @@
 #ifndef WITNESS_OPTIMIZE_PASSES_H
 #define WITNESS_OPTIMIZE_PASSES_H
 
+#include "witness/Optimize/Flow.h"
 #include "witness/Optimize/NodeBuilder.h"
 
 namespace witness::opt {
 
 /// Turns the slots that are only loaded and stored into values.
 bool promoteSlots(Types &types, Graph &graph);
-/// Sends through a slot each value that does not dominate its uses.
+/// Makes the uses that `isCut` selects get their value through a slot.
+void demoteValues(Types &types, Graph &graph, function_ref<bool(const Node *value, const Node *user)> isCut);
+/// The same for each value that does not dominate its use.
 void repairDominance(Types &types, Graph &graph);
 /// Folds constants and branches, merges blocks and equal nodes.
 bool foldNodes(Types &types, Graph &graph);
@@ -22,7 +25,7 @@ void removeDeadNodes(Graph &graph);
 void simplify(Types &types, Graph &graph);
 
 /// Unrolls the small loops that take a few known turns.
-bool unrollLoops(Types &types, Graph &graph);
+bool unrollLoops(Types &types, Graph &graph, size_t maxSize);
 /// Gives each loop one block that enters it and one that goes round again.
 void normalizeLoops(Types &types, Graph &graph);
 void hoistInvariants(Types &types, Graph &graph);
@@ -31,7 +34,7 @@ struct Induction {
   Node *start;
   int64_t step;
 };
-std::optional<Induction> inductionOf(const class Flow &flow, Node *parameter);
+std::optional<Induction> inductionOf(const Flow &flow, Node *parameter);
 
 /// Keeps the counts of arrays in values.
 void forwardCounts(Types &types, Graph &graph);
@@ -44,11 +47,10 @@ void expandArrays(Types &types, Graph &graph);
 /// Copies blocks into the builder's graph.
 class GraphCloner {
 public:
-  /// `origin` is for the nodes that have none.
   explicit GraphCloner(NodeBuilder &builder) : builder(builder) {}
 
   /// The blocks are in reverse postorder. Parameters that are mapped already are
-  /// not copied, and what is not mapped stays what it is.
+  /// not copied, and what is neither mapped nor copied stays what it is.
   void clone(ArrayRef<BasicBlock *> originals);
   Node *map(Node *node);
 

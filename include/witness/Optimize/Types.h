@@ -3,6 +3,7 @@
 #ifndef WITNESS_OPTIMIZE_TYPES_H
 #define WITNESS_OPTIMIZE_TYPES_H
 
+#include "absl/container/node_hash_set.h"
 #include "witness/Eval/Scalar.h"
 #include "witness/Transform/Specializer.h"
 
@@ -36,6 +37,8 @@ public:
   bool isVector(TypeId type) const { return type && builtinNameOf(context, type).starts_with("Vec"); }
   bool isFloat(TypeId type) const { return laneOf(type).value_or(ScalarType()).isFloat; }
 
+  /// Those of the signature, as the arguments that pass them on.
+  SmallVector<TypeId, 2> parameters();
   TypeId named(StringRef name, ArrayRef<TypeId> arguments = {}) {
     return context.getNamed(context.getName(name), arguments);
   }
@@ -45,6 +48,10 @@ public:
   ArrayRef<TypeId> argumentsIn(TypeId substitutions) const {
     return substitutions ? context[substitutions].children() : ArrayRef<TypeId>();
   }
+
+  /// These last as long as this does, and are the same for equal arguments.
+  const FunctionName *intern(const FunctionName &name) { return &*names.insert(name).first; }
+  const Phrase *intern(const PhraseBuilder &phrase);
 
   Specializer &specializer;
   Context &context = specializer.context;
@@ -56,6 +63,9 @@ public:
 private:
   const Aggregate *aggregateOf(TypeId type, DeclarationKind kind);
 
+  absl::node_hash_set<FunctionName> names;
+  absl::node_hash_map<std::pair<std::string, std::vector<uint32_t>>, Phrase> phrases;
+  SideTable<TypeId, std::optional<bool>> loadables, trivials;
   absl::node_hash_map<const Call *, Call> calls;
   absl::node_hash_map<TypeId, std::optional<SmallVector<TypeId, 4>>> parts;
 };

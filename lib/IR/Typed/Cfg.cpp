@@ -34,8 +34,22 @@ void Cfg::compute(const Context &context, const Body &body) {
     }
     firstSuccessor.push_back(byOrigin.size());
   }
+  groupByTarget();
+}
+
+void Cfg::compute(size_t numBlocks, function_ref<void(BlockId, function_ref<void(BlockId)>)> addEdges) {
+  byOrigin.clear();
+  firstSuccessor.assign(1, 0);
+  for (uint32_t index = 0; index < numBlocks; ++index) {
+    addEdges(BlockId(index), [&](BlockId to) { byOrigin.push_back({BlockId(index), to, 0, 0}); });
+    firstSuccessor.push_back(byOrigin.size());
+  }
+  groupByTarget();
+}
+
+void Cfg::groupByTarget() {
   groupByKey(
-      body.blocks.size(),
+      numBlocks(),
       [&](auto add) {
         for (const Edge &edge : byOrigin)
           add(edge.to.index, edge);

@@ -18,6 +18,8 @@ struct Edge {
 class Cfg {
 public:
   void compute(const Context &context, const Body &body);
+  /// For any other graph. `addEdges` gets each block in turn, and an adder.
+  void compute(size_t numBlocks, function_ref<void(BlockId, function_ref<void(BlockId)>)> addEdges);
 
   size_t numBlocks() const { return firstSuccessor.size() - 1; }
   /// In the order in which the terminator names them.
@@ -37,6 +39,7 @@ private:
             edges.data() + starts[block.index + 1]};
   }
   void addEdges(BlockId from, Opcode opcode, const PhraseView &terminator);
+  void groupByTarget();
 
   std::vector<Edge> byOrigin, byTarget;
   std::vector<uint32_t> firstSuccessor, firstPredecessor;

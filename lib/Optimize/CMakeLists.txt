@@ -1,0 +1,19 @@
+witness_add_layer(Optimize USES IR Transform Eval SOURCES
+  Arrays.cpp
+  Cloner.cpp
+  Coroutines.cpp
+  Counting.cpp
+  Dispatch.cpp
+  Export.cpp
+  Flow.cpp
+  Folding.cpp
+  Graph.cpp
+  Import.cpp
+  Intrinsics.cpp
+  Loops.cpp
+  NodeBuilder.cpp
+  Optimizer.cpp
+  Promote.cpp
+  Simplify.cpp
+  Types.cpp
+)

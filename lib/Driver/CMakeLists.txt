@@ -1,6 +1,7 @@
 witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Report Lower Harness
                   Toolchain SOURCES
   Command.cpp
+  Compile.cpp
   Demangle.cpp
   Diff.cpp
   Driver.cpp

@@ -71,6 +71,7 @@ std::unique_ptr<Command> makeLinkCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeExplainCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeDiffCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeDemangleCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeCompileCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeRunCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeGradcheckCommand(cl::OptionCategory &category);
 

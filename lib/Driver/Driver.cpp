@@ -21,6 +21,7 @@ static constexpr char overview[] =
 int witness::runTool(int argc, const char *const *argv) {
   cl::OptionCategory category("Options");
   std::unique_ptr<Command> commands[] = {
+      makeCompileCommand(category),
       makeProcessCommand(category),   makeListCommand(category),
       makeLookupCommand(category),    makeLinkCommand(category),
       makeExplainCommand(category),   makeDiffCommand(category),

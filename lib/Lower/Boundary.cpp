@@ -30,8 +30,8 @@ private:
 
   /// Calls `callee` with an entry's parameters, writes its outputs, and gives its
   /// last result. The last parameters of the entry are in `trailing`.
-  Value relay(ValueWriter &code, const Call &type, const Entry &entry, llvm::MutableArrayRef<Word> trailing,
-              function_ref<Value(ArrayRef<Value>)> callee);
+  NativeValue relay(ValueWriter &code, const Call &type, const Entry &entry, llvm::MutableArrayRef<Word> trailing,
+              function_ref<NativeValue(ArrayRef<NativeValue>)> callee);
   void exportArraysAt(ValueWriter &code, TypeId type, const Word &address, const Word &allocator);
   Word exporterOf(TypeId array);
   void writeEntries(const ExportedDerivative &derivative);
@@ -211,28 +211,28 @@ Word BoundaryLowering::exporterOf(TypeId array) {
   return name;
 }
 
-Value BoundaryLowering::relay(ValueWriter &code, const Call &type, const Entry &entry, llvm::MutableArrayRef<Word> trailing,
-                              function_ref<Value(ArrayRef<Value>)> callee) {
+NativeValue BoundaryLowering::relay(ValueWriter &code, const Call &type, const Entry &entry, llvm::MutableArrayRef<Word> trailing,
+                              function_ref<NativeValue(ArrayRef<NativeValue>)> callee) {
   Word outputAddress = code.addParameter(pointerType);
   // The caller's objects are not counted, so a callee may as well consume them.
-  Values arguments;
+  NativeValues arguments;
   for (auto [index, passed] : llvm::enumerate(type.arguments)) {
-    Value value = index < entry.parameters.size() ? code.load(layouts.of(entry.parameters[index].type), code.addParameter(pointerType))
+    NativeValue value = index < entry.parameters.size() ? code.load(layouts.of(entry.parameters[index].type), code.addParameter(pointerType))
                                                   : code.zero(layouts.of(passed.type));
     arguments.push_back(specializer.rules.isAddress(passed.type) ? code.valueOf(code.spill(value), layouts.pointer) : value);
   }
   for (Word &word : trailing)
     word = code.addParameter(pointerType);
 
-  Value whole = callee(arguments);
+  NativeValue whole = callee(arguments);
   auto resultAt = [&](size_t index) { return type.results.size() == 1 ? whole : code.part(whole, index); };
-  Values outputs;
+  NativeValues outputs;
   for (size_t index = 0; index < entry.results.size(); ++index)
     outputs.push_back(resultAt(index));
   for (auto [parameter, address] : llvm::zip(entry.parameters, arguments))
     if (parameter.isInout)
       outputs.push_back(code.load(layouts.of(parameter.type), address.words[0]));
-  Value all = code.record(outputs);
+  NativeValue all = code.record(outputs);
   code.store(all, outputAddress);
   exportArraysAt(code, context.getTuple(entry.outputs()), outputAddress, trailing.back());
   code.release(all);
@@ -245,7 +245,7 @@ void BoundaryLowering::writeEntries(const ExportedDerivative &derivative) {
   const opt::Routine &routine = *derivative.routine;
   ValueWriter make(*this);
   Word allocator;
-  Value closure = relay(make, *routine.type, derivative.function, allocator, [&](ArrayRef<Value> arguments) {
+  NativeValue closure = relay(make, *routine.type, derivative.function, allocator, [&](ArrayRef<NativeValue> arguments) {
     return make.call(reach(routine), signatureOf(*routine.type), arguments);
   });
   Word box = make.allocateBox(contents);
@@ -255,11 +255,11 @@ void BoundaryLowering::writeEntries(const ExportedDerivative &derivative) {
 
   ValueWriter apply(*this);
   Word trailing[2], lock;
-  relay(apply, *derivative.mapType, derivative.map, trailing, [&](ArrayRef<Value> arguments) {
+  relay(apply, *derivative.mapType, derivative.map, trailing, [&](ArrayRef<NativeValue> arguments) {
     Word address = apply.contentsOf(trailing[0]);
     lock = apply.offset(address, contents.part(1).offset);
     apply.callRuntime(RuntimeFunction::Lock, lock);
-    Value map = apply.load(layouts.function, address);
+    NativeValue map = apply.load(layouts.function, address);
     return apply.call(map.words[0], signatureOf(*derivative.mapType), arguments, map.words[1]);
   });
   apply.callRuntime(RuntimeFunction::Unlock, lock);
@@ -304,6 +304,6 @@ std::optional<ExportedCode> witness::exportDerivatives(const Module &module, Arr
   if (lowering.hasFailed())
     return std::nullopt;
   lowering.writeEntries(options.sources);
-  return ExportedCode{lowering.writer.finish(), writeSwiftInterface(lowering, lowering.boundary, options.sources),
+  return ExportedCode{lowering.boundary.prefix, lowering.writer.finish(), writeSwiftInterface(lowering, lowering.boundary, options.sources),
                       writeCInterface(lowering, lowering.boundary)};
 }

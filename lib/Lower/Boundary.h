@@ -21,7 +21,7 @@ struct Entry {
 
   /// The results, and then the new values of the inout parameters.
   SmallVector<TypeId> outputs() const {
-    SmallVector<TypeId> all(results);
+    SmallVector<TypeId> all{ArrayRef(results)};
     for (const Parameter &parameter : parameters)
       if (parameter.isInout)
         all.push_back(parameter.type);

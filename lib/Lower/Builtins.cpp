@@ -7,11 +7,11 @@
 using namespace witness;
 using namespace witness::lower;
 
-std::optional<Value> FunctionLowering::lowerArithmetic(const Node *node) {
+std::optional<NativeValue> FunctionLowering::lowerArithmetic(const Node *node) {
   BuiltinName name = node->builtin->name;
   // It may change the number of lanes.
   if (name.builtin == Builtin::BitCast) {
-    Value from = get((*node)[0]);
+    NativeValue from = get((*node)[0]);
     ArrayRef<Leaf> to = leavesOf(layoutOf(node));
     bool areNumbers = from.words.size() == 1 && to.size() == 1 && from.words[0].type != pointerType && to[0].type != pointerType;
     return areNumbers ? as(node, cast("bitcast", from.words[0], to[0].type)) : from;
@@ -32,21 +32,32 @@ std::optional<Value> FunctionLowering::lowerArithmetic(const Node *node) {
   return record({valueOf(results[0], *fieldOf(layoutOf(node), 0).layout), valueOf(results[1], layouts.flag)});
 }
 
-Value FunctionLowering::lowerVector(const Node *node) {
+/// LLVM's own needs a literal for its mask. It makes one of this.
+Word FunctionLowering::shuffle(const Word &first, const Word &second, const Word &mask) {
+  Word result = Word::zero({first.type.kind, first.type.bits, mask.type.lanes}), count = Word::integer(mask.type.lane(), first.type.lanes);
+  for (uint32_t lane = 0; lane < mask.type.lanes; ++lane) {
+    Word choice = extractLane(mask, Word::size(lane)), source = select(compare("icmp ult", choice, count), first, second);
+    result = insertLane(result, extractLane(source, binary("urem", choice, count)), Word::size(lane));
+  }
+  return result;
+}
+
+NativeValue FunctionLowering::lowerVector(const Node *node) {
   SmallVector<Word, 3> operands;
-  for (const Value &value : getAll(node->operands))
+  for (const NativeValue &value : getAll(node->operands))
     operands.append(value.words);
   if (operands.size() != node->operands.size()) {
     fail("an operand is no vector and no number");
     return none();
   }
-  IRType type = operands[0].type;
   if (node->is(Builtin::Select))
     return as(node, select(operands[0], operands[1], operands[2]));
+  if (node->is(Builtin::Shufflevector))
+    return as(node, shuffle(operands[0], operands[1], operands[2]));
   // LLVM gives poison for a lane that is not there. The library checks first.
   if (node->is(Builtin::Extractelement))
-    return as(node, emit(type.lane(), "extractelement " + operands[0].typed() + ", " + operands[1].typed()));
-  return as(node, emit(type, "insertelement " + operands[0].typed() + ", " + operands[1].typed() + ", " + operands[2].typed()));
+    return as(node, extractLane(operands[0], operands[1]));
+  return as(node, insertLane(operands[0], operands[1], operands[2]));
 }
 
 /// `destroyArray`, `copyArray` and the like. The operands are the destination,
@@ -54,7 +65,7 @@ Value FunctionLowering::lowerVector(const Node *node) {
 void FunctionLowering::moveElements(Builtin builtin, const MemoryLayout &layout, ArrayRef<Node *> operands) {
   using enum Builtin;
   bool assignsCopies = llvm::is_contained({AssignCopyArrayNoAlias, AssignCopyArrayFrontToBack, AssignCopyArrayBackToFront}, builtin);
-  leavesOf(layout);
+  require(layout);
   Word to = pointer(operands[0]), count = size(operands.back());
   auto visitAll = [&](const Word &start, RuntimeFunction action) {
     if (!layout.isTrivial())
@@ -70,7 +81,7 @@ void FunctionLowering::moveElements(Builtin builtin, const MemoryLayout &layout,
   moveBytes(to, from, binary("mul", count, Word::size(layout.stride())));
 }
 
-Value FunctionLowering::lowerTrace(const Node *node, TypeId record) {
+NativeValue FunctionLowering::lowerTrace(const Node *node, TypeId record) {
   using enum Builtin;
   if (node->is(AutoDiffProjectTopLevelSubcontext))
     return as(node, callRuntime(RuntimeFunction::FirstRecord, pointer((*node)[0])));
@@ -83,13 +94,13 @@ Value FunctionLowering::lowerTrace(const Node *node, TypeId record) {
     arguments.append({size(node->operands.back()), Word::zero(pointerType)});
   } else {
     const MemoryLayout &layout = layouts.of(record);
-    leavesOf(layout);
+    require(layout);
     arguments.append({Word::size(layout.size), parent.visitorOf(layout)});
   }
   return as(node, callRuntime(isAdded ? RuntimeFunction::AddRecord : RuntimeFunction::CreateTrace, arguments));
 }
 
-Value FunctionLowering::lowerBuiltin(const Node *node) {
+NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
   using enum Builtin;
   const BuiltinSignature *signature = node->builtin;
   ArrayRef<Node *> operands = node->operands;
@@ -99,7 +110,7 @@ Value FunctionLowering::lowerBuiltin(const Node *node) {
   };
   if (!signature || operands.size() < signature->numRequired)
     return refuse();
-  if (std::optional<Value> result = lowerArithmetic(node))
+  if (std::optional<NativeValue> result = lowerArithmetic(node))
     return *result;
 
   ArrayRef<TypeId> arguments = types.argumentsIn(node->substitutions);
@@ -109,6 +120,7 @@ Value FunctionLowering::lowerBuiltin(const Node *node) {
   case Select:
   case Extractelement:
   case Insertelement:
+  case Shufflevector:
     return lowerVector(node);
 
   // These give nothing, or zero.
@@ -144,7 +156,7 @@ Value FunctionLowering::lowerBuiltin(const Node *node) {
   case Strideof:
   case Alignof: {
     const MemoryLayout &layout = layouts.of(type);
-    leavesOf(layout);
+    require(layout);
     return as(node, Word::size(builtin == Sizeof ? layout.size : builtin == Strideof ? layout.stride() : layout.alignment));
   }
   case IsSameMetatype:
@@ -152,7 +164,7 @@ Value FunctionLowering::lowerBuiltin(const Node *node) {
   case GetEnumTag: {
     // Swift counts the cases that have payloads first.
     const MemoryLayout &layout = layouts.of(type);
-    Value value = load(layout, address(operands[0]));
+    NativeValue value = load(layout, address(operands[0]));
     Word number = Word::size(0);
     for (auto [index, tag] : llvm::enumerate(layout.tagsOfCases))
       if (layout.tag.otherwise != index)

@@ -99,7 +99,7 @@ std::string CInterface::fieldsOf(TypeId type, const std::string &prefix) {
   else
     for (auto [index, part] : llvm::enumerate(*parts)) {
       const Aggregate *aggregate = lowering.specializer.rules.aggregateOf(type);
-      std::string name = aggregate ? asIdentifier(context[aggregate->members[index].name]) : "element" + std::to_string(index);
+      std::string name = aggregate ? asIdentifier(aggregate->members[index].name) : "element" + std::to_string(index);
       fields += declareField(part, avoidKeywords(prefix + name));
     }
   if (size_t end = fields.find(';'); end != std::string::npos && (!parts || !prefix.empty()))

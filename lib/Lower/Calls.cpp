@@ -18,6 +18,16 @@ TypeId lower::openedTypeIn(const Context &context, TypeId type) {
   return {};
 }
 
+const opt::Node *lower::originOfFunction(const Context &context, const opt::Node *function) {
+  while (function->is(opt::NodeKind::Reinterpret))
+    function = (*function)[0];
+  const opt::Node *bundle = function->is(Opcode::DifferentiableFunctionExtract) ? originOfFunction(context, (*function)[0]) : nullptr;
+  if (!bundle || !bundle->is(Opcode::DifferentiableFunction))
+    return function;
+  uint32_t index = bundleIndexOf(context.view(*function->phrase));
+  return index < bundle->operands.size() ? originOfFunction(context, (*bundle)[index]) : function;
+}
+
 static TypeId closeOpened(Context &context, TypeId type, TypeId opened, TypeId concrete) {
   if (type == opened)
     return concrete;
@@ -36,12 +46,35 @@ Word ModuleLowering::missingDerivative() {
   return Word::pointer(name);
 }
 
-Word ModuleLowering::addressOf(ValueWriter &user, const Implementation &function) {
-  if (function.arguments.empty() && countGenericParameters(context, function.function->type)) {
-    user.fail("a generic function is used as a value");
-    return Word::zero(pointerType);
-  }
-  const opt::Routine &routine = optimizer.routineOf(function);
+absl::StatusOr<const opt::Routine *> ModuleLowering::resolve(const FunctionName &name, TypeId substitutions) {
+  absl::StatusOr<Implementation> found = specializer.resolve(name, types.argumentsIn(substitutions));
+  if (!found.ok())
+    return found.status();
+  if (found->arguments.empty() && countGenericParameters(context, found->function->type))
+    return absl::UnimplementedError("a generic function is used as a value");
+  if (!found->specializedType)
+    return &optimizer.routineOf(*found);
+
+  // The optimizer turns a call of it into one of the generic function.
+  auto [entry, isNew] = specializations.try_emplace(name, opt::Routine{.implementation = *found, .type = types.callOf(name.type), .obstacle = "its specialization has no body", .isLibrary = true});
+  opt::Routine &thunk = entry->second;
+  if (!isNew || thunk.type->throws() || thunk.type->isCoroutine)
+    return &thunk;
+  thunk.graph = std::make_unique<opt::Graph>();
+  opt::NodeBuilder builder(types, *thunk.graph);
+  SmallVector<opt::Node *> arguments;
+  for (const Passed &passed : thunk.type->arguments)
+    arguments.push_back(thunk.graph->addParameter(builder.block, passed.type));
+  opt::Node *call = builder.call(builder.function(name, name.type), arguments);
+  builder.terminate(opt::NodeKind::Return, call);
+  thunk.graph->commit();
+  optimizer.optimize(*thunk.graph);
+  if (!call->isErased)
+    thunk.graph.reset();
+  return &thunk;
+}
+
+Word ModuleLowering::addressOf(ValueWriter &user, const opt::Routine &routine) {
   if (routine.graph)
     return reach(routine);
   if (!routine.type) {
@@ -49,7 +82,7 @@ Word ModuleLowering::addressOf(ValueWriter &user, const Implementation &function
     return Word::zero(pointerType);
   }
   ValueWriter code(*this);
-  code.give(call(code, function, *routine.type, code.receive(signatureOf(*routine.type))));
+  code.give(call(code, routine, *routine.type, code.receive(signatureOf(*routine.type))));
   Word name = Word::pointer(writer.freshName("function"));
   code.define("internal ", name.text);
   user.fail(code.failure);
@@ -75,11 +108,11 @@ bool ModuleLowering::extend(Dispatcher &dispatcher) {
       continue;
     FunctionName name = dispatcher.callee;
     name.self = isOpened ? closeOpened(context, name.self, receiver, type) : type;
-    absl::StatusOr<Implementation> target =
-        specializer.resolve(name, types.argumentsIn(isOpened ? closeOpened(context, dispatcher.substitutions, receiver, type) : dispatcher.substitutions));
+    absl::StatusOr<const opt::Routine *> target =
+        resolve(name, isOpened ? closeOpened(context, dispatcher.substitutions, receiver, type) : dispatcher.substitutions);
     ValueWriter user(*this);
     if (target.ok())
-      dispatcher.targets.emplace_back(descriptor, addressOf(user, *target));
+      dispatcher.targets.emplace_back(descriptor, addressOf(user, **target));
     else
       user.fail(messageOf(target.status()));
     if (!user.failure.empty())
@@ -100,7 +133,7 @@ void ModuleLowering::finish(const Dispatcher &dispatcher) {
 
 /// swiftc bundles both derivatives where it calls only one, so a missing one must
 /// not trap before it is called.
-Value FunctionLowering::findDerivative(const FunctionName &name, const absl::Status &status) {
+NativeValue FunctionLowering::findDerivative(const FunctionName &name, const absl::Status &status) {
   Word missing = parent.missingDerivative();
   if (std::optional<Word> table = parent.findForeignTable(name)) {
     Word entry = loadWord(pointerType, offset(*table, name.derivative == DerivativeKind::VJP ? MemoryLayouts::wordSize : 0));
@@ -113,7 +146,9 @@ Value FunctionLowering::findDerivative(const FunctionName &name, const absl::Sta
 }
 
 FunctionLowering::Callee FunctionLowering::findCallee(const Node *function, TypeId substitutions) {
-  const Node *named = opt::stripConversions(const_cast<Node *>(function));
+  const Node *named = originOfFunction(context, function);
+  if (named->is(Opcode::DifferentiableFunction))
+    return findCallee((*named)[0], substitutions);
   if (!named->is(NodeKind::Function))
     return {.value = get(function)};
   const FunctionName &name = *named->function;
@@ -126,9 +161,7 @@ FunctionLowering::Callee FunctionLowering::findCallee(const Node *function, Type
   }
   if (TypeId opened = openedTypeIn(context, substitutions))
     return dispatch(opened, loadWord(pointerType, slotOfOpened(opened)));
-  absl::StatusOr<Implementation> found = parent.specializer.resolve(name, types.argumentsIn(substitutions));
-  if (found.ok() && found->specializedType)
-    found = absl::UnimplementedError("a specialization of " + quoteSymbol(context[found->function->name]) + " has no body");
+  absl::StatusOr<const opt::Routine *> found = parent.resolve(name, substitutions);
   if (found.ok())
     return {*found};
   if (name.kind == FunctionName::Kind::Derivative)
@@ -137,35 +170,35 @@ FunctionLowering::Callee FunctionLowering::findCallee(const Node *function, Type
   return {.value = none()};
 }
 
-Value FunctionLowering::functionValue(const Node *function) {
+NativeValue FunctionLowering::functionValue(const Node *function) {
   Callee callee = findCallee(function, {});
   return callee.known ? valueOf(parent.addressOf(*this, *callee.known), layouts.borrowedFunction) : callee.value;
 }
 
 /// Calling a `@differentiable` function calls its original, which comes first.
-static Value callValue(ValueWriter &caller, const Value &callee, const Call &type, ArrayRef<Value> arguments) {
-  Value function = caller.reshape(callee, caller.layouts.function);
+static NativeValue callValue(ValueWriter &caller, const NativeValue &callee, const Call &type, ArrayRef<NativeValue> arguments) {
+  NativeValue function = caller.reshape(callee, caller.layouts.function);
   return caller.call(function.words[0], caller.parent.signatureOf(type), arguments, function.words[1]);
 }
 
-Value FunctionLowering::lowerCall(const Node *node) {
+NativeValue FunctionLowering::lowerCall(const Node *node) {
   const Call &type = *node->call;
   if (type.isCoroutine) {
     fail("it is a coroutine that cannot be inlined");
     return none();
   }
   Callee callee = findCallee((*node)[0], node->substitutions);
-  Values arguments = getAll(ArrayRef(node->operands).drop_front());
+  NativeValues arguments = getAll(ArrayRef(node->operands).drop_front());
   if (callee.known)
     return parent.call(*this, *callee.known, type, arguments);
-  Value result = callValue(*this, callee.value, type, arguments);
+  NativeValue result = callValue(*this, callee.value, type, arguments);
   // No function consumes its own context, so one forwarder serves both kinds.
   if (type.closure == Closure::Owned)
     release(callee.value);
   return result;
 }
 
-Value FunctionLowering::lowerClosure(const Node *node) {
+NativeValue FunctionLowering::lowerClosure(const Node *node) {
   const Call &type = *node->call;
   ArrayRef<Node *> operands = ArrayRef(node->operands).drop_front();
   ArrayRef<Passed> slots = ArrayRef(type.arguments).take_back(operands.size());
@@ -175,12 +208,12 @@ Value FunctionLowering::lowerClosure(const Node *node) {
   // One that is not on the stack holds the values that its callee gets by address.
   auto isHeld = [&](const Passed &slot) { return !isOnStack && opt::isPassedIn(slot); };
   Callee callee = findCallee((*node)[0], node->substitutions);
-  Values captures;
+  NativeValues captures;
   for (auto [operand, slot] : llvm::zip(operands, slots))
     captures.push_back(isHeld(slot) && types.rules.isAddress(operand->type) ? load(pointeeOf(operand), address(operand)) : get(operand));
   if (!callee.known)
     captures.push_back(callee.value);
-  Value contents = record(captures);
+  NativeValue contents = record(captures);
   const MemoryLayout &layout = *contents.layout;
   // One reference serves as the context itself.
   bool isItself = contents.words.size() == 1 && layout.size == MemoryLayouts::wordSize && !layout.isTrivial() && llvm::none_of(slots, isHeld) &&
@@ -190,11 +223,11 @@ Value FunctionLowering::lowerClosure(const Node *node) {
   outer.arguments.pop_back_n(slots.size());
   outer.hasContext = true;
   ValueWriter forwarder(parent);
-  Values arguments = forwarder.receive(outer);
+  NativeValues arguments = forwarder.receive(outer);
   Word base = isOnStack || isItself || !layout.size ? forwarder.ownContext : forwarder.contentsOf(forwarder.ownContext);
-  Value held = isItself ? forwarder.valueOf(base, layout) : forwarder.load(layout, base);
+  NativeValue held = isItself ? forwarder.valueOf(base, layout) : forwarder.load(layout, base);
   for (auto [index, slot] : llvm::enumerate(slots)) {
-    Value capture = forwarder.part(held, index);
+    NativeValue capture = forwarder.part(held, index);
     bool isByAddress = opt::isPassedIn(slot);
     // The closure may be called again, so a callee that consumes gets a copy.
     if (slot.isOwned()) {

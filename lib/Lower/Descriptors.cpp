@@ -30,7 +30,7 @@ Word ModuleLowering::visitorOf(const MemoryLayout &layout, uint32_t offset) {
       const MemoryLayout &element = *layout.part(0).layout;
       code.repeat(Word::size(layout.count), [&](const Word &index) { code.visitAt(element, code.element(place, index, element.stride()), action); });
     } else if (layout.is(MemoryLayout::Kind::Enum) && layout.counted[0].layout == &layout) {
-      Value value = code.load(layout, place);
+      NativeValue value = code.load(layout, place);
       for (uint32_t index = 0; index < layout.numParts(); ++index)
         if (const MemoryLayout &payload = *layout.part(index).layout; !payload.isTrivial())
           code.when(code.isCase(value, index), [&] { code.visitAt(payload, place, action); });
@@ -82,14 +82,14 @@ void ModuleLowering::describeClass(ValueWriter &user, TypeId type, const Word &n
   if (object.size < headerSize)
     return user.fail(whyUnknown(context, object));
   for (MemoryLayout::Field field : object.fields)
-    user.leavesOf(*field.layout);
+    user.require(*field.layout);
   TypeId base = specializer.superclassOf(type);
   Word none = Word::zero(pointerType), superclass = base ? descriptorOf(user, base) : none;
 
   SmallVector<TypeId, 4> arguments = specializer.rules.types.catalog.argumentsOf(type);
   if (arguments.size() == 1 && type == arrayStorageOf(arguments[0])) {
     const MemoryLayout &element = layouts.of(arguments[0]);
-    user.leavesOf(element);
+    user.require(element);
     auto visitElements = [&](ValueWriter &code, const Word &array, const Word &action) {
       Word elements = code.elementsOf(array);
       code.repeat(code.countOf(array), [&](const Word &index) { code.visitAt(element, code.element(elements, index, element.stride()), action); });
@@ -105,13 +105,13 @@ void ModuleLowering::describeClass(ValueWriter &user, TypeId type, const Word &n
   if (isSupplied) {
     found.reset();
     if (auto function = program.findFunction(context.getName(("witness_deinit_" + context[context[type].name()]).str()), nullptr))
-      found = {*function, SmallVector<TypeId, 2>(arguments)};
+      found = {*function, SmallVector<TypeId, 2>(ArrayRef(arguments))};
   }
   Word deinitializer = none;
-  if (const Call *call = found ? optimizer.routineOf(*found).type : nullptr) {
+  if (const opt::Routine *routine = found ? &optimizer.routineOf(*found) : nullptr; routine && routine->type) {
     ValueWriter code(*this);
     Word self = code.addParameter(pointerType);
-    this->call(code, *found, *call, code.valueOf(self, layouts.reference));
+    call(code, *routine, *routine->type, code.valueOf(self, layouts.reference));
     if (isSupplied) {
       code.visitAt(object, self, writer.runtime(RuntimeFunction::Release));
       code.callRuntime(RuntimeFunction::Deallocate, self);

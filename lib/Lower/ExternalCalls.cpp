@@ -23,8 +23,8 @@ static std::optional<BuiltInFunction> findBuiltInFunction(StringRef name, size_t
   return std::nullopt;
 }
 
-std::optional<Value> ModuleLowering::callBuiltIn(ValueWriter &caller, StringRef name, ArrayRef<TypeId> types, const MemoryLayout &result,
-                                                 ArrayRef<Value> arguments) {
+std::optional<NativeValue> ModuleLowering::callBuiltIn(ValueWriter &caller, StringRef name, ArrayRef<TypeId> types, const MemoryLayout &result,
+                                                 ArrayRef<NativeValue> arguments) {
   std::optional<BuiltInFunction> function = findBuiltInFunction(name, arguments.size());
   if (!function)
     return std::nullopt;
@@ -68,12 +68,12 @@ std::optional<Value> ModuleLowering::callBuiltIn(ValueWriter &caller, StringRef 
   }
 }
 
-Value ModuleLowering::call(ValueWriter &caller, const Implementation &callee, const Call &type, ArrayRef<Value> arguments) {
-  const opt::Routine &routine = optimizer.routineOf(callee);
+NativeValue ModuleLowering::call(ValueWriter &caller, const opt::Routine &routine, const Call &type, ArrayRef<NativeValue> arguments) {
+  const Implementation &callee = routine.implementation;
   const Provided<Function> &function = callee.function;
   NativeSignature wanted = signatureOf(type);
   StringRef name = linkNameOf(function.item);
-  std::optional<Value> result;
+  std::optional<NativeValue> result;
   if (routine.graph) {
     result = caller.call(reach(routine), signatureOf(*routine.type), arguments);
     if (routine.type->throws())
@@ -81,7 +81,7 @@ Value ModuleLowering::call(ValueWriter &caller, const Implementation &callee, co
   } else if (!function->body) {
     result = callBuiltIn(caller, name, callee.arguments, *wanted.result, arguments);
     if (auto supplied = result ? std::nullopt : program.findFunction(context.getName(name), function.module); supplied && supplied->item.body)
-      return call(caller, {*supplied, callee.arguments}, type, arguments);
+      return call(caller, optimizer.routineOf({*supplied, callee.arguments}), type, arguments);
   }
   if (!result) {
     if (Location obstacle = routine.obstacleOrigin.location())

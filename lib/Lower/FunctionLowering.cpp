@@ -51,28 +51,34 @@ static std::string findMessage(opt::Optimizer &optimizer, const opt::BasicBlock 
   return "it reaches a fatal error";
 }
 
-/// These are lowered where they are used, if they are.
-static bool isLazy(const Node *node) {
-  return node->is(NodeKind::Metatype) || opt::stripConversions(const_cast<Node *>(node))->is(NodeKind::Function);
+/// These are lowered where they are used, if they are. A generic function has no
+/// value until a call gives its arguments.
+bool FunctionLowering::isLazy(const Node *node) {
+  const Node *origin = originOfFunction(context, node);
+  if (origin->is(Opcode::DifferentiableFunction))
+    return llvm::all_of(origin->operands, [&](const Node *function) { return isLazy(function); });
+  return node->is(NodeKind::Metatype) || origin->is(NodeKind::Function);
 }
 
-Value FunctionLowering::get(const Node *node) {
+NativeValue FunctionLowering::get(const Node *node) {
   if (node->is(NodeKind::Constant)) {
     ArrayRef<Leaf> leaves = leavesOf(layoutOf(node));
     std::optional<ScalarType> lane = types.laneOf(node->type);
     return as(node, lane && leaves.size() == 1 ? Word::number(leaves[0].type, node->scalar(*lane)) : Word::size(int64_t(node->bits)));
   }
-  if (isLazy(node))
-    return node->is(NodeKind::Metatype) ? lowerMetatype(node) : reshape(functionValue(node), layoutOf(node));
+  if (node->is(NodeKind::Metatype))
+    return lowerMetatype(node);
+  if (const Node *origin = originOfFunction(context, node); isLazy(node))
+    return reshape(origin->is(NodeKind::Function) ? functionValue(origin) : lowerOther(origin), layoutOf(node));
   return values[node].layout ? values[node] : zero(layoutOf(node));
 }
 
-Values FunctionLowering::getAll(ArrayRef<Node *> nodes) {
-  return Values(llvm::map_range(nodes, [&](const Node *node) { return get(node); }));
+NativeValues FunctionLowering::getAll(ArrayRef<Node *> nodes) {
+  return NativeValues(llvm::map_range(nodes, [&](const Node *node) { return get(node); }));
 }
 
 Word FunctionLowering::size(const Node *node) {
-  Value value = get(node);
+  NativeValue value = get(node);
   return value.words.size() == 1 && value.words[0].type.is(IRType::Kind::Integer) ? resize(value.words[0], sizeType, /*isSigned=*/true)
                                                                                   : wordOf(value, sizeType);
 }
@@ -87,7 +93,7 @@ AliasClass FunctionLowering::aliasClassOf(const Node *address) {
   return isData ? AliasClass::Data : AliasClass::Any;
 }
 
-Value FunctionLowering::lowerArray(const Node *node) {
+NativeValue FunctionLowering::lowerArray(const Node *node) {
   using enum NodeKind;
   if (node->is(ArrayCount))
     return as(node, countOf(pointer((*node)[0])));
@@ -106,7 +112,7 @@ Value FunctionLowering::lowerArray(const Node *node) {
                               arguments));
 }
 
-Value FunctionLowering::lower(const Node *node) {
+NativeValue FunctionLowering::lower(const Node *node) {
   using enum NodeKind;
   const Node *first = node->operands.empty() ? nullptr : (*node)[0];
   switch (node->kind) {
@@ -130,7 +136,7 @@ Value FunctionLowering::lower(const Node *node) {
   case Payload:
     return part(get(first), node->index);
   case Enum: {
-    Values payload = getAll(node->operands);
+    NativeValues payload = getAll(node->operands);
     return makeCase(layoutOf(node), node->index, payload.empty() ? nullptr : payload.data());
   }
   case IsCase:
@@ -146,14 +152,14 @@ Value FunctionLowering::lower(const Node *node) {
     return get(first);
 
   case Slot:
-    leavesOf(pointeeOf(node));
+    require(pointeeOf(node));
     return as(node, stackSlot(pointeeOf(node)));
   case PartAddress:
     return as(node, offset(pointer(first), fieldOf(pointeeOf(first), node->index).offset));
   case FieldAddress:
     return as(node, offset(pointer(first), fieldOf(layouts.objectOf(first->type), node->index).offset));
   case IndexAddress:
-    leavesOf(pointeeOf(node));
+    require(pointeeOf(node));
     return as(node, element(pointer(first), size((*node)[1]), pointeeOf(node).stride()));
   case InjectCase:
     injectCase(pointeeOf(first), node->index, address(first));
@@ -161,7 +167,7 @@ Value FunctionLowering::lower(const Node *node) {
   case Load:
     return load(layoutOf(node), address(first));
   case Store: {
-    Value value = get(first);
+    NativeValue value = get(first);
     store(value, address((*node)[1]));
     return none();
   }
@@ -172,10 +178,9 @@ Value FunctionLowering::lower(const Node *node) {
     visitMemory(first, RuntimeFunction::Release);
     return none();
   case Retain:
-    retain(get(first));
-    return none();
   case Release:
-    release(get(first));
+    if (!isLazy(first))
+      visit(get(first), module.runtime(node->is(Retain) ? RuntimeFunction::Retain : RuntimeFunction::Release));
     return none();
 
   case NewArray:
@@ -218,7 +223,7 @@ void FunctionLowering::lowerTerminator(const Node *node) {
   } else if (node->is(NodeKind::Return)) {
     for (const auto &[global, layout] : ownGlobals)
       visitAt(*layout, global, module.runtime(RuntimeFunction::MakeImmortal));
-    Values results = getAll(node->operands);
+    NativeValues results = getAll(node->operands);
     if (routine.type->throws() && results.size() == 1)
       results.append({none(), zero(layouts.flag)});
     give(results.size() == 1 ? results[0] : record(results));
@@ -257,7 +262,7 @@ void FunctionLowering::lowerBlock(const opt::BasicBlock &block) {
     Block *start = current;
     size_t length = start->code.size();
     bool endsHere = isDoomed && mayOnlyPrepareTrap(node);
-    Value value = endsHere ? none() : reshape(lower(node), layoutOf(node));
+    NativeValue value = endsHere ? none() : reshape(lower(node), layoutOf(node));
     if (isDoomed && current == start && (endsHere || !failure.empty())) {
       failure.clear();
       start->code.resize(length);
@@ -278,7 +283,7 @@ void FunctionLowering::run(StringRef linkage, const Word &name) {
   for (const opt::BasicBlock *block : llvm::drop_begin(graph.blocks)) {
     Block *label = labels.emplace_back(addBlock());
     for (const Node *parameter : block->parameters) {
-      Value value{&layoutOf(parameter)};
+      NativeValue value{&layoutOf(parameter)};
       for (const Leaf &leaf : leavesOf(*value.layout))
         value.words.push_back(addPhi(label, leaf.type));
       values[parameter] = std::move(value);

@@ -11,6 +11,11 @@ namespace witness::lower {
 /// The first opened type that a type mentions, if any.
 TypeId openedTypeIn(const Context &context, TypeId type);
 
+/// The part of a bundle that a `differentiable_function_extract` takes.
+inline uint32_t bundleIndexOf(const PhraseView &phrase) { return phrase.has(Flag::VJP) ? 2 : phrase.has(Flag::JVP); }
+/// Looks through conversions and bundles.
+const opt::Node *originOfFunction(const Context &context, const opt::Node *function);
+
 class FunctionLowering : ValueWriter {
 public:
   FunctionLowering(ModuleLowering &parent, const opt::Routine &routine) : ValueWriter(parent), routine(routine) {}
@@ -23,50 +28,52 @@ private:
 
   /// A function that is known by name, or else a value.
   struct Callee {
-    std::optional<Implementation> known;
-    Value value;
+    const opt::Routine *known = nullptr;
+    NativeValue value;
   };
 
   const MemoryLayout &layoutOf(const Node *node) { return node->type ? parent.layoutOf(node->type) : layouts.unit; }
   const MemoryLayout &pointeeOf(const Node *address) { return layouts.of(types.pointeeOf(address->type)); }
-  Value get(const Node *node);
-  Values getAll(ArrayRef<Node *> nodes);
+  bool isLazy(const Node *node);
+  NativeValue get(const Node *node);
+  NativeValues getAll(ArrayRef<Node *> nodes);
   Word pointer(const Node *node) { return wordOf(get(node), pointerType); }
   /// Extends the sign of a narrower integer.
   Word size(const Node *node);
   Address address(const Node *node) { return {pointer(node), aliasClassOf(node)}; }
   AliasClass aliasClassOf(const Node *address);
-  Value as(const Node *node, const Word &word) { return valueOf(word, layoutOf(node)); }
-  Value none() { return {&layouts.unit}; }
+  NativeValue as(const Node *node, const Word &word) { return valueOf(word, layoutOf(node)); }
+  NativeValue none() { return {&layouts.unit}; }
 
   void lowerBlock(const opt::BasicBlock &block);
-  Value lower(const Node *node);
+  NativeValue lower(const Node *node);
   void lowerTerminator(const Node *node);
   /// Reports a failure, if there is one.
   bool check(const Node *node);
-  Value lowerArray(const Node *node);
+  NativeValue lowerArray(const Node *node);
 
   // Builtins.cpp
-  Value lowerBuiltin(const Node *node);
-  std::optional<Value> lowerArithmetic(const Node *node);
-  Value lowerVector(const Node *node);
+  NativeValue lowerBuiltin(const Node *node);
+  std::optional<NativeValue> lowerArithmetic(const Node *node);
+  NativeValue lowerVector(const Node *node);
+  Word shuffle(const Word &first, const Word &second, const Word &mask);
   void moveElements(Builtin builtin, const MemoryLayout &layout, ArrayRef<Node *> operands);
-  Value lowerTrace(const Node *node, TypeId record);
+  NativeValue lowerTrace(const Node *node, TypeId record);
 
   // Calls.cpp
   Callee findCallee(const Node *function, TypeId substitutions);
-  Value findDerivative(const FunctionName &name, const absl::Status &status);
-  Value functionValue(const Node *function);
-  Value lowerCall(const Node *node);
-  Value lowerClosure(const Node *node);
+  NativeValue findDerivative(const FunctionName &name, const absl::Status &status);
+  NativeValue functionValue(const Node *function);
+  NativeValue lowerCall(const Node *node);
+  NativeValue lowerClosure(const Node *node);
 
   // Objects.cpp
-  Value lowerOther(const Node *node);
-  std::optional<Value> lowerObject(const Node *node, const PhraseView &phrase);
-  std::optional<Value> lowerExistential(const Node *node, const PhraseView &phrase);
-  Value lowerCast(const Node *node, const PhraseView &phrase);
-  Value allocateObject(const Node *node, const PhraseView &phrase);
-  Value lowerMetatype(const Node *node);
+  NativeValue lowerOther(const Node *node);
+  std::optional<NativeValue> lowerObject(const Node *node, const PhraseView &phrase);
+  std::optional<NativeValue> lowerExistential(const Node *node, const PhraseView &phrase);
+  NativeValue lowerCast(const Node *node, const PhraseView &phrase);
+  NativeValue allocateObject(const Node *node, const PhraseView &phrase);
+  NativeValue lowerMetatype(const Node *node);
   /// Of an object, a metatype, or what lies at the address of an opened type.
   Word descriptorOfValue(const Node *value);
   /// The variable that holds the descriptor of an opened type.
@@ -80,7 +87,7 @@ private:
   Context &context = parent.context;
   opt::Types &types = parent.types;
   const Location caller = parent.place;
-  opt::NodeMap<Value> values;
+  opt::NodeMap<NativeValue> values;
   std::vector<Block *> labels;
   absl::flat_hash_map<TypeId, Word> openedTypes;
   /// Those that this function initializes.

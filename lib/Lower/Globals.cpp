@@ -26,7 +26,7 @@ std::optional<Word> ModuleLowering::findRuntimeGlobal(ValueWriter &user, StringR
                                    " x i8] zeroinitializer }, align 16");
   if (std::optional<Provided<Function>> initializer = program.findFunction(context.getName(("witness_initialize" + name).str()), nullptr)) {
     writer.declare(token.text, token.text + " = internal global i64 0, align 8");
-    user.callRuntime(RuntimeFunction::Once, {token, addressOf(user, {*initializer}), address});
+    user.callRuntime(RuntimeFunction::Once, {token, addressOf(user, optimizer.routineOf({*initializer})), address});
   }
   return address;
 }
@@ -41,7 +41,7 @@ static bool mayHoldVariable(opt::Types &types, TypeId type) {
   for (size_t next = 0; next < parts.size(); ++next) {
     TypeId part = parts[next];
     const Aggregate *aggregate = types.specializer.isFromLibrary(part) ? nullptr : types.rules.aggregateOf(part);
-    if (next == limits::valueDepth || types.isExistential(part) || (aggregate && aggregate->kind == DeclarationKind::Class) ||
+    if (next == limits::typeDepth || types.isExistential(part) || (aggregate && aggregate->kind == DeclarationKind::Class) ||
         (types.context[part].is(TypeKind::Named) && types.context[types.context[part].name()].starts_with("UnsafeMutable")))
       return true;
     llvm::for_each(types.context[part].children(), add);

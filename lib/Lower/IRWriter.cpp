@@ -230,6 +230,10 @@ Word FunctionWriter::select(const Word &condition, const Word &ifTrue, const Wor
   return emit(ifTrue.type, "select " + listOf({condition, ifTrue, ifFalse}));
 }
 
+Word FunctionWriter::extractLane(const Word &vector, const Word &index) { return emit(vector.type.lane(), "extractelement " + listOf({vector, index})); }
+
+Word FunctionWriter::insertLane(const Word &vector, const Word &lane, const Word &index) { return emit(vector.type, "insertelement " + listOf({vector, lane, index})); }
+
 Word FunctionWriter::cast(StringRef operation, const Word &word, IRType type) {
   return word.type == type ? word : emit(type, operation + " " + word.typed() + " to " + type.spell());
 }

@@ -147,6 +147,8 @@ public:
   /// `predicate` is such as `icmp eq`.
   Word compare(StringRef predicate, const Word &x, const Word &y);
   Word select(const Word &condition, const Word &ifTrue, const Word &ifFalse);
+  Word extractLane(const Word &vector, const Word &index);
+  Word insertLane(const Word &vector, const Word &lane, const Word &index);
   /// These do nothing to a word that has the type.
   Word cast(StringRef operation, const Word &word, IRType type);
   Word resize(const Word &word, IRType type, bool isSigned = false);

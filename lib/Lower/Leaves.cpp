@@ -18,7 +18,7 @@ static StringRef extensionOf([[maybe_unused]] uint32_t bits, [[maybe_unused]] bo
 
 /// Leaves that overlap become one, which keeps their type if they agree on it.
 static std::vector<Leaf> overlay(std::vector<Leaf> leaves) {
-  llvm::stable_sort(leaves, [](const Leaf &a, const Leaf &b) { return a.offset < b.offset; });
+  llvm::sort(leaves, [](const Leaf &a, const Leaf &b) { return a.offset < b.offset; });
   std::vector<Leaf> merged;
   for (Leaf leaf : leaves) {
     leaf.constant = {};

@@ -33,13 +33,14 @@ public:
 
   // ExternalCalls.cpp
   /// Calls a function whether or not it has a body.
-  Value call(ValueWriter &caller, const Implementation &callee, const Call &type, ArrayRef<Value> arguments);
+  NativeValue call(ValueWriter &caller, const opt::Routine &routine, const Call &type, ArrayRef<NativeValue> arguments);
   /// Nothing unless the lowering has the function built in.
-  std::optional<Value> callBuiltIn(ValueWriter &caller, StringRef name, ArrayRef<TypeId> types, const MemoryLayout &result,
-                                   ArrayRef<Value> arguments);
+  std::optional<NativeValue> callBuiltIn(ValueWriter &caller, StringRef name, ArrayRef<TypeId> types, const MemoryLayout &result,
+                                   ArrayRef<NativeValue> arguments);
 
   // Calls.cpp
-  Word addressOf(ValueWriter &user, const Implementation &function);
+  absl::StatusOr<const opt::Routine *> resolve(const FunctionName &name, TypeId substitutions);
+  Word addressOf(ValueWriter &user, const opt::Routine &routine);
   /// A function that traps, whatever it is given.
   Word missingDerivative();
   /// A function from the descriptor of a dynamic type to the address of the
@@ -112,6 +113,8 @@ private:
   size_t numEarlierErrors = diagnostics.numErrors();
   llvm::StringSet<> claimed;
   absl::flat_hash_map<const opt::Routine *, Word> symbols;
+  /// For the specializations that the library has only as machine code.
+  absl::node_hash_map<FunctionName, opt::Routine> specializations;
   std::deque<Reached> pending;
   std::deque<Dispatcher> dispatchers;
   absl::flat_hash_map<std::tuple<FunctionName, TypeId, TypeId>, Word> dispatcherNames;

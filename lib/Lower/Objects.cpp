@@ -28,7 +28,7 @@ Word FunctionLowering::descriptorOfValue(const Node *value) {
   return layoutOf(value).is(MemoryLayout::Kind::Metatype) ? pointer(value) : dynamicTypeOf(pointer(value));
 }
 
-Value FunctionLowering::lowerMetatype(const Node *node) {
+NativeValue FunctionLowering::lowerMetatype(const Node *node) {
   TypeId type = instanceTypeOf(context, node->type);
   if (!layoutOf(node).isExact)
     return zero(layoutOf(node));
@@ -44,7 +44,7 @@ Value FunctionLowering::lowerMetatype(const Node *node) {
 /// A value of an opened type is always in a box.
 void FunctionLowering::visitMemory(const Node *place, RuntimeFunction action) {
   if (!isOpened(context, types.pointeeOf(place->type))) {
-    leavesOf(pointeeOf(place));
+    require(pointeeOf(place));
     return visitAt(pointeeOf(place), address(place), module.runtime(action));
   }
   Word visitor = loadWord(pointerType, offset(descriptorOfValue(place), offsetof(WitnessRtType, visit)));
@@ -60,7 +60,7 @@ void FunctionLowering::copyAddress(const Node *node) {
       visitMemory(to, RuntimeFunction::Release);
     return moveBytes(pointer(to), pointer(from), binary("sub", sizeOfObjects(descriptorOfValue(from)), Word::size(objectHeaderSize)));
   }
-  Value value = load(pointeeOf(from), address(from)), old = node->has(opt::Initializes) ? none() : load(pointeeOf(to), address(to));
+  NativeValue value = load(pointeeOf(from), address(from)), old = node->has(opt::Initializes) ? none() : load(pointeeOf(to), address(to));
   if (!node->has(opt::Takes))
     retain(value);
   store(value, address(to));
@@ -68,7 +68,7 @@ void FunctionLowering::copyAddress(const Node *node) {
 }
 
 /// `alloc_ref [tail_elems $E * %count]* %metatype?, $Class`
-Value FunctionLowering::allocateObject(const Node *node, const PhraseView &phrase) {
+NativeValue FunctionLowering::allocateObject(const Node *node, const PhraseView &phrase) {
   ArrayRef<Node *> counts = node->operands;
   Word descriptor = parent.descriptorOf(*this, node->type), bytes = Word::size(layouts.objectOf(node->type).size);
   if (node->is(Opcode::AllocRefDynamic)) {
@@ -78,7 +78,7 @@ Value FunctionLowering::allocateObject(const Node *node, const PhraseView &phras
   }
   for (auto [index, count] : llvm::enumerate(counts)) {
     const MemoryLayout &tail = layouts.of(phrase.type(index));
-    leavesOf(tail);
+    require(tail);
     // No memory has that many bytes, and their number does not overflow.
     constexpr int64_t maxBytes = INT64_MAX >> 4;
     trapIf(compare("icmp ugt", size(count), Word::size(maxBytes / tail.stride())), "out of memory");
@@ -87,7 +87,7 @@ Value FunctionLowering::allocateObject(const Node *node, const PhraseView &phras
   return as(node, callRuntime(RuntimeFunction::Allocate, {descriptor, bytes}));
 }
 
-std::optional<Value> FunctionLowering::lowerObject(const Node *node, const PhraseView &phrase) {
+std::optional<NativeValue> FunctionLowering::lowerObject(const Node *node, const PhraseView &phrase) {
   using enum Opcode;
   const Node *first = node->operands.empty() ? nullptr : (*node)[0];
   switch (node->opcode) {
@@ -157,12 +157,12 @@ std::optional<Value> FunctionLowering::lowerObject(const Node *node, const Phras
   }
 }
 
-std::optional<Value> FunctionLowering::lowerExistential(const Node *node, const PhraseView &phrase) {
+std::optional<NativeValue> FunctionLowering::lowerExistential(const Node *node, const PhraseView &phrase) {
   using enum Opcode;
   const Node *first = node->operands.empty() ? nullptr : (*node)[0];
   auto allocate = [&](TypeId type) {
     if (!isOpened(context, type))
-      leavesOf(layouts.of(type));
+      require(layouts.of(type));
     Word descriptor = isOpened(context, type) ? loadWord(pointerType, slotOfOpened(type)) : parent.descriptorOfExistential(type);
     return callRuntime(RuntimeFunction::Allocate, {descriptor, sizeOfObjects(descriptor)});
   };
@@ -205,9 +205,21 @@ std::optional<Value> FunctionLowering::lowerExistential(const Node *node, const 
   }
 }
 
-/// It knows casts to the same type, to a class, and from an existential to a
+/// Whether one metatype can be cast to another, where their types tell.
+static std::optional<bool> castMetatype(opt::Types &types, TypeId from, TypeId to) {
+  TypeId instance = instanceTypeOf(types.context, from), goal = instanceTypeOf(types.context, to);
+  if (!instance || !goal || types.isExistential(instance) || openedTypeIn(types.context, instance))
+    return std::nullopt;
+  bool isBound = types.isExistential(goal) || types.specializer.isClass(goal) || types.context[goal].isNamed(names::anyObject);
+  Verdict verdict = instance == goal ? Verdict::Yes : isBound ? types.specializer.conforms(instance, goal) : Verdict::No;
+  if (verdict == Verdict::Unknown || (verdict == Verdict::No && types.specializer.isClass(instance)))
+    return std::nullopt;
+  return verdict == Verdict::Yes;
+}
+
+/// It knows casts to the same type, to a class, of a known metatype, and from an existential to a
 /// struct or an enum that is not converted part by part.
-Value FunctionLowering::lowerCast(const Node *node, const PhraseView &phrase) {
+NativeValue FunctionLowering::lowerCast(const Node *node, const PhraseView &phrase) {
   const Node *first = (*node)[0];
   bool isAddress = types.rules.isAddress(first->type), isChecked = node->is(Opcode::CheckedCastBr) || node->is(Opcode::CheckedCastAddrBr);
   TypeId from = types.rules.objectTypeOf(first->type),
@@ -216,12 +228,14 @@ Value FunctionLowering::lowerCast(const Node *node, const PhraseView &phrase) {
     return (types.partsOf(type) || types.enumOf(type)) && !context[type].is(TypeKind::Tuple) &&
            !(parent.specializer.isFromLibrary(type) && context[type].numChildren) && type != types.named("AnyHashable");
   };
-  Value source = isAddress ? load(layouts.of(from), address(first)) : get(first), result = source;
+  NativeValue source = isAddress ? load(layouts.of(from), address(first)) : get(first), result = source;
   Word succeeds = Word::integer(flagType, from == to);
   bool isBoxed = isAddress && types.isExistential(from) && isRigid(to);
   if (parent.specializer.isClass(from) && parent.specializer.isClass(to)) {
     Word actual = dynamicTypeOf(wordOf(source, pointerType)), wanted = parent.descriptorOf(*this, to);
     succeeds = phrase.has(Flag::Exact) ? compare("icmp eq", actual, wanted) : resize(callRuntime(RuntimeFunction::IsSubclass, {actual, wanted}), flagType);
+  } else if (std::optional<bool> known = castMetatype(types, from, to)) {
+    succeeds = Word::integer(flagType, *known);
   } else if (isBoxed) {
     succeeds = compare("icmp eq", dynamicTypeOf(wordOf(source, pointerType)), parent.descriptorOfExistential(to));
   } else if (from != to && !(isRigid(from) && isRigid(to))) {
@@ -244,7 +258,7 @@ Value FunctionLowering::lowerCast(const Node *node, const PhraseView &phrase) {
   return as(node, succeeds);
 }
 
-Value FunctionLowering::lowerOther(const Node *node) {
+NativeValue FunctionLowering::lowerOther(const Node *node) {
   using enum Opcode;
   PhraseView phrase = context.view(*node->phrase);
   const Node *first = node->operands.empty() ? nullptr : (*node)[0];
@@ -284,22 +298,22 @@ Value FunctionLowering::lowerOther(const Node *node) {
     return none();
   case DifferentiableFunction: {
     // Unless swiftc has differentiated the module, it leaves out the derivatives.
-    Values functions = getAll(node->operands);
+    NativeValues functions = getAll(node->operands);
     if (functions.size() == 1)
       functions.resize(3, valueOf(parent.missingDerivative(), layouts.function));
     return record(functions);
   }
   case DifferentiableFunctionExtract:
-    return part(get(first), phrase.has(Flag::VJP) ? 2 : phrase.has(Flag::JVP));
+    return part(get(first), bundleIndexOf(phrase));
   case CheckedCastBr:
   case CheckedCastAddrBr:
   case UnconditionalCheckedCast:
   case UnconditionalCheckedCastAddr:
     return lowerCast(node, phrase);
   default:
-    if (std::optional<Value> result = lowerObject(node, phrase))
+    if (std::optional<NativeValue> result = lowerObject(node, phrase))
       return *result;
-    if (std::optional<Value> result = lowerExistential(node, phrase))
+    if (std::optional<NativeValue> result = lowerExistential(node, phrase))
       return *result;
   }
   fail("'" + infoOf(node->opcode).mnemonic + "' is not supported");

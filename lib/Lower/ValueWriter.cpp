@@ -25,7 +25,7 @@ ArrayRef<Leaf> ValueWriter::leavesOf(const MemoryLayout &layout) {
   return {};
 }
 
-void ValueWriter::addPieces(const Value &value, int64_t offset, SmallVectorImpl<Piece> &pieces) {
+void ValueWriter::addPieces(const NativeValue &value, int64_t offset, SmallVectorImpl<Piece> &pieces) {
   for (auto [leaf, word] : llvm::zip_equal(leavesOf(*value.layout), value.words))
     pieces.emplace_back(offset + leaf.offset, &word);
 }
@@ -50,18 +50,18 @@ Word ValueWriter::assemble(IRType type, int64_t offset, ArrayRef<Piece> pieces) 
   return all ? fromBits(*all, type) : Word::zero(type);
 }
 
-Value ValueWriter::assemble(const MemoryLayout &layout, ArrayRef<Piece> pieces) {
+NativeValue ValueWriter::assemble(const MemoryLayout &layout, ArrayRef<Piece> pieces) {
   return fill(layout, [&](const Leaf &leaf) { return assemble(leaf.type, leaf.offset, pieces); });
 }
 
-Value ValueWriter::fill(const MemoryLayout &layout, function_ref<Word(const Leaf &)> passed) {
-  Value value{&layout};
+NativeValue ValueWriter::fill(const MemoryLayout &layout, function_ref<Word(const Leaf &)> passed) {
+  NativeValue value{&layout};
   for (const Leaf &leaf : leavesOf(layout))
     value.words.push_back(leaf.isImplied() ? Word{leaf.type, leaf.constant.str()} : passed(leaf));
   return value;
 }
 
-Value ValueWriter::slice(const Value &value, uint32_t offset, const MemoryLayout &layout) {
+NativeValue ValueWriter::slice(const NativeValue &value, uint32_t offset, const MemoryLayout &layout) {
   if (!offset && value.layout == &layout)
     return value;
   SmallVector<Piece> pieces;
@@ -69,9 +69,9 @@ Value ValueWriter::slice(const Value &value, uint32_t offset, const MemoryLayout
   return assemble(layout, pieces);
 }
 
-Value ValueWriter::valueOf(const Word &word, const MemoryLayout &layout) { return assemble(layout, Piece(0, &word)); }
+NativeValue ValueWriter::valueOf(const Word &word, const MemoryLayout &layout) { return assemble(layout, Piece(0, &word)); }
 
-Word ValueWriter::wordOf(const Value &value, IRType type, uint32_t offset) {
+Word ValueWriter::wordOf(const NativeValue &value, IRType type, uint32_t offset) {
   SmallVector<Piece> pieces;
   addPieces(value, 0, pieces);
   return assemble(type, offset, pieces);
@@ -80,25 +80,25 @@ Word ValueWriter::wordOf(const Value &value, IRType type, uint32_t offset) {
 MemoryLayout::Field ValueWriter::fieldOf(const MemoryLayout &layout, uint32_t index) {
   if (index < layout.numParts())
     return layout.part(index);
-  leavesOf(layout);
+  require(layout);
   fail("a value lacks a part that is used");
   return {0, &layouts.unit};
 }
 
-Value ValueWriter::part(const Value &whole, uint32_t index) {
+NativeValue ValueWriter::part(const NativeValue &whole, uint32_t index) {
   auto [offset, layout] = fieldOf(*whole.layout, index);
   return slice(whole, offset, *layout);
 }
 
-Value ValueWriter::compose(const MemoryLayout &layout, ArrayRef<Value> parts) {
+NativeValue ValueWriter::compose(const MemoryLayout &layout, ArrayRef<NativeValue> parts) {
   SmallVector<Piece> pieces;
   for (auto [index, value] : llvm::enumerate(parts))
     addPieces(value, fieldOf(layout, index).offset, pieces);
   return assemble(layout, pieces);
 }
 
-Value ValueWriter::record(ArrayRef<Value> parts) {
-  return compose(layouts.recordOf(llvm::to_vector(llvm::map_range(parts, std::mem_fn(&Value::layout)))), parts);
+NativeValue ValueWriter::record(ArrayRef<NativeValue> parts) {
+  return compose(layouts.recordOf(llvm::to_vector(llvm::map_range(parts, std::mem_fn(&NativeValue::layout)))), parts);
 }
 
 /// None if the case's payload tells it, or nothing needs to.
@@ -108,7 +108,7 @@ static std::optional<Word> tagOfCase(const MemoryLayout &layout, uint32_t index)
   return Word::integer(IRType::integer(8 * layout.tag.size), int64_t(layout.tag.first + layout.tagsOfCases[index]));
 }
 
-Value ValueWriter::makeCase(const MemoryLayout &layout, uint32_t index, const Value *payload) {
+NativeValue ValueWriter::makeCase(const MemoryLayout &layout, uint32_t index, const NativeValue *payload) {
   SmallVector<Piece> pieces;
   if (fieldOf(layout, index).layout->size && payload)
     addPieces(*payload, 0, pieces);
@@ -118,7 +118,7 @@ Value ValueWriter::makeCase(const MemoryLayout &layout, uint32_t index, const Va
   return assemble(layout, pieces);
 }
 
-Word ValueWriter::isCase(const Value &value, uint32_t index) {
+Word ValueWriter::isCase(const NativeValue &value, uint32_t index) {
   const MemoryLayout::Tag &tag = value.layout->tag;
   fieldOf(*value.layout, index);
   if (!tag.size)
@@ -138,7 +138,7 @@ void ValueWriter::injectCase(const MemoryLayout &layout, uint32_t index, const A
     storeWord(*tag, {offset(address.pointer, layout.tag.offset), address.aliasClass}, 1);
 }
 
-Word ValueWriter::spill(const Value &value) {
+Word ValueWriter::spill(const NativeValue &value) {
   Word slot = stackSlot(*value.layout);
   store(value, slot);
   return slot;
@@ -149,18 +149,18 @@ static uint32_t alignmentOf(const MemoryLayout &layout, const Leaf &leaf) {
   return llvm::MinAlign(std::min(layout.alignment, MemoryLayouts::wordSize), leaf.offset);
 }
 
-Value ValueWriter::load(const MemoryLayout &layout, const Address &address) {
+NativeValue ValueWriter::load(const MemoryLayout &layout, const Address &address) {
   return fill(layout, [&](const Leaf &leaf) {
     return loadWord(leaf.type, {offset(address.pointer, leaf.offset), address.aliasClass}, alignmentOf(layout, leaf));
   });
 }
 
-void ValueWriter::store(const Value &value, const Address &address) {
+void ValueWriter::store(const NativeValue &value, const Address &address) {
   for (auto [leaf, word] : llvm::zip_equal(leavesOf(*value.layout), value.words))
     storeWord(word, {offset(address.pointer, leaf.offset), address.aliasClass}, alignmentOf(*value.layout, leaf));
 }
 
-void ValueWriter::visit(const Value &value, const Word &action) {
+void ValueWriter::visit(const NativeValue &value, const Word &action) {
   if (value.words.empty())
     return;
   for (auto [offset, layout] : value.layout->counted) {
@@ -182,7 +182,7 @@ void ValueWriter::visitAt(const MemoryLayout &whole, const Address &address, con
 }
 
 Word ValueWriter::allocateBox(const MemoryLayout &contents) {
-  leavesOf(contents);
+  require(contents);
   return callRuntime(RuntimeFunction::Allocate, {parent.descriptorOfBox(contents), Word::size(MemoryLayouts::headerSize + contents.size)});
 }
 
@@ -208,11 +208,11 @@ Word ValueWriter::directResultOf(const MemoryLayout &layout) {
   return {only.type, "", only.extension};
 }
 
-Values ValueWriter::receive(const NativeSignature &signature) {
+NativeValues ValueWriter::receive(const NativeSignature &signature) {
   ownResult = signature.result;
   if (isReturnedIndirectly(*ownResult))
     resultAddress = addParameter(pointerType);
-  Values arguments;
+  NativeValues arguments;
   for (const MemoryLayout *layout : signature.arguments)
     arguments.push_back(fill(*layout, [&](const Leaf &leaf) { return addParameter(leaf.type, leaf.extension); }));
   if (signature.hasContext || signature.error)
@@ -222,10 +222,10 @@ Values ValueWriter::receive(const NativeSignature &signature) {
   return arguments;
 }
 
-void ValueWriter::give(const Value &result) {
+void ValueWriter::give(const NativeValue &result) {
   if (errorAddress.type != voidType)
     store(record({part(result, 2), part(result, 1)}), errorAddress);
-  Value value = reshape(result, *ownResult);
+  NativeValue value = reshape(result, *ownResult);
   if (isReturnedIndirectly(*ownResult)) {
     store(value, resultAddress);
     return ret();
@@ -238,7 +238,7 @@ void ValueWriter::give(const Value &result) {
 
 void ValueWriter::define(StringRef linkage, const Twine &name) { finish(linkage, name, directResultOf(*ownResult)); }
 
-Value ValueWriter::call(const Word &entry, const NativeSignature &signature, ArrayRef<Value> arguments, const Word &context) {
+NativeValue ValueWriter::call(const Word &entry, const NativeSignature &signature, ArrayRef<NativeValue> arguments, const Word &context) {
   const MemoryLayout &result = *signature.result;
   if (arguments.size() != signature.arguments.size())
     fail("a function is called with other arguments than it takes");
@@ -246,7 +246,7 @@ Value ValueWriter::call(const Word &entry, const NativeSignature &signature, Arr
   if (isReturnedIndirectly(result))
     words.push_back(stackSlot(result));
   for (auto [layout, argument] : llvm::zip(signature.arguments, arguments)) {
-    Value value = reshape(argument, *layout);
+    NativeValue value = reshape(argument, *layout);
     for (auto [leaf, word] : llvm::zip_equal(leavesOf(*layout), value.words))
       if (isPassed(leaf))
         words.push_back({word.type, word.text, leaf.extension});
@@ -257,9 +257,9 @@ Value ValueWriter::call(const Word &entry, const NativeSignature &signature, Arr
   if (thrown)
     words.push_back(spill(zero(*thrown)));
   Word direct = call(directResultOf(result), entry, words);
-  Value value = isReturnedIndirectly(result) ? load(result, words[0]) : fill(result, [&](const Leaf &) { return direct; });
+  NativeValue value = isReturnedIndirectly(result) ? load(result, words[0]) : fill(result, [&](const Leaf &) { return direct; });
   if (!thrown)
     return value;
-  Value outcome = load(*thrown, words.back());
+  NativeValue outcome = load(*thrown, words.back());
   return record({value, part(outcome, 1), part(outcome, 0)});
 }

@@ -10,11 +10,11 @@ namespace witness::lower {
 class ModuleLowering;
 
 /// A word for each leaf of the layout.
-struct Value {
+struct NativeValue {
   const MemoryLayout *layout = nullptr;
   SmallVector<Word, 2> words;
 };
-using Values = SmallVector<Value, 4>;
+using NativeValues = SmallVector<NativeValue, 4>;
 
 /// What a function takes and gives. docs/lowering.md has the convention. The
 /// context and the error come last, so that a function may be called through a
@@ -35,33 +35,35 @@ public:
   /// Keeps the first reason.
   void fail(const Twine &reason);
   ArrayRef<Leaf> leavesOf(const MemoryLayout &layout);
+  /// Fails unless there can be values of the layout.
+  void require(const MemoryLayout &layout) { std::ignore = leavesOf(layout); }
 
-  Value zero(const MemoryLayout &layout) { return assemble(layout, {}); }
+  NativeValue zero(const MemoryLayout &layout) { return assemble(layout, {}); }
   /// These give other layouts to the same bytes. Those that are missing are 0.
-  Value slice(const Value &value, uint32_t offset, const MemoryLayout &layout);
-  Value reshape(const Value &value, const MemoryLayout &layout) { return slice(value, 0, layout); }
-  Value valueOf(const Word &word, const MemoryLayout &layout);
-  Word wordOf(const Value &value, IRType type, uint32_t offset = 0);
+  NativeValue slice(const NativeValue &value, uint32_t offset, const MemoryLayout &layout);
+  NativeValue reshape(const NativeValue &value, const MemoryLayout &layout) { return slice(value, 0, layout); }
+  NativeValue valueOf(const Word &word, const MemoryLayout &layout);
+  Word wordOf(const NativeValue &value, IRType type, uint32_t offset = 0);
 
   /// A field, or the payload of a case.
   MemoryLayout::Field fieldOf(const MemoryLayout &layout, uint32_t index);
-  Value part(const Value &whole, uint32_t index);
-  Value compose(const MemoryLayout &layout, ArrayRef<Value> parts);
-  Value record(ArrayRef<Value> parts);
-  Value makeCase(const MemoryLayout &layout, uint32_t index, const Value *payload);
-  Word isCase(const Value &value, uint32_t index);
+  NativeValue part(const NativeValue &whole, uint32_t index);
+  NativeValue compose(const MemoryLayout &layout, ArrayRef<NativeValue> parts);
+  NativeValue record(ArrayRef<NativeValue> parts);
+  NativeValue makeCase(const MemoryLayout &layout, uint32_t index, const NativeValue *payload);
+  Word isCase(const NativeValue &value, uint32_t index);
   void injectCase(const MemoryLayout &layout, uint32_t index, const Address &address);
 
   Word stackSlot(const MemoryLayout &layout) { return FunctionWriter::stackSlot(layout.size, layout.alignment); }
-  Word spill(const Value &value);
-  Value load(const MemoryLayout &layout, const Address &address);
-  void store(const Value &value, const Address &address);
+  Word spill(const NativeValue &value);
+  NativeValue load(const MemoryLayout &layout, const Address &address);
+  void store(const NativeValue &value, const Address &address);
 
   /// Calls the function `action` with each reference in the value.
-  void visit(const Value &value, const Word &action);
+  void visit(const NativeValue &value, const Word &action);
   void visitAt(const MemoryLayout &layout, const Address &address, const Word &action);
-  void retain(const Value &value) { visit(value, module.runtime(RuntimeFunction::Retain)); }
-  void release(const Value &value) { visit(value, module.runtime(RuntimeFunction::Release)); }
+  void retain(const NativeValue &value) { visit(value, module.runtime(RuntimeFunction::Retain)); }
+  void release(const NativeValue &value) { visit(value, module.runtime(RuntimeFunction::Release)); }
 
   /// An object with room for the contents, which it destroys.
   Word allocateBox(const MemoryLayout &contents);
@@ -73,10 +75,10 @@ public:
   Word elementsOf(const Word &array);
 
   /// Adds the parameters of the function that is being written.
-  Values receive(const NativeSignature &signature);
-  void give(const Value &result);
+  NativeValues receive(const NativeSignature &signature);
+  void give(const NativeValue &result);
   void define(StringRef linkage, const Twine &name);
-  Value call(const Word &entry, const NativeSignature &signature, ArrayRef<Value> arguments, const Word &context = Word::zero(pointerType));
+  NativeValue call(const Word &entry, const NativeSignature &signature, ArrayRef<NativeValue> arguments, const Word &context = Word::zero(pointerType));
   using FunctionWriter::call;
 
   ModuleLowering &parent;
@@ -89,13 +91,13 @@ private:
   /// A word at an offset, which may lie outside of the value that is made.
   using Piece = std::pair<int64_t, const Word *>;
 
-  void addPieces(const Value &value, int64_t offset, SmallVectorImpl<Piece> &pieces);
+  void addPieces(const NativeValue &value, int64_t offset, SmallVectorImpl<Piece> &pieces);
   Word assemble(IRType type, int64_t offset, ArrayRef<Piece> pieces);
-  Value assemble(const MemoryLayout &layout, ArrayRef<Piece> pieces);
+  NativeValue assemble(const MemoryLayout &layout, ArrayRef<Piece> pieces);
   /// The type of the one word that is returned, or void.
   Word directResultOf(const MemoryLayout &layout);
   bool isReturnedIndirectly(const MemoryLayout &layout);
-  Value fill(const MemoryLayout &layout, function_ref<Word(const Leaf &)> passed);
+  NativeValue fill(const MemoryLayout &layout, function_ref<Word(const Leaf &)> passed);
 
   const MemoryLayout *ownResult = nullptr;
   Word resultAddress, errorAddress;

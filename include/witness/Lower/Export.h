@@ -35,7 +35,9 @@ struct ExportOptions {
 };
 
 struct ExportedCode {
-  /// It calls the runtime. Its symbols hold a hash of the code and its sources.
+  /// Of all symbols. It holds a hash of the code and of its sources.
+  std::string prefix;
+  /// It calls the runtime.
   std::string llvm;
   std::string swift, header;
 };

@@ -27,6 +27,8 @@ std::optional<NativeValue> FunctionLowering::lowerArithmetic(const Node *node) {
   for (const Node *operand : node->operands)
     operands.push_back(wordOf(get(operand), type));
   SmallVector<Word, 2> results = emitBuiltin(*this, *builtin, operands);
+  if (results.empty())
+    return std::nullopt;
   if (results.size() == 1)
     return as(node, results[0]);
   return record({valueOf(results[0], *fieldOf(layoutOf(node), 0).layout), valueOf(results[1], layouts.flag)});
@@ -143,14 +145,11 @@ NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
     return none();
   case Ptrtoint:
   case Inttoptr:
-  case Freeze:
   case AssumeAlignment:
   case COWBufferForReading:
   case AddressOfBorrowOpaque:
   case UnprotectedAddressOfBorrowOpaque:
     return get(operands[0]);
-  case StringObjectOr:
-    return as(node, binary("or", size(operands[0]), size(operands[1])));
 
   case Sizeof:
   case Strideof:

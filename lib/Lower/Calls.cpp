@@ -104,7 +104,7 @@ bool ModuleLowering::extend(Dispatcher &dispatcher) {
   place = dispatcher.place;
   for (; dispatcher.numSeen < dynamicTypes.size(); ++dispatcher.numSeen) {
     auto [type, descriptor] = dynamicTypes[dispatcher.numSeen];
-    if (bound && specializer.conforms(type, bound) != Verdict::Yes)
+    if (types.isExistential(type) || (bound && specializer.conforms(type, bound) != Verdict::Yes))
       continue;
     FunctionName name = dispatcher.callee;
     name.self = isOpened ? closeOpened(context, name.self, receiver, type) : type;

@@ -1,7 +1,8 @@
 // Calls of named functions, also of those that have no SIL.
 
 #include "ModuleLowering.h"
-#include "witness/Runtime/Runtime.h"
+#include "witness/Mangle/Demangler.h"
+#include "witness/Mangle/Queries.h"
 
 using namespace witness;
 using namespace witness::lower;
@@ -68,6 +69,15 @@ std::optional<NativeValue> ModuleLowering::callBuiltIn(ValueWriter &caller, Stri
   }
 }
 
+/// The library's functions for the rounding rules of later releases, and for forms
+/// of string that lowered code does not make.
+static bool isNeverReached(StringRef symbol) {
+  Demangler demangler;
+  const mangle::Node *root = demangler.parse(symbol);
+  const mangle::Node *owner = root && mangle::getModuleName(*root) == "Swift" ? mangle::getContext(*root) : nullptr;
+  return owner && (mangle::getBaseName(*root) == "_roundSlowPath" || llvm::is_contained({"_StringGuts", "_StringObject"}, mangle::getBaseName(*owner)));
+}
+
 NativeValue ModuleLowering::call(ValueWriter &caller, const opt::Routine &routine, const Call &type, ArrayRef<NativeValue> arguments) {
   const Implementation &callee = routine.implementation;
   const Provided<Function> &function = callee.function;
@@ -82,6 +92,10 @@ NativeValue ModuleLowering::call(ValueWriter &caller, const opt::Routine &routin
     result = callBuiltIn(caller, name, callee.arguments, *wanted.result, arguments);
     if (auto supplied = result ? std::nullopt : program.findFunction(context.getName(name), function.module); supplied && supplied->item.body)
       return call(caller, optimizer.routineOf({*supplied, callee.arguments}), type, arguments);
+  }
+  if (!result && isNeverReached(context[function->name])) {
+    caller.trapIf(Word::integer(flagType, 1), "it calls " + quoteSymbol(context[function->name]));
+    result = caller.zero(*wanted.result);
   }
   if (!result) {
     if (Location obstacle = routine.obstacleOrigin.location())

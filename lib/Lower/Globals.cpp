@@ -1,6 +1,7 @@
 // Lowered code has its own copy of each global, so it takes only constants.
 
 #include "ModuleLowering.h"
+#include "witness/Runtime/Runtime.h"
 #include "witness/Support/Status.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -21,7 +22,9 @@ std::optional<Word> ModuleLowering::findRuntimeGlobal(ValueWriter &user, StringR
   TypeId type = className.empty() ? TypeId() : types.named(className);
   uint32_t size = (type ? layouts.objectOf(type).size : 0) + tailSize;
   Word address = Word::pointer(globalName("global " + name)), token = Word::pointer(globalName("token " + name)),
-       descriptor = type ? descriptorOf(user, type) : Word::zero(pointerType);
+       descriptor = Word::zero(pointerType);
+  if (type)
+    descriptor.text = ("getelementptr (i8, " + descriptorOf(user, type).typed() + ", i64 " + Twine(WitnessRtIsOwn) + ")").str();
   writer.declare(address.text, address.text + " = internal global { ptr, [" + Twine(size) + " x i8] } { " + descriptor.typed() + ", [" + Twine(size) +
                                    " x i8] zeroinitializer }, align 16");
   if (std::optional<Provided<Function>> initializer = program.findFunction(context.getName(("witness_initialize" + name).str()), nullptr)) {

@@ -186,7 +186,8 @@ public:
   Block *current;
 };
 
-/// The builtin may be on vectors. It gives a value, and perhaps a flag.
+/// The builtin may be on vectors. It gives a value and perhaps a flag, or nothing
+/// if it is not supported.
 SmallVector<Word, 2> emitBuiltin(FunctionWriter &writer, TypedBuiltin builtin, ArrayRef<Word> operands);
 
 } // namespace witness::lower

@@ -208,9 +208,13 @@ std::optional<NativeValue> FunctionLowering::lowerExistential(const Node *node, 
 /// Whether one metatype can be cast to another, where their types tell.
 static std::optional<bool> castMetatype(opt::Types &types, TypeId from, TypeId to) {
   TypeId instance = instanceTypeOf(types.context, from), goal = instanceTypeOf(types.context, to);
-  if (!instance || !goal || types.isExistential(instance) || openedTypeIn(types.context, instance))
+  for (; types.context[from].is(TypeKind::Modified); from = types.context[from][0])
+    if (types.context[from].is(Modifier::Any))
+      return std::nullopt;
+  if (!instance || !goal || openedTypeIn(types.context, instance))
     return std::nullopt;
-  bool isBound = types.isExistential(goal) || types.specializer.isClass(goal) || types.context[goal].isNamed(names::anyObject);
+  // An existential type conforms to nothing.
+  bool isBound = !types.isExistential(instance) && (types.isExistential(goal) || types.specializer.isClass(goal) || types.context[goal].isNamed(names::anyObject));
   Verdict verdict = instance == goal ? Verdict::Yes : isBound ? types.specializer.conforms(instance, goal) : Verdict::No;
   if (verdict == Verdict::Unknown || (verdict == Verdict::No && types.specializer.isClass(instance)))
     return std::nullopt;
@@ -224,21 +228,28 @@ NativeValue FunctionLowering::lowerCast(const Node *node, const PhraseView &phra
   bool isAddress = types.rules.isAddress(first->type), isChecked = node->is(Opcode::CheckedCastBr) || node->is(Opcode::CheckedCastAddrBr);
   TypeId from = types.rules.objectTypeOf(first->type),
          to = isAddress ? types.pointeeOf((*node)[1]->type) : isChecked ? types.rules.elementOf(node->type, 0) : node->type;
-  auto isRigid = [&](TypeId type) {
-    return (types.partsOf(type) || types.enumOf(type)) && !context[type].is(TypeKind::Tuple) &&
-           !(parent.specializer.isFromLibrary(type) && context[type].numChildren) && type != types.named("AnyHashable");
+  // Whether a value of the type can be cast to `other` only if they are the same.
+  auto isRigid = [&](TypeId type, TypeId other) {
+    TypeNode written = context[type];
+    StringRef name = written.is(TypeKind::Named) ? context[written.name()] : "";
+    return (types.partsOf(type) || types.enumOf(type)) && !written.is(TypeKind::Tuple) && name != "Optional" && name != "AnyHashable" &&
+           !(llvm::is_contained({"Array", "Dictionary", "Set"}, name) && (context[other].isNamed(written.name()) || types.isExistential(other)));
   };
   NativeValue source = isAddress ? load(layouts.of(from), address(first)) : get(first), result = source;
   Word succeeds = Word::integer(flagType, from == to);
-  bool isBoxed = isAddress && types.isExistential(from) && isRigid(to);
-  if (parent.specializer.isClass(from) && parent.specializer.isClass(to)) {
-    Word actual = dynamicTypeOf(wordOf(source, pointerType)), wanted = parent.descriptorOf(*this, to);
+  bool isBoxed = isAddress && types.isExistential(from) && isRigid(to, from);
+  bool isObject = parent.specializer.isClass(from) || context[from].isNamed(names::anyObject) || (!isAddress && types.isExistential(from));
+  if (isObject && parent.specializer.isClass(to)) {
+    // The only objects of the caller's are arrays.
+    Word object = wordOf(source, pointerType), flags = binary("and", loadWord(sizeType, object), Word::size(WitnessRtIsOwn));
+    Word isOwn = compare("icmp ne", flags, Word::size(0)), own = dynamicTypeOf(object), wanted = parent.descriptorOf(*this, to);
+    Word actual = select(isOwn, own, parent.descriptorOf(*this, types.named("__ContiguousArrayStorageBase")));
     succeeds = phrase.has(Flag::Exact) ? compare("icmp eq", actual, wanted) : resize(callRuntime(RuntimeFunction::IsSubclass, {actual, wanted}), flagType);
   } else if (std::optional<bool> known = castMetatype(types, from, to)) {
     succeeds = Word::integer(flagType, *known);
   } else if (isBoxed) {
     succeeds = compare("icmp eq", dynamicTypeOf(wordOf(source, pointerType)), parent.descriptorOfExistential(to));
-  } else if (from != to && !(isRigid(from) && isRigid(to))) {
+  } else if (from != to && !(isRigid(from, to) && isRigid(to, from))) {
     fail("the cast from '" + spell(context, from) + "' to '" + spell(context, to) + "' is not supported");
   }
   if (!isChecked)

@@ -65,7 +65,38 @@ static Word emitBinary(FunctionWriter &writer, TypedBuiltin call, const Word &x,
   return writer.select(writer.compare("icmp ule", y, last), result, shiftedOut);
 }
 
+static SmallVector<Word, 2> emitOverflowing(FunctionWriter &writer, const Twine &intrinsic, const Word &x, const Word &y) {
+  Word pair = writer.callExternal({IRType::Kind::Overflowing, x.type.bits}, intrinsic, {x, y});
+  return {writer.emit(x.type, "extractvalue " + pair.typed() + ", 0"), writer.emit(flagType, "extractvalue " + pair.typed() + ", 1")};
+}
+
+/// One whose form is Other.
+static SmallVector<Word, 2> emitOther(FunctionWriter &writer, Builtin builtin, ArrayRef<Word> operands) {
+  const BuiltinInfo &info = infoOf(builtin);
+  const Word &x = operands[0];
+  if (builtin == Builtin::StringObjectOr)
+    return {writer.binary("or", x, operands[1])};
+  if (builtin == Builtin::Freeze)
+    return {x};
+  if (builtin == Builtin::IsNegative)
+    return {writer.compare("icmp slt", x, Word::zero(x.type))};
+  if (builtin == Builtin::SToUCheckedConversion || builtin == Builtin::UToSCheckedConversion)
+    return {x, writer.compare("icmp slt", x, Word::zero(x.type))};
+
+  // The rest are intrinsics, of which those on one type are known.
+  std::string name = info.name.str();
+  if (!name.starts_with("int_") || info.operands.find_first_not_of("A ") != StringRef::npos)
+    return {};
+  std::ranges::replace(name, '_', '.');
+  name = "llvm" + name.substr(3) + x.type.overload();
+  if (info.results == "A")
+    return {writer.callExternal(x.type, name, operands)};
+  return x.type.lanes ? SmallVector<Word, 2>() : emitOverflowing(writer, name, x, operands[1]);
+}
+
 SmallVector<Word, 2> lower::emitBuiltin(FunctionWriter &writer, TypedBuiltin builtin, ArrayRef<Word> operands) {
+  if (infoOf(builtin.builtin).form == BuiltinForm::Other)
+    return emitOther(writer, builtin.builtin, operands);
   const Word &x = operands[0];
   std::string name = llvmNameOf(builtin.builtin);
   std::string intrinsic = "llvm." + name + x.type.overload();
@@ -82,10 +113,8 @@ SmallVector<Word, 2> lower::emitBuiltin(FunctionWriter &writer, TypedBuiltin bui
     if (builtin.builtin == Builtin::Ctlz || builtin.builtin == Builtin::Cttz)
       return {writer.callExternal(x.type, intrinsic, {x, Word::zero(flagType)})};
     return {writer.callExternal(x.type, intrinsic, operands)};
-  case BuiltinForm::Overflow: {
-    Word pair = writer.callExternal({IRType::Kind::Overflowing, x.type.bits}, intrinsic, operands.take_front(2));
-    return {writer.emit(x.type, "extractvalue " + pair.typed() + ", 0"), writer.emit(flagType, "extractvalue " + pair.typed() + ", 1")};
-  }
+  case BuiltinForm::Overflow:
+    return emitOverflowing(writer, intrinsic, x, operands[1]);
   case BuiltinForm::Checked:
     return emitChecked(writer, builtin, x);
   case BuiltinForm::Hint:
@@ -93,5 +122,5 @@ SmallVector<Word, 2> lower::emitBuiltin(FunctionWriter &writer, TypedBuiltin bui
   case BuiltinForm::Other:
     break;
   }
-  llvm_unreachable("a TypedBuiltin computes on scalars");
+  llvm_unreachable("every form is handled");
 }

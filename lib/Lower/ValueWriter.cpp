@@ -187,7 +187,7 @@ Word ValueWriter::allocateBox(const MemoryLayout &contents) {
 }
 
 Word ValueWriter::dynamicTypeOf(const Word &object) {
-  return callExternal(pointerType, "llvm.ptrmask.p0.i64", {loadWord(pointerType, object), Word::size(~int64_t(WitnessRtIsCounted))});
+  return callExternal(pointerType, "llvm.ptrmask.p0.i64", {loadWord(pointerType, object), Word::size(~int64_t(WitnessRtFlags))});
 }
 
 Word ValueWriter::sizeOfObjects(const Word &descriptor) { return loadWord(sizeType, offset(descriptor, offsetof(WitnessRtType, size))); }

@@ -114,7 +114,7 @@ COLD static void *allocateFresh(unsigned sizeClass) {
 }
 
 // These two stay calls: LLVM must not see that a block is used again.
-OUT_OF_LINE __attribute__((malloc, returns_nonnull)) static void *allocateBlock(unsigned sizeClass) {
+OUT_OF_LINE __attribute__((__malloc__, returns_nonnull)) static void *allocateBlock(unsigned sizeClass) {
   Pool *own = pool;
   FreeBlock *block = own->blocks[sizeClass];
   if (UNLIKELY(!block))
@@ -153,15 +153,15 @@ static bool isCounted(const Header *object) {
   return (intptr_t)object >= LeastValidPointer && (uintptr_t)object->type & WitnessRtIsCounted;
 }
 
-/// The object must be counted.
+/// The object must be our own.
 static const WitnessRtType *typeOf(const Header *object) {
-  return (const WitnessRtType *)(object->type - WitnessRtIsCounted);
+  return (const WitnessRtType *)(object->type - ((uintptr_t)object->type & WitnessRtFlags));
 }
 
 void *witness_rt_allocate(const WitnessRtType *type, size_t size) {
   unsigned sizeClass = sizeClassOf(size);
   Header *object = allocateBlock(sizeClass);
-  object->type = (const char *)type + WitnessRtIsCounted;
+  object->type = (const char *)type + WitnessRtFlags;
   object->counts = sizeClass;
   return object;
 }
@@ -216,7 +216,7 @@ size_t witness_rt_is_subclass(const WitnessRtType *type, const WitnessRtType *su
 void *witness_rt_box_unique(void *box) {
   if (witness_rt_is_unique(box))
     return box;
-  const WitnessRtType *type = isCounted(box) ? typeOf(box) : (const WitnessRtType *)((Header *)box)->type;
+  const WitnessRtType *type = typeOf(box);
   Header *copy = witness_rt_allocate(type, type->size);
   memcpy(copy + 1, (Header *)box + 1, type->size - sizeof(Header));
   if (type->visit)

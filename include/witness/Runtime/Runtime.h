@@ -15,9 +15,11 @@ enum {
   /// The offset of an object's contents, which for an array start with its count.
   WitnessRtHeaderSize = 16,
   WitnessRtElementsOffset = 32,
-  /// An object starts with the address of its type, plus this if it is counted.
-  /// Swift's own objects lack the bit, so they are only ever read.
+  /// An object starts with the address of its type, plus these flags. The arrays
+  /// of Swift and C have neither, and are only ever read.
   WitnessRtIsCounted = 1,
+  WitnessRtIsOwn = 2,
+  WitnessRtFlags = WitnessRtIsCounted | WitnessRtIsOwn,
 };
 
 typedef void (*WitnessRtAction)(void *object);

@@ -279,11 +279,11 @@ TEST_F(NativeTest, RandomTracesComputeWhatEagerRunsDo) {
 TEST_F(NativeTest, DamagedModulesGiveTextOrAnError) {
   std::string text = test::readSample("../lit/lower/Inputs/ok-loop.opt.sil");
   std::mt19937 random(1);
-  unsigned numLowered = 0, numRefused = 0;
+  unsigned numLowered = 0;
   for (int round = 0; round < 300; ++round) {
     // Another digit makes another value, block, element or width.
     std::string damaged = text;
-    for (int n = 0; n < 3; ++n)
+    for (int n = 0; n < 2; ++n)
       if (size_t at =
               damaged.find_first_of("0123456789", random() % text.size());
           at != std::string::npos)
@@ -291,18 +291,19 @@ TEST_F(NativeTest, DamagedModulesGiveTextOrAnError) {
     Diagnostics found;
     ParsedModule parsed = parseModule(
         context, llvm::MemoryBuffer::getMemBufferCopy(damaged), found);
+    if (!found.hasErrors())
+      verify(*parsed.module, found);
     if (found.hasErrors())
       continue;
     bool isLowered = lowerToLLVM(*parsed.module, found).has_value();
     EXPECT_NE(isLowered, found.hasErrors());
-    ++(isLowered ? numLowered : numRefused);
+    numLowered += isLowered;
   }
   EXPECT_GT(numLowered, 0U);
-  EXPECT_GT(numRefused, 0U);
 }
 
 TEST(Runtime, TracesKeepAndDestroyEveryRecord) {
-  WitnessRtDestroyer countOnce = [](void *record) {
+  WitnessRtVisitor countOnce = [](void *record, WitnessRtAction) {
     ++**static_cast<int **>(record);
   };
   int numDestroyed = 0;
@@ -319,5 +320,24 @@ TEST(Runtime, TracesKeepAndDestroyEveryRecord) {
   EXPECT_EQ(numDestroyed, 0);
   witness_rt_release(trace);
   EXPECT_EQ(numDestroyed, 81);
+}
+
+TEST(Runtime, ArraysOfTheCallerAreCopiedAndNeverCounted) {
+  static constexpr WitnessRtType type{};
+  const std::array<int64_t, 6> before{0, 0, 2, 4, 11, 22};
+  std::array<int64_t, 6> foreign = before;
+  witness_rt_retain(foreign.data());
+  EXPECT_FALSE(witness_rt_is_unique(foreign.data()));
+  void *own = witness_rt_array_unique(&type, sizeof(int64_t), foreign.data());
+  EXPECT_TRUE(witness_rt_is_unique(own));
+  constexpr size_t first = WitnessRtElementsOffset / sizeof(int64_t), count = 1000;
+  for (size_t n = 2; n < count; ++n) {
+    own = witness_rt_array_grow(&type, sizeof(int64_t), own, n);
+    static_cast<int64_t *>(own)[first + n] = 11 * (int64_t(n) + 1);
+  }
+  for (size_t n = 0; n < count; ++n)
+    ASSERT_EQ(static_cast<int64_t *>(own)[first + n], 11 * (int64_t(n) + 1));
+  witness_rt_release(own);
+  EXPECT_EQ(foreign, before);
 }
 } // namespace

@@ -41,7 +41,7 @@ def main(scratch: str, source: str, function: str, *points: str) -> None:
     ir, library = compile_module(Path(scratch), source)
     own = output("witness-opt", source, "--emit=llvm", f"--extract={function}")
     table, vjp = re.findall(r'@"(.*)" = constant .* ptr (@".*") }', own)[0]
-    parameters = re.findall(re.escape(vjp) + r"\(ptr %result, (.*)\) nounwind", ir)[0]
+    parameters = re.findall(re.escape(vjp) + r"\(ptr %v0, (.*)\) nounwind", ir)[0]
     types = [TYPES[parameter.split()[0]] for parameter in parameters.split(", ")]
     real, pointer = types[0], ctypes.c_void_p
     native = ctypes.CFUNCTYPE(None, pointer, *types)((pointer * 2).in_dll(library, table)[1])

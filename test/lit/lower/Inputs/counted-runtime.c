@@ -14,6 +14,7 @@ static void countedFree(void *memory) {
   free(memory);
 }
 
+#define WITNESS_RT_PLAIN_MALLOC
 #define malloc countedMalloc
 #define free countedFree
 #include "../../../../lib/Runtime/Runtime.c"

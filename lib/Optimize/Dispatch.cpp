@@ -112,7 +112,8 @@ Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
   Node *method = stripConversions(call[0]), *self = (*method)[0];
   TypeId instance = instanceTypeOf(context, self->type), declared = instance ? instance : types.rules.objectTypeOf(self->type);
   const Aggregate *aggregate = types.classOf(declared);
-  if (!aggregate || !aggregate->nominal->declaration)
+  // The library's own subclasses are not looked for.
+  if (!aggregate || !aggregate->nominal->declaration || specializer.isFromLibrary(declared))
     return nullptr;
   SmallVector<TypeId> candidates = candidatesFor(declared);
   if (!llvm::is_contained(candidates, declared))
@@ -142,7 +143,9 @@ Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
         PhraseView phrase = context.view(entry.phrase);
         return phrase.member() == method->function->name && phrase.symbol() != targets[declared].function->name;
       });
-  if (!numTables && !context[aggregate->nominal->declaration->text].contains("open "))
+  // An override with a narrower result has the entry of another name.
+  bool isOverridden = numTables || llvm::any_of(candidates, [&](TypeId type) { return targets[type].function->name != targets[declared].function->name; });
+  if (!isOverridden && !context[aggregate->nominal->declaration->text].contains("open "))
     return callAs(declared);
   return call.call->isCoroutine || candidates.size() > maxCandidates ? nullptr : chooseByType(builder, call, self, candidates, callAs);
 }

@@ -2,6 +2,7 @@
 // block arguments become slots, and every choice becomes a two-way branch.
 
 #include "Import.h"
+#include "witness/Eval/Conversions.h"
 
 using namespace witness;
 using namespace witness::opt;
@@ -30,6 +31,7 @@ private:
   Node *importPart(const Op &op, Node *whole, uint32_t index, TypeId type);
   Node *importMemory(const Op &op);
   Node *importApplication(const Op &op);
+  bool convertInteger(const Node &call);
   Node *importOther(const Op &op);
   Node *keep(const Op &op, TypeId type, uint16_t flags = 0);
   void importTerminator(const Op &op);
@@ -153,6 +155,36 @@ Node *Importer::importMemory(const Op &op) {
   }
 }
 
+/// Builds in the initializers of integers that SIL does not tell apart. They agree
+/// on a number that fits.
+bool Importer::convertInteger(const Node &call) {
+  const FunctionName *name = call[0]->is(NodeKind::Function) ? call[0]->function : nullptr;
+  ArrayRef<TypeId> both = types.argumentsIn(call.substitutions);
+  auto isInteger = [&](TypeId type) {
+    std::optional<ArrayRef<TypeId>> parts = types.partsOf(type);
+    return types.specializer.isFromLibrary(type) && parts && parts->size() == 1 && types.laneOf(parts->front());
+  };
+  if (!name || name->kind != FunctionName::Kind::Requirement || context[name->name] != "BinaryInteger.init!allocator" ||
+      both.size() != 2 || call.operands.size() != 4 || !llvm::all_of(both, isInteger) || types.isFloat(types.partsOf(both[1])->front()) ||
+      types.specializer.resolve(*name, both).ok())
+    return false;
+  auto isSigned = [&](TypeId type) { return !context[context[type].name()].starts_with("U"); };
+  auto resize = [&](Node *number, TypeId type, bool isSigned) {
+    return convert(types.laneOf(type)->width < types.laneOf(number->type)->width ? Builtin::TruncOrBitCast
+                   : isSigned ? Builtin::SExtOrBitCast : Builtin::ZExtOrBitCast, number, type);
+  };
+  Node *number = part(load(call[2]), 0), *result = resize(number, types.partsOf(both[0])->front(), isSigned(both[1]));
+  StringRef caller = context[instance.name()];
+  if (bool isUnknown = !routine.isLibrary || eval::clamps(caller); isUnknown || !eval::truncates(caller)) {
+    StringRef message = isUnknown ? "cannot tell how generic code converts an integer that does not fit" : "Not enough bits to represent the passed value";
+    trapIf(compute(Builtin::CmpNE, {resize(result, number->type, isSigned(both[0])), number}), message);
+    if (Node *signedOne = isSigned(both[0]) ? result : number; isSigned(both[0]) != isSigned(both[1]))
+      trapIf(compute(Builtin::CmpSLT, {signedOne, graph.constant(signedOne->type, 0)}), message);
+  }
+  store(compose(both[0], result), call[1]);
+  return true;
+}
+
 Node *Importer::importApplication(const Op &op) {
   PhraseView phrase = body.phraseOf(op);
   Node node{op.is(OpKind::PartialApply) ? NodeKind::Closure : NodeKind::Call, typeOf(op), operandsOf(op)};
@@ -162,6 +194,8 @@ Node *Importer::importApplication(const Op &op) {
   if (!node.call || node.call->isAsync || node.operands.empty() || node.operands.size() > node.call->arguments.size() + 1 ||
       (node.is(NodeKind::Closure) ? !node.type : node.operands.size() <= node.call->arguments.size()))
     return refuse(op);
+  if (node.is(NodeKind::Call) && convertInteger(node))
+    return tuple({});
   node.operands[0] = reinterpret(node[0], calleeType);
   if (node.is(NodeKind::Call))
     node.type = types.resultOf(*node.call);

@@ -1,6 +1,7 @@
 // The builtins that compute on numbers and on vectors of them.
 
 #include "Translator.h"
+#include "witness/Eval/Conversions.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
 #include "llvm/ADT/StringSet.h"
@@ -329,7 +330,7 @@ bool Translator::translateArithmetic(const Op &op, ArrayRef<Datum> operands) {
   return builtin.has_value();
 }
 
-static bool truncates(StringRef function) {
+bool eval::truncates(StringRef function) {
   static const llvm::StringSet<> symbols{
 #define TRUNCATES(symbol) symbol,
 #include "../Library/Conversions.def"
@@ -337,7 +338,7 @@ static bool truncates(StringRef function) {
   return symbols.contains(function);
 }
 
-static bool clamps(StringRef function) {
+bool eval::clamps(StringRef function) {
   Demangler demangler;
   const mangle::Node *root = demangler.parse(function);
   return root &&

@@ -16,31 +16,49 @@ namespace {
 class CompileCommand : public Command {
 public:
   explicit CompileCommand(cl::OptionCategory &category)
-      : Command(category, "compile", "Compile derivatives to native code that Swift and C can call") {}
+      : Command(
+            category, "compile",
+            "Compile derivatives to native code that Swift and C can call") {}
 
   ExitStatus run() override;
 
 private:
-  std::string pathOf(StringRef name) const { return (stdfs::path(folder.getValue()) / name.str()).string(); }
-  std::vector<ExportedSource> findSources(Session &session, const Module &module) const;
+  std::string pathOf(StringRef name) const {
+    return (stdfs::path(folder.getValue()) / name.str()).string();
+  }
+  std::vector<ExportedSource> findSources(Session &session,
+                                          const Module &module) const;
   absl::Status write(Session &session, const ExportedCode &code) const;
   ExitStatus compare(Session &session, const ExportedCode &code) const;
 
-  cl::list<std::string> inputs{cl::Positional, cl::desc("INPUT..."), cl::OneOrMore, cl::sub(subcommand), cl::cat(category)};
+  cl::list<std::string> inputs{cl::Positional, cl::desc("INPUT..."),
+                               cl::OneOrMore, cl::sub(subcommand),
+                               cl::cat(category)};
   InputFlags inputFlags{*this};
-  cl::opt<std::string> folder{"o", cl::desc("Write Derivatives.o, Derivatives.h and Derivatives.swift to this folder"),
-                              cl::value_desc("folder"), cl::Required, cl::sub(subcommand), cl::cat(category)};
-  cl::list<std::string> clangFlags{"Xcc", cl::desc("Pass this flag on to clang, such as -march=native"), cl::value_desc("flag"),
-                                   cl::sub(subcommand), cl::cat(category)};
-  cl::opt<bool> checks{"check", cl::desc("Write nothing, and fail if the folder's files are stale"), cl::sub(subcommand), cl::cat(category)};
-  cl::opt<bool> keepsIR{"save-llvm", cl::desc("Also write Derivatives.ll"), cl::sub(subcommand), cl::cat(category)};
+  cl::opt<std::string> folder{"o",
+                              cl::desc("Write Derivatives.o, Derivatives.h and "
+                                       "Derivatives.swift to this folder"),
+                              cl::value_desc("folder"),
+                              cl::Required,
+                              cl::sub(subcommand),
+                              cl::cat(category)};
+  cl::list<std::string> clangFlags{
+      "Xcc", cl::desc("Pass this flag on to clang, such as -march=native"),
+      cl::value_desc("flag"), cl::sub(subcommand), cl::cat(category)};
+  cl::opt<bool> checks{
+      "check",
+      cl::desc("Write nothing, and fail if the folder's files are stale"),
+      cl::sub(subcommand), cl::cat(category)};
+  cl::opt<bool> keepsIR{"save-llvm", cl::desc("Also write Derivatives.ll"),
+                        cl::sub(subcommand), cl::cat(category)};
 };
 } // namespace
 
 static constexpr StringRef swiftName = "Derivatives.swift";
 
 /// The Swift files that the user named, and those that debug scopes do.
-std::vector<ExportedSource> CompileCommand::findSources(Session &session, const Module &module) const {
+std::vector<ExportedSource>
+CompileCommand::findSources(Session &session, const Module &module) const {
   Context &context = session.context;
   std::set<std::string> files(inputs.begin(), inputs.end());
   SmallVector<const Module *> modules{&module};
@@ -48,29 +66,45 @@ std::vector<ExportedSource> CompileCommand::findSources(Session &session, const 
     modules.push_back(&library->module());
   for (const Module *each : modules)
     for (const Table &table : each->tables())
-      if (NameId file = table.kind == TableKind::Scope ? context.view(table.header).string() : NameId())
+      if (NameId file = table.kind == TableKind::Scope
+                            ? context.view(table.header).string()
+                            : NameId())
         files.insert(unescapeString(context[file]));
 
   std::error_code error;
-  stdfs::path base = stdfs::weakly_canonical(stdfs::absolute(folder.getValue(), error), error);
+  stdfs::path base =
+      stdfs::weakly_canonical(stdfs::absolute(folder.getValue(), error), error);
   std::map<std::string, ExportedSource> sources;
   for (const std::string &file : files) {
-    auto buffer = isSwiftFile(file) ? llvm::MemoryBuffer::getFile(file) : std::make_error_code(std::errc::invalid_argument);
-    if (!buffer || (*buffer)->getBuffer().contains(("#if !" + exportingCondition + "\nimport _Differentiation").str()))
+    auto buffer = isSwiftFile(file)
+                      ? llvm::MemoryBuffer::getFile(file)
+                      : std::make_error_code(std::errc::invalid_argument);
+    if (!buffer ||
+        (*buffer)->getBuffer().contains(
+            ("#if !" + exportingCondition + "\nimport _Differentiation").str()))
       continue;
     stdfs::path path = stdfs::canonical(file, error);
-    sources[path.string()] = {path.lexically_relative(base).string(), path.string(), (*buffer)->getBuffer().str()};
+    sources[path.string()] = {path.lexically_relative(base).string(),
+                              path.string(), (*buffer)->getBuffer().str()};
   }
-  return std::vector<ExportedSource>(llvm::make_second_range(sources).begin(), llvm::make_second_range(sources).end());
+  return std::vector<ExportedSource>(llvm::make_second_range(sources).begin(),
+                                     llvm::make_second_range(sources).end());
 }
 
-absl::Status CompileCommand::write(Session &session, const ExportedCode &code) const {
-  absl::StatusOr<std::string> object = compileObject(*session.toolchain(), code.llvm, runtimeSource(), std::vector<std::string>(clangFlags.begin(), clangFlags.end()));
+absl::Status CompileCommand::write(Session &session,
+                                   const ExportedCode &code) const {
+  absl::StatusOr<std::string> object = compileObject(
+      *session.toolchain(), code.llvm, runtimeSource(),
+      std::vector<std::string>(clangFlags.begin(), clangFlags.end()));
   if (!object.ok())
     return object.status();
   if (std::error_code error = llvm::sys::fs::create_directories(folder))
-    return absl::UnavailableError("cannot create '" + folder + "': " + error.message());
-  SmallVector<std::pair<StringRef, StringRef>, 4> files{{"Derivatives.o", *object}, {"Derivatives.h", code.header}, {swiftName, code.swift}};
+    return absl::UnavailableError("cannot create '" + folder +
+                                  "': " + error.message());
+  SmallVector<std::pair<StringRef, StringRef>, 4> files{
+      {"Derivatives.o", *object},
+      {"Derivatives.h", code.header},
+      {swiftName, code.swift}};
   if (keepsIR)
     files.emplace_back("Derivatives.ll", code.llvm);
   absl::Status status;
@@ -83,12 +117,16 @@ absl::Status CompileCommand::write(Session &session, const ExportedCode &code) c
   return status;
 }
 
-/// The symbols hold a hash of the code and of its sources, so the Swift file links
-/// only with an object that is as fresh.
-ExitStatus CompileCommand::compare(Session &session, const ExportedCode &code) const {
+/// The symbols hold a hash of the code and of its sources, so the Swift file
+/// links only with an object that is as fresh.
+ExitStatus CompileCommand::compare(Session &session,
+                                   const ExportedCode &code) const {
   std::string path = pathOf(swiftName);
-  if (auto old = llvm::MemoryBuffer::getFile(path); !old || !(*old)->getBuffer().contains(code.prefix))
-    session.diagnostics.report(Diag::StaleDerivatives, session.context.sources.addBinary(path)).note({}, "run the same command without --check");
+  if (auto old = llvm::MemoryBuffer::getFile(path);
+      !old || !(*old)->getBuffer().contains(code.prefix))
+    session.diagnostics
+        .report(Diag::StaleDerivatives, session.context.sources.addBinary(path))
+        .note({}, "run the same command without --check");
   return session.finish();
 }
 
@@ -96,14 +134,17 @@ ExitStatus CompileCommand::run() {
   SessionOptions options = inputFlags.get(inputs, InputArity::One);
   options.swiftcFlags.push_back(("-D" + exportingCondition).str());
   Session session(options);
-  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer = session.readSoleInput();
+  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer =
+      session.readSoleInput();
   if (!buffer.ok())
     return session.finish(buffer.status());
   ParsedModule parsed = session.load(std::move(*buffer));
   Module &module = *parsed.module;
   SmallVector<ExportedWitness> witnesses;
   for (const Witness &witness : module.witnesses())
-    if (witness.isDefinition && witness.vjp && witness.jvp && session.context[witness.original.name].ends_with("SitF")&&session.context[witness.original.name].contains("objective"))
+    if (witness.isDefinition && witness.vjp && witness.jvp &&
+        session.context[witness.original.name].ends_with("SitF") &&
+        session.context[witness.original.name].contains("objective"))
       witnesses.push_back({witness.key()});
 
   SmallVector<const Module *> imports;
@@ -112,12 +153,18 @@ ExitStatus CompileCommand::run() {
   std::vector<ExportedSource> sources = findSources(session, module);
   std::optional<ExportedCode> code = exportDerivatives(
       module, witnesses, session.diagnostics,
-      {.lowering = {.imports = imports, .toolchain = session.toolchain(), .hasSources = session.cFunctions() != nullptr},
+      {.lowering = {.imports = imports,
+                    .toolchain = session.toolchain(),
+                    .hasSources = session.cFunctions() != nullptr},
        .sources = sources,
        .isSanitized = llvm::is_contained(clangFlags, "-fsanitize=address")});
   if (!code)
     return session.finish();
-  return checks ? compare(session, *code) : session.finish(write(session, *code));
+  return checks ? compare(session, *code)
+                : session.finish(write(session, *code));
 }
 
-std::unique_ptr<Command> witness::makeCompileCommand(cl::OptionCategory &category) { return std::make_unique<CompileCommand>(category); }
+std::unique_ptr<Command>
+witness::makeCompileCommand(cl::OptionCategory &category) {
+  return std::make_unique<CompileCommand>(category);
+}

@@ -21,12 +21,11 @@ static constexpr char overview[] =
 int witness::runTool(int argc, const char *const *argv) {
   cl::OptionCategory category("Options");
   std::unique_ptr<Command> commands[] = {
-      makeCompileCommand(category),
-      makeProcessCommand(category),   makeListCommand(category),
-      makeLookupCommand(category),    makeLinkCommand(category),
-      makeExplainCommand(category),   makeDiffCommand(category),
-      makeDemangleCommand(category),  makeRunCommand(category),
-      makeGradcheckCommand(category),
+      makeCompileCommand(category), makeProcessCommand(category),
+      makeListCommand(category),    makeLookupCommand(category),
+      makeLinkCommand(category),    makeExplainCommand(category),
+      makeDiffCommand(category),    makeDemangleCommand(category),
+      makeRunCommand(category),     makeGradcheckCommand(category),
   };
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter([](raw_ostream &os) {

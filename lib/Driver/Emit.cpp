@@ -65,7 +65,8 @@ void EmitFlags::reduce(std::unique_ptr<Module> &module, Session &session,
   if (format == Emit::Llvm && !session.diagnostics.hasErrors())
     lowered[module.get()] =
         lowerToLLVM(*module, session.diagnostics,
-                    {session.searchPath.typeInformation(), originals, session.toolchain(), session.cFunctions() != nullptr})
+                    {session.searchPath.typeInformation(), originals,
+                     session.toolchain(), session.cFunctions() != nullptr})
             .value_or("");
 }
 

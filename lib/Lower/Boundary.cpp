@@ -26,13 +26,16 @@ private:
   bool refuse(const Twine &reason);
   bool identify(const Function &original, ExportedFunction &function);
   bool admit(TypeId type, TypeId whole);
-  bool describe(const Call &type, ArrayRef<std::string> names, bool givesMap, Entry &entry);
+  bool describe(const Call &type, ArrayRef<std::string> names, bool givesMap,
+                Entry &entry);
 
-  /// Calls `callee` with an entry's parameters, writes its outputs, and gives its
-  /// last result. The last parameters of the entry are in `trailing`.
-  NativeValue relay(ValueWriter &code, const Call &type, const Entry &entry, llvm::MutableArrayRef<Word> trailing,
-              function_ref<NativeValue(ArrayRef<NativeValue>)> callee);
-  void exportArraysAt(ValueWriter &code, TypeId type, const Word &address, const Word &allocator);
+  /// Calls `callee` with an entry's parameters, writes its outputs, and gives
+  /// its last result. The last parameters of the entry are in `trailing`.
+  NativeValue relay(ValueWriter &code, const Call &type, const Entry &entry,
+                    llvm::MutableArrayRef<Word> trailing,
+                    function_ref<NativeValue(ArrayRef<NativeValue>)> callee);
+  void exportArraysAt(ValueWriter &code, TypeId type, const Word &address,
+                      const Word &allocator);
   Word exporterOf(TypeId array);
   void writeEntries(const ExportedDerivative &derivative);
 
@@ -48,9 +51,11 @@ bool BoundaryLowering::refuse(const Twine &reason) {
 }
 
 static bool isPrivate(const Context &context, const Nominal *nominal) {
-  return nominal && nominal->declaration && llvm::any_of(llvm::split(context[nominal->declaration->text], ' '), [](StringRef word) {
-           return word == "private" || word == "fileprivate";
-         });
+  return nominal && nominal->declaration &&
+         llvm::any_of(llvm::split(context[nominal->declaration->text], ' '),
+                      [](StringRef word) {
+                        return word == "private" || word == "fileprivate";
+                      });
 }
 
 bool BoundaryLowering::admit(TypeId type, TypeId whole) {
@@ -62,37 +67,49 @@ bool BoundaryLowering::admit(TypeId type, TypeId whole) {
   auto admitPart = [&](TypeId part) { return admit(part, whole); };
   auto refusePart = [&](StringRef reason) {
     admitted.erase(type);
-    return refuse("'" + spell(context, whole) + (type == whole ? "' " : "' holds '" + spell(context, type) + "', which ") + reason);
+    return refuse("'" + spell(context, whole) +
+                  (type == whole
+                       ? "' "
+                       : "' holds '" + spell(context, type) + "', which ") +
+                  reason);
   };
   if (TypeId element = types.arrayElementOf(type)) {
     if (isPrivate(context, specializer.rules.types.catalog.find(element)))
       return refusePart("has private elements, so no other file can make one");
     if (!admitPart(element))
       return false;
-  } else if (parts && layout.is(MemoryLayout::Kind::Record) && leaves.of(layout).ok() &&
+  } else if (parts && layout.is(MemoryLayout::Kind::Record) &&
+             leaves.of(layout).ok() &&
              // A string is refused as a whole.
              type != types.named("String")) {
     if (!llvm::all_of(*parts, admitPart))
       return false;
-  } else if (!layout.isExact || !layout.isTrivial() || !leaves.of(layout).ok() || !(types.laneOf(type) || types.enumOf(type))) {
-    return refusePart("cannot cross: only numbers, SIMD vectors, simple enums, structs and arrays of them do");
+  } else if (!layout.isExact || !layout.isTrivial() ||
+             !leaves.of(layout).ok() ||
+             !(types.laneOf(type) || types.enumOf(type))) {
+    return refusePart("cannot cross: only numbers, SIMD vectors, simple enums, "
+                      "structs and arrays of them do");
   }
   boundary.types.push_back(type);
   return true;
 }
 
-bool BoundaryLowering::describe(const Call &type, ArrayRef<std::string> names, bool givesMap, Entry &entry) {
+bool BoundaryLowering::describe(const Call &type, ArrayRef<std::string> names,
+                                bool givesMap, Entry &entry) {
   if (type.throws() || type.isAsync || type.isCoroutine)
     return refuse(type.throws() ? "an error cannot cross" : "it can suspend");
   for (auto [index, argument] : llvm::enumerate(type.arguments)) {
     TypeId object = specializer.rules.objectTypeOf(argument.type);
-    if (index + 1 == type.arguments.size() && instanceTypeOf(context, object) && !layouts.of(object).isExact)
+    if (index + 1 == type.arguments.size() && instanceTypeOf(context, object) &&
+        !layouts.of(object).isExact)
       break;
     if (!admit(object, object))
       return false;
     if (argument.convention == Modifier::Out)
       return refuse("'" + spell(context, object) + "' has no fixed layout");
-    entry.parameters.push_back({object, index < names.size() ? names[index] : "", opt::isInout(argument)});
+    entry.parameters.push_back({object,
+                                index < names.size() ? names[index] : "",
+                                opt::isInout(argument)});
   }
   for (const Passed &result : ArrayRef(type.results).drop_back(givesMap)) {
     if (!admit(result.type, result.type))
@@ -103,19 +120,27 @@ bool BoundaryLowering::describe(const Call &type, ArrayRef<std::string> names, b
 }
 
 /// Finds how Swift source names the function.
-bool BoundaryLowering::identify(const Function &original, ExportedFunction &function) {
+bool BoundaryLowering::identify(const Function &original,
+                                ExportedFunction &function) {
   using enum ExportedFunction::Kind;
   using mangle::NodeKind;
   Demangler demangler;
-  const mangle::Node *root = demangler.parse(context[original.name]), *entity = root ? mangle::getEntity(*root) : nullptr,
+  const mangle::Node *root = demangler.parse(context[original.name]),
+                     *entity = root ? mangle::getEntity(*root) : nullptr,
                      *scope = entity ? mangle::getContext(*entity) : nullptr;
-  if (!scope || root->isVariant() || root->isAutoDiff() || (scope->isEntity() && !scope->isNominal()) ||
-      !llvm::is_contained({NodeKind::Function, NodeKind::Variable, NodeKind::Subscript, NodeKind::Initializer}, entity->kind))
+  if (!scope || root->isVariant() || root->isAutoDiff() ||
+      (scope->isEntity() && !scope->isNominal()) ||
+      !llvm::is_contained({NodeKind::Function, NodeKind::Variable,
+                           NodeKind::Subscript, NodeKind::Initializer},
+                          entity->kind))
     return refuse("Swift has no name for it");
   if (original.linkage == Linkage::Private)
-    return refuse("it is private, so no other file can register its derivatives");
-  bool isAccessor = entity->kind == NodeKind::Variable || entity->kind == NodeKind::Subscript;
-  if (isAccessor && !StringRef(demangledName(context[original.name])).ends_with(".getter"))
+    return refuse(
+        "it is private, so no other file can register its derivatives");
+  bool isAccessor =
+      entity->kind == NodeKind::Variable || entity->kind == NodeKind::Subscript;
+  if (isAccessor &&
+      !StringRef(demangledName(context[original.name])).ends_with(".getter"))
     return refuse("of the accessors, only a getter can cross");
 
   function.kind = entity->kind == NodeKind::Variable      ? Property
@@ -131,16 +156,21 @@ bool BoundaryLowering::identify(const Function &original, ExportedFunction &func
       function.labels.push_back(label.str());
   const Call *type = optimizer.routineOf({{original, &module}}).type;
   bool isMember = scope->kind != NodeKind::Module;
-  if (!type || type->numParameters != function.labels.size() + isMember || type->results.size() > 1)
+  if (!type || type->numParameters != function.labels.size() + isMember ||
+      type->results.size() > 1)
     return refuse("a tuple cannot cross as a parameter or as the result");
   if (isMember) {
-    TypeId self = specializer.rules.objectTypeOf(type->arguments.back().type), instance = instanceTypeOf(context, self);
+    TypeId self = specializer.rules.objectTypeOf(type->arguments.back().type),
+           instance = instanceTypeOf(context, self);
     function.isStatic = bool(instance);
     function.owner = instance ? instance : self;
   }
 
   function.stem = function.kind == Operator ? "operator" : function.baseName;
-  if (unsigned count = ++numUsesOfStems[(isMember ? spell(context, function.owner) : "") + "." + function.stem]; count > 1)
+  if (unsigned count =
+          ++numUsesOfStems[(isMember ? spell(context, function.owner) : "") +
+                           "." + function.stem];
+      count > 1)
     function.stem += std::to_string(count);
   return true;
 }
@@ -149,9 +179,11 @@ void BoundaryLowering::add(const ExportedWitness &exported) {
   const Witness &witness = module[module.findWitness(exported.key)];
   const Function &original = module[module.findFunction(witness.original.name)];
   place = original.location;
-  ExportedFunction function{.differentiated = context[witness.configuration.parameters]};
+  ExportedFunction function{.differentiated =
+                                context[witness.configuration.parameters]};
   if (countGenericParameters(context, original.type)) {
-    refuse("it is generic; call it from a function that is not, and compile that");
+    refuse(
+        "it is generic; call it from a function that is not, and compile that");
     return;
   }
   if (!identify(original, function))
@@ -163,17 +195,22 @@ void BoundaryLowering::add(const ExportedWitness &exported) {
     if (!routine)
       return;
     place = original.location;
-    ExportedDerivative derivative{kind, llvm::is_contained(exported.handWritten, kind), routine,
-                                  types.callOf(routine->type->results.back().type)};
-    if (!describe(*routine->type, parameterNames(context, original), /*givesMap=*/true, derivative.function) ||
+    ExportedDerivative derivative{
+        kind, llvm::is_contained(exported.handWritten, kind), routine,
+        types.callOf(routine->type->results.back().type)};
+    if (!describe(*routine->type, parameterNames(context, original),
+                  /*givesMap=*/true, derivative.function) ||
         !describe(*derivative.mapType, {}, /*givesMap=*/false, derivative.map))
       return;
     // Swift has no way to register a derivative for other results than these.
-    size_t numResults = derivative.function.results.size() + llvm::count_if(function.differentiated, [&](uint32_t index) {
-                          return derivative.function.parameters[index].isInout;
-                        });
+    size_t numResults =
+        derivative.function.results.size() +
+        llvm::count_if(function.differentiated, [&](uint32_t index) {
+          return derivative.function.parameters[index].isInout;
+        });
     if (context[witness.configuration.results].size() != numResults) {
-      refuse("its result, and each inout parameter that is differentiated, must have a derivative");
+      refuse("its result, and each inout parameter that is differentiated, "
+             "must have a derivative");
       return;
     }
     function.derivatives.push_back(std::move(derivative));
@@ -182,72 +219,100 @@ void BoundaryLowering::add(const ExportedWitness &exported) {
 }
 
 /// Replaces each array in the value by a copy in the caller's heap.
-void BoundaryLowering::exportArraysAt(ValueWriter &code, TypeId type, const Word &address, const Word &allocator) {
+void BoundaryLowering::exportArraysAt(ValueWriter &code, TypeId type,
+                                      const Word &address,
+                                      const Word &allocator) {
   const MemoryLayout &layout = layouts.of(type);
   if (layout.isTrivial())
     return;
   if (types.arrayElementOf(type))
-    return code.storeWord(code.call({pointerType}, exporterOf(type), {code.loadWord(pointerType, address), allocator}), address);
-  for (auto [index, part] : llvm::enumerate(types.partsOf(type).value_or(ArrayRef<TypeId>())))
-    exportArraysAt(code, part, code.offset(address, layout.part(index).offset), allocator);
+    return code.storeWord(
+        code.call({pointerType}, exporterOf(type),
+                  {code.loadWord(pointerType, address), allocator}),
+        address);
+  for (auto [index, part] :
+       llvm::enumerate(types.partsOf(type).value_or(ArrayRef<TypeId>())))
+    exportArraysAt(code, part, code.offset(address, layout.part(index).offset),
+                   allocator);
 }
 
 Word BoundaryLowering::exporterOf(TypeId array) {
   if (auto known = exporters.find(array); known != exporters.end())
     return known->second;
-  Word name = exporters[array] = Word::pointer(writer.freshName("export")), position = Word::size(int64_t(boundary.arrays.size()));
+  Word name = exporters[array] = Word::pointer(writer.freshName("export")),
+       position = Word::size(int64_t(boundary.arrays.size()));
   boundary.arrays.push_back(array);
 
   TypeId element = types.arrayElementOf(array);
   uint32_t stride = layouts.of(element).stride();
   ValueWriter code(*this);
-  Word own = code.addParameter(pointerType), allocator = code.addParameter(pointerType), count = code.countOf(own),
-       copy = code.call({pointerType}, allocator, {position, count}), elements = code.elementsOf(copy), source = code.elementsOf(own);
-  code.moveBytes(elements, source, code.binary("mul", count, Word::size(stride)));
+  Word own = code.addParameter(pointerType),
+       allocator = code.addParameter(pointerType), count = code.countOf(own),
+       copy = code.call({pointerType}, allocator, {position, count}),
+       elements = code.elementsOf(copy), source = code.elementsOf(own);
+  code.moveBytes(elements, source,
+                 code.binary("mul", count, Word::size(stride)));
   if (!layouts.of(element).isTrivial())
-    code.repeat(count, [&](const Word &index) { exportArraysAt(code, element, code.element(elements, index, stride), allocator); });
+    code.repeat(count, [&](const Word &index) {
+      exportArraysAt(code, element, code.element(elements, index, stride),
+                     allocator);
+    });
   code.ret(copy);
   code.finish("internal ", name.text, copy);
   return name;
 }
 
-NativeValue BoundaryLowering::relay(ValueWriter &code, const Call &type, const Entry &entry, llvm::MutableArrayRef<Word> trailing,
-                              function_ref<NativeValue(ArrayRef<NativeValue>)> callee) {
+NativeValue BoundaryLowering::relay(
+    ValueWriter &code, const Call &type, const Entry &entry,
+    llvm::MutableArrayRef<Word> trailing,
+    function_ref<NativeValue(ArrayRef<NativeValue>)> callee) {
   Word outputAddress = code.addParameter(pointerType);
   // The caller's objects are not counted, so a callee may as well consume them.
   NativeValues arguments;
   for (auto [index, passed] : llvm::enumerate(type.arguments)) {
-    NativeValue value = index < entry.parameters.size() ? code.load(layouts.of(entry.parameters[index].type), code.addParameter(pointerType))
-                                                  : code.zero(layouts.of(passed.type));
-    arguments.push_back(specializer.rules.isAddress(passed.type) ? code.valueOf(code.spill(value), layouts.pointer) : value);
+    NativeValue value =
+        index < entry.parameters.size()
+            ? code.load(layouts.of(entry.parameters[index].type),
+                        code.addParameter(pointerType))
+            : code.zero(layouts.of(passed.type));
+    arguments.push_back(specializer.rules.isAddress(passed.type)
+                            ? code.valueOf(code.spill(value), layouts.pointer)
+                            : value);
   }
   for (Word &word : trailing)
     word = code.addParameter(pointerType);
 
   NativeValue whole = callee(arguments);
-  auto resultAt = [&](size_t index) { return type.results.size() == 1 ? whole : code.part(whole, index); };
+  auto resultAt = [&](size_t index) {
+    return type.results.size() == 1 ? whole : code.part(whole, index);
+  };
   NativeValues outputs;
   for (size_t index = 0; index < entry.results.size(); ++index)
     outputs.push_back(resultAt(index));
   for (auto [parameter, address] : llvm::zip(entry.parameters, arguments))
     if (parameter.isInout)
-      outputs.push_back(code.load(layouts.of(parameter.type), address.words[0]));
+      outputs.push_back(
+          code.load(layouts.of(parameter.type), address.words[0]));
   NativeValue all = code.record(outputs);
   code.store(all, outputAddress);
-  exportArraysAt(code, context.getTuple(entry.outputs()), outputAddress, trailing.back());
+  exportArraysAt(code, context.getTuple(entry.outputs()), outputAddress,
+                 trailing.back());
   code.release(all);
   return type.results.empty() ? whole : resultAt(type.results.size() - 1);
 }
 
 void BoundaryLowering::writeEntries(const ExportedDerivative &derivative) {
   // Counts are not atomic, so the calls of one linear map take turns.
-  const MemoryLayout &contents = layouts.recordOf({&layouts.function, &layouts.word});
+  const MemoryLayout &contents =
+      layouts.recordOf({&layouts.function, &layouts.word});
   const opt::Routine &routine = *derivative.routine;
   ValueWriter make(*this);
   Word allocator;
-  NativeValue closure = relay(make, *routine.type, derivative.function, allocator, [&](ArrayRef<NativeValue> arguments) {
-    return make.call(reach(routine), signatureOf(*routine.type), arguments);
-  });
+  NativeValue closure = relay(
+      make, *routine.type, derivative.function, allocator,
+      [&](ArrayRef<NativeValue> arguments) {
+        return make.call(reach(routine), signatureOf(*routine.type), arguments);
+      });
   Word box = make.allocateBox(contents);
   make.store(make.compose(contents, closure), make.contentsOf(box));
   make.ret(box);
@@ -255,13 +320,15 @@ void BoundaryLowering::writeEntries(const ExportedDerivative &derivative) {
 
   ValueWriter apply(*this);
   Word trailing[2], lock;
-  relay(apply, *derivative.mapType, derivative.map, trailing, [&](ArrayRef<NativeValue> arguments) {
-    Word address = apply.contentsOf(trailing[0]);
-    lock = apply.offset(address, contents.part(1).offset);
-    apply.callRuntime(RuntimeFunction::Lock, lock);
-    NativeValue map = apply.load(layouts.function, address);
-    return apply.call(map.words[0], signatureOf(*derivative.mapType), arguments, map.words[1]);
-  });
+  relay(apply, *derivative.mapType, derivative.map, trailing,
+        [&](ArrayRef<NativeValue> arguments) {
+          Word address = apply.contentsOf(trailing[0]);
+          lock = apply.offset(address, contents.part(1).offset);
+          apply.callRuntime(RuntimeFunction::Lock, lock);
+          NativeValue map = apply.load(layouts.function, address);
+          return apply.call(map.words[0], signatureOf(*derivative.mapType),
+                            arguments, map.words[1]);
+        });
   apply.callRuntime(RuntimeFunction::Unlock, lock);
   apply.ret();
   apply.finish("", globalName(derivative.map.symbol));
@@ -271,15 +338,20 @@ void BoundaryLowering::writeEntries(ArrayRef<ExportedSource> sources) {
   std::string identity = writer.finish();
   for (const ExportedSource &source : sources)
     identity += source.text;
-  boundary.prefix = "witness_" + llvm::utohexstr(llvm::xxHash64(identity), /*LowerCase=*/true, 16) + "_";
+  boundary.prefix =
+      "witness_" +
+      llvm::utohexstr(llvm::xxHash64(identity), /*LowerCase=*/true, 16) + "_";
   for (auto [index, function] : llvm::enumerate(boundary.functions))
     for (ExportedDerivative &derivative : function.derivatives) {
-      derivative.function.symbol = boundary.prefix + spell(derivative.kind).str() + std::to_string(index);
+      derivative.function.symbol = boundary.prefix +
+                                   spell(derivative.kind).str() +
+                                   std::to_string(index);
       derivative.map.symbol = derivative.function.symbol + "_map";
       writeEntries(derivative);
     }
 
-  auto expose = [&](StringRef name, RuntimeFunction function, ArrayRef<IRType> parameters) {
+  auto expose = [&](StringRef name, RuntimeFunction function,
+                    ArrayRef<IRType> parameters) {
     FunctionWriter code(writer);
     SmallVector<Word> arguments;
     for (IRType type : parameters)
@@ -289,11 +361,13 @@ void BoundaryLowering::writeEntries(ArrayRef<ExportedSource> sources) {
     code.finish("", globalName(boundary.prefix + name));
   };
   expose("release", RuntimeFunction::Release, pointerType);
-  expose("check_source", RuntimeFunction::CheckSource, {pointerType, pointerType, pointerType, sizeType});
+  expose("check_source", RuntimeFunction::CheckSource,
+         {pointerType, pointerType, pointerType, sizeType});
 }
 
-std::optional<ExportedCode> witness::exportDerivatives(const Module &module, ArrayRef<ExportedWitness> witnesses, Diagnostics &diagnostics,
-                                                       const ExportOptions &options) {
+std::optional<ExportedCode> witness::exportDerivatives(
+    const Module &module, ArrayRef<ExportedWitness> witnesses,
+    Diagnostics &diagnostics, const ExportOptions &options) {
   BoundaryLowering lowering(module, diagnostics, options.lowering);
   if (options.isSanitized)
     lowering.writer.attributes += " sanitize_address";
@@ -304,6 +378,8 @@ std::optional<ExportedCode> witness::exportDerivatives(const Module &module, Arr
   if (lowering.hasFailed())
     return std::nullopt;
   lowering.writeEntries(options.sources);
-  return ExportedCode{lowering.boundary.prefix, lowering.writer.finish(), writeSwiftInterface(lowering, lowering.boundary, options.sources),
-                      writeCInterface(lowering, lowering.boundary)};
+  return ExportedCode{
+      lowering.boundary.prefix, lowering.writer.finish(),
+      writeSwiftInterface(lowering, lowering.boundary, options.sources),
+      writeCInterface(lowering, lowering.boundary)};
 }

@@ -43,7 +43,13 @@ struct ExportedDerivative {
 };
 
 struct ExportedFunction {
-  enum class Kind : uint8_t { Function, Operator, Initializer, Property, Subscript };
+  enum class Kind : uint8_t {
+    Function,
+    Operator,
+    Initializer,
+    Property,
+    Subscript
+  };
 
   Kind kind;
   std::string module, baseName;
@@ -68,7 +74,9 @@ struct Boundary {
   SmallVector<TypeId> types;
 };
 
-std::string writeSwiftInterface(ModuleLowering &lowering, const Boundary &boundary, ArrayRef<ExportedSource> sources);
+std::string writeSwiftInterface(ModuleLowering &lowering,
+                                const Boundary &boundary,
+                                ArrayRef<ExportedSource> sources);
 std::string writeCInterface(ModuleLowering &lowering, const Boundary &boundary);
 
 } // namespace witness::lower

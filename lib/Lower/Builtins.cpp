@@ -13,14 +13,20 @@ std::optional<NativeValue> FunctionLowering::lowerArithmetic(const Node *node) {
   if (name.builtin == Builtin::BitCast) {
     NativeValue from = get((*node)[0]);
     ArrayRef<Leaf> to = leavesOf(layoutOf(node));
-    bool areNumbers = from.words.size() == 1 && to.size() == 1 && from.words[0].type != pointerType && to[0].type != pointerType;
-    return areNumbers ? as(node, cast("bitcast", from.words[0], to[0].type)) : from;
+    bool areNumbers = from.words.size() == 1 && to.size() == 1 &&
+                      from.words[0].type != pointerType &&
+                      to[0].type != pointerType;
+    return areNumbers ? as(node, cast("bitcast", from.words[0], to[0].type))
+                      : from;
   }
   std::ranges::replace(name.types, StringRef("RawPointer"), StringRef("Word"));
-  std::optional<TypedBuiltin> builtin = name.types.empty() ? std::nullopt : TypedBuiltin::of(name);
+  std::optional<TypedBuiltin> builtin =
+      name.types.empty() ? std::nullopt : TypedBuiltin::of(name);
   if (!builtin)
     return std::nullopt;
-  IRType type = IRType::of(builtin->operand, types.isVector((*node)[0]->type) ? layoutOf((*node)[0]).count : 0);
+  IRType type = IRType::of(builtin->operand, types.isVector((*node)[0]->type)
+                                                 ? layoutOf((*node)[0]).count
+                                                 : 0);
   if (type.lanes && infoOf(builtin->builtin).hasFlag())
     return std::nullopt;
   SmallVector<Word, 3> operands;
@@ -31,15 +37,21 @@ std::optional<NativeValue> FunctionLowering::lowerArithmetic(const Node *node) {
     return std::nullopt;
   if (results.size() == 1)
     return as(node, results[0]);
-  return record({valueOf(results[0], *fieldOf(layoutOf(node), 0).layout), valueOf(results[1], layouts.flag)});
+  return record({valueOf(results[0], *fieldOf(layoutOf(node), 0).layout),
+                 valueOf(results[1], layouts.flag)});
 }
 
 /// LLVM's own needs a literal for its mask. It makes one of this.
-Word FunctionLowering::shuffle(const Word &first, const Word &second, const Word &mask) {
-  Word result = Word::zero({first.type.kind, first.type.bits, mask.type.lanes}), count = Word::integer(mask.type.lane(), first.type.lanes);
+Word FunctionLowering::shuffle(const Word &first, const Word &second,
+                               const Word &mask) {
+  Word result = Word::zero({first.type.kind, first.type.bits, mask.type.lanes}),
+       count = Word::integer(mask.type.lane(), first.type.lanes);
   for (uint32_t lane = 0; lane < mask.type.lanes; ++lane) {
-    Word choice = extractLane(mask, Word::size(lane)), source = select(compare("icmp ult", choice, count), first, second);
-    result = insertLane(result, extractLane(source, binary("urem", choice, count)), Word::size(lane));
+    Word choice = extractLane(mask, Word::size(lane)),
+         source = select(compare("icmp ult", choice, count), first, second);
+    result =
+        insertLane(result, extractLane(source, binary("urem", choice, count)),
+                   Word::size(lane));
   }
   return result;
 }
@@ -64,14 +76,21 @@ NativeValue FunctionLowering::lowerVector(const Node *node) {
 
 /// `destroyArray`, `copyArray` and the like. The operands are the destination,
 /// the source if there is one, and the count.
-void FunctionLowering::moveElements(Builtin builtin, const MemoryLayout &layout, ArrayRef<Node *> operands) {
+void FunctionLowering::moveElements(Builtin builtin, const MemoryLayout &layout,
+                                    ArrayRef<Node *> operands) {
   using enum Builtin;
-  bool assignsCopies = llvm::is_contained({AssignCopyArrayNoAlias, AssignCopyArrayFrontToBack, AssignCopyArrayBackToFront}, builtin);
+  bool assignsCopies =
+      llvm::is_contained({AssignCopyArrayNoAlias, AssignCopyArrayFrontToBack,
+                          AssignCopyArrayBackToFront},
+                         builtin);
   require(layout);
   Word to = pointer(operands[0]), count = size(operands.back());
   auto visitAll = [&](const Word &start, RuntimeFunction action) {
     if (!layout.isTrivial())
-      repeat(count, [&](const Word &index) { visitAt(layout, element(start, index, layout.stride()), module.runtime(action)); });
+      repeat(count, [&](const Word &index) {
+        visitAt(layout, element(start, index, layout.stride()),
+                module.runtime(action));
+      });
   };
   if (builtin == DestroyArray)
     return visitAll(to, RuntimeFunction::Release);
@@ -86,20 +105,24 @@ void FunctionLowering::moveElements(Builtin builtin, const MemoryLayout &layout,
 NativeValue FunctionLowering::lowerTrace(const Node *node, TypeId record) {
   using enum Builtin;
   if (node->is(AutoDiffProjectTopLevelSubcontext))
-    return as(node, callRuntime(RuntimeFunction::FirstRecord, pointer((*node)[0])));
+    return as(node,
+              callRuntime(RuntimeFunction::FirstRecord, pointer((*node)[0])));
   bool isAdded = node->operands.size() == 2;
   SmallVector<Word, 3> arguments;
   if (isAdded)
     arguments.push_back(pointer((*node)[0]));
   // Before Swift 5.10 the size was given, and the record was never destroyed.
-  if (node->is(AutoDiffCreateLinearMapContext) || node->is(AutoDiffAllocateSubcontext)) {
+  if (node->is(AutoDiffCreateLinearMapContext) ||
+      node->is(AutoDiffAllocateSubcontext)) {
     arguments.append({size(node->operands.back()), Word::zero(pointerType)});
   } else {
     const MemoryLayout &layout = layouts.of(record);
     require(layout);
     arguments.append({Word::size(layout.size), parent.visitorOf(layout)});
   }
-  return as(node, callRuntime(isAdded ? RuntimeFunction::AddRecord : RuntimeFunction::CreateTrace, arguments));
+  return as(node, callRuntime(isAdded ? RuntimeFunction::AddRecord
+                                      : RuntimeFunction::CreateTrace,
+                              arguments));
 }
 
 NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
@@ -107,7 +130,8 @@ NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
   const BuiltinSignature *signature = node->builtin;
   ArrayRef<Node *> operands = node->operands;
   auto refuse = [&] {
-    fail("the builtin '" + (node->name ? context[node->name] : "") + "' is not supported");
+    fail("the builtin '" + (node->name ? context[node->name] : "") +
+         "' is not supported");
     return none();
   };
   if (!signature || operands.size() < signature->numRequired)
@@ -117,7 +141,11 @@ NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
 
   ArrayRef<TypeId> arguments = types.argumentsIn(node->substitutions);
   // Some take a metatype and no generic argument.
-  TypeId type = !arguments.empty() ? arguments[0] : instanceTypeOf(context, operands.empty() ? TypeId() : operands.back()->type);
+  TypeId type =
+      !arguments.empty()
+          ? arguments[0]
+          : instanceTypeOf(context,
+                           operands.empty() ? TypeId() : operands.back()->type);
   switch (Builtin builtin = signature->name.builtin) {
   case Select:
   case Extractelement:
@@ -156,10 +184,13 @@ NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
   case Alignof: {
     const MemoryLayout &layout = layouts.of(type);
     require(layout);
-    return as(node, Word::size(builtin == Sizeof ? layout.size : builtin == Strideof ? layout.stride() : layout.alignment));
+    return as(node, Word::size(builtin == Sizeof     ? layout.size
+                               : builtin == Strideof ? layout.stride()
+                                                     : layout.alignment));
   }
   case IsSameMetatype:
-    return as(node, compare("icmp eq", pointer(operands[0]), pointer(operands[1])));
+    return as(node,
+              compare("icmp eq", pointer(operands[0]), pointer(operands[1])));
   case GetEnumTag: {
     // Swift counts the cases that have payloads first.
     const MemoryLayout &layout = layouts.of(type);
@@ -167,15 +198,21 @@ NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
     Word number = Word::size(0);
     for (auto [index, tag] : llvm::enumerate(layout.tagsOfCases))
       if (layout.tag.otherwise != index)
-        number = select(isCase(value, index), Word::size(tag + layout.tag.otherwise.has_value()), number);
+        number =
+            select(isCase(value, index),
+                   Word::size(tag + layout.tag.otherwise.has_value()), number);
     return as(node, number);
   }
 
   case AllocRaw:
-    return as(node, callRuntime(RuntimeFunction::AllocateRaw, {size(operands[0]), size(operands[1])}));
+    return as(node, callRuntime(RuntimeFunction::AllocateRaw,
+                                {size(operands[0]), size(operands[1])}));
   case StackAlloc:
   case UnprotectedStackAlloc:
-    return as(node, callRuntime(RuntimeFunction::AllocateRaw, {binary("mul", size(operands[0]), size(operands[1])), size(operands[2])}));
+    return as(node,
+              callRuntime(RuntimeFunction::AllocateRaw,
+                          {binary("mul", size(operands[0]), size(operands[1])),
+                           size(operands[2])}));
   case DeallocRaw:
   case StackDealloc:
     callRuntime(RuntimeFunction::DeallocateRaw, pointer(operands[0]));
@@ -183,7 +220,8 @@ NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
   case IntMemcpy:
   case IntMemmove:
   case IntMemset:
-    parent.callBuiltIn(*this, builtin == IntMemset ? "memset" : "memmove", {}, layouts.unit, getAll(operands.take_front(3)));
+    parent.callBuiltIn(*this, builtin == IntMemset ? "memset" : "memmove", {},
+                       layouts.unit, getAll(operands.take_front(3)));
     return none();
   case DestroyArray:
   case CopyArray:
@@ -199,7 +237,10 @@ NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
 
   case Once:
   case OnceWithContext:
-    callRuntime(RuntimeFunction::Once, {pointer(operands[0]), pointer(operands[1]), builtin == Once ? Word::zero(pointerType) : pointer(operands[2])});
+    callRuntime(
+        RuntimeFunction::Once,
+        {pointer(operands[0]), pointer(operands[1]),
+         builtin == Once ? Word::zero(pointerType) : pointer(operands[2])});
     return none();
 
   case AutoDiffCreateLinearMapContextWithType:
@@ -210,13 +251,16 @@ NativeValue FunctionLowering::lowerBuiltin(const Node *node) {
     return lowerTrace(node, type);
 
   case CondfailMessage:
-    when(wordOf(get(operands[0]), flagType), [&] { callRuntime(RuntimeFunction::Fail, pointer(operands[1])); });
+    when(wordOf(get(operands[0]), flagType),
+         [&] { callRuntime(RuntimeFunction::Fail, pointer(operands[1])); });
     return none();
   case IntTrap:
   case Unreachable:
   case ConditionallyUnreachable:
   case UnexpectedError:
-    trapIf(Word::integer(flagType, 1), builtin == UnexpectedError ? "an error is thrown where none may be" : "it reaches a fatal error");
+    trapIf(Word::integer(flagType, 1),
+           builtin == UnexpectedError ? "an error is thrown where none may be"
+                                      : "it reaches a fatal error");
     return none();
   default:
     return refuse();

@@ -11,7 +11,9 @@ using llvm::formatv;
 namespace {
 class CInterface {
 public:
-  CInterface(ModuleLowering &lowering, const Boundary &boundary, raw_ostream &os) : lowering(lowering), boundary(boundary), os(os) {}
+  CInterface(ModuleLowering &lowering, const Boundary &boundary,
+             raw_ostream &os)
+      : lowering(lowering), boundary(boundary), os(os) {}
 
   void write();
 
@@ -47,17 +49,21 @@ static std::string asIdentifier(StringRef text) {
 
 /// The words of C and C++ that a Swift program may well use as names.
 static std::string avoidKeywords(std::string name) {
-  static const llvm::StringSet<> keywords{"auto",   "bool",   "char",     "const",    "delete", "double",   "float",   "friend",
-                                          "inline", "int",    "long",     "new",      "short",  "signed",   "template", "this",
-                                          "union",  "virtual", "void",    "volatile", "register", "restrict", "unsigned", "namespace",
-                                          "default", "static", "class",   "operator", "outputs", "map"};
+  static const llvm::StringSet<> keywords{
+      "auto",    "bool",     "char",     "const",    "delete",   "double",
+      "float",   "friend",   "inline",   "int",      "long",     "new",
+      "short",   "signed",   "template", "this",     "union",    "virtual",
+      "void",    "volatile", "register", "restrict", "unsigned", "namespace",
+      "default", "static",   "class",    "operator", "outputs",  "map"};
   return keywords.contains(name) ? name + "_" : name;
 }
 
 TypeId CInterface::unwrap(TypeId type) {
   std::optional<ArrayRef<TypeId>> parts = types.partsOf(type);
-  return parts && parts->size() == 1 && !types.arrayElementOf(type) && !types.laneOf(parts->front()) &&
-                 lowering.specializer.isFromLibrary(type) && !context[context[type].name()].starts_with("SIMD")
+  return parts && parts->size() == 1 && !types.arrayElementOf(type) &&
+                 !types.laneOf(parts->front()) &&
+                 lowering.specializer.isFromLibrary(type) &&
+                 !context[context[type].name()].starts_with("SIMD")
              ? unwrap(parts->front())
              : type;
 }
@@ -72,17 +78,25 @@ std::string CInterface::scalarOf(TypeId type) {
   if (!number)
     return "";
   if (number->isFloat)
-    return number->width == 16 ? "_Float16 " : number->width == 32 ? "float " : number->width == 64 ? "double " : "long double ";
+    return number->width == 16   ? "_Float16 "
+           : number->width == 32 ? "float "
+           : number->width == 64 ? "double "
+                                 : "long double ";
   bool isUnsigned = context[context[type].name()].starts_with("U");
   if (number->width > 64)
     return isUnsigned ? "__uint128_t " : "__int128_t ";
-  return number->width == 1 ? "bool " : formatv("{0}int{1}_t ", isUnsigned ? "u" : "", unsigned(number->width)).str();
+  return number->width == 1 ? "bool "
+                            : formatv("{0}int{1}_t ", isUnsigned ? "u" : "",
+                                      unsigned(number->width))
+                                  .str();
 }
 
 /// It ends in a space or a star.
 std::string CInterface::nameOf(TypeId type) {
   std::string scalar = scalarOf(type);
-  return scalar.empty() ? module + "_" + asIdentifier(spell(context, unwrap(type))) + " " : scalar;
+  return scalar.empty()
+             ? module + "_" + asIdentifier(spell(context, unwrap(type))) + " "
+             : scalar;
 }
 
 /// The lines that declare what a struct holds, after a prefix.
@@ -91,37 +105,49 @@ std::string CInterface::fieldsOf(TypeId type, const std::string &prefix) {
   std::optional<ArrayRef<TypeId>> parts = types.partsOf(type);
   std::string fields;
   if (types.isVector(type))
-    fields = formatv("  {0}{1}lanes[{2}];\n", scalarOf(layout.part(0).layout->type), prefix, layout.count);
+    fields =
+        formatv("  {0}{1}lanes[{2}];\n", scalarOf(layout.part(0).layout->type),
+                prefix, layout.count);
   else if (!parts)
     fields = formatv("  unsigned char {0}bytes[{1}];\n", prefix, layout.size);
-  else if (parts->size() == 1 && lowering.specializer.isFromLibrary(type) && scalarOf(parts->front()).empty())
+  else if (parts->size() == 1 && lowering.specializer.isFromLibrary(type) &&
+           scalarOf(parts->front()).empty())
     return fieldsOf(parts->front(), prefix);
   else
     for (auto [index, part] : llvm::enumerate(*parts)) {
       const Aggregate *aggregate = lowering.specializer.rules.aggregateOf(type);
-      std::string name = aggregate ? asIdentifier(aggregate->members[index].name) : "element" + std::to_string(index);
+      std::string name = aggregate
+                             ? asIdentifier(aggregate->members[index].name)
+                             : "element" + std::to_string(index);
       fields += declareField(part, avoidKeywords(prefix + name));
     }
-  if (size_t end = fields.find(';'); end != std::string::npos && (!parts || !prefix.empty()))
-    fields.insert(end, formatv(" __attribute__((aligned({0})))", layout.alignment).str());
+  if (size_t end = fields.find(';');
+      end != std::string::npos && (!parts || !prefix.empty()))
+    fields.insert(
+        end, formatv(" __attribute__((aligned({0})))", layout.alignment).str());
   return fields;
 }
 
-/// Swift puts the next field in a struct's padding, so such a struct is spelled out.
+/// Swift puts the next field in a struct's padding, so such a struct is spelled
+/// out.
 std::string CInterface::declareField(TypeId type, const std::string &name) {
   const MemoryLayout &layout = lowering.layouts.of(type);
   if (!layout.size)
     return "";
-  return layout.size == layout.stride() ? "  " + nameOf(type) + name + ";\n" : fieldsOf(type, name + "_");
+  return layout.size == layout.stride() ? "  " + nameOf(type) + name + ";\n"
+                                        : fieldsOf(type, name + "_");
 }
 
 /// The header of another run may have it too.
-void CInterface::writeStruct(const std::string &name, const std::string &fields) {
-  os << formatv("\n#ifndef WITNESS_HAS_{0}\n#define WITNESS_HAS_{0}\ntypedef struct {0} {{\n{1}} {0};\n#endif\n", name,
-                fields.empty() ? "  char unused;\n" : fields);
+void CInterface::writeStruct(const std::string &name,
+                             const std::string &fields) {
+  os << formatv("\n#ifndef WITNESS_HAS_{0}\n#define WITNESS_HAS_{0}\ntypedef "
+                "struct {0} {{\n{1}} {0};\n#endif\n",
+                name, fields.empty() ? "  char unused;\n" : fields);
 }
 
-void CInterface::writeEntry(const Entry &entry, const std::string &name, bool isMap) {
+void CInterface::writeEntry(const Entry &entry, const std::string &name,
+                            bool isMap) {
   SmallVector<TypeId> outputs = entry.outputs();
   std::string output = outputs.empty() ? "void " : nameOf(outputs[0]);
   if (outputs.size() > 1) {
@@ -131,7 +157,8 @@ void CInterface::writeEntry(const Entry &entry, const std::string &name, bool is
   std::string parameters = output + "*outputs", arguments = "outputs";
   for (auto [index, parameter] : llvm::enumerate(entry.parameters)) {
     std::string own = asIdentifier(parameter.name);
-    own = own.empty() ? (isMap ? "tangent" : "argument") + std::to_string(index) : avoidKeywords(own);
+    own = own.empty() ? (isMap ? "tangent" : "argument") + std::to_string(index)
+                      : avoidKeywords(own);
     parameters += ", " + nameOf(parameter.type) + "const *" + own;
     arguments += ", " + own;
   }
@@ -139,12 +166,15 @@ void CInterface::writeEntry(const Entry &entry, const std::string &name, bool is
     parameters += ", WitnessMap *map";
     arguments += ", map";
   }
-  os << formatv("\n{0}{1}({2}, WitnessAllocator *);\nstatic inline {0}{3}({2}) {{\n  {4}{1}({5}, {6}allocate);\n}\n", isMap ? "void " : "WitnessMap *",
-                entry.symbol, parameters, name, isMap ? "" : "return ", arguments, boundary.prefix);
+  os << formatv("\n{0}{1}({2}, WitnessAllocator *);\nstatic inline {0}{3}({2}) "
+                "{{\n  {4}{1}({5}, {6}allocate);\n}\n",
+                isMap ? "void " : "WitnessMap *", entry.symbol, parameters,
+                name, isMap ? "" : "return ", arguments, boundary.prefix);
 }
 
 void CInterface::write() {
-  os << formatv("// Generated by `witness-opt compile`. Link Derivatives.o and the maths library.\n\n#ifndef {0}H\n#define {0}H\n",
+  os << formatv("// Generated by `witness-opt compile`. Link Derivatives.o and "
+                "the maths library.\n\n#ifndef {0}H\n#define {0}H\n",
                 StringRef(boundary.prefix).upper())
      << R"(
 #include <stdbool.h>
@@ -185,22 +215,39 @@ static inline void *witness_array_elements(WitnessArray *array) { return array +
 
   std::string strides;
   for (TypeId array : boundary.arrays)
-    strides += std::to_string(lowering.layouts.of(types.arrayElementOf(array)).stride()) + ", ";
-  os << formatv("\nstatic inline WitnessArray *{0}allocate(intptr_t kind, intptr_t count) {{\n  static const size_t strides[] = {{{1}0};\n"
-                "  return witness_array_create(strides[kind], count);\n}\nvoid {0}release(WitnessMap *);\n",
-                boundary.prefix, strides);
+    strides += std::to_string(
+                   lowering.layouts.of(types.arrayElementOf(array)).stride()) +
+               ", ";
+  os << formatv(
+      "\nstatic inline WitnessArray *{0}allocate(intptr_t kind, intptr_t "
+      "count) {{\n  static const size_t strides[] = {{{1}0};\n"
+      "  return witness_array_create(strides[kind], count);\n}\nvoid "
+      "{0}release(WitnessMap *);\n",
+      boundary.prefix, strides);
   for (const ExportedFunction &function : boundary.functions) {
-    std::string name = module + "_" + asIdentifier((function.owner ? spell(context, function.owner) + "_" : "") + function.stem);
+    std::string name =
+        module + "_" +
+        asIdentifier(
+            (function.owner ? spell(context, function.owner) + "_" : "") +
+            function.stem);
     for (const ExportedDerivative &derivative : function.derivatives) {
-      writeEntry(derivative.function, name + "_" + spell(derivative.kind).str(), /*isMap=*/false);
-      writeEntry(derivative.map, name + (derivative.kind == DerivativeKind::VJP ? "_pullback" : "_differential"), /*isMap=*/true);
+      writeEntry(derivative.function, name + "_" + spell(derivative.kind).str(),
+                 /*isMap=*/false);
+      writeEntry(derivative.map,
+                 name + (derivative.kind == DerivativeKind::VJP
+                             ? "_pullback"
+                             : "_differential"),
+                 /*isMap=*/true);
     }
-    os << formatv("\nstatic inline void {0}_release(WitnessMap *map) {{ {1}release(map); }\n", name, boundary.prefix);
+    os << formatv("\nstatic inline void {0}_release(WitnessMap *map) {{ "
+                  "{1}release(map); }\n",
+                  name, boundary.prefix);
   }
   os << "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
 }
 
-std::string lower::writeCInterface(ModuleLowering &lowering, const Boundary &boundary) {
+std::string lower::writeCInterface(ModuleLowering &lowering,
+                                   const Boundary &boundary) {
   std::string text;
   llvm::raw_string_ostream os(text);
   CInterface(lowering, boundary, os).write();

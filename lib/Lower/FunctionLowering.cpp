@@ -8,12 +8,15 @@ using opt::Node;
 using opt::NodeKind;
 
 /// The first string literal that a value is made from.
-static std::optional<std::string> findText(const Context &context, const Node *value) {
+static std::optional<std::string> findText(const Context &context,
+                                           const Node *value) {
   constexpr size_t maxVisited = 64;
   SmallVector<const Node *> pending{value};
   for (size_t count = 0; !pending.empty() && count < maxVisited; ++count) {
     const Node *node = pending.pop_back_val();
-    if (NameId text = node->is(Opcode::StringLiteral) ? context.view(*node->phrase).string() : NameId())
+    if (NameId text = node->is(Opcode::StringLiteral)
+                          ? context.view(*node->phrase).string()
+                          : NameId())
       return unescapeString(context[text]);
     llvm::append_range(pending, llvm::reverse(node->operands));
   }
@@ -21,7 +24,9 @@ static std::optional<std::string> findText(const Context &context, const Node *v
 }
 
 /// What the trap says that a doomed block leads to.
-static std::string findMessage(opt::Optimizer &optimizer, const opt::BasicBlock *block, unsigned depth = 0) {
+static std::string findMessage(opt::Optimizer &optimizer,
+                               const opt::BasicBlock *block,
+                               unsigned depth = 0) {
   constexpr unsigned maxSteps = 64, maxDepth = 4;
   Context &context = optimizer.context;
   for (unsigned step = 0; !block->successors.empty() && step < maxSteps; ++step)
@@ -30,20 +35,30 @@ static std::string findMessage(opt::Optimizer &optimizer, const opt::BasicBlock 
     if (node->is(NodeKind::Check) && node->name && (*node)[0]->isConstant(1))
       return unescapeString(context[node->name]);
     if (node->is(Builtin::CondfailMessage))
-      if (std::optional<std::string> text = findText(context, node->operands.back()))
+      if (std::optional<std::string> text =
+              findText(context, node->operands.back()))
         return *text;
-    const Aggregate *result = node->is(NodeKind::Call) ? optimizer.types.enumOf(node->call->result) : nullptr;
+    const Aggregate *result = node->is(NodeKind::Call)
+                                  ? optimizer.types.enumOf(node->call->result)
+                                  : nullptr;
     if (!result || !result->members.empty())
       continue;
     // The library's traps take a prefix and then a message.
     auto isText = [&](size_t n) {
-      return n < node->operands.size() && llvm::is_contained({optimizer.types.named("String"), optimizer.types.named("StaticString")}, (*node)[n]->type);
+      return n < node->operands.size() &&
+             llvm::is_contained({optimizer.types.named("String"),
+                                 optimizer.types.named("StaticString")},
+                                (*node)[n]->type);
     };
     for (size_t n : {2, 1})
-      if (std::optional<std::string> text = isText(n) ? findText(context, (*node)[n]) : std::nullopt; text && !text->empty())
+      if (std::optional<std::string> text =
+              isText(n) ? findText(context, (*node)[n]) : std::nullopt;
+          text && !text->empty())
         return *text;
     absl::StatusOr<Implementation> callee = optimizer.resolve(*node);
-    if (const opt::Graph *graph = callee.ok() && depth < maxDepth ? optimizer.routineOf(*callee).graph.get() : nullptr)
+    if (const opt::Graph *graph = callee.ok() && depth < maxDepth
+                                      ? optimizer.routineOf(*callee).graph.get()
+                                      : nullptr)
       return findMessage(optimizer, graph->entry(), depth + 1);
     if (callee.ok())
       return "it calls " + quoteSymbol(context[callee->function->name]);
@@ -51,12 +66,13 @@ static std::string findMessage(opt::Optimizer &optimizer, const opt::BasicBlock 
   return "it reaches a fatal error";
 }
 
-/// These are lowered where they are used, if they are. A generic function has no
-/// value until a call gives its arguments.
+/// These are lowered where they are used, if they are. A generic function has
+/// no value until a call gives its arguments.
 bool FunctionLowering::isLazy(const Node *node) {
   const Node *origin = originOfFunction(context, node);
   if (origin->is(Opcode::DifferentiableFunction))
-    return llvm::all_of(origin->operands, [&](const Node *function) { return isLazy(function); });
+    return llvm::all_of(origin->operands,
+                        [&](const Node *function) { return isLazy(function); });
   return node->is(NodeKind::Metatype) || origin->is(NodeKind::Function);
 }
 
@@ -64,32 +80,44 @@ NativeValue FunctionLowering::get(const Node *node) {
   if (node->is(NodeKind::Constant)) {
     ArrayRef<Leaf> leaves = leavesOf(layoutOf(node));
     std::optional<ScalarType> lane = types.laneOf(node->type);
-    return as(node, lane && leaves.size() == 1 ? Word::number(leaves[0].type, node->scalar(*lane)) : Word::size(int64_t(node->bits)));
+    return as(node, lane && leaves.size() == 1
+                        ? Word::number(leaves[0].type, node->scalar(*lane))
+                        : Word::size(int64_t(node->bits)));
   }
   if (node->is(NodeKind::Metatype))
     return lowerMetatype(node);
   if (const Node *origin = originOfFunction(context, node); isLazy(node))
-    return reshape(origin->is(NodeKind::Function) ? functionValue(origin) : lowerOther(origin), layoutOf(node));
+    return reshape(origin->is(NodeKind::Function) ? functionValue(origin)
+                                                  : lowerOther(origin),
+                   layoutOf(node));
   return values[node].layout ? values[node] : zero(layoutOf(node));
 }
 
 NativeValues FunctionLowering::getAll(ArrayRef<Node *> nodes) {
-  return NativeValues(llvm::map_range(nodes, [&](const Node *node) { return get(node); }));
+  return NativeValues(
+      llvm::map_range(nodes, [&](const Node *node) { return get(node); }));
 }
 
 Word FunctionLowering::size(const Node *node) {
   NativeValue value = get(node);
-  return value.words.size() == 1 && value.words[0].type.is(IRType::Kind::Integer) ? resize(value.words[0], sizeType, /*isSigned=*/true)
-                                                                                  : wordOf(value, sizeType);
+  return value.words.size() == 1 &&
+                 value.words[0].type.is(IRType::Kind::Integer)
+             ? resize(value.words[0], sizeType, /*isSigned=*/true)
+             : wordOf(value, sizeType);
 }
 
 AliasClass FunctionLowering::aliasClassOf(const Node *address) {
-  while (address->is(NodeKind::PartAddress) || address->is(NodeKind::PayloadAddress) || address->is(NodeKind::Freeze))
+  while (address->is(NodeKind::PartAddress) ||
+         address->is(NodeKind::PayloadAddress) || address->is(NodeKind::Freeze))
     address = (*address)[0];
   if (address->is(NodeKind::FieldAddress))
-    return (*address)[0]->type == types.named("__ContiguousArrayStorageBase") ? AliasClass::ArrayHeader : AliasClass::Data;
-  bool isData = address->is(NodeKind::IndexAddress) || address->is(NodeKind::ArrayBase) || address->is(Opcode::RefTailAddr) ||
-                address->is(Opcode::ProjectBox) || address->is(Opcode::PointerToAddress);
+    return (*address)[0]->type == types.named("__ContiguousArrayStorageBase")
+               ? AliasClass::ArrayHeader
+               : AliasClass::Data;
+  bool isData =
+      address->is(NodeKind::IndexAddress) || address->is(NodeKind::ArrayBase) ||
+      address->is(Opcode::RefTailAddr) || address->is(Opcode::ProjectBox) ||
+      address->is(Opcode::PointerToAddress);
   return isData ? AliasClass::Data : AliasClass::Any;
 }
 
@@ -100,16 +128,21 @@ NativeValue FunctionLowering::lowerArray(const Node *node) {
   if (node->is(ArrayBase))
     return as(node, elementsOf(pointer((*node)[0])));
   if (node->is(IsUniqueArray))
-    return as(node, callRuntime(RuntimeFunction::IsUnique, pointer((*node)[0])));
+    return as(node,
+              callRuntime(RuntimeFunction::IsUnique, pointer((*node)[0])));
   TypeId element = types.arrayElementOf(node->type);
-  SmallVector<Word, 4> arguments{parent.descriptorOf(*this, parent.arrayStorageOf(element)), Word::size(layouts.of(element).stride())};
+  SmallVector<Word, 4> arguments{
+      parent.descriptorOf(*this, parent.arrayStorageOf(element)),
+      Word::size(layouts.of(element).stride())};
   for (const Node *operand : node->operands)
-    arguments.push_back(operand->type == types.int64 ? size(operand) : pointer(operand));
-  return as(node, callRuntime(node->is(NewArray)       ? RuntimeFunction::NewArray
-                              : node->is(UniqueArray)  ? RuntimeFunction::UniqueArray
-                              : node->is(ReserveArray) ? RuntimeFunction::ReserveArray
-                                                       : RuntimeFunction::GrowArray,
-                              arguments));
+    arguments.push_back(operand->type == types.int64 ? size(operand)
+                                                     : pointer(operand));
+  return as(node,
+            callRuntime(node->is(NewArray)       ? RuntimeFunction::NewArray
+                        : node->is(UniqueArray)  ? RuntimeFunction::UniqueArray
+                        : node->is(ReserveArray) ? RuntimeFunction::ReserveArray
+                                                 : RuntimeFunction::GrowArray,
+                        arguments));
 }
 
 NativeValue FunctionLowering::lower(const Node *node) {
@@ -120,14 +153,17 @@ NativeValue FunctionLowering::lower(const Node *node) {
     return lowerBuiltin(node);
   case Math: {
     SmallVector<Word, 3> numbers;
-    TypedMathFunction function{MathFunction(node->index), *types.laneOf(node->type)};
+    TypedMathFunction function{MathFunction(node->index),
+                               *types.laneOf(node->type)};
     for (const Node *operand : node->operands)
       numbers.push_back(wordOf(get(operand), IRType::of(function.type)));
     // Swift never reads errno.
-    return as(node, callExternal(IRType::of(function.type), function.spell(), numbers, "nounwind willreturn memory(none)"));
+    return as(node, callExternal(IRType::of(function.type), function.spell(),
+                                 numbers, "nounwind willreturn memory(none)"));
   }
   case Check:
-    trapIf(wordOf(get(first), flagType), node->name ? unescapeString(context[node->name]) : "a check fails");
+    trapIf(wordOf(get(first), flagType),
+           node->name ? unescapeString(context[node->name]) : "a check fails");
     return none();
 
   case Compose:
@@ -137,13 +173,19 @@ NativeValue FunctionLowering::lower(const Node *node) {
     return part(get(first), node->index);
   case Enum: {
     NativeValues payload = getAll(node->operands);
-    return makeCase(layoutOf(node), node->index, payload.empty() ? nullptr : payload.data());
+    return makeCase(layoutOf(node), node->index,
+                    payload.empty() ? nullptr : payload.data());
   }
   case IsCase:
-    return as(node, isCase(types.rules.isAddress(first->type) ? load(pointeeOf(first), address(first)) : get(first), node->index));
+    return as(node, isCase(types.rules.isAddress(first->type)
+                               ? load(pointeeOf(first), address(first))
+                               : get(first),
+                           node->index));
   case Reinterpret:
-    if (layoutOf(node).size > layoutOf(first).size || layoutOf(node).isExact != layoutOf(first).isExact)
-      if (!isFunctionType(context, node->type) && layoutOf(first).size != MemoryLayouts::wordSize)
+    if (layoutOf(node).size > layoutOf(first).size ||
+        layoutOf(node).isExact != layoutOf(first).isExact)
+      if (!isFunctionType(context, node->type) &&
+          layoutOf(first).size != MemoryLayouts::wordSize)
         fail("cannot reinterpret bits that Swift lays out in another way");
     [[fallthrough]];
   case Freeze:
@@ -155,12 +197,17 @@ NativeValue FunctionLowering::lower(const Node *node) {
     require(pointeeOf(node));
     return as(node, stackSlot(pointeeOf(node)));
   case PartAddress:
-    return as(node, offset(pointer(first), fieldOf(pointeeOf(first), node->index).offset));
+    return as(node, offset(pointer(first),
+                           fieldOf(pointeeOf(first), node->index).offset));
   case FieldAddress:
-    return as(node, offset(pointer(first), fieldOf(layouts.objectOf(first->type), node->index).offset));
+    return as(
+        node,
+        offset(pointer(first),
+               fieldOf(layouts.objectOf(first->type), node->index).offset));
   case IndexAddress:
     require(pointeeOf(node));
-    return as(node, element(pointer(first), size((*node)[1]), pointeeOf(node).stride()));
+    return as(node, element(pointer(first), size((*node)[1]),
+                            pointeeOf(node).stride()));
   case InjectCase:
     injectCase(pointeeOf(first), node->index, address(first));
     return none();
@@ -180,7 +227,9 @@ NativeValue FunctionLowering::lower(const Node *node) {
   case Retain:
   case Release:
     if (!isLazy(first))
-      visit(get(first), module.runtime(node->is(Retain) ? RuntimeFunction::Retain : RuntimeFunction::Release));
+      visit(get(first),
+            module.runtime(node->is(Retain) ? RuntimeFunction::Retain
+                                            : RuntimeFunction::Release));
     return none();
 
   case NewArray:
@@ -200,7 +249,9 @@ NativeValue FunctionLowering::lower(const Node *node) {
     return lowerCall(node);
   case HasType: {
     TypeId type = types.argumentsIn(node->substitutions)[0];
-    Word expected = types.rules.isAddress(first->type) ? parent.descriptorOfExistential(type) : parent.descriptorOf(*this, type);
+    Word expected = types.rules.isAddress(first->type)
+                        ? parent.descriptorOfExistential(type)
+                        : parent.descriptorOf(*this, type);
     return as(node, compare("icmp eq", descriptorOfValue(first), expected));
   }
   case Other:
@@ -215,11 +266,13 @@ void FunctionLowering::lowerTerminator(const Node *node) {
   ArrayRef<opt::BasicBlock *> successors = node->block->successors;
   if (node->is(NodeKind::Branch)) {
     SmallVector<Word> words;
-    for (auto [argument, parameter] : llvm::zip(node->operands, successors[0]->parameters))
+    for (auto [argument, parameter] :
+         llvm::zip(node->operands, successors[0]->parameters))
       words.append(reshape(get(argument), layoutOf(parameter)).words);
     jump(labels[successors[0]->id], words);
   } else if (node->is(NodeKind::CondBranch)) {
-    branch(wordOf(get((*node)[0]), flagType), labels[successors[0]->id], labels[successors[1]->id]);
+    branch(wordOf(get((*node)[0]), flagType), labels[successors[0]->id],
+           labels[successors[1]->id]);
   } else if (node->is(NodeKind::Return)) {
     for (const auto &[global, layout] : ownGlobals)
       visitAt(*layout, global, module.runtime(RuntimeFunction::MakeImmortal));
@@ -238,17 +291,22 @@ bool FunctionLowering::check(const Node *node) {
   if (failure.empty())
     return true;
   const opt::Origin &origin = node ? node->origin : opt::Origin();
-  parent.report(origin.op && !routine.isLibrary ? "'" + origin.instance->body.mnemonicOf(*origin.op).str() + "'"
-                : routine.isLibrary ? "the library's " + quoteSymbol(context[routine.implementation.function->name])
-                                    : "this function",
-                failure);
+  parent.report(
+      origin.op && !routine.isLibrary
+          ? "'" + origin.instance->body.mnemonicOf(*origin.op).str() + "'"
+      : routine.isLibrary
+          ? "the library's " +
+                quoteSymbol(context[routine.implementation.function->name])
+          : "this function",
+      failure);
   return false;
 }
 
-/// What only prepares a message need not run before a trap, and so cannot stand in
-/// the way of lowering.
+/// What only prepares a message need not run before a trap, and so cannot stand
+/// in the way of lowering.
 static bool mayOnlyPrepareTrap(const Node *node) {
-  return llvm::is_contained({NodeKind::Call, NodeKind::Closure, NodeKind::Other}, node->kind);
+  return llvm::is_contained(
+      {NodeKind::Call, NodeKind::Closure, NodeKind::Other}, node->kind);
 }
 
 void FunctionLowering::lowerBlock(const opt::BasicBlock &block) {
@@ -262,7 +320,8 @@ void FunctionLowering::lowerBlock(const opt::BasicBlock &block) {
     Block *start = current;
     size_t length = start->code.size();
     bool endsHere = isDoomed && mayOnlyPrepareTrap(node);
-    NativeValue value = endsHere ? none() : reshape(lower(node), layoutOf(node));
+    NativeValue value =
+        endsHere ? none() : reshape(lower(node), layoutOf(node));
     if (isDoomed && current == start && (endsHere || !failure.empty())) {
       failure.clear();
       start->code.resize(length);
@@ -277,7 +336,9 @@ void FunctionLowering::lowerBlock(const opt::BasicBlock &block) {
 }
 
 void FunctionLowering::run(StringRef linkage, const Word &name) {
-  for (auto [parameter, argument] : llvm::zip(graph.entry()->parameters, receive(parent.signatureOf(*routine.type))))
+  for (auto [parameter, argument] :
+       llvm::zip(graph.entry()->parameters,
+                 receive(parent.signatureOf(*routine.type))))
     values[parameter] = argument;
   labels.push_back(current);
   for (const opt::BasicBlock *block : llvm::drop_begin(graph.blocks)) {

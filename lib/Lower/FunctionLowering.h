@@ -12,13 +12,17 @@ namespace witness::lower {
 TypeId openedTypeIn(const Context &context, TypeId type);
 
 /// The part of a bundle that a `differentiable_function_extract` takes.
-inline uint32_t bundleIndexOf(const PhraseView &phrase) { return phrase.has(Flag::VJP) ? 2 : phrase.has(Flag::JVP); }
+inline uint32_t bundleIndexOf(const PhraseView &phrase) {
+  return phrase.has(Flag::VJP) ? 2 : phrase.has(Flag::JVP);
+}
 /// Looks through conversions and bundles.
-const opt::Node *originOfFunction(const Context &context, const opt::Node *function);
+const opt::Node *originOfFunction(const Context &context,
+                                  const opt::Node *function);
 
 class FunctionLowering : ValueWriter {
 public:
-  FunctionLowering(ModuleLowering &parent, const opt::Routine &routine) : ValueWriter(parent), routine(routine) {}
+  FunctionLowering(ModuleLowering &parent, const opt::Routine &routine)
+      : ValueWriter(parent), routine(routine) {}
 
   void run(StringRef linkage, const Word &name);
 
@@ -32,17 +36,25 @@ private:
     NativeValue value;
   };
 
-  const MemoryLayout &layoutOf(const Node *node) { return node->type ? parent.layoutOf(node->type) : layouts.unit; }
-  const MemoryLayout &pointeeOf(const Node *address) { return layouts.of(types.pointeeOf(address->type)); }
+  const MemoryLayout &layoutOf(const Node *node) {
+    return node->type ? parent.layoutOf(node->type) : layouts.unit;
+  }
+  const MemoryLayout &pointeeOf(const Node *address) {
+    return layouts.of(types.pointeeOf(address->type));
+  }
   bool isLazy(const Node *node);
   NativeValue get(const Node *node);
   NativeValues getAll(ArrayRef<Node *> nodes);
   Word pointer(const Node *node) { return wordOf(get(node), pointerType); }
   /// Extends the sign of a narrower integer.
   Word size(const Node *node);
-  Address address(const Node *node) { return {pointer(node), aliasClassOf(node)}; }
+  Address address(const Node *node) {
+    return {pointer(node), aliasClassOf(node)};
+  }
   AliasClass aliasClassOf(const Node *address);
-  NativeValue as(const Node *node, const Word &word) { return valueOf(word, layoutOf(node)); }
+  NativeValue as(const Node *node, const Word &word) {
+    return valueOf(word, layoutOf(node));
+  }
   NativeValue none() { return {&layouts.unit}; }
 
   void lowerBlock(const opt::BasicBlock &block);
@@ -57,20 +69,24 @@ private:
   std::optional<NativeValue> lowerArithmetic(const Node *node);
   NativeValue lowerVector(const Node *node);
   Word shuffle(const Word &first, const Word &second, const Word &mask);
-  void moveElements(Builtin builtin, const MemoryLayout &layout, ArrayRef<Node *> operands);
+  void moveElements(Builtin builtin, const MemoryLayout &layout,
+                    ArrayRef<Node *> operands);
   NativeValue lowerTrace(const Node *node, TypeId record);
 
   // Calls.cpp
   Callee findCallee(const Node *function, TypeId substitutions);
-  NativeValue findDerivative(const FunctionName &name, const absl::Status &status);
+  NativeValue findDerivative(const FunctionName &name,
+                             const absl::Status &status);
   NativeValue functionValue(const Node *function);
   NativeValue lowerCall(const Node *node);
   NativeValue lowerClosure(const Node *node);
 
   // Objects.cpp
   NativeValue lowerOther(const Node *node);
-  std::optional<NativeValue> lowerObject(const Node *node, const PhraseView &phrase);
-  std::optional<NativeValue> lowerExistential(const Node *node, const PhraseView &phrase);
+  std::optional<NativeValue> lowerObject(const Node *node,
+                                         const PhraseView &phrase);
+  std::optional<NativeValue> lowerExistential(const Node *node,
+                                              const PhraseView &phrase);
   NativeValue lowerCast(const Node *node, const PhraseView &phrase);
   NativeValue allocateObject(const Node *node, const PhraseView &phrase);
   NativeValue lowerMetatype(const Node *node);

@@ -21,7 +21,9 @@ enum class RuntimeFunction : uint8_t {
 struct IRType {
   enum class Kind : uint8_t { Void, Integer, Float, Pointer, Overflowing };
 
-  static constexpr IRType integer(uint32_t bits) { return {Kind::Integer, bits}; }
+  static constexpr IRType integer(uint32_t bits) {
+    return {Kind::Integer, bits};
+  }
   static constexpr IRType of(ScalarType type, uint32_t lanes = 0) {
     return {type.isFloat ? Kind::Float : Kind::Integer, type.width, lanes};
   }
@@ -29,9 +31,13 @@ struct IRType {
   bool is(Kind other) const { return kind == other; }
   IRType lane() const { return {kind, bits}; }
   /// Integers of that width, in as many lanes.
-  IRType withBits(uint32_t width) const { return {Kind::Integer, width, lanes}; }
+  IRType withBits(uint32_t width) const {
+    return {Kind::Integer, width, lanes};
+  }
   /// The type in memory, where a flag fills a byte.
-  IRType stored() const { return is(Kind::Integer) ? withBits(llvm::alignTo(bits, 8)) : *this; }
+  IRType stored() const {
+    return is(Kind::Integer) ? withBits(llvm::alignTo(bits, 8)) : *this;
+  }
   /// In bytes.
   uint32_t size() const { return stored().bits / 8 * std::max(lanes, 1U); }
   std::string spell() const;
@@ -47,12 +53,15 @@ struct IRType {
   uint32_t lanes = 0;
 };
 
-inline constexpr IRType voidType, flagType = IRType::integer(1), sizeType = IRType::integer(64),
+inline constexpr IRType voidType, flagType = IRType::integer(1),
+                                  sizeType = IRType::integer(64),
                                   pointerType{IRType::Kind::Pointer, 64};
 
 /// An LLVM operand.
 struct Word {
-  static Word pointer(std::string text) { return {pointerType, std::move(text)}; }
+  static Word pointer(std::string text) {
+    return {pointerType, std::move(text)};
+  }
   static Word size(int64_t value) { return integer(sizeType, value); }
   /// These two put it in every lane.
   static Word integer(IRType type, int64_t value);
@@ -60,7 +69,9 @@ struct Word {
   static Word zero(IRType type);
 
   /// Such as `i64 %v1`.
-  std::string typed() const { return type.spell() + " " + attributes.str() + text; }
+  std::string typed() const {
+    return type.spell() + " " + attributes.str() + text;
+  }
 
   IRType type;
   std::string text;
@@ -72,7 +83,8 @@ struct Word {
 enum class AliasClass : uint8_t { Any, ArrayHeader, Data };
 
 struct Address {
-  Address(Word pointer, AliasClass aliasClass = AliasClass::Any) : pointer(std::move(pointer)), aliasClass(aliasClass) {}
+  Address(Word pointer, AliasClass aliasClass = AliasClass::Any)
+      : pointer(std::move(pointer)), aliasClass(aliasClass) {}
 
   Word pointer;
   AliasClass aliasClass;
@@ -111,7 +123,8 @@ private:
 
 class FunctionWriter {
 public:
-  explicit FunctionWriter(ModuleWriter &module) : module(module), current(addBlock()) {}
+  explicit FunctionWriter(ModuleWriter &module)
+      : module(module), current(addBlock()) {}
 
   /// Adds the function to the module. `linkage` is empty, or ends in a space.
   /// Only the type and the attributes of `result` count.
@@ -158,7 +171,8 @@ public:
 
   Word call(const Word &result, const Word &callee, ArrayRef<Word> arguments);
   /// Declares the callee too.
-  Word callExternal(IRType result, const Twine &name, ArrayRef<Word> arguments, StringRef attributes = "");
+  Word callExternal(IRType result, const Twine &name, ArrayRef<Word> arguments,
+                    StringRef attributes = "");
   Word callRuntime(RuntimeFunction function, ArrayRef<Word> arguments);
 
   /// It lasts as long as the call.
@@ -167,13 +181,16 @@ public:
   Word element(const Word &pointer, const Word &index, uint32_t stride);
   Word alignUp(const Word &size, uint32_t alignment);
   Word loadWord(IRType type, const Address &address, uint32_t alignment = 8);
-  void storeWord(const Word &word, const Address &address, uint32_t alignment = 8);
+  void storeWord(const Word &word, const Address &address,
+                 uint32_t alignment = 8);
   void moveBytes(const Word &to, const Word &from, const Word &size);
 
   ModuleWriter &module;
 
 private:
-  Word freshWord(IRType type) { return {type, "%v" + std::to_string(numNames++)}; }
+  Word freshWord(IRType type) {
+    return {type, "%v" + std::to_string(numNames++)};
+  }
 
   std::deque<Block> blocks;
   SmallVector<Word> parameters;
@@ -186,9 +203,10 @@ public:
   Block *current;
 };
 
-/// The builtin may be on vectors. It gives a value and perhaps a flag, or nothing
-/// if it is not supported.
-SmallVector<Word, 2> emitBuiltin(FunctionWriter &writer, TypedBuiltin builtin, ArrayRef<Word> operands);
+/// The builtin may be on vectors. It gives a value and perhaps a flag, or
+/// nothing if it is not supported.
+SmallVector<Word, 2> emitBuiltin(FunctionWriter &writer, TypedBuiltin builtin,
+                                 ArrayRef<Word> operands);
 
 } // namespace witness::lower
 

@@ -30,7 +30,8 @@ private:
   absl::StatusOr<std::vector<Leaf>> compute(const MemoryLayout &layout);
 
   Context &context;
-  absl::node_hash_map<const MemoryLayout *, absl::StatusOr<std::vector<Leaf>>> known;
+  absl::node_hash_map<const MemoryLayout *, absl::StatusOr<std::vector<Leaf>>>
+      known;
 };
 
 } // namespace witness::lower

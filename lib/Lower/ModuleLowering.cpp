@@ -5,14 +5,18 @@
 using namespace witness;
 using namespace witness::lower;
 
-static SmallVector<const Module *> withImports(const Module &module, const LowerOptions &options) {
+static SmallVector<const Module *> withImports(const Module &module,
+                                               const LowerOptions &options) {
   SmallVector<const Module *> modules{&module};
   llvm::append_range(modules, options.imports);
   return modules;
 }
 
-ModuleLowering::ModuleLowering(const Module &module, Diagnostics &diagnostics, const LowerOptions &options)
-    : module(module), diagnostics(diagnostics), modules(context, withImports(module, options)), program(modules, options.toolchain),
+ModuleLowering::ModuleLowering(const Module &module, Diagnostics &diagnostics,
+                               const LowerOptions &options)
+    : module(module), diagnostics(diagnostics),
+      modules(context, withImports(module, options)),
+      program(modules, options.toolchain),
       specializer(program, options.hasSources) {
   specializer.hasWholeLibrary = !program.usesPrelude();
 }
@@ -24,17 +28,20 @@ void ModuleLowering::report(const Twine &subject, const Twine &reason) {
 std::string ModuleLowering::claim(const Twine &symbol, Location location) {
   std::string name = globalName(symbol);
   if (!claimed.insert(name).second)
-    diagnostics.report(Diag::CannotLower, location, "this", "'" + symbol.str() + "' is already a symbol");
+    diagnostics.report(Diag::CannotLower, location, "this",
+                       "'" + symbol.str() + "' is already a symbol");
   return name;
 }
 
 const MemoryLayout &ModuleLowering::layoutOf(TypeId type) {
   // Only an object can be a value of an opened type.
-  return type && context[type].is(TypeKind::Opened) ? layouts.reference : layouts.of(type);
+  return type && context[type].is(TypeKind::Opened) ? layouts.reference
+                                                    : layouts.of(type);
 }
 
 NativeSignature ModuleLowering::signatureOf(const Call &type) {
-  NativeSignature signature{.result = &layoutOf(type.result), .hasContext = type.closure != Closure::None};
+  NativeSignature signature{.result = &layoutOf(type.result),
+                            .hasContext = type.closure != Closure::None};
   if (type.throws())
     signature.error = type.error ? &layoutOf(type.error) : &layouts.unit;
   for (const Passed &argument : type.arguments)
@@ -50,7 +57,8 @@ StringRef ModuleLowering::linkNameOf(const Symbol &symbol) const {
 
 bool ModuleLowering::isOwn(const opt::Routine &routine) const {
   const Implementation &implementation = routine.implementation;
-  return implementation.function.module == &module && implementation.arguments.empty();
+  return implementation.function.module == &module &&
+         implementation.arguments.empty();
 }
 
 Word ModuleLowering::reach(const opt::Routine &routine) {
@@ -59,9 +67,12 @@ Word ModuleLowering::reach(const opt::Routine &routine) {
   if (isNew) {
     const Function &function = routine.implementation.function.item;
     // Types may be too long to spell out.
-    std::string suffix = isOwn(routine) ? "" : ".instance" + std::to_string(symbols.size());
-    entry->second = Word::pointer(claim(nativePrefix + context[function.name] + suffix, function.location));
-    pending.push_back({&routine, routine.isLibrary ? place : function.location});
+    std::string suffix =
+        isOwn(routine) ? "" : ".instance" + std::to_string(symbols.size());
+    entry->second = Word::pointer(claim(
+        nativePrefix + context[function.name] + suffix, function.location));
+    pending.push_back(
+        {&routine, routine.isLibrary ? place : function.location});
   }
   return entry->second;
 }
@@ -91,7 +102,10 @@ void ModuleLowering::lowerReached() {
       place = pending.front().place;
       if (writer.size() > limits::loweredSize || specializer.isFull())
         return report("this module", "its LLVM IR would be too large");
-      FunctionLowering(*this, routine).run(isOwn(routine) ? linkageOf(routine.implementation.function.item) : "internal ", reach(routine));
+      FunctionLowering(*this, routine)
+          .run(isOwn(routine) ? linkageOf(routine.implementation.function.item)
+                              : "internal ",
+               reach(routine));
     }
     isGrowing = false;
     // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile.
@@ -100,4 +114,5 @@ void ModuleLowering::lowerReached() {
   }
   for (const Dispatcher &dispatcher : dispatchers)
     finish(dispatcher);
+  defineWrapperTest();
 }

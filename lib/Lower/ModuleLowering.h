@@ -12,16 +12,20 @@ namespace witness::lower {
 
 class ModuleLowering {
 public:
-  ModuleLowering(const Module &module, Diagnostics &diagnostics, const LowerOptions &options);
+  ModuleLowering(const Module &module, Diagnostics &diagnostics,
+                 const LowerOptions &options);
   virtual ~ModuleLowering() = default;
 
-  /// The symbol of a routine that has a graph, which `lowerReached` then lowers.
+  /// The symbol of a routine that has a graph, which `lowerReached` then
+  /// lowers.
   Word reach(const opt::Routine &routine);
   /// The same for a function of the module, or null if it reports an error.
   const opt::Routine *reachRoot(const Function &function);
   /// It is called once.
   void lowerReached();
-  bool hasFailed() const { return diagnostics.numErrors() != numEarlierErrors || diagnostics.isFull(); }
+  bool hasFailed() const {
+    return diagnostics.numErrors() != numEarlierErrors || diagnostics.isFull();
+  }
   /// At `place`, which is the user's code that led here.
   void report(const Twine &subject, const Twine &reason);
   const MemoryLayout &layoutOf(TypeId type);
@@ -29,23 +33,31 @@ public:
 
   /// The table that another lowered module defines, if that is where
   /// a derivative is.
-  virtual std::optional<Word> findForeignTable(const FunctionName & /*derivative*/) { return std::nullopt; }
+  virtual std::optional<Word>
+  findForeignTable(const FunctionName & /*derivative*/) {
+    return std::nullopt;
+  }
 
   // ExternalCalls.cpp
   /// Calls a function whether or not it has a body.
-  NativeValue call(ValueWriter &caller, const opt::Routine &routine, const Call &type, ArrayRef<NativeValue> arguments);
+  NativeValue call(ValueWriter &caller, const opt::Routine &routine,
+                   const Call &type, ArrayRef<NativeValue> arguments);
   /// Nothing unless the lowering has the function built in.
-  std::optional<NativeValue> callBuiltIn(ValueWriter &caller, StringRef name, ArrayRef<TypeId> types, const MemoryLayout &result,
-                                   ArrayRef<NativeValue> arguments);
+  std::optional<NativeValue> callBuiltIn(ValueWriter &caller, StringRef name,
+                                         ArrayRef<TypeId> types,
+                                         const MemoryLayout &result,
+                                         ArrayRef<NativeValue> arguments);
 
   // Calls.cpp
-  absl::StatusOr<const opt::Routine *> resolve(const FunctionName &name, TypeId substitutions);
+  absl::StatusOr<const opt::Routine *> resolve(const FunctionName &name,
+                                               TypeId substitutions);
   Word addressOf(ValueWriter &user, const opt::Routine &routine);
   /// A function that traps, whatever it is given.
   Word missingDerivative();
   /// A function from the descriptor of a dynamic type to the address of the
   /// callee. `receiver` is the class or the opened type that it stands for.
-  Word dispatcherOf(const FunctionName &callee, TypeId substitutions, TypeId receiver);
+  Word dispatcherOf(const FunctionName &callee, TypeId substitutions,
+                    TypeId receiver);
 
   // Descriptors.cpp. A descriptor is a WitnessRtType.
   /// A WitnessRtVisitor for a value that lies at an offset, or null.
@@ -56,7 +68,16 @@ public:
   Word descriptorOf(ValueWriter &user, TypeId type);
   /// For a class it is not the same.
   Word descriptorOfExistential(TypeId type);
-  TypeId arrayStorageOf(TypeId element) { return types.named("_ContiguousArrayStorage", element); }
+  /// A function that tells the descriptors of the types which a cast would look
+  /// into.
+  Word findsWrapper() {
+    return wrapperTest ? *wrapperTest
+                       : wrapperTest.emplace(
+                             Word::pointer(writer.freshName("is wrapper")));
+  }
+  TypeId arrayStorageOf(TypeId element) {
+    return types.named("_ContiguousArrayStorage", element);
+  }
 
   // Globals.cpp
   Word addressOfGlobal(ValueWriter &user, NameId name, const Module *client);
@@ -79,8 +100,11 @@ public:
   Location place;
 
 protected:
-  /// Of a function of the module that is not generic. Empty, or ends in a space.
-  virtual StringRef linkageOf(const Function & /*function*/) { return "internal "; }
+  /// Of a function of the module that is not generic. Empty, or ends in a
+  /// space.
+  virtual StringRef linkageOf(const Function & /*function*/) {
+    return "internal ";
+  }
   /// Reports an error if the symbol is taken.
   std::string claim(const Twine &symbol, Location location);
 
@@ -103,12 +127,16 @@ private:
   bool isOwn(const opt::Routine &routine) const;
   bool extend(Dispatcher &dispatcher);
   void finish(const Dispatcher &dispatcher);
-  Word defineDescriptor(const Word &name, const Word &visitor, const Word &deinitializer, const Word &superclass, uint32_t size);
+  Word defineDescriptor(const Word &name, const Word &visitor,
+                        const Word &deinitializer, const Word &superclass,
+                        uint32_t size);
+  void defineWrapperTest();
   void describeClass(ValueWriter &user, TypeId type, const Word &name);
-  Word writeVisitor(function_ref<void(ValueWriter &, const Word &holder, const Word &action)> body);
+  Word writeVisitor(
+      function_ref<void(ValueWriter &, const Word &holder, const Word &action)>
+          body);
   absl::StatusOr<Word> defineGlobal(const Provided<Global> &global);
   std::optional<Word> findRuntimeGlobal(ValueWriter &user, StringRef name);
-
 
   size_t numEarlierErrors = diagnostics.numErrors();
   llvm::StringSet<> claimed;
@@ -117,13 +145,16 @@ private:
   absl::node_hash_map<FunctionName, opt::Routine> specializations;
   std::deque<Reached> pending;
   std::deque<Dispatcher> dispatchers;
-  absl::flat_hash_map<std::tuple<FunctionName, TypeId, TypeId>, Word> dispatcherNames;
+  absl::flat_hash_map<std::tuple<FunctionName, TypeId, TypeId>, Word>
+      dispatcherNames;
   absl::flat_hash_map<std::pair<const MemoryLayout *, uint32_t>, Word> visitors;
   absl::flat_hash_map<const MemoryLayout *, Word> boxDescriptors;
   absl::flat_hash_map<TypeId, Word> classDescriptors, existentialDescriptors;
   /// The types that have descriptors, with them.
   std::vector<std::pair<TypeId, Word>> dynamicTypes;
-  absl::flat_hash_map<std::pair<NameId, const Module *>, absl::StatusOr<Word>> globals;
+  std::optional<Word> wrapperTest;
+  absl::flat_hash_map<std::pair<NameId, const Module *>, absl::StatusOr<Word>>
+      globals;
 };
 
 } // namespace witness::lower

@@ -1,7 +1,8 @@
 // Boxes, objects, existentials and casts.
 //
 // An existential is a box that its copies share, and whose descriptor tells the
-// type that it was made with. One that is bound to classes is the object itself.
+// type that it was made with. One that is bound to classes is the object
+// itself.
 
 #include "FunctionLowering.h"
 #include "witness/IR/TypePrinter.h"
@@ -13,7 +14,9 @@ using namespace witness::lower;
 
 static constexpr int64_t objectHeaderSize = MemoryLayouts::headerSize;
 
-static bool isOpened(const Context &context, TypeId type) { return type && context[type].is(TypeKind::Opened); }
+static bool isOpened(const Context &context, TypeId type) {
+  return type && context[type].is(TypeKind::Opened);
+}
 
 Word FunctionLowering::slotOfOpened(TypeId opened) {
   auto [entry, isNew] = openedTypes.try_emplace(opened);
@@ -25,7 +28,9 @@ Word FunctionLowering::slotOfOpened(TypeId opened) {
 Word FunctionLowering::descriptorOfValue(const Node *value) {
   if (types.rules.isAddress(value->type))
     return dynamicTypeOf(offset(pointer(value), -objectHeaderSize));
-  return layoutOf(value).is(MemoryLayout::Kind::Metatype) ? pointer(value) : dynamicTypeOf(pointer(value));
+  return layoutOf(value).is(MemoryLayout::Kind::Metatype)
+             ? pointer(value)
+             : dynamicTypeOf(pointer(value));
 }
 
 NativeValue FunctionLowering::lowerMetatype(const Node *node) {
@@ -34,7 +39,8 @@ NativeValue FunctionLowering::lowerMetatype(const Node *node) {
     return zero(layoutOf(node));
   if (isOpened(context, type))
     return as(node, loadWord(pointerType, slotOfOpened(type)));
-  if (!type || hasDynamicSelf(context, node->type) || openedTypeIn(context, type)) {
+  if (!type || hasDynamicSelf(context, node->type) ||
+      openedTypeIn(context, type)) {
     fail("its type is known only at run time");
     return zero(layoutOf(node));
   }
@@ -47,8 +53,12 @@ void FunctionLowering::visitMemory(const Node *place, RuntimeFunction action) {
     require(pointeeOf(place));
     return visitAt(pointeeOf(place), address(place), module.runtime(action));
   }
-  Word visitor = loadWord(pointerType, offset(descriptorOfValue(place), offsetof(WitnessRtType, visit)));
-  when(compare("icmp ne", visitor, Word::zero(pointerType)), [&] { call({}, visitor, {offset(pointer(place), -objectHeaderSize), module.runtime(action)}); });
+  Word visitor = loadWord(pointerType, offset(descriptorOfValue(place),
+                                              offsetof(WitnessRtType, visit)));
+  when(compare("icmp ne", visitor, Word::zero(pointerType)), [&] {
+    call({}, visitor,
+         {offset(pointer(place), -objectHeaderSize), module.runtime(action)});
+  });
 }
 
 void FunctionLowering::copyAddress(const Node *node) {
@@ -58,9 +68,14 @@ void FunctionLowering::copyAddress(const Node *node) {
       visitMemory(from, RuntimeFunction::Retain);
     if (!node->has(opt::Initializes))
       visitMemory(to, RuntimeFunction::Release);
-    return moveBytes(pointer(to), pointer(from), binary("sub", sizeOfObjects(descriptorOfValue(from)), Word::size(objectHeaderSize)));
+    return moveBytes(pointer(to), pointer(from),
+                     binary("sub", sizeOfObjects(descriptorOfValue(from)),
+                            Word::size(objectHeaderSize)));
   }
-  NativeValue value = load(pointeeOf(from), address(from)), old = node->has(opt::Initializes) ? none() : load(pointeeOf(to), address(to));
+  NativeValue value = load(pointeeOf(from), address(from)),
+              old = node->has(opt::Initializes)
+                        ? none()
+                        : load(pointeeOf(to), address(to));
   if (!node->has(opt::Takes))
     retain(value);
   store(value, address(to));
@@ -68,9 +83,11 @@ void FunctionLowering::copyAddress(const Node *node) {
 }
 
 /// `alloc_ref [tail_elems $E * %count]* %metatype?, $Class`
-NativeValue FunctionLowering::allocateObject(const Node *node, const PhraseView &phrase) {
+NativeValue FunctionLowering::allocateObject(const Node *node,
+                                             const PhraseView &phrase) {
   ArrayRef<Node *> counts = node->operands;
-  Word descriptor = parent.descriptorOf(*this, node->type), bytes = Word::size(layouts.objectOf(node->type).size);
+  Word descriptor = parent.descriptorOf(*this, node->type),
+       bytes = Word::size(layouts.objectOf(node->type).size);
   if (node->is(Opcode::AllocRefDynamic)) {
     descriptor = pointer(counts.back());
     bytes = sizeOfObjects(descriptor);
@@ -81,20 +98,28 @@ NativeValue FunctionLowering::allocateObject(const Node *node, const PhraseView 
     require(tail);
     // No memory has that many bytes, and their number does not overflow.
     constexpr int64_t maxBytes = INT64_MAX >> 4;
-    trapIf(compare("icmp ugt", size(count), Word::size(maxBytes / tail.stride())), "out of memory");
-    bytes = binary("add", alignUp(bytes, tail.alignment), binary("mul", size(count), Word::size(tail.stride())));
+    trapIf(
+        compare("icmp ugt", size(count), Word::size(maxBytes / tail.stride())),
+        "out of memory");
+    bytes = binary("add", alignUp(bytes, tail.alignment),
+                   binary("mul", size(count), Word::size(tail.stride())));
   }
   return as(node, callRuntime(RuntimeFunction::Allocate, {descriptor, bytes}));
 }
 
-std::optional<NativeValue> FunctionLowering::lowerObject(const Node *node, const PhraseView &phrase) {
+std::optional<NativeValue>
+FunctionLowering::lowerObject(const Node *node, const PhraseView &phrase) {
   using enum Opcode;
   const Node *first = node->operands.empty() ? nullptr : (*node)[0];
   switch (node->opcode) {
   case AllocBox:
     return as(node, allocateBox(layouts.contentsOf(node->type)));
   case ProjectBox:
-    return as(node, offset(pointer(first), objectHeaderSize + fieldOf(layouts.contentsOf(first->type), phrase.number().value_or(0)).offset));
+    return as(node,
+              offset(pointer(first),
+                     objectHeaderSize + fieldOf(layouts.contentsOf(first->type),
+                                                phrase.number().value_or(0))
+                                            .offset));
   case AllocRef:
   case AllocRefDynamic:
     return allocateObject(node, phrase);
@@ -112,22 +137,41 @@ std::optional<NativeValue> FunctionLowering::lowerObject(const Node *node, const
       if (type == instanceTypeOf(context, (*node)[1]->type))
         break;
       for (auto [bytes, field] : layouts.objectOf(type).fields)
-        visitAt(*field, offset(pointer(first), bytes), module.runtime(RuntimeFunction::Release));
+        visitAt(*field, offset(pointer(first), bytes),
+                module.runtime(RuntimeFunction::Release));
     }
-    when(compare("icmp ne", dynamicTypeOf(pointer(first)), parent.descriptorOf(*this, first->type)),
-         [&] { callRuntime(RuntimeFunction::Fail, module.string("the initializer of a superclass fails, which lowered code cannot undo")); });
+    when(compare("icmp ne", dynamicTypeOf(pointer(first)),
+                 parent.descriptorOf(*this, first->type)),
+         [&] {
+           callRuntime(RuntimeFunction::Fail,
+                       module.string("the initializer of a superclass fails, "
+                                     "which lowered code cannot undo"));
+         });
     callRuntime(RuntimeFunction::Deallocate, pointer(first));
     return none();
   case RefTailAddr:
-    return as(node, offset(pointer(first), int64_t(llvm::alignTo(layouts.objectOf(first->type).size, pointeeOf(node).alignment))));
+    return as(node,
+              offset(pointer(first),
+                     int64_t(llvm::alignTo(layouts.objectOf(first->type).size,
+                                           pointeeOf(node).alignment))));
   case TailAddr: {
-    Word end = element(pointer(first), size((*node)[1]), pointeeOf(first).stride()), bits = toBits(end);
-    return as(node, element(end, binary("sub", alignUp(bits, pointeeOf(node).alignment), bits), 1));
+    Word end = element(pointer(first), size((*node)[1]),
+                       pointeeOf(first).stride()),
+         bits = toBits(end);
+    return as(
+        node,
+        element(end,
+                binary("sub", alignUp(bits, pointeeOf(node).alignment), bits),
+                1));
   }
   case IsUnique:
-    return as(node, callRuntime(RuntimeFunction::IsUnique, loadWord(pointerType, address(first))));
+    return as(node, callRuntime(RuntimeFunction::IsUnique,
+                                loadWord(pointerType, address(first))));
   case BeginCowMutation:
-    return record({valueOf(callRuntime(RuntimeFunction::IsUnique, pointer(first)), layouts.flag), get(first)});
+    return record(
+        {valueOf(callRuntime(RuntimeFunction::IsUnique, pointer(first)),
+                 layouts.flag),
+         get(first)});
   case UnmanagedRetainValue:
   case StrongCopyUnmanagedValue:
   case CopyUnmanagedValue:
@@ -150,21 +194,27 @@ std::optional<NativeValue> FunctionLowering::lowerObject(const Node *node, const
       return as(node, descriptorOfValue(first));
     if (!parent.specializer.isClass(type))
       return lowerMetatype(node);
-    return as(node, dynamicTypeOf(type == first->type ? pointer(first) : loadWord(pointerType, address(first))));
+    return as(node, dynamicTypeOf(type == first->type
+                                      ? pointer(first)
+                                      : loadWord(pointerType, address(first))));
   }
   default:
     return std::nullopt;
   }
 }
 
-std::optional<NativeValue> FunctionLowering::lowerExistential(const Node *node, const PhraseView &phrase) {
+std::optional<NativeValue>
+FunctionLowering::lowerExistential(const Node *node, const PhraseView &phrase) {
   using enum Opcode;
   const Node *first = node->operands.empty() ? nullptr : (*node)[0];
   auto allocate = [&](TypeId type) {
     if (!isOpened(context, type))
       require(layouts.of(type));
-    Word descriptor = isOpened(context, type) ? loadWord(pointerType, slotOfOpened(type)) : parent.descriptorOfExistential(type);
-    return callRuntime(RuntimeFunction::Allocate, {descriptor, sizeOfObjects(descriptor)});
+    Word descriptor = isOpened(context, type)
+                          ? loadWord(pointerType, slotOfOpened(type))
+                          : parent.descriptorOfExistential(type);
+    return callRuntime(RuntimeFunction::Allocate,
+                       {descriptor, sizeOfObjects(descriptor)});
   };
   auto open = [&](const Word &descriptor, const Word &result) {
     storeWord(descriptor, slotOfOpened(openedTypeIn(context, node->type)));
@@ -175,7 +225,8 @@ std::optional<NativeValue> FunctionLowering::lowerExistential(const Node *node, 
     return as(node, contentsOf(allocate(types.pointeeOf(node->type))));
   case DeallocStack:
     if (first->is(AllocStack))
-      callRuntime(RuntimeFunction::Deallocate, offset(pointer(first), -objectHeaderSize));
+      callRuntime(RuntimeFunction::Deallocate,
+                  offset(pointer(first), -objectHeaderSize));
     return none();
   case InitExistentialAddr: {
     Word box = allocate(types.pointeeOf(node->type));
@@ -187,12 +238,14 @@ std::optional<NativeValue> FunctionLowering::lowerExistential(const Node *node, 
   case ProjectExistentialBox:
     return as(node, contentsOf(pointer(first)));
   case DeinitExistentialAddr:
-    callRuntime(RuntimeFunction::Deallocate, loadWord(pointerType, address(first)));
+    callRuntime(RuntimeFunction::Deallocate,
+                loadWord(pointerType, address(first)));
     return none();
   case OpenExistentialAddr: {
     Word box = loadWord(pointerType, address(first));
     if (phrase.has(Flag::MutableAccess))
-      storeWord(box = callRuntime(RuntimeFunction::UniqueBox, box), address(first));
+      storeWord(box = callRuntime(RuntimeFunction::UniqueBox, box),
+                address(first));
     return open(dynamicTypeOf(box), contentsOf(box));
   }
   case OpenExistentialBox:
@@ -206,59 +259,103 @@ std::optional<NativeValue> FunctionLowering::lowerExistential(const Node *node, 
 }
 
 /// Whether one metatype can be cast to another, where their types tell.
-static std::optional<bool> castMetatype(opt::Types &types, TypeId from, TypeId to) {
-  TypeId instance = instanceTypeOf(types.context, from), goal = instanceTypeOf(types.context, to);
-  for (; types.context[from].is(TypeKind::Modified); from = types.context[from][0])
+static std::optional<bool> castMetatype(opt::Types &types, TypeId from,
+                                        TypeId to) {
+  TypeId instance = instanceTypeOf(types.context, from),
+         goal = instanceTypeOf(types.context, to);
+  for (; types.context[from].is(TypeKind::Modified);
+       from = types.context[from][0])
     if (types.context[from].is(Modifier::Any))
       return std::nullopt;
   if (!instance || !goal || openedTypeIn(types.context, instance))
     return std::nullopt;
   // An existential type conforms to nothing.
-  bool isBound = !types.isExistential(instance) && (types.isExistential(goal) || types.specializer.isClass(goal) || types.context[goal].isNamed(names::anyObject));
-  Verdict verdict = instance == goal ? Verdict::Yes : isBound ? types.specializer.conforms(instance, goal) : Verdict::No;
-  if (verdict == Verdict::Unknown || (verdict == Verdict::No && types.specializer.isClass(instance)))
+  bool isBound =
+      !types.isExistential(instance) &&
+      (types.isExistential(goal) || types.specializer.isClass(goal) ||
+       types.context[goal].isNamed(names::anyObject));
+  Verdict verdict = instance == goal ? Verdict::Yes
+                    : isBound ? types.specializer.conforms(instance, goal)
+                              : Verdict::No;
+  if (verdict == Verdict::Unknown ||
+      (verdict == Verdict::No && types.specializer.isClass(instance)))
     return std::nullopt;
   return verdict == Verdict::Yes;
 }
 
-/// It knows casts to the same type, to a class, of a known metatype, and from an existential to a
-/// struct or an enum that is not converted part by part.
-NativeValue FunctionLowering::lowerCast(const Node *node, const PhraseView &phrase) {
+/// It knows casts to the same type, to a class, of a known metatype, and from
+/// an existential to a struct or an enum that is not converted part by part.
+NativeValue FunctionLowering::lowerCast(const Node *node,
+                                        const PhraseView &phrase) {
   const Node *first = (*node)[0];
-  bool isAddress = types.rules.isAddress(first->type), isChecked = node->is(Opcode::CheckedCastBr) || node->is(Opcode::CheckedCastAddrBr);
+  bool isAddress = types.rules.isAddress(first->type),
+       isChecked = node->is(Opcode::CheckedCastBr) ||
+                   node->is(Opcode::CheckedCastAddrBr);
   TypeId from = types.rules.objectTypeOf(first->type),
-         to = isAddress ? types.pointeeOf((*node)[1]->type) : isChecked ? types.rules.elementOf(node->type, 0) : node->type;
-  // Whether a value of the type can be cast to `other` only if they are the same.
+         to = isAddress   ? types.pointeeOf((*node)[1]->type)
+              : isChecked ? types.rules.elementOf(node->type, 0)
+                          : node->type;
+  // Whether a value of the type can be cast to `other` only if they are the
+  // same.
   auto isRigid = [&](TypeId type, TypeId other) {
     TypeNode written = context[type];
     StringRef name = written.is(TypeKind::Named) ? context[written.name()] : "";
-    return (types.partsOf(type) || types.enumOf(type)) && !written.is(TypeKind::Tuple) && name != "Optional" && name != "AnyHashable" &&
-           !(llvm::is_contained({"Array", "Dictionary", "Set"}, name) && (context[other].isNamed(written.name()) || types.isExistential(other)));
+    return (types.partsOf(type) || types.enumOf(type)) &&
+           !(written.is(TypeKind::Tuple) &&
+             (context[other].is(TypeKind::Tuple) ||
+              types.isExistential(other))) &&
+           name != "Optional" && name != "AnyHashable" &&
+           !(llvm::is_contained({"Array", "Dictionary", "Set"}, name) &&
+             (context[other].isNamed(written.name()) ||
+              types.isExistential(other)));
   };
-  NativeValue source = isAddress ? load(layouts.of(from), address(first)) : get(first), result = source;
+  NativeValue source = isAddress ? load(layouts.of(from), address(first))
+                                 : get(first),
+              result = source;
   Word succeeds = Word::integer(flagType, from == to);
   bool isBoxed = isAddress && types.isExistential(from) && isRigid(to, from);
-  bool isObject = parent.specializer.isClass(from) || context[from].isNamed(names::anyObject) || (!isAddress && types.isExistential(from));
+  bool isObject = parent.specializer.isClass(from) ||
+                  context[from].isNamed(names::anyObject) ||
+                  (!isAddress && types.isExistential(from));
   if (isObject && parent.specializer.isClass(to)) {
     // The only objects of the caller's are arrays.
-    Word object = wordOf(source, pointerType), flags = binary("and", loadWord(sizeType, object), Word::size(WitnessRtIsOwn));
-    Word isOwn = compare("icmp ne", flags, Word::size(0)), own = dynamicTypeOf(object), wanted = parent.descriptorOf(*this, to);
-    Word actual = select(isOwn, own, parent.descriptorOf(*this, types.named("__ContiguousArrayStorageBase")));
-    succeeds = phrase.has(Flag::Exact) ? compare("icmp eq", actual, wanted) : resize(callRuntime(RuntimeFunction::IsSubclass, {actual, wanted}), flagType);
+    Word object = wordOf(source, pointerType),
+         flags = binary("and", loadWord(sizeType, object),
+                        Word::size(WitnessRtIsOwn));
+    Word isOwn = compare("icmp ne", flags, Word::size(0)),
+         own = dynamicTypeOf(object), wanted = parent.descriptorOf(*this, to);
+    Word actual =
+        select(isOwn, own,
+               parent.descriptorOf(
+                   *this, types.named("__ContiguousArrayStorageBase")));
+    succeeds =
+        phrase.has(Flag::Exact)
+            ? compare("icmp eq", actual, wanted)
+            : resize(callRuntime(RuntimeFunction::IsSubclass, {actual, wanted}),
+                     flagType);
   } else if (std::optional<bool> known = castMetatype(types, from, to)) {
     succeeds = Word::integer(flagType, *known);
   } else if (isBoxed) {
-    succeeds = compare("icmp eq", dynamicTypeOf(wordOf(source, pointerType)), parent.descriptorOfExistential(to));
+    Word actual = dynamicTypeOf(wordOf(source, pointerType));
+    trapIf(call({flagType}, parent.findsWrapper(), actual),
+           "lowered code cannot cast what an optional in an existential holds");
+    succeeds = compare("icmp eq", actual, parent.descriptorOfExistential(to));
   } else if (from != to && !(isRigid(from, to) && isRigid(to, from))) {
-    fail("the cast from '" + spell(context, from) + "' to '" + spell(context, to) + "' is not supported");
+    fail("the cast from '" + spell(context, from) + "' to '" +
+         spell(context, to) + "' is not supported");
   }
   if (!isChecked)
-    trapIf(binary("xor", succeeds, Word::integer(flagType, 1)), "a value cannot be cast to '" + spell(context, to) + "'");
+    trapIf(binary("xor", succeeds, Word::integer(flagType, 1)),
+           "a value cannot be cast to '" + spell(context, to) + "'");
   if (!isAddress)
-    return isChecked ? record({reshape(source, parent.layoutOf(to)), valueOf(succeeds, layouts.flag)}) : source;
+    return isChecked ? record({reshape(source, parent.layoutOf(to)),
+                               valueOf(succeeds, layouts.flag)})
+                     : source;
 
   when(succeeds, [&] {
-    result = isBoxed ? load(layouts.of(to), contentsOf(wordOf(source, pointerType))) : reshape(source, layouts.of(to));
+    result = isBoxed
+                 ? load(layouts.of(to), contentsOf(wordOf(source, pointerType)))
+                 : reshape(source, layouts.of(to));
     retain(result);
     store(result, address((*node)[1]));
     if (!phrase.has(Flag::CopyOnSuccess) && !phrase.has(Flag::TakeAlways))
@@ -301,17 +398,24 @@ NativeValue FunctionLowering::lowerOther(const Node *node) {
       break;
     return as(node, module.string(unescapeString(context[phrase.string()])));
   case GlobalAddr:
-    return as(node, parent.addressOfGlobal(*this, phrase.symbol(), node->client));
+    return as(node,
+              parent.addressOfGlobal(*this, phrase.symbol(), node->client));
   case AllocGlobal:
-    if (std::optional<Provided<Global>> global = parent.specializer.program.findGlobal(phrase.symbol(), node->client))
-      ownGlobals.emplace_back(parent.addressOfGlobal(*this, phrase.symbol(), node->client),
-                              &layouts.of(parent.specializer.resolveWritten(global->item.type, global->module)));
+    if (std::optional<Provided<Global>> global =
+            parent.specializer.program.findGlobal(phrase.symbol(),
+                                                  node->client))
+      ownGlobals.emplace_back(
+          parent.addressOfGlobal(*this, phrase.symbol(), node->client),
+          &layouts.of(parent.specializer.resolveWritten(global->item.type,
+                                                        global->module)));
     return none();
   case DifferentiableFunction: {
-    // Unless swiftc has differentiated the module, it leaves out the derivatives.
+    // Unless swiftc has differentiated the module, it leaves out the
+    // derivatives.
     NativeValues functions = getAll(node->operands);
     if (functions.size() == 1)
-      functions.resize(3, valueOf(parent.missingDerivative(), layouts.function));
+      functions.resize(3,
+                       valueOf(parent.missingDerivative(), layouts.function));
     return record(functions);
   }
   case DifferentiableFunctionExtract:

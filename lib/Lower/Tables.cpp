@@ -11,8 +11,11 @@ using namespace witness::lower;
 namespace {
 class TableLowering final : public ModuleLowering {
 public:
-  TableLowering(const Module &module, Diagnostics &diagnostics, const LowerOptions &options)
-      : ModuleLowering(module, diagnostics, options), rootsInOrder(options.roots), roots(options.roots.begin(), options.roots.end()) {
+  TableLowering(const Module &module, Diagnostics &diagnostics,
+                const LowerOptions &options)
+      : ModuleLowering(module, diagnostics, options),
+        rootsInOrder(options.roots),
+        roots(options.roots.begin(), options.roots.end()) {
     for (const Module *imported : options.imports)
       path.add(*imported);
   }
@@ -108,7 +111,8 @@ std::string TableLowering::symbolOf(const Witness &witness, StringRef prefix) {
   return "";
 }
 
-std::optional<Word> TableLowering::findForeignTable(const FunctionName &derivative) {
+std::optional<Word>
+TableLowering::findForeignTable(const FunctionName &derivative) {
   WitnessKey key{derivative.name, derivative.configuration};
   std::optional<Found<Witness>> found = path.findWitness(key, &provider);
   WitnessId id = module.findWitness(found ? found->item.key() : key);
@@ -128,7 +132,8 @@ std::string TableLowering::nativeTable(WitnessId id) {
     return name;
   }
   auto entry = [&](const FunctionRef &derivative) {
-    const opt::Routine *routine = derivative ? reachRoot(module[findBody(derivative.name)]) : nullptr;
+    const opt::Routine *routine =
+        derivative ? reachRoot(module[findBody(derivative.name)]) : nullptr;
     return routine ? reach(*routine).text : "null";
   };
   std::string jvp = entry(witness.jvp), vjp = entry(witness.vjp);
@@ -221,6 +226,8 @@ std::optional<std::string> TableLowering::run() {
   return hasFailed() ? std::nullopt : std::optional(writer.finish());
 }
 
-std::optional<std::string> witness::lowerToLLVM(const Module &module, Diagnostics &diagnostics, const LowerOptions &options) {
+std::optional<std::string> witness::lowerToLLVM(const Module &module,
+                                                Diagnostics &diagnostics,
+                                                const LowerOptions &options) {
   return TableLowering(module, diagnostics, options).run();
 }

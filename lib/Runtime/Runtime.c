@@ -67,14 +67,16 @@ typedef struct Pool {
 static const size_t poolCapacity = (size_t)1 << 30;
 /// It has neither blocks nor room, so nothing writes to it.
 static Pool noPool;
-static _Thread_local Pool *pool __attribute__((tls_model("initial-exec"))) = &noPool;
+static _Thread_local Pool *pool __attribute__((tls_model("initial-exec"))) =
+    &noPool;
 static pthread_key_t poolKey;
 static bool usesPools;
 
 static void drainPool(void *drained) {
   pool = &noPool;
   for (unsigned sizeClass = 0; sizeClass < NumSizeClasses; ++sizeClass)
-    for (FreeBlock *block = ((Pool *)drained)->blocks[sizeClass], *next; block; block = next) {
+    for (FreeBlock *block = ((Pool *)drained)->blocks[sizeClass], *next; block;
+         block = next) {
       next = block->next;
       free(block);
     }
@@ -114,7 +116,8 @@ COLD static void *allocateFresh(unsigned sizeClass) {
 }
 
 // These two stay calls: LLVM must not see that a block is used again.
-OUT_OF_LINE __attribute__((__malloc__, returns_nonnull)) static void *allocateBlock(unsigned sizeClass) {
+OUT_OF_LINE __attribute__((__malloc__, returns_nonnull)) static void *
+allocateBlock(unsigned sizeClass) {
   Pool *own = pool;
   FreeBlock *block = own->blocks[sizeClass];
   if (UNLIKELY(!block))
@@ -144,18 +147,21 @@ typedef struct Header {
   /// The size class, plus OneReference for each reference but the first.
   unsigned long long counts;
 } Header;
-_Static_assert(sizeof(Header) == WitnessRtHeaderSize, "lowered code is for 64-bit targets");
+_Static_assert(sizeof(Header) == WitnessRtHeaderSize,
+               "lowered code is for 64-bit targets");
 
 enum { OneReference = NumSizeClasses, LeastValidPointer = 4096 };
 
 /// Small numbers are the cases of enums, and negative ones are strings.
 static bool isCounted(const Header *object) {
-  return (intptr_t)object >= LeastValidPointer && (uintptr_t)object->type & WitnessRtIsCounted;
+  return (intptr_t)object >= LeastValidPointer &&
+         (uintptr_t)object->type & WitnessRtIsCounted;
 }
 
 /// The object must be our own.
 static const WitnessRtType *typeOf(const Header *object) {
-  return (const WitnessRtType *)(object->type - ((uintptr_t)object->type & WitnessRtFlags));
+  return (const WitnessRtType *)(object->type -
+                                 ((uintptr_t)object->type & WitnessRtFlags));
 }
 
 void *witness_rt_allocate(const WitnessRtType *type, size_t size) {
@@ -166,14 +172,18 @@ void *witness_rt_allocate(const WitnessRtType *type, size_t size) {
   return object;
 }
 
-void witness_rt_deallocate(void *object) { freeBlock(object, ((Header *)object)->counts % OneReference); }
+void witness_rt_deallocate(void *object) {
+  freeBlock(object, ((Header *)object)->counts % OneReference);
+}
 
 void witness_rt_retain(void *object) {
   if (isCounted(object))
     ((Header *)object)->counts += OneReference;
 }
 
-size_t witness_rt_is_unique(void *object) { return isCounted(object) && ((Header *)object)->counts < OneReference; }
+size_t witness_rt_is_unique(void *object) {
+  return isCounted(object) && ((Header *)object)->counts < OneReference;
+}
 
 OUT_OF_LINE static void destroy(Header *object) {
   const WitnessRtType *type = typeOf(object);
@@ -207,7 +217,8 @@ void witness_rt_make_immortal(void *object) {
     type->visit(object, witness_rt_make_immortal);
 }
 
-size_t witness_rt_is_subclass(const WitnessRtType *type, const WitnessRtType *superclass) {
+size_t witness_rt_is_subclass(const WitnessRtType *type,
+                              const WitnessRtType *superclass) {
   while (type && type != superclass)
     type = type->superclass;
   return type != NULL;
@@ -235,24 +246,29 @@ typedef struct Array {
 _Static_assert(sizeof(Array) == WitnessRtElementsOffset, "Swift's layout");
 
 /// Its capacity is all that fits its block.
-static Array *allocateArray(const WitnessRtType *type, size_t stride, size_t capacity) {
+static Array *allocateArray(const WitnessRtType *type, size_t stride,
+                            size_t capacity) {
   // An empty array is there to be appended to.
   enum { SizeWhenEmpty = 320 };
   if (UNLIKELY(capacity > largestBlockSize / stride))
     witness_rt_fail("out of memory");
   size_t size = capacity ? sizeof(Array) + capacity * stride : SizeWhenEmpty;
   Array *array = witness_rt_allocate(type, size);
-  array->twiceCapacity = 2 * ((sizeOfClass(sizeClassOf(size)) - sizeof(Array)) / stride);
+  array->twiceCapacity =
+      2 * ((sizeOfClass(sizeClassOf(size)) - sizeof(Array)) / stride);
   return array;
 }
 
-void *witness_rt_array_new(const WitnessRtType *type, size_t stride, size_t count) {
+void *witness_rt_array_new(const WitnessRtType *type, size_t stride,
+                           size_t count) {
   Array *array = allocateArray(type, stride, count);
   array->count = count;
   return array;
 }
 
-OUT_OF_LINE __attribute__((returns_nonnull)) static Array *reallocateArray(const WitnessRtType *type, size_t stride, Array *old, size_t capacity) {
+OUT_OF_LINE __attribute__((returns_nonnull)) static Array *
+reallocateArray(const WitnessRtType *type, size_t stride, Array *old,
+                size_t capacity) {
   Array *array = allocateArray(type, stride, capacity);
   array->count = old->count;
   memcpy(array + 1, old + 1, old->count * stride);
@@ -266,17 +282,24 @@ OUT_OF_LINE __attribute__((returns_nonnull)) static Array *reallocateArray(const
   return array;
 }
 
-void *witness_rt_array_unique(const WitnessRtType *type, size_t stride, void *storage) {
+void *witness_rt_array_unique(const WitnessRtType *type, size_t stride,
+                              void *storage) {
   Array *array = storage;
-  return UNLIKELY(!witness_rt_is_unique(array)) ? reallocateArray(type, stride, array, array->count) : array;
+  return UNLIKELY(!witness_rt_is_unique(array))
+             ? reallocateArray(type, stride, array, array->count)
+             : array;
 }
 
-void *witness_rt_array_reserve(const WitnessRtType *type, size_t stride, void *storage, size_t capacity) {
+void *witness_rt_array_reserve(const WitnessRtType *type, size_t stride,
+                               void *storage, size_t capacity) {
   Array *array = storage;
-  return (long)capacity > (long)(array->twiceCapacity / 2) ? reallocateArray(type, stride, array, capacity) : array;
+  return (long)capacity > (long)(array->twiceCapacity / 2)
+             ? reallocateArray(type, stride, array, capacity)
+             : array;
 }
 
-void *witness_rt_array_grow(const WitnessRtType *type, size_t stride, void *storage, size_t count) {
+void *witness_rt_array_grow(const WitnessRtType *type, size_t stride,
+                            void *storage, size_t count) {
   Array *array = storage;
   if (UNLIKELY(2 * count >= array->twiceCapacity - array->twiceCapacity % 2))
     array = reallocateArray(type, stride, array, 2 * count + 1);
@@ -325,7 +348,8 @@ static void *reserveRecord(Trace *trace, size_t size) {
   enum { Alignment = 16, LargestSlabSize = 1 << 16 };
   size = (size + Alignment - 1) / Alignment * Alignment;
   if (size > (size_t)(trace->end - trace->next)) {
-    size_t last = trace->lastSlab ? trace->lastSlab->size : 1024, whole = last < LargestSlabSize ? 2 * last : LargestSlabSize;
+    size_t last = trace->lastSlab ? trace->lastSlab->size : 1024,
+           whole = last < LargestSlabSize ? 2 * last : LargestSlabSize;
     if (whole < sizeof(Slab) + size)
       whole = sizeof(Slab) + size;
     Slab *slab = witness_rt_allocate(&slabType, whole);
@@ -370,7 +394,8 @@ enum { Unowned = 0, Done = 1 };
 /// False if the word has become Done instead.
 static bool acquire(atomic_uintptr_t *word) {
   uintptr_t self = (uintptr_t)&pool;
-  for (uintptr_t owner = Unowned; !atomic_compare_exchange_strong(word, &owner, self); owner = Unowned) {
+  for (uintptr_t owner = Unowned;
+       !atomic_compare_exchange_strong(word, &owner, self); owner = Unowned) {
     if (owner == Done)
       return false;
     if (owner == self)
@@ -382,9 +407,13 @@ static bool acquire(atomic_uintptr_t *word) {
 
 void witness_rt_lock(void *word) { acquire(word); }
 
-void witness_rt_unlock(void *word) { atomic_store_explicit((atomic_uintptr_t *)word, Unowned, memory_order_release); }
+void witness_rt_unlock(void *word) {
+  atomic_store_explicit((atomic_uintptr_t *)word, Unowned,
+                        memory_order_release);
+}
 
-COLD static void runOnce(atomic_uintptr_t *word, WitnessRtAction action, void *argument) {
+COLD static void runOnce(atomic_uintptr_t *word, WitnessRtAction action,
+                         void *argument) {
   if (!acquire(word))
     return;
   action(argument);
@@ -392,7 +421,8 @@ COLD static void runOnce(atomic_uintptr_t *word, WitnessRtAction action, void *a
 }
 
 void witness_rt_once(void *word, WitnessRtAction action, void *argument) {
-  if (atomic_load_explicit((atomic_uintptr_t *)word, memory_order_acquire) != Done)
+  if (atomic_load_explicit((atomic_uintptr_t *)word, memory_order_acquire) !=
+      Done)
     runOnce(word, action, argument);
 }
 
@@ -404,17 +434,20 @@ static bool isNewerThanProgram(FILE *file) {
   struct stat source, program;
   if (fstat(fileno(file), &source) || stat("/proc/self/exe", &program))
     return false;
-  return source.st_mtim.tv_sec != program.st_mtim.tv_sec ? source.st_mtim.tv_sec > program.st_mtim.tv_sec
-                                                         : source.st_mtim.tv_nsec > program.st_mtim.tv_nsec;
+  return source.st_mtim.tv_sec != program.st_mtim.tv_sec
+             ? source.st_mtim.tv_sec > program.st_mtim.tv_sec
+             : source.st_mtim.tv_nsec > program.st_mtim.tv_nsec;
 #else
   return false;
 #endif
 }
 
-void witness_rt_check_source(const char *generated, const char *relative, const char *absolute, size_t expected) {
+void witness_rt_check_source(const char *generated, const char *relative,
+                             const char *absolute, size_t expected) {
   char nearby[4096];
   const char *slash = strrchr(generated, '/'), *path = nearby;
-  (void)snprintf(nearby, sizeof(nearby), "%.*s%s", slash ? (int)(slash + 1 - generated) : 0, generated, relative);
+  (void)snprintf(nearby, sizeof(nearby), "%.*s%s",
+                 slash ? (int)(slash + 1 - generated) : 0, generated, relative);
   FILE *file = fopen(path, "rb");
   if (!file && !(file = fopen(path = absolute, "rb")))
     return;
@@ -425,6 +458,7 @@ void witness_rt_check_source(const char *generated, const char *relative, const 
   (void)fclose(file);
   if (!isStale)
     return;
-  (void)fprintf(stderr, "%s has changed since its derivatives were compiled\n", path);
+  (void)fprintf(stderr, "%s has changed since its derivatives were compiled\n",
+                path);
   witness_rt_fail("the derivatives are stale: run 'witness-opt compile' again");
 }

@@ -8,8 +8,8 @@
 
 namespace witness {
 
-/// The Swift file is empty where this condition is set, so that it can lie among
-/// the sources from which it is made.
+/// The Swift file is empty where this condition is set, so that it can lie
+/// among the sources from which it is made.
 inline constexpr StringRef exportingCondition = "WITNESS_COMPILE";
 
 struct ExportedWitness {
@@ -43,8 +43,9 @@ struct ExportedCode {
 };
 
 /// Gives nothing if it reports an error. The module must verify.
-std::optional<ExportedCode> exportDerivatives(const Module &module, ArrayRef<ExportedWitness> witnesses, Diagnostics &diagnostics,
-                                              const ExportOptions &options = {});
+std::optional<ExportedCode>
+exportDerivatives(const Module &module, ArrayRef<ExportedWitness> witnesses,
+                  Diagnostics &diagnostics, const ExportOptions &options = {});
 
 } // namespace witness
 

@@ -4,7 +4,8 @@
 #ifndef WITNESS_RUNTIME_RUNTIME_H
 #define WITNESS_RUNTIME_RUNTIME_H
 
-// NOLINTBEGIN(modernize-deprecated-headers, modernize-use-using): this is C too.
+// NOLINTBEGIN(modernize-deprecated-headers, modernize-use-using): this is C
+// too.
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -12,10 +13,12 @@ extern "C" {
 #endif
 
 enum {
-  /// The offset of an object's contents, which for an array start with its count.
+  /// The offset of an object's contents, which for an array start with its
+  /// count.
   WitnessRtHeaderSize = 16,
   WitnessRtElementsOffset = 32,
-  /// An object starts with the address of its type, plus these flags. The arrays
+  /// An object starts with the address of its type, plus these flags. The
+  /// arrays
   /// of Swift and C have neither, and are only ever read.
   WitnessRtIsCounted = 1,
   WitnessRtIsOwn = 2,

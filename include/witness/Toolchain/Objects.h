@@ -10,7 +10,9 @@ namespace witness {
 /// Gives the bytes of an optimized, position-independent object file. What the
 /// IR calls of `library`, a C file, is inside and has no symbols. The flags are
 /// passed on to clang.
-absl::StatusOr<std::string> compileObject(Toolchain &toolchain, StringRef ir, StringRef library, ArrayRef<std::string> flags);
+absl::StatusOr<std::string> compileObject(Toolchain &toolchain, StringRef ir,
+                                          StringRef library,
+                                          ArrayRef<std::string> flags);
 
 } // namespace witness
 

@@ -330,7 +330,8 @@ TEST(Runtime, ArraysOfTheCallerAreCopiedAndNeverCounted) {
   EXPECT_FALSE(witness_rt_is_unique(foreign.data()));
   void *own = witness_rt_array_unique(&type, sizeof(int64_t), foreign.data());
   EXPECT_TRUE(witness_rt_is_unique(own));
-  constexpr size_t first = WitnessRtElementsOffset / sizeof(int64_t), count = 1000;
+  constexpr size_t first = WitnessRtElementsOffset / sizeof(int64_t),
+                   count = 1000;
   for (size_t n = 2; n < count; ++n) {
     own = witness_rt_array_grow(&type, sizeof(int64_t), own, n);
     static_cast<int64_t *>(own)[first + n] = 11 * (int64_t(n) + 1);

@@ -42,9 +42,12 @@ import Glibc
   return (clipped * v).sum() + Double(w.max()) + Double(n.wrappedSum()) + (-v).z
 }
 
+func narrow<T: FixedWidthInteger>(_ n: some BinaryInteger, to _: T.Type) -> T { T(n) }
+
 @_silgen_name("integers") public func integers(_ x: Double) -> Double {
   let n = Int(x * 1000), small = UInt8(truncatingIfNeeded: n)
-  let mixed = (n << 7 ^ n >> 2) % 97 + n.nonzeroBitCount + Int(small) / 3 + abs(-n) + min(n, 4)
+  let narrowed = narrow(n % 100, to: Int8.self) + Int8(UInt16(n) / 100)
+  let mixed = Int(narrowed) + (n << 7 ^ n >> 2) % 97 + n.nonzeroBitCount + Int(small) / 3 + abs(-n) + min(n, 4)
   return Double(mixed) + Double(Int32(n)) + Double(UInt(n).leadingZeroBitCount) + x.rounded(.down)
 }
 
@@ -57,12 +60,18 @@ class Shape {
   var sizes: [Double]
   init(_ tally: Tally, _ size: Double) { (self.tally, sizes) = (tally, [size]) }
   func area() -> Double { sizes[0] }
+  func twin() -> Shape { Shape(tally, 1) }
   deinit { tally.total += 100 }
 }
 
-final class Square: Shape {
+class Square: Shape {
+  override func twin() -> Square { Square(tally, 2) }
   override func area() -> Double { sizes[0] * super.area() }
   deinit { tally.total += 1000 }
+}
+
+final class Cube: Square {
+  override func twin() -> Cube { Cube(tally, 3) }
 }
 
 final class Scaled<T: BinaryFloatingPoint>: Shape {
@@ -73,6 +82,7 @@ final class Scaled<T: BinaryFloatingPoint>: Shape {
 @inline(never) func addAreas(_ tally: Tally, _ x: Double) {
   let shapes = [Shape(tally, x), Square(tally, x), Scaled<Double>(tally, x)]
   for shape in shapes { tally.total += shape.area() + (shape is Square ? 10 : 0) }
+  for square in [Square(tally, x), Cube(tally, x)] { tally.total += square.twin().area() }
 }
 
 @_silgen_name("classes") public func classes(_ x: Double) -> Double {
@@ -187,7 +197,8 @@ func squared(_ force: some Force, _ x: Double) -> Double { pow(force.strength(at
   var forces: [any Force] = [Spring(stiffness: [3]), Twice(base: Spring(stiffness: [5]))]
   let before = forces
   forces[1].grow()
-  return (forces + before).reduce(0) { $0 + $1.strength(at: x) } + squared(forces[0], x)
+  let erased = AnyCollection(before).dropFirst().count
+  return Double(erased) + (forces + before).reduce(0) { $0 + $1.strength(at: x) } + squared(forces[0], x)
 }
 
 @_silgen_name("messages") public func messages(_ x: Double) -> Double {

@@ -48,7 +48,7 @@ static std::string asIdentifier(StringRef text) {
 }
 
 /// The words of C and C++ that a Swift program may well use as names.
-static std::string avoidKeywords(std::string name) {
+static std::string avoidKeywords(const std::string &name) {
   static const llvm::StringSet<> keywords{
       "auto",    "bool",     "char",     "const",    "delete",   "double",
       "float",   "friend",   "inline",   "int",      "long",     "new",

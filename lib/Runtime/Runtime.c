@@ -49,8 +49,8 @@ static unsigned sizeClassOf(size_t size) {
   return 4 * shift + (last >> shift & 3);
 }
 
-static size_t sizeOfClass(unsigned sizeClass) {
-  return (size_t)(5 + sizeClass % 4) << sizeClass / 4;
+static size_t sizeOfClass(size_t sizeClass) {
+  return (5 + sizeClass % 4) << sizeClass / 4;
 }
 
 typedef struct FreeBlock {

@@ -73,7 +73,9 @@ static Node *chooseByType(NodeBuilder &builder, const Node &call, Node *subject,
       builder.store(builder.reinterpret(callAs(type), call.type), result);
       builder.branch(after);
     });
-  builder.store(builder.add(call), result);
+  Node fallback = call;
+  fallback.flags |= IsFallback;
+  builder.store(builder.add(fallback), result);
   builder.branch(after);
   builder.block = after;
   return builder.load(result);

@@ -36,11 +36,19 @@ TypeId Exporter::writtenTypeOf(TypeId type, bool isLowered) {
   TypeNode node = context[type];
   TypeId written;
   std::optional<FunctionType> function = isLowered ? FunctionType::decode(context, type) : std::nullopt;
-  if (node.is(Modifier::Some)) {
+  if (node.is(TypeKind::Opened)) {
+    written = type;
+  } else if (node.is(Modifier::Some)) {
     written = writtenTypeOf(node[0], isLowered);
   } else if (function && !function->signature && !function->pattern &&
              !function->hasAnyOf(context, {Modifier::Convention, Modifier::CalleeGuaranteed, Modifier::CalleeOwned})) {
     written = writtenTypeOf(lowerFunction(context, type));
+  } else if (function) {
+    for (TypeId &entry : llvm::concat<TypeId>(function->parameters, function->results))
+      entry = replaceSlotType(context, entry, writtenTypeOf(Slot::decode(context, entry).type));
+    for (TypeId *part : {&function->signature, &function->pattern, &function->substitutions})
+      *part = writtenTypeOf(*part, false);
+    written = function->encode(context);
   } else if (isLowered && node.is(TypeKind::Metatype)) {
     written = context.getModified(Modifier::Thick, writtenTypeOf(type, false));
   } else {

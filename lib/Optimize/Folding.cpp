@@ -64,8 +64,10 @@ Node *NodeBuilder::foldBuiltin(const Node &node) {
     if (node[0]->is(NodeKind::Constant))
       return graph.constant(node.type, node[0]->bits, node[0]->highBits);
     for (const Node *vector = node[0]; vector->is(Insertelement) && !(*vector)[2]->block && !node[1]->block; vector = (*vector)[0])
-      if ((*vector)[2] == node[1])
+      if ((*vector)[2]->bits == node[1]->bits)
         return (*vector)[1];
+      else if ((*vector)[0]->is(NodeKind::Constant))
+        return graph.constant(node.type, (*vector)[0]->bits, (*vector)[0]->highBits);
     return nullptr;
   case Select:
     return node[1] == node[2] ? node[1] : node[0]->block ? nullptr : node[node[0]->bits ? 1 : 2];
@@ -77,10 +79,9 @@ Node *NodeBuilder::foldBuiltin(const Node &node) {
     if (node[1]->isConstant(1))
       return node[0];
     break;
-  case FMul:
-    // The product of a partial derivative with 1.
+  case FAdd: case FMul:
     for (size_t side : {0, 1})
-      if (node[side] == real(node.type, 1))
+      if (node[side] == real(node.type, name.builtin == FAdd ? -0.0 : 1))
         return node[1 - side];
     break;
   case TruncOrBitCast: case ZExtOrBitCast: case SExtOrBitCast:

@@ -1,6 +1,7 @@
 // The helpers that add nodes and blocks.
 
 #include "witness/Optimize/NodeBuilder.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
 using namespace witness::opt;
@@ -68,6 +69,26 @@ Node *NodeBuilder::select(Node *condition, Node *ifTrue, Node *ifFalse) {
                  {condition, ifTrue, ifFalse});
 }
 
+Node *NodeBuilder::resize(Node *real, TypeId type) {
+  return convert(types.laneOf(type)->width > types.laneOf(real->type)->width ? Builtin::FPExt : Builtin::FPTrunc, real, type);
+}
+
+Node *NodeBuilder::lane(Node *vector, Node *position) {
+  return builtin("extractelement_" + builtinNameOf(context, vector->type) + "_" + builtinNameOf(context, position->type), {vector, position});
+}
+
+Node *NodeBuilder::withLane(Node *vector, Node *value, Node *position) {
+  return builtin("insertelement_" + builtinNameOf(context, vector->type) + "_" + builtinNameOf(context, value->type) + "_" + builtinNameOf(context, position->type),
+                 {vector, value, position});
+}
+
+void NodeBuilder::ret(Node *result, const Call &type) {
+  if (type.throws())
+    terminate(NodeKind::Return, {part(result, 0), part(result, 1), part(result, 2)});
+  else
+    terminate(NodeKind::Return, result);
+}
+
 void NodeBuilder::trapIf(Node *condition, StringRef message) {
   add({.kind = NodeKind::Check, .operands = {condition}, .name = context.getName(message)});
 }
@@ -93,6 +114,8 @@ Node *NodeBuilder::other(Opcode opcode, TypeId type, StringRef text, ArrayRef<No
       phrase.add(OperandKind::Type, std::exchange(written, written.drop_front())[0]);
     else if (c == '#')
       phrase.add(OperandKind::Member, name);
+    else if (llvm::isDigit(c))
+      phrase.add(OperandKind::Number, c - '0');
     else
       phrase.add(c);
   Node node{NodeKind::Other, type, SmallVector<Node *, 2>(operands)};
@@ -248,3 +271,13 @@ void NodeBuilder::rewrite(function_ref<bool(Node *)> visit) {
     }
   }
 }
+
+Node *opt::adaptResult(NodeBuilder &builder, Node *result, const Call &given, const Call &wanted) {
+  if (given.throws() == wanted.throws())
+    return result;
+  if (given.throws())
+    return builder.part(result, 0);
+  return builder.compose(builder.types.resultOf(wanted),
+                         {result, builder.graph.undefined(wanted.error ? wanted.error : builder.types.unit), builder.boolean(false)});
+}
+

@@ -146,16 +146,6 @@ Node *Optimizer::inlineCall(NodeBuilder &builder, const Graph &callee, const Cal
   return builder.compose(types.resultOf(type), results);
 }
 
-/// A call of a function that cannot throw may be through a type that can.
-static Node *adaptResult(NodeBuilder &builder, Node *result, const Call &given, const Call &wanted) {
-  if (given.throws() == wanted.throws())
-    return result;
-  if (given.throws())
-    return builder.part(result, 0);
-  return builder.compose(builder.types.resultOf(wanted),
-                         {result, builder.graph.undefined(wanted.error ? wanted.error : builder.types.unit), builder.boolean(false)});
-}
-
 Node *Optimizer::callDirectly(NodeBuilder &builder, const Node &closure, ArrayRef<Node *> arguments) {
   SmallVector<Node *> all(arguments);
   ArrayRef<Node *> captures = ArrayRef(closure.operands).drop_front();

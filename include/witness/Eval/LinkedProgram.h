@@ -30,6 +30,8 @@ public:
   ArrayRef<const Module *> modules() override { return all; }
   TypeSystem &types() override { return program.types(); }
 
+  /// The library's definitions of witnesses for an original.
+  SmallVector<Provided<Witness>, 1> findLibraryWitnesses(NameId original);
   bool usesPrelude() const { return isOnPrelude; }
 
 private:

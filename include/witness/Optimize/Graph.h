@@ -134,14 +134,17 @@ enum NodeFlags : uint16_t {
   HasEffects = 32,
   /// It has been moved out of a loop, so it may run where the source's did not.
   IsSpeculated = 64,
-  /// An ArrayCount whose array no code changes in place.
+  /// It gives the same wherever it runs: an ArrayCount whose array no code changes
+  /// in place, say.
   IsStable = 128,
   /// A call whose callee has been looked for among the types of the program.
   IsDispatched = 256,
   /// The first store to an element of a new array.
   Fills = 512,
+  /// The call that a dispatch has left for the types that it does not know.
+  IsFallback = 1024,
   /// This and the higher bits are free for clients.
-  FirstClientFlag = 1024,
+  FirstClientFlag = 2048,
 };
 
 /// The instruction of the user's that a node stands for.

@@ -31,6 +31,10 @@ public:
   /// One that is named after that and the result's.
   Node *convert(Builtin builtin, Node *operand, TypeId type);
   Node *select(Node *condition, Node *ifTrue, Node *ifFalse);
+  /// A float, or a vector of them, as one of another width.
+  Node *resize(Node *real, TypeId type);
+  Node *lane(Node *vector, Node *position);
+  Node *withLane(Node *vector, Node *value, Node *position);
   void trapIf(Node *condition, StringRef message);
 
   Node *compose(TypeId type, ArrayRef<Node *> parts) { return add(NodeKind::Compose, type, parts); }
@@ -42,7 +46,7 @@ public:
   }
   Node *reinterpret(Node *value, TypeId type) { return add(NodeKind::Reinterpret, type, value); }
   /// `text` is the instruction's shape, with `%` for a value, `$` for one of
-  /// `written`, and `#` for `name`.
+  /// `written`, and `#` for `name`. A digit is a number.
   Node *other(Opcode opcode, TypeId type, StringRef text, ArrayRef<Node *> operands, ArrayRef<TypeId> written = {},
               NameId name = {});
 
@@ -67,6 +71,8 @@ public:
   Node *closure(Node *callee, ArrayRef<Node *> captures, ArrayRef<TypeId> substitutions = {});
 
   void terminate(NodeKind kind, ArrayRef<Node *> operands, ArrayRef<BasicBlock *> successors = {});
+  /// Returns what a Call of this type gives.
+  void ret(Node *result, const Call &type);
   void branch(BasicBlock *target, ArrayRef<Node *> arguments = {}) { terminate(NodeKind::Branch, arguments, target); }
   /// Gives the new blocks for where the condition holds and where it does not.
   std::pair<BasicBlock *, BasicBlock *> fork(Node *condition);
@@ -98,6 +104,9 @@ private:
   Node *foldQuestion(const Node &node);
   Node *foldAggregate(const Node &node);
 };
+
+/// A function that cannot throw may be called through a type that can.
+Node *adaptResult(NodeBuilder &builder, Node *result, const Call &given, const Call &wanted);
 
 /// Looks through conversions of a function value.
 Node *stripConversions(Node *function);

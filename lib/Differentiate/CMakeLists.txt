@@ -1,0 +1,25 @@
+witness_add_layer(Differentiate USES IR Transform Eval Link Optimize SOURCES
+  Activity.cpp
+  Arithmetic.cpp
+  Calls.cpp
+  Cells.cpp
+  Derivatives.cpp
+  Differential.cpp
+  Differentiate.cpp
+  Finish.cpp
+  Linear.cpp
+  Linearizer.cpp
+  MapBuilder.cpp
+  Memory.cpp
+  MinCut.cpp
+  Output.cpp
+  Prune.cpp
+  Pullback.cpp
+  Rules.cpp
+  Shadows.cpp
+  Skeleton.cpp
+  Sweep.cpp
+  Tangents.cpp
+  Tape.cpp
+  Variants.cpp
+)

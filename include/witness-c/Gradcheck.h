@@ -45,7 +45,8 @@ typedef struct WitnessFinding {
 
 /// Verifies the module and checks the witnesses that it defines, with its
 /// imports and the prelude. A wrong derivative is no error, but a filter that
-/// matches nothing is. `spec` may be null. The result is owned.
+/// matches nothing is, and so is any error of the verifier. `spec` may be null.
+/// The result is owned.
 WITNESS_API WitnessGradientReport *
 witnessGradientReportCreate(WitnessModule *module,
                             const WitnessGradientCheckSpec *spec,

@@ -24,11 +24,13 @@ witness_add_layer(Eval USES Transform Toolchain Verify SOURCES
   Gradcheck/Point.cpp
   Gradcheck/PointCheck.cpp
   Gradcheck/Sampler.cpp
+  Gradcheck/Simplification.cpp
   Gradcheck/Slopes.cpp
   Gradcheck/Steering.cpp
   Gradcheck/Trial.cpp
   Gradcheck/WitnessChecker.cpp
   Interpreter/Derivative.cpp
+  Interpreter/Dictionaries.cpp
   Interpreter/GenericArguments.cpp
   Interpreter/Interpreter.cpp
   Interpreter/Leaves.cpp
@@ -59,9 +61,9 @@ witness_add_layer(Eval USES Transform Toolchain Verify SOURCES
   Translator/ForeignCalls.cpp
   Translator/Globals.cpp
   Translator/KeyPaths.cpp
+  Translator/NoDerivative.cpp
   Translator/Objects.cpp
   Translator/RuntimeFunctions.cpp
-  Translator/Slopes.cpp
   Translator/Translator.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/EmbeddedModules.cpp
 )

@@ -48,8 +48,8 @@ static ObstacleInfo describeObstacle(WitnessCheck::Obstacle obstacle) {
     using enum WitnessCheck::Obstacle;
   case CannotRun:
     return {"cannot-run",
-            "give Swift sources rather than SIL, and other modules with -I; if "
-            "that does not help, accept it with --write-baseline"};
+            "if the input is SIL, give its Swift sources, or the modules that "
+            "it calls with -I; else accept it with --write-baseline"};
   case Limit:
     return {"limit", "check a smaller function that shares its code, or give "
                      "cheaper arguments with --points"};
@@ -58,8 +58,9 @@ static ObstacleInfo describeObstacle(WitnessCheck::Obstacle obstacle) {
             "declare a type that meets the requirements, or call "
             "it from a differentiable function that is not generic"};
   case CannotDraw:
-    return {"cannot-draw", "give arguments with --points, or call it from a "
-                           "differentiable function that takes numbers"};
+    return {"cannot-draw",
+            "call it from a differentiable function that takes and gives "
+            "numbers, and accept this one with --write-baseline"};
   case NoPoint:
     return {"no-point", "give arguments at which it returns with --points"};
   case Flat:
@@ -199,6 +200,7 @@ witness::describeChecks(Program &program, std::vector<WitnessCheck> checks,
   for (Finding &finding : findings)
     finding.suspectsCompiler =
         finding.check.fault && finding.check.isGenerated &&
+        !finding.check.usesUnchecked &&
         llvm::all_of(causesOf(findings, finding), [&](size_t cause) {
           return findings[cause].check.isGenerated;
         });

@@ -12,16 +12,6 @@ WitnessSet::WitnessSet(ArrayRef<Provided<Witness>> witnesses) {
     keys.emplace(witness.module, witness->key());
 }
 
-std::vector<Provided<Witness>>
-witness::ownWitnesses(ArrayRef<const Module *> modules) {
-  std::vector<Provided<Witness>> witnesses;
-  for (const Module *module : modules)
-    for (const Witness &witness : module->witnesses())
-      if (witness.isDefinition && !isExternal(witness.effectiveLinkage()))
-        witnesses.push_back({witness, module});
-  return witnesses;
-}
-
 SmallVector<NameId>
 witness::matchOriginals(const Context &context,
                         ArrayRef<Provided<Witness>> witnesses, StringRef name) {

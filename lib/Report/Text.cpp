@@ -30,6 +30,9 @@ SmallVector<std::string> witness::explainFailure(ArrayRef<Finding> findings,
   if (failure.check.cause)
     lines.push_back("it uses the wrong derivative of " +
                     findings[*failure.check.cause].name);
+  else if (failure.check.usesUnchecked)
+    lines.emplace_back("it uses a hand-written derivative that was skipped, "
+                       "which may be the cause");
   if (failure.suspectsCompiler) {
     lines.emplace_back("the compiler made this derivative and no hand-written "
                        "one is the cause, so the compiler may be at fault");
@@ -80,7 +83,8 @@ static void printSkips(ArrayRef<Finding> findings, raw_ostream &os,
     size_t shown = verbose || skipped.size() <= few + 1 ? skipped.size() : few;
     for (const Finding *finding : ArrayRef(skipped).take_front(shown))
       printLine(os, 1,
-                finding->title +
+                (finding->source.line ? prefixOf(finding->source) : "") +
+                    finding->title +
                     (finding->isExpected ? ", as the baseline expects" : ""));
     if (shown < skipped.size())
       printLine(os, 1,

@@ -12,6 +12,11 @@ static bool countsAsFailure(const Finding &finding) {
   return finding.check.fault && !finding.isExpected;
 }
 
+/// A skip that no baseline expects fails the check, so CI must not show green.
+static bool countsAsError(const Finding &finding) {
+  return !finding.isAcceptable() && !finding.check.fault;
+}
+
 static void writeTestCase(ArrayRef<Finding> findings, const Finding &finding,
                           raw_ostream &os) {
   const SourcePlace &source = finding.source;
@@ -34,20 +39,25 @@ static void writeTestCase(ArrayRef<Finding> findings, const Finding &finding,
     for (const std::string &line : explainFailure(findings, finding))
       os << '\n' << escapeXml(line);
     os << "</failure>";
-  } else {
-    os << llvm::formatv(R"(<skipped message="{0}{1}">{2}</skipped>)",
-                        finding.isExpected ? "as the baseline expects: " : "",
+  } else if (countsAsError(finding)) {
+    os << llvm::formatv(R"(<error type="{0}" message="{1}">{2}</error>)",
+                        spell(finding.check.obstacle),
                         escapeXml(finding.message), escapeXml(finding.remedy));
+  } else {
+    os << llvm::formatv(R"(<skipped message="as the baseline expects: {0}"/>)",
+                        escapeXml(finding.message));
   }
   os << "\n    </testcase>\n";
 }
 
 void witness::writeXUnit(ArrayRef<Finding> findings, raw_ostream &os) {
-  size_t numFailures = llvm::count_if(findings, countsAsFailure);
-  std::string counts = llvm::formatv(
-      R"(tests="{0}" failures="{1}" errors="0" skipped="{2}")", findings.size(),
-      numFailures,
-      findings.size() - numFailures - countStatus(findings, Status::Passed));
+  size_t numFailures = llvm::count_if(findings, countsAsFailure),
+         numErrors = llvm::count_if(findings, countsAsError);
+  std::string counts =
+      llvm::formatv(R"(tests="{0}" failures="{1}" errors="{2}" skipped="{3}")",
+                    findings.size(), numFailures, numErrors,
+                    findings.size() - numFailures - numErrors -
+                        countStatus(findings, Status::Passed));
   os << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites " << counts
      << ">\n  <testsuite name=\"gradcheck\" " << counts << ">\n";
   for (const Finding &finding : findings)

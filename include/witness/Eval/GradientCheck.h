@@ -101,10 +101,14 @@ struct WitnessCheck {
   Obstacle obstacle = Obstacle::CannotRun;
   std::string reason;
   Location location;
+  /// The symbol of the function whose body it lacked, if that is why.
+  std::string missingFunction;
 
   std::optional<GradientFault> fault;
   /// Whether the compiler made the failing derivative from those that it calls.
   bool isGenerated = false;
+  /// Whether it ran a hand-written derivative that was skipped.
+  bool usesUnchecked = false;
   /// The position in the report of a failed witness that this one uses.
   std::optional<size_t> cause;
 };
@@ -129,7 +133,11 @@ struct GradientCheckOptions {
   bool wantsCurves = false;
 };
 
-/// Checks the witnesses that `modules` define, which are among the program's.
+/// The witnesses that the modules define, without the copies that the optimizer
+/// takes from other modules.
+std::vector<Provided<Witness>> ownWitnesses(ArrayRef<const Module *> modules);
+
+/// Checks the own witnesses of `modules`, which are among the program's.
 /// Failures come first, each before those that it causes, and the rest keep
 /// their order. A witness from another module is there only as a cause.
 std::vector<WitnessCheck>

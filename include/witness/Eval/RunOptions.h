@@ -13,6 +13,10 @@ namespace witness {
 /// The message with which a JVP traps that the compiler has made as a stub.
 inline constexpr char forwardModeDisabled[] = "forward mode is disabled";
 
+/// A run that needs a function with no body fails with this payload, which is
+/// the function's symbol.
+inline constexpr char missingBodyPayload[] = "witness/missing-body";
+
 /// What a caller can learn of the way that a run took.
 struct Trace {
   /// All that was seen at one comparison in the code.

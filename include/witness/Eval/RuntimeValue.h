@@ -15,7 +15,8 @@ struct RuntimeValue {
     Opaque,
     /// A `Float`, an `Int` or a `Bool` as well as a builtin.
     Scalar,
-    /// The members of a record, or the elements of an array or a vector.
+    /// The members of a record, or the elements of an array, a vector or a
+    /// dictionary.
     List,
     /// The member `index` of an enum. Its one element is the payload.
     Case,
@@ -34,10 +35,17 @@ struct RuntimeValue {
     return {Kind::Case, index, {}, {std::move(payload)}};
   }
 
+  /// A dictionary's element, or null.
+  const RuntimeValue *find(const RuntimeValue &key) const;
+  /// Adds or replaces a dictionary's element.
+  void insert(RuntimeValue key, RuntimeValue element);
+
   Kind kind = Kind::Opaque;
   uint32_t index = 0;
   Scalar scalar;
   std::vector<RuntimeValue> elements;
+  /// For each element of a dictionary, in ascending order. They are no leaves.
+  std::vector<RuntimeValue> keys;
 };
 using RuntimeValues = std::vector<RuntimeValue>;
 
@@ -50,8 +58,8 @@ using Numbers = SmallVector<double, 8>;
 /// All scalars, integers included, in the order in which they are printed.
 SmallVector<Scalar *, 8> leavesOf(llvm::MutableArrayRef<RuntimeValue> values);
 Numbers numbersOf(ArrayRef<RuntimeValue> values);
-/// The scalars of a tangent at the places that `shape` has. What an empty array
-/// or `nil` leaves out is zero.
+/// The scalars of a tangent at the places that `shape` has. What an empty
+/// array, a dictionary or `nil` leaves out is zero.
 SmallVector<Scalar, 8> scalarsLike(ArrayRef<RuntimeValue> shape,
                                    ArrayRef<RuntimeValue> values);
 Numbers numbersLike(ArrayRef<RuntimeValue> shape,
@@ -60,8 +68,8 @@ Numbers numbersLike(ArrayRef<RuntimeValue> shape,
 /// The shortest text that reads back as the same number of its type.
 std::string spell(Scalar number, bool isSigned = true);
 
-/// Such as `1.5`, `(x: 1.0, y: 2.0)`, `[1, 2]`, `nil`, `.linear(slope: 2.0)` or
-/// `f3`. The value must be of the type.
+/// Such as `1.5`, `(x: 1.0, y: 2.0)`, `[1, 2]`, `[7: 1.5]`, `nil`,
+/// `.linear(slope: 2.0)` or `f3`. The value must be of the type.
 std::string spell(const RuntimeValue &value, const TypeInfo &type);
 
 /// Reads one value for each type from words that `spell` gave. Labels may be

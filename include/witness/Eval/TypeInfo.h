@@ -23,7 +23,8 @@ enum class TypeClass : uint8_t {
   // These have an element.
   Array, ///< Also a slice, which starts at 0.
   ArrayTangent,
-  Vector, ///< A SIMD vector or an inline array.
+  Vector,     ///< A SIMD vector or an inline array.
+  Dictionary, ///< Its keys are scalars, or enums without payloads.
   // The rest.
   String,
   Metatype, ///< Its element is the instance type.
@@ -73,7 +74,7 @@ struct TypeInfo {
     return isIn(TypeClass::Tuple, TypeClass::Class) || isRange();
   }
   /// Whether a value is a row of elements.
-  bool isList() const { return isIn(TypeClass::Array, TypeClass::Vector); }
+  bool isList() const { return isIn(TypeClass::Array, TypeClass::Dictionary); }
   bool isIn(TypeClass first, TypeClass last) const {
     return kind >= first && kind <= last;
   }
@@ -89,6 +90,8 @@ struct TypeInfo {
   SmallVector<MemberInfo, 2> members;
   /// Also of a range, and what an optional wraps.
   const TypeInfo *element = nullptr;
+  /// A dictionary's, whose elements are its values.
+  const TypeInfo *key = nullptr;
   /// A function's.
   Convention convention;
 };

@@ -24,9 +24,6 @@ private:
   absl::flat_hash_set<std::pair<const Module *, WitnessKey>> keys;
 };
 
-/// The witnesses of the modules that `checkGradients` would check.
-std::vector<Provided<Witness>> ownWitnesses(ArrayRef<const Module *> modules);
-
 /// The originals of `witnesses` that a function's name means.
 SmallVector<NameId> matchOriginals(const Context &context,
                                    ArrayRef<Provided<Witness>> witnesses,

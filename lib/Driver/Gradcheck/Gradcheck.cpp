@@ -218,10 +218,10 @@ void GradcheckJob::check() {
   // The bodies of faulty functions still have the names of their parameters.
   findings = describeChecks(loaded.program(), std::move(checks), selected);
   program.explain(findings);
+  Reproducers reproducers(session, loaded, !program.empty());
   for (Finding &finding : findings)
     if (finding.check.fault)
-      finding.command =
-          makeReproducer(session, loaded, finding, !program.empty());
+      finding.command = reproducers.of(finding);
 }
 
 absl::Status GradcheckJob::writePlots() {

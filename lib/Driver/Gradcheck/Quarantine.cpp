@@ -25,15 +25,14 @@ bool Quarantine::admit(Diagnostics &diagnostics) {
 }
 
 void Quarantine::explain(llvm::MutableArrayRef<Finding> findings) const {
-  for (uint32_t symbol : faulty) {
-    std::string name = quoteSymbol(context[NameId(symbol)]);
-    for (Finding &finding : findings)
-      if (StringRef(finding.check.reason).contains(name + " has no body")) {
-        finding.message = name + " does not pass the verifier";
-        finding.remedy = "mend what the warning about it says, or run it all "
-                         "the same with --no-verify";
-      }
-  }
+  for (Finding &finding : findings)
+    if (NameId symbol = context.findName(finding.check.missingFunction);
+        symbol && faulty.contains(symbol.index)) {
+      finding.message =
+          quoteSymbol(context[symbol]) + " does not pass the verifier";
+      finding.remedy = "mend what the warning about it says, or run it all "
+                       "the same with --no-verify";
+    }
 }
 
 std::optional<Provided<Function>>

@@ -5,7 +5,7 @@
 
 #include "witness/Report/Finding.h"
 #include "witness/Support/Diagnostics.h"
-#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace witness {
 
@@ -41,7 +41,7 @@ private:
   Program &base;
   /// A fork owns its base.
   std::unique_ptr<Program> owned;
-  llvm::SetVector<uint32_t> faulty;
+  llvm::DenseSet<uint32_t> faulty;
 };
 
 } // namespace witness

@@ -2,6 +2,8 @@
 
 #include "Reproducer.h"
 #include "witness/Link/Names.h"
+#include "witness/Mangle/Demangler.h"
+#include "witness/Mangle/Queries.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
@@ -14,9 +16,24 @@ static std::string quoteForShell(StringRef word) {
   return "'" + llvm::join(llvm::split(word, '\''), "'\\''") + "'";
 }
 
-std::string witness::makeReproducer(Session &session, LoadedProgram &program,
-                                    const Finding &failure,
-                                    bool hasFaultyFunctions) {
+SmallVector<NameId> Reproducers::findNamesakes(const Module &module,
+                                               const Finding &failure) {
+  const Context &context = module.context;
+  Demangler demangler(SymbolForms::Linker);
+  auto baseNameOf = [&](NameId symbol) {
+    const mangle::Node *root = demangler.parse(context[symbol]);
+    return root ? mangle::getBaseName(*root) : context[symbol];
+  };
+  auto [entry, isNew] = symbols.try_emplace(&module);
+  if (isNew)
+    for (const Function &function : module.functions())
+      entry->second[baseNameOf(function.name)].push_back(function.name);
+  return matchSymbols(
+      context, entry->second[baseNameOf(failure.check.witness->original.name)],
+      failure.name);
+}
+
+std::string Reproducers::of(const Finding &failure) {
   Context &context = session.context;
   const WitnessCheck &check = failure.check;
   const GradientFault &fault = *check.fault;
@@ -35,12 +52,11 @@ std::string witness::makeReproducer(Session &session, LoadedProgram &program,
   std::string name = failure.name;
   // The name that people know, unless it is overloaded.
   if (!llvm::is_contained(program.inputs, check.witness.module) ||
-      !llvm::equal(findFunctions(*check.witness.module, name),
-                   ArrayRef<FunctionId>(check.witness.module->findFunction(
-                       witness.original.name))) ||
+      !llvm::equal(findNamesakes(*check.witness.module, failure),
+                   ArrayRef(witness.original.name)) ||
       name.starts_with("-") ||
       (isCompiled && llvm::count_if(program.inputs, [&](const Module *input) {
-                       return !findFunctions(*input, name).empty();
+                       return !findNamesakes(*input, failure).empty();
                      }) > 1))
     name = context[witness.original.name];
   std::vector<std::string> words = {"witness-opt", "run"};

@@ -23,7 +23,10 @@ static size_t findOwner(ArrayRef<RuntimeValue> values, size_t &leaf) {
   return position;
 }
 
-std::string witness::spellStep(const TypeInfo &type, size_t position) {
+std::string witness::spellStep(const RuntimeValue &value, const TypeInfo &type,
+                               size_t position) {
+  if (type.key)
+    return "[" + spell(value.keys[position], *type.key) + "]";
   if (!type.isRecord())
     return type.isList() ? "[" + std::to_string(position) + "]" : "";
   StringRef name = type.members[position].name;
@@ -38,7 +41,7 @@ witness::locateLeaf(ArrayRef<RuntimeValue> values,
   const TypeInfo *type = types[owner];
   for (const RuntimeValue *value = &values[owner]; !value->elements.empty();) {
     size_t position = findOwner(value->elements, leaf);
-    path += spellStep(*type, position);
+    path += spellStep(*value, *type, position);
     type = &typeOfElement(*type, *value, position);
     value = &value->elements[position];
   }
@@ -48,12 +51,11 @@ witness::locateLeaf(ArrayRef<RuntimeValue> values,
 static void appendChannels(const RuntimeValue &value, const TypeInfo &type,
                            uint64_t channel,
                            SmallVectorImpl<uint64_t> &channels) {
-  constexpr uint64_t prime = 0x100000001B3;
   if (value.kind == RuntimeValue::Kind::Scalar)
     channels.push_back(channel);
   for (auto [index, element] : llvm::enumerate(value.elements))
     appendChannels(element, typeOfElement(type, value, index),
-                   channel * prime + (type.isList() ? 0 : index) + 1, channels);
+                   hashStep(channel, type.isList() ? 0 : index), channels);
 }
 
 /// Nearly always each coordinate is added to one leaf. One run that carries a
@@ -135,7 +137,7 @@ absl::StatusOr<Chart> Chart::at(Interpreter &interpreter,
           (type.type ? spell(interpreter.program.context, type.type) : "?") +
           "'");
     size_t first = chart.size();
-    appendChannels(*zero, tangent, index + 1, chart.channels);
+    appendChannels(*zero, tangent, hashStep(0, index), chart.channels);
     chart.directions.resize(chart.channels.size());
     auto own = llvm::MutableArrayRef(chart.directions).drop_front(first);
     if (type.is(TypeClass::Real))

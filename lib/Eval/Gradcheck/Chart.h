@@ -8,7 +8,14 @@
 namespace witness {
 
 /// The way to an element, such as `.x` or `[2]`.
-std::string spellStep(const TypeInfo &type, size_t position);
+std::string spellStep(const RuntimeValue &value, const TypeInfo &type,
+                      size_t position);
+/// A hash of the way to a member, from that of the way to its owner.
+inline uint64_t hashStep(uint64_t owner, size_t position) {
+  constexpr uint64_t prime = 0x100000001B3;
+  // The keys of a DenseMap have no room for the greatest numbers.
+  return ((owner + position + 1) * prime) & (UINT64_MAX >> 1);
+}
 /// Which of the values a leaf is in, and the way to it, such as `.points[2].x`.
 std::pair<size_t, std::string> locateLeaf(ArrayRef<RuntimeValue> values,
                                           ArrayRef<const TypeInfo *> types,

@@ -3,8 +3,6 @@
 #include "WitnessChecker.h"
 #include "witness/Support/Status.h"
 
-#include <cfloat>
-
 using namespace witness;
 
 namespace {
@@ -21,13 +19,13 @@ static std::optional<Misfit> findMisfit(const RuntimeValue &tangent,
   size_t count = tangent.elements.size();
   if (type.isArray() && count && count != shape.elements.size())
     return Misfit{"", count, shape.elements.size()};
-  for (size_t index = 0; tangent.index == shape.index &&
+  for (size_t index = 0; !type.key && tangent.index == shape.index &&
                          index < std::min(count, shape.elements.size());
        ++index)
     if (std::optional<Misfit> inner =
             findMisfit(tangent.elements[index], shape.elements[index],
                        typeOfElement(type, shape, index))) {
-      inner->path = spellStep(type, index) + inner->path;
+      inner->path = spellStep(shape, type, index) + inner->path;
       return inner;
     }
   return std::nullopt;
@@ -64,24 +62,26 @@ void WitnessChecker::checkShape(const Claim &claim,
 bool WitnessChecker::compare(FaultKind kind, Claim claim,
                              const absl::StatusOr<RuntimeValues> &given,
                              ArrayRef<double> expected) {
-  if (absl::IsAborted(given.status()) || absl::IsUnknown(given.status())) {
+  if (isTrap(given.status())) {
     suspect(kind, claim).fault.trap = messageOf(given.status());
     return false;
   }
-  if (absl::IsUnimplemented(given.status()))
+  if (!given.ok()) {
     noteObstacle(given.status());
-  if (!given.ok())
     return true;
+  }
   Numbers computed = numbersLike(targetOf(*claim.derivative).zeros, *given);
+  constexpr double huge = 1e6;
+  bool mayOverflow = llvm::any_of(numbersOf(claim.seeds),
+                                  [](double x) { return std::abs(x) > huge; });
   double largest = 0;
   for (double number : expected)
     largest = std::max(largest, std::abs(number));
   for (auto [output, number, wanted] : llvm::enumerate(computed, expected)) {
-    // The same sum may be taken in another order. What overflows is checked
-    // apart.
+    // The same sum may be taken in another order.
     constexpr double share = 1e-9, cancelled = 1e-13, underflow = 1e-280;
     if (targetOf(*claim.derivative).directions[output].empty() ||
-        !std::isfinite(number - wanted) ||
+        !std::isfinite(wanted) || (mayOverflow && !std::isfinite(number)) ||
         std::abs(number - wanted) <=
             (point->isNarrow ? 1e3 : 1) *
                     (share * std::abs(wanted) + cancelled * largest) +
@@ -150,13 +150,38 @@ void WitnessChecker::checkZeroSeed(const Claim &claim,
                 : trial.runDerivative(derivative, point->arguments, dense);
   Claim other = claim;
   other.seeds = sparse;
-  if (expected.ok())
-    compare(FaultKind::Zero, other,
-            trial.runDerivative(derivative, point->arguments, sparse),
-            numbersLike(targetOf(derivative).zeros, *expected));
+  if (!expected.ok())
+    return;
+  absl::StatusOr<RuntimeValues> given =
+      trial.runDerivative(derivative, point->arguments, sparse);
+  if (compare(FaultKind::Zero, other, given,
+              numbersLike(targetOf(derivative).zeros, *expected)) &&
+      given.ok())
+    checkShape(other, *given);
 }
 
-void WitnessChecker::checkZeroSeeds(const Claim &claim) {
+/// The same part of two seeds.
+struct WitnessChecker::SeedPart {
+  RuntimeValue *sparse, *dense;
+  const TypeInfo *type;
+};
+
+/// The members, at any depth, that a caller can set by themselves.
+void WitnessChecker::collectParts(const SeedPart &whole,
+                                  SmallVectorImpl<SeedPart> &parts) {
+  size_t count = whole.sparse->elements.size();
+  if (!count || !initializers.of(*whole.type).empty())
+    return;
+  for (size_t index = 0; index < (whole.type->isList() ? 1 : count); ++index) {
+    SeedPart part{&whole.sparse->elements[index], &whole.dense->elements[index],
+                  &typeOfElement(*whole.type, *whole.sparse, index)};
+    if (!part.type->isScalar())
+      parts.push_back(part);
+    collectParts(part, parts);
+  }
+}
+
+void WitnessChecker::checkZeroSeeds(const Claim &claim, bool isThorough) {
   const Chart &chart = sourceOf(*claim.derivative);
   RuntimeValues whole;
   for (const TypeInfo *type : chart.tangentTypes) {
@@ -166,40 +191,47 @@ void WitnessChecker::checkZeroSeeds(const Claim &claim) {
     whole.push_back(std::move(*zero));
   }
   size_t numSuspects = suspects.size();
-  checkZeroSeed(claim, whole, chart.zeros);
+  if (isThorough || numbersOf(whole).size() != chart.size())
+    checkZeroSeed(claim, whole, chart.zeros);
+  if (!isThorough)
+    return;
 
   // A caller that uses one member of a result leaves `.zero` in the others.
   RuntimeValues sparse = claim.seeds, dense = claim.seeds;
+  SmallVector<SeedPart> parts;
+  for (auto [index, type] : llvm::enumerate(chart.tangentTypes)) {
+    SeedPart part{&sparse[index], &dense[index], type};
+    if (sparse.size() > 1)
+      parts.push_back(part);
+    collectParts(part, parts);
+  }
+  size_t first = parts.empty() ? 0 : sampler.below(parts.size());
   unsigned left = 8;
-  auto visit = [&](auto &recurse, RuntimeValue &part, RuntimeValue &twin,
-                   const TypeInfo &type, bool isWhole) -> void {
-    absl::StatusOr<RuntimeValue> zero = trial.startAfresh().zero(type);
-    if (!left || suspects.size() != numSuspects || !zero.ok() ||
-        numbersOf(*zero).size() == numbersOf(part).size())
-      return;
-    if (!isWhole) {
-      --left;
-      RuntimeValue saved = std::exchange(part, *zero);
-      twin = scaled({saved}, 0)[0];
-      checkZeroSeed(claim, sparse, dense);
-      part = twin = saved;
-    }
-    if (initializers.of(type).empty())
-      for (size_t index = 0;
-           index <
-           std::min<size_t>(part.elements.size(), type.isList() ? 1 : SIZE_MAX);
-           ++index)
-        recurse(recurse, part.elements[index], twin.elements[index],
-                typeOfElement(type, part, index), false);
-  };
-  for (auto [part, twin, type] : llvm::zip(sparse, dense, chart.tangentTypes))
-    visit(visit, part, twin, *type, sparse.size() == 1);
+  for (size_t n = 0; n < parts.size() && left && suspects.size() == numSuspects;
+       ++n) {
+    const SeedPart &part = parts[(first + n) % parts.size()];
+    absl::StatusOr<RuntimeValue> zero = trial.startAfresh().zero(*part.type);
+    if (!zero.ok() || numbersOf(*zero).size() == numbersOf(*part.sparse).size())
+      continue;
+    --left;
+    // Swapping keeps the inner parts where they are.
+    RuntimeValue zeros = scaled({*part.dense}, 0)[0];
+    auto swapIn = [&] {
+      std::swap(*part.sparse, *zero);
+      std::swap(*part.dense, zeros);
+    };
+    swapIn();
+    checkZeroSeed(claim, sparse, dense);
+    swapIn();
+  }
 }
 
-void WitnessChecker::checkFinite(const Claim &given) {
+void WitnessChecker::checkFinite(const Claim &given, bool excusesInfinity) {
   // The seeds that are drawn are less than 4.
   Claim claim = given;
-  claim.seeds = scaled(claim.seeds, 0.25);
+  if (llvm::any_of(numbersOf(claim.seeds),
+                   [](double x) { return std::abs(x) > 1; }))
+    claim.seeds = scaled(claim.seeds, 0.25);
   const Derivative &derivative = *claim.derivative;
   auto findInfinite =
       [&](const RuntimeValues &arguments) -> std::optional<size_t> {
@@ -222,10 +254,9 @@ void WitnessChecker::checkFinite(const Claim &given) {
           ? trial.runOriginal(point->arguments,
                               {.precision = Precision::Native, .trace = &trace})
           : RuntimeValues();
-  if (!output || !values.ok() || trace.sawInfinity ||
+  if (!output || !values.ok() || (excusesInfinity && trace.sawInfinity) ||
       targetOf(derivative).directions[*output].empty() ||
-      !llvm::all_of(numbersOf(*values),
-                    [](double x) { return std::isfinite(x); }))
+      !areFinite(numbersOf(*values)))
     return;
 
   // It must be so around the point, and every slope there must be of a modest

@@ -9,12 +9,19 @@ namespace {
 struct Quotient {
   double central = 0;
   /// The forward quotient less the backward one.
-  double bend = 0;
+  double secondDifference = 0;
   /// What rounding the results may have added.
   double noise = 0;
   bool isOnePath = false;
 };
 } // namespace
+
+bool Differences::crossesWith(double slope, double tolerance) const {
+  return std::ranges::adjacent_find(crossings, [&](double wide, double narrow) {
+           return std::abs(wide - slope) < tolerance &&
+                  std::abs(narrow - slope) < tolerance;
+         }) != crossings.end();
+}
 
 Differences
 Differences::of(function_ref<std::optional<Sample>(double)> function,
@@ -51,6 +58,9 @@ Differences::of(function_ref<std::optional<Sample>(double)> function,
   // A long step also jumps over a narrow branch, but that makes only a few
   // paths.
   found.hasManyPaths = paths.size() > fewPaths;
+  for (const std::optional<Quotient> &quotient : ladder)
+    if (quotient && !quotient->isOnePath)
+      found.crossings.push_back(quotient->central);
   for (size_t first = 0; first + 3 <= numSteps; ++first) {
     if (!ladder[first] || !ladder[first + 1] || !ladder[first + 2])
       continue;
@@ -61,15 +71,22 @@ Differences::of(function_ref<std::optional<Sample>(double)> function,
         middle.central,
         2 * ratio * ratio * std::abs(wide.central - middle.central) +
             std::abs(middle.central - narrow.central) + narrow.noise};
-    // At a kink the bend stays as the step shrinks.
+    // At a kink the second difference stays as the step shrinks.
     bool isSmooth =
-        std::abs(narrow.bend) <= std::abs(wide.bend) / 10 + 4 * estimate.doubt;
+        std::abs(narrow.secondDifference) <=
+        std::abs(wide.secondDifference) / 10 + 4 * estimate.errorBound;
     if (wide.isOnePath && middle.isOnePath && narrow.isOnePath) {
-      if (isSmooth && estimate.doubt < found.local.doubt)
+      for (const std::optional<Quotient> &shorter :
+           ArrayRef(ladder).drop_front(first + 2))
+        if (shorter)
+          estimate.drift = std::max(
+              estimate.drift,
+              std::abs(shorter->central - estimate.slope) - shorter->noise);
+      if (isSmooth && estimate.errorBound < found.local.errorBound)
         found.local = estimate;
     } else if (found.hasManyPaths && !narrow.isOnePath &&
-               estimate.doubt < found.coarse.doubt &&
-               estimate.doubt < std::abs(estimate.slope) / 20) {
+               estimate.errorBound < found.coarse.errorBound &&
+               estimate.errorBound < std::abs(estimate.slope) / 20) {
       found.coarse = estimate;
     }
   }

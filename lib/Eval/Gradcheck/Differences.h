@@ -19,11 +19,14 @@ struct Sample {
 };
 
 struct Estimate {
-  explicit operator bool() const { return std::isfinite(doubt); }
+  explicit operator bool() const { return std::isfinite(errorBound); }
 
   double slope = 0;
   /// How far off it may be.
-  double doubt = INFINITY;
+  double errorBound = INFINITY;
+  /// How far the quotients of shorter steps are from it, beyond their rounding.
+  /// It is large if the steps have jumped over whole waves.
+  double drift = 0;
 };
 
 /// What difference quotients over a ladder of step sizes say of a slope.
@@ -34,6 +37,9 @@ struct Differences {
   static Differences of(function_ref<std::optional<Sample>(double)> function,
                         double scale, double epsilon);
 
+  /// Whether two step sizes in a row that each take their own way give it.
+  bool crossesWith(double slope, double tolerance) const;
+
   /// From steps within which the code takes one way, and the function is
   /// smooth.
   Estimate local;
@@ -41,6 +47,8 @@ struct Differences {
   /// tolerance is a staircase, whose slope only these see.
   Estimate coarse;
   bool hasManyPaths = false;
+  /// The quotients of the steps that take their own way, the longest first.
+  SmallVector<double, 12> crossings;
 };
 
 } // namespace witness

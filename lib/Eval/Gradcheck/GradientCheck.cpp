@@ -167,9 +167,11 @@ void ModuleChecker::add(Entry added) {
   Entry &entry = entries.emplace_back(std::move(added));
   const Provided<Witness> &witness = entry.check.witness;
   checked.emplace(witness->jvp.name, witness->vjp.name);
-  if (!entry.check.fault)
+  NameId name = entry.check.fault
+                    ? witness->derivative(entry.check.fault->derivative).name
+                    : witness->vjp.name;
+  if (entry.check.status == Status::Passed || !name)
     return;
-  NameId name = witness->derivative(entry.check.fault->derivative).name;
   entry.own = {name};
 
   // The compiler gives a registered derivative a thunk, and mangles its own.
@@ -177,7 +179,9 @@ void ModuleChecker::add(Entry added) {
       program.findFunction(name, witness.module);
   bool isThunk =
       function && context.view(function->item.attributes).has(Flag::Thunk);
-  entry.check.isGenerated = !isThunk && context[name].contains("TJ");
+  entry.check.isGenerated =
+      !isThunk && context[name].starts_with("$s") &&
+      context[name].contains(name == witness->vjp.name ? "TJr" : "TJf");
   SmallVector<NameId, 2> called;
   if (isThunk)
     forEachInstruction(
@@ -240,6 +244,10 @@ void ModuleChecker::findCauses() {
       if (!entries[outer].check.cause && uses(entries[outer], entries[inner]) &&
           !uses(entries[inner], entries[outer]))
         entries[outer].check.cause = inner;
+  for (const Entry &inner : entries)
+    if (inner.check.status == Status::Skipped && !inner.check.isGenerated)
+      for (size_t outer : failed)
+        entries[outer].check.usesUnchecked |= uses(entries[outer], inner);
   for (auto [rank, index] : llvm::enumerate(failed))
     entries[index].rank = rank;
 }
@@ -266,17 +274,22 @@ std::vector<WitnessCheck> ModuleChecker::finish() {
   return report;
 }
 
-std::vector<WitnessCheck>
-witness::checkGradients(Program &program, ArrayRef<const Module *> modules,
-                        const GradientCheckOptions &options) {
-  // The optimizer copies in other modules' witnesses, to inline them.
+std::vector<Provided<Witness>>
+witness::ownWitnesses(ArrayRef<const Module *> modules) {
   std::vector<Provided<Witness>> witnesses;
   for (const Module *module : modules)
     for (const Witness &witness : module->witnesses())
-      if (witness.isDefinition && !isExternal(witness.effectiveLinkage()) &&
-          (!options.filter || options.filter({witness, module})))
+      if (witness.isDefinition && !isExternal(witness.effectiveLinkage()))
         witnesses.push_back({witness, module});
+  return witnesses;
+}
 
+std::vector<WitnessCheck>
+witness::checkGradients(Program &program, ArrayRef<const Module *> modules,
+                        const GradientCheckOptions &options) {
+  std::vector<Provided<Witness>> witnesses = ownWitnesses(modules);
+  if (options.filter)
+    llvm::erase_if(witnesses, std::not_fn(options.filter));
   ModuleChecker checker(program, options);
   checker.checkAll(witnesses);
   checker.checkImportedCauses();

@@ -96,6 +96,7 @@ Differences witness::takeDifferences(Trial &trial, const Point &point,
     }
     return sum;
   };
+  // Only a run tells whether a C function rounds.
   sample(0);
   return Differences::of(sample, point.scaleOf(coordinate),
                          isRounded ? FLT_EPSILON : DBL_EPSILON);

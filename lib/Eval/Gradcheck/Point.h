@@ -20,8 +20,9 @@ struct Point {
   double scaleOf(size_t coordinate) const;
 
   RuntimeValues arguments, results;
-  /// Off by a hair. What is not wrong there too is a tie, or rounding.
-  RuntimeValues nudged;
+  /// Off in the eleventh digit. What is not wrong there too is a tie, or
+  /// rounding.
+  RuntimeValues perturbed;
   Chart inputs, outputs;
   /// Whether a float of less than double precision takes part.
   bool isNarrow = false;

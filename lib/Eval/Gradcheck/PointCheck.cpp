@@ -3,12 +3,9 @@
 
 #include "WitnessChecker.h"
 #include "witness/Support/Status.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace witness;
-
-static bool isTrap(const absl::Status &status) {
-  return absl::IsAborted(status) || absl::IsUnknown(status);
-}
 
 WitnessChecker::Suspect &WitnessChecker::suspect(FaultKind kind,
                                                  const Claim &claim) {
@@ -18,8 +15,11 @@ WitnessChecker::Suspect &WitnessChecker::suspect(FaultKind kind,
         type->is(TypeClass::Metatype) ? "" : spell(value, *type));
   for (auto [value, type] : llvm::zip(claim.seeds, claim.derivative->inputs))
     fault.seeds.push_back(spell(value, *type));
-  return suspects.emplace_back(
-      Suspect{std::move(fault), point, claim, {kind, 0}});
+  return suspects.emplace_back(Suspect{.fault = std::move(fault),
+                                       .point = point,
+                                       .claim = claim,
+                                       .channel = {kind, 0},
+                                       .previous = previous});
 }
 
 void WitnessChecker::locate(GradientFault &fault, const Claim &claim) {
@@ -73,7 +73,8 @@ void WitnessChecker::checkValues(const Claim &claim,
                                          : INFINITY,
               16 * (a.slope + b.slope)};
     };
-    auto [nearGap, rounding] = gapAt(point->nudged, {.carry = Carry::Errors});
+    auto [nearGap, rounding] =
+        gapAt(point->perturbed, {.carry = Carry::Errors});
     if (std::isfinite(gap)
             ? !(nearGap > rounding && std::abs(nearGap - gap) < gap / 20)
             : !std::isinf(nearGap) || !point->isOrdinary)
@@ -93,26 +94,49 @@ void WitnessChecker::checkValues(const Claim &claim,
   }
 }
 
+double WitnessChecker::drawFactor() {
+  return seedStyle == SeedStyle::Unit || seedStyle == SeedStyle::Ones
+             ? 1
+             : sampler.drawSeed();
+}
+
 /// A seed on one coordinate keeps a large result from drowning a small one.
-Numbers WitnessChecker::drawSeed(const Chart &chart, bool isSingle) {
+Numbers WitnessChecker::drawSeed(const Chart &chart, bool mayBeSingle) {
   Numbers seed(chart.size());
-  size_t chosen = seed.empty() ? 0 : sampler.below(seed.size());
+  bool isUnit = seedStyle == SeedStyle::Unit;
+  size_t chosen =
+      isUnit || seed.empty() ? unitCoordinate : sampler.below(seed.size());
   for (size_t n = 0; n < seed.size(); ++n) {
     size_t coordinate = (chosen + n) % seed.size();
     if (chart.directions[coordinate].empty())
       continue;
-    seed[coordinate] = sampler.drawSeed();
-    if (isSingle)
+    seed[coordinate] = drawFactor();
+    if (isUnit || (mayBeSingle && seedStyle == SeedStyle::Single))
       break;
   }
   return seed;
+}
+
+/// Whether a comparison has gone a way at which the whole contract has not been
+/// checked. The caller is to do that.
+bool WitnessChecker::takesNewBranch(const Trace &trace) {
+  constexpr unsigned maxChecks = 12;
+  size_t numKnown = thoroughBranches.size();
+  if (numNewBranches >= maxChecks)
+    return false;
+  for (const auto &[site, seen] : trace.comparisons)
+    for (bool outcome : {false, true})
+      if (outcome ? seen.wasTrue : seen.wasFalse)
+        thoroughBranches.emplace(site, outcome);
+  numNewBranches += thoroughBranches.size() > numKnown;
+  return thoroughBranches.size() > numKnown;
 }
 
 void WitnessChecker::checkDerivative(const Derivative &derivative, Trace &trace,
                                      bool isThorough) {
   bool isVJP = derivative.kind == DerivativeKind::VJP;
   const Chart &source = sourceOf(derivative);
-  Numbers seed = drawSeed(source, isVJP && check.numPoints % 2);
+  Numbers seed = drawSeed(source, /*mayBeSingle=*/isVJP);
   Claim claim{&derivative, source.tangents(seed), 0, 0,
               isVJP ? point->weightsOf(seed) : Direction()};
   absl::StatusOr<Derivative::Linearization> linearization =
@@ -121,12 +145,17 @@ void WitnessChecker::checkDerivative(const Derivative &derivative, Trace &trace,
       linearization.ok()
           ? trial.apply(derivative, linearization->map, claim.seeds)
           : linearization.status();
+  if (absl::IsResourceExhausted(tangents.status()) && !hasObstacle &&
+      trial.stepsPerRun < limits::runSteps) {
+    // It may only be slow, as it is if each read of an array makes a tangent.
+    llvm::SaveAndRestore limit(trial.stepsPerRun, limits::runSteps);
+    return checkDerivative(derivative, trace, /*isThorough=*/false);
+  }
   if (!tangents.ok()) {
     if (!isTrap(tangents.status()))
-      return absl::IsResourceExhausted(tangents.status()) && numAgreed
-                 ? void()
-                 : noteObstacle(tangents.status());
-    if (!trial.runDerivative(derivative, point->nudged, claim.seeds).ok())
+      noteObstacle(tangents.status());
+    else if (!trial.runDerivative(derivative, point->perturbed, claim.seeds)
+                  .ok())
       suspect(FaultKind::Trap, claim).fault.trap = messageOf(tangents.status());
     return;
   }
@@ -143,18 +172,24 @@ void WitnessChecker::checkDerivative(const Derivative &derivative, Trace &trace,
         coordinates.push_back(coordinate);
     checkDifferential(derivative, coordinates);
   }
-  if (point->isOrdinary && suspects.size() == numSuspects &&
-      (point->isNarrow || llvm::any_of(numbersOf(*tangents), [](double x) {
-         return !std::isfinite(x);
-       })))
-    checkFinite(claim);
-  if (!isThorough || suspects.size() != numSuspects)
+  // A NaN that no overflow has led to is a fault at any scale.
+  bool isFinite = areFinite(numbersOf(*tangents)),
+       isInvalid = !isFinite && !trace.sawInfinity;
+  if (suspects.size() == numSuspects &&
+      (isInvalid || (point->isOrdinary && (point->isNarrow || !isFinite))))
+    checkFinite(claim, /*excusesInfinity=*/!isInvalid);
+  if (suspects.size() != numSuspects)
     return;
-  seed = drawSeed(source, /*isSingle=*/false);
-  claim.seeds = source.tangents(seed);
-  claim.weights = isVJP ? point->weightsOf(seed) : Direction();
-  checkRepeatedCalls(claim);
-  checkZeroSeeds(claim);
+  isThorough |= takesNewBranch(trace);
+  if (isThorough) {
+    seed = drawSeed(source, /*mayBeSingle=*/false);
+    claim.seeds = source.tangents(seed);
+    claim.weights = isVJP ? point->weightsOf(seed) : Direction();
+    checkRepeatedCalls(claim);
+  }
+  // Zero times an infinite slope is no number.
+  if (isFinite)
+    checkZeroSeeds(claim, isThorough);
 }
 
 /// Whether each coordinate of a tangent can be read from the leaves by itself.
@@ -190,8 +225,7 @@ WitnessChecker::makePoint(const RuntimeValues &arguments, Trace *trace) {
       trial.runOriginal(arguments, {.trace = trace});
   if (!results.ok())
     return results.status();
-  if (!llvm::all_of(numbersOf(*results),
-                    [](double x) { return std::isfinite(x); }))
+  if (!areFinite(numbersOf(*results)))
     return absl::OutOfRangeError("the result is not finite");
   absl::StatusOr<Chart> inputs = trial.chartOfArguments(arguments),
                         outputs = trial.chartOfResults(*results);
@@ -203,11 +237,11 @@ WitnessChecker::makePoint(const RuntimeValues &arguments, Trace *trace) {
   auto made = std::make_shared<Point>(Point{
       arguments, std::move(*results), arguments, std::move(*inputs),
       std::move(*outputs), trace->sawNarrowFloat || trace->roundedNarrowly});
-  for (Scalar *leaf : leavesOf(made->nudged)) {
+  for (Scalar *leaf : leavesOf(made->perturbed)) {
     if (!leaf->type.isFloat)
       continue;
-    constexpr double hair = 1e-11;
-    double value = leaf->asReal(), share = hair * (0.5 + sampler.uniform());
+    constexpr double offset = 1e-11;
+    double value = leaf->asReal(), share = offset * (0.5 + sampler.uniform());
     *leaf = Scalar::real(leaf->type, value == 0 ? share : value * (1 + share),
                          Precision::Wide);
     made->isNarrow |= leaf->type.width < 64;
@@ -216,15 +250,16 @@ WitnessChecker::makePoint(const RuntimeValues &arguments, Trace *trace) {
 }
 
 absl::Status WitnessChecker::checkPoint(const RuntimeValues &arguments,
-                                        bool isOrdinary, Trace &first,
-                                        Trace &second) {
-  absl::StatusOr<std::shared_ptr<Point>> made = makePoint(arguments, &first);
+                                        bool isOrdinary, Trace &originalTrace,
+                                        Trace &derivativeTrace) {
+  absl::StatusOr<std::shared_ptr<Point>> made =
+      makePoint(arguments, &originalTrace);
   if (absl::IsUnimplemented(made.status()) ||
       absl::IsInvalidArgument(made.status()))
     noteObstacle(made.status());
   if (!made.ok())
     return made.status();
-  (*made)->isOrdinary = isOrdinary && !first.sawInfinity;
+  (*made)->isOrdinary = isOrdinary && !originalTrace.sawInfinity;
   previous = std::exchange(point, *made);
 
   // A thunk around the stub looks like a JVP until it runs.
@@ -235,14 +270,18 @@ absl::Status WitnessChecker::checkPoint(const RuntimeValues &arguments,
                    .message() == forwardModeDisabled;
   });
   constexpr size_t alwaysThorough = 3, maxThorough = 12;
-  bool isThorough = check.numPoints < alwaysThorough ||
+  bool isThorough = takesNewBranch(originalTrace) ||
+                    check.numPoints < alwaysThorough ||
                     (thoroughPaths.size() < maxThorough &&
-                     thoroughPaths.insert(first.path >> 1).second);
+                     thoroughPaths.insert(originalTrace.path).second);
   bool hadObstacle = hasObstacle;
+  seedStyle = check.numPoints % 2 ? SeedStyle::Single : SeedStyle::Dense;
   for (const Derivative &derivative : trial.derivatives)
-    checkDerivative(derivative, second, isThorough);
-  if (trial.derivatives.empty() ||
-      (hasObstacle && !numAgreed && (!hadObstacle || !check.numPoints)))
+    checkDerivative(derivative, derivativeTrace, isThorough);
+  // A derivative that cannot run at all should not be tried at every point.
+  bool isFutile =
+      hasObstacle && !numAgreed && (!hadObstacle || !check.numPoints);
+  if (trial.derivatives.empty() || isFutile)
     return absl::UnimplementedError(check.reason);
   if (!numAgreed)
     flatPoints.push_back(arguments);

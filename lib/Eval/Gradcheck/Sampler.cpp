@@ -28,6 +28,11 @@ double Sampler::drawSeed() {
   return double(least + below(count)) / (below(2) ? 16 : -16);
 }
 
+/// Adding such a number and taking it away again rounds to a whole number.
+static bool isRoundingConstant(double size) {
+  return llvm::is_contained({0x1p23, 0x1.8p23, 0x1p52, 0x1.8p52}, size);
+}
+
 void Sampler::noteFunctions(const Trace &trace) {
   Program &program = trial.interpreter.program;
   const Context &context = program.context;
@@ -54,7 +59,8 @@ void Sampler::noteFunctions(const Trace &trace) {
       double size = literal ? std::abs(numberOf(*literal)) : 0;
       if (size == 0 || !(size < far && size > 1 / far))
         continue;
-      if (literal->type.isFloat && (size > near || size < 1 / near))
+      if (literal->type.isFloat && (size > near || size < 1 / near) &&
+          !isRoundingConstant(size))
         scales.push_back(size);
       // Words are the lengths of strings.
       if (!literal->type.isFloat && size > 1 && size <= longest &&
@@ -145,22 +151,21 @@ size_t Sampler::drawLength() {
 size_t Sampler::lengthAt(Position position) {
   uint64_t key = lengths == LengthStyle::Equal     ? 0
                  : lengths == LengthStyle::ByDepth ? position.arrayDepth
-                                                   : position.key >> 2;
+                                                   : position.key;
   auto [entry, isNew] = chosenLengths.try_emplace(key);
   if (isNew)
     entry->second = drawLength();
   // A matrix of long rows would be slow.
   constexpr size_t longestRow = 12;
-  return position.arrayDepth && numReturned
+  return position.arrayDepth && numReturned && entry->second
              ? 1 + (entry->second - 1) % longestRow
              : entry->second;
 }
 
 Sampler::Position Sampler::Position::member(size_t index,
                                             bool hasDerivative) const {
-  constexpr uint64_t prime = 0x100000001B3;
   return {isVaried && hasDerivative, depth + 1, arrayDepth,
-          (key + 4 * (index + 1)) * prime};
+          hashStep(key, index)};
 }
 
 bool Sampler::isConstructed(const TypeInfo &type) {
@@ -252,13 +257,18 @@ RuntimeValue Sampler::draw(const TypeInfo &type, Position position) {
   for (auto [index, member] : llvm::enumerate(type.members))
     list.elements.push_back(
         draw(*member.type, position.member(index, !member.isNoDerivative)));
-  size_t count = !type.isArray() ? type.lanes
-                 : mustEnd       ? 0
-                                 : lengthAt(position);
+  size_t count = !type.isArray() && !type.key ? type.lanes
+                 : mustEnd                    ? 0
+                                              : lengthAt(position);
   Position inner = position.member(0);
   inner.arrayDepth += type.isArray();
-  while (count--)
-    list.elements.push_back(draw(*type.element, inner));
+  while (count--) {
+    RuntimeValue element = draw(*type.element, inner);
+    if (type.key)
+      list.insert(draw(*type.key, inner), std::move(element));
+    else
+      list.elements.push_back(std::move(element));
+  }
   if (type.isRange() && type.element->isScalar() &&
       numberOf(list.elements[0].scalar) > numberOf(list.elements[1].scalar))
     std::swap(list.elements[0], list.elements[1]);
@@ -294,6 +304,23 @@ SmallVector<bool, 8> Sampler::findFreeLeaves(ArrayRef<RuntimeValue> point) {
   return marks;
 }
 
+void Sampler::groupArrays(RuntimeValue &value, const TypeInfo &type,
+                          uint64_t key, ArrayGroups &groups) {
+  if (type.isArray())
+    groups[key].push_back(&value);
+  if (!isConstructed(type))
+    for (auto [index, element] : llvm::enumerate(value.elements))
+      groupArrays(element, typeOfElement(type, value, index),
+                  hashStep(key, type.isList() ? 0 : index), groups);
+}
+
+Sampler::ArrayGroups Sampler::findFreeArrays(RuntimeValues &point) {
+  ArrayGroups groups;
+  for (auto [index, type] : llvm::enumerate(trial.parameterTypes))
+    groupArrays(point[index], *type, hashStep(0, index), groups);
+  return groups;
+}
+
 void Sampler::chooseStyles() {
   using enum NumberStyle;
   static constexpr NumberStyle usual[] = {
@@ -315,13 +342,19 @@ void Sampler::chooseStyles() {
       numDrawn < numSimple / 2 ? LengthStyle::Equal : LengthStyle(below(3));
 }
 
-RuntimeValues Sampler::drawPoint() {
+RuntimeValues Sampler::drawPoint(std::optional<size_t> length) {
   ++numDrawn;
   chooseStyles();
   chosenLengths.clear();
   budget = 1 << 12;
-  bool isReused =
-      !workingPoints.empty() && 4 * numReturned < numDrawn && below(2);
+  if (length) {
+    numbers = NumberStyle::Fraction;
+    lengths = LengthStyle::Equal;
+    isBold = isLong = false;
+    chosenLengths[0] = *length;
+  }
+  bool isReused = !length && !workingPoints.empty() &&
+                  4 * numReturned < numDrawn && below(2);
   RuntimeValues point =
       isReused ? workingPoints[below(workingPoints.size())] : RuntimeValues();
   for (auto [index, type] : llvm::enumerate(trial.parameterTypes)) {

@@ -20,7 +20,8 @@ public:
   Sampler(Trial &trial, Initializers &initializers, uint64_t seed)
       : trial(trial), initializers(initializers), engine(seed) {}
 
-  RuntimeValues drawPoint();
+  /// With a length, all arrays have that, and the rest is simple.
+  RuntimeValues drawPoint(std::optional<size_t> length = std::nullopt);
   /// Whether the floats of the last point are of everyday size, or of the
   /// code's own.
   bool isOrdinary() const {
@@ -34,6 +35,10 @@ public:
 
   /// For each leaf, whether it may take any value: no initializer made it.
   SmallVector<bool, 8> findFreeLeaves(ArrayRef<RuntimeValue> point);
+  /// The arrays that no initializer made, outermost first. The rows of a matrix
+  /// are one group.
+  using ArrayGroups = llvm::MapVector<uint64_t, SmallVector<RuntimeValue *, 1>>;
+  ArrayGroups findFreeArrays(RuntimeValues &point);
 
   /// Of either sign, and neither 1 nor far from it.
   double drawSeed();
@@ -79,6 +84,8 @@ private:
   bool isConstructed(const TypeInfo &type);
   void markLeaves(const RuntimeValue &value, const TypeInfo &type, bool isFree,
                   SmallVectorImpl<bool> &marks);
+  void groupArrays(RuntimeValue &value, const TypeInfo &type, uint64_t key,
+                   ArrayGroups &groups);
 
   Trial &trial;
   Initializers &initializers;

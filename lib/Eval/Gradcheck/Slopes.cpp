@@ -5,6 +5,8 @@
 // arbiter.
 
 #include "WitnessChecker.h"
+#include "witness/Support/Status.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <cfloat>
 
@@ -23,6 +25,7 @@ Numbers WitnessChecker::unitAlong(size_t coordinate) const {
 }
 
 void WitnessChecker::noteAgreement(size_t coordinate, double slope) {
+  agreedChannels.insert(point->inputs.channels[coordinate]);
   if (slope == 0)
     return;
   ++numAgreed;
@@ -71,90 +74,159 @@ bool WitnessChecker::dependsOnRounding(const Direction &weights) {
   });
 }
 
-void WitnessChecker::judge(const Claim &claim) {
-  // Whether that is allowed is for `checkFinite`.
-  if (!std::isfinite(claim.slope)) {
-    ++numUnclear;
-    return;
-  }
+/// Gives nothing if it has settled the claim, or if nothing can.
+std::optional<WitnessChecker::ChainRule>
+WitnessChecker::applyChainRule(const Claim &claim) {
   Numbers unit = unitAlong(claim.coordinate);
   absl::StatusOr<Carried> carried =
       carry(trial, *point, point->arguments, unit);
   if (!carried.ok())
-    return;
-  const Trace &trace = carried->trace;
+    return std::nullopt;
   double exact = carried->along(claim.weights),
          gap = std::abs(claim.slope - exact);
-  bool isExact = std::isfinite(exact) && !trace.lostSlope;
-  if (isExact && exact != 0 && isClose(claim.slope, exact, std::abs(exact)))
-    return noteAgreement(claim.coordinate, exact);
+  bool isExact = std::isfinite(exact) && !carried->trace.lostSlope;
+  if (isExact && exact != 0 && isClose(claim.slope, exact, std::abs(exact))) {
+    noteAgreement(claim.coordinate, exact);
+    return std::nullopt;
+  }
 
   // Each side has its rounding, and constants keep the precision of their type.
   constexpr double margin = 16;
-  Scalar near = repeat(claim, point->nudged, {.carry = Carry::Errors});
-  double rounding =
-      margin * near.slope + (trace.roundedNarrowly
-                                 ? margin * FLT_EPSILON * std::abs(claim.slope)
-                                 : 0);
-  if (isExact && gap != 0) {
-    Direction sizesOfWeights = claim.weights;
-    for (auto &[leaf, weight] : sizesOfWeights)
-      weight = std::abs(weight);
-    absl::StatusOr<Carried> magnitudes = carry(trial, *point, point->arguments,
-                                               unit, Carry::Magnitudes),
-                            nearby = carry(trial, *point, point->nudged, unit);
-    if (!magnitudes.ok() || !nearby.ok())
-      return;
-    rounding += margin *
-                (point->isNarrow ? FLT_EPSILON : margin * DBL_EPSILON) *
-                magnitudes->along(sizesOfWeights);
-    if (!(gap > rounding))
-      return noteAgreement(claim.coordinate,
-                           rounding < std::abs(exact) / 1000 ? exact : 0);
-    if (!(std::abs((near.asReal() - nearby->along(claim.weights)) -
-                   (claim.slope - exact)) < gap / 20)) {
-      ++numUnclear;
-      return;
-    }
-  }
+  Scalar near = repeat(claim, point->perturbed, {.carry = Carry::Errors});
+  ChainRule rule{exact, isExact, carried->trace, margin * near.slope,
+                 near.asReal()};
+  if (rule.trace.roundedNarrowly)
+    rule.rounding += margin * FLT_EPSILON * std::abs(claim.slope);
+  if (!isExact || gap == 0)
+    return rule;
 
-  bool isNative = dependsOnRounding(claim.weights);
-  Differences differences =
-      takeDifferences(trial, *point, claim.coordinate, claim.weights,
-                      isNative ? Precision::Native : Precision::Wide);
-  auto fits = [&](const Estimate &estimate, double slope) {
-    return estimate &&
-           std::abs(estimate.slope - slope) <=
-               4 * estimate.doubt + rounding + slopeTolerance * std::abs(slope);
-  };
+  Direction sizesOfWeights = claim.weights;
+  for (auto &[leaf, weight] : sizesOfWeights)
+    weight = std::abs(weight);
+  absl::StatusOr<Carried> magnitudes = carry(trial, *point, point->arguments,
+                                             unit, Carry::Magnitudes),
+                          nearby = carry(trial, *point, point->perturbed, unit);
+  if (!magnitudes.ok() || !nearby.ok())
+    return std::nullopt;
+  rule.rounding += margin *
+                   (point->isNarrow ? FLT_EPSILON : margin * DBL_EPSILON) *
+                   magnitudes->along(sizesOfWeights);
+  if (!(gap > rule.rounding))
+    noteAgreement(claim.coordinate,
+                  rule.rounding < std::abs(exact) / 1000 ? exact : 0);
+  else if (std::abs((rule.perturbedClaim - nearby->along(claim.weights)) -
+                    (claim.slope - exact)) < gap / 20)
+    return rule;
+  else
+    ++numUnclear;
+  return std::nullopt;
+}
+
+static bool fits(const Estimate &estimate, double slope, double rounding) {
+  return estimate && std::abs(estimate.slope - slope) <=
+                         4 * estimate.errorBound + rounding +
+                             slopeTolerance * std::abs(slope);
+}
+
+/// Whether the estimate is the slope, to a hundredth.
+static bool confirms(const Estimate &estimate, double slope, double rounding) {
+  return fits(estimate, slope, rounding) &&
+         estimate.errorBound < std::abs(slope) / 100;
+}
+
+/// Differences of `Float`s are too coarse to show a claim wrong.
+void WitnessChecker::arbitrateNatively(Claim claim, const ChainRule &rule) {
+  claim.slope = repeat(claim, point->arguments, {Precision::Native}).asReal();
+  Differences differences = takeDifferences(trial, *point, claim.coordinate,
+                                            claim.weights, Precision::Native);
+  if (!confirms(differences.local, claim.slope, 0) &&
+      !confirms(differences.coarse, claim.slope, 0)) {
+    numUnclear += claim.slope != 0;
+    return;
+  }
+  noteAgreement(claim.coordinate, claim.slope);
+  roundsOnPurpose |= rule.isExact && std::abs(claim.slope - rule.slope) >
+                                         std::abs(claim.slope) / 4;
+}
+
+void WitnessChecker::arbitrate(const Claim &claim, const ChainRule &rule) {
+  Differences differences = takeDifferences(trial, *point, claim.coordinate,
+                                            claim.weights, Precision::Wide);
+  double exact = rule.slope, gap = std::abs(claim.slope - exact);
   // The chain rule sees nothing of a staircase's slope, nor of what goes
   // through bits.
-  bool isStaircase = differences.coarse && !fits(differences.coarse, exact) &&
-                     std::abs(differences.coarse.slope - exact) >
-                         std::abs(differences.coarse.slope) / 2;
-  const Estimate &measured = isStaircase || !differences.local
-                                 ? differences.coarse
-                                 : differences.local;
-  isExact &= !isNative && !isStaircase && !trace.roundedSlope &&
-             !(differences.hasManyPaths && exact == 0);
-  for (const Estimate &estimate : {measured, differences.coarse})
-    if (fits(estimate, claim.slope) &&
-        (isExact ? estimate.doubt < gap / 10
-                 : estimate.doubt < std::abs(claim.slope) / 100))
-      return noteAgreement(claim.coordinate, claim.slope);
+  const Estimate &coarse = differences.coarse;
+  bool isStaircase =
+      coarse && !fits(coarse, exact, rule.rounding) &&
+      std::abs(coarse.slope - exact) > std::abs(coarse.slope) / 2;
+  const Estimate &measured =
+      isStaircase || !differences.local ? coarse : differences.local;
+  bool isExact = rule.isExact && !isStaircase && !rule.trace.roundedSlope &&
+                 !(differences.hasManyPaths && exact == 0);
+  auto acquits = [&](const Estimate &estimate) {
+    return isExact ? fits(estimate, claim.slope, rule.rounding) &&
+                         estimate.errorBound < gap / 10
+                   : confirms(estimate, claim.slope, rule.rounding);
+  };
+  if (acquits(measured) || acquits(coarse) ||
+      (differences.hasManyPaths &&
+       differences.crossesWith(
+           claim.slope, std::min(gap / 10, std::abs(claim.slope) / 200))))
+    return noteAgreement(claim.coordinate, claim.slope);
+  // Zero is a slope of stairs that are wide enough to be seen.
   if (gap == 0 &&
-      (trace.frozeSlope || isStaircase || !measured || fits(measured, 0)))
+      (rule.trace.frozeSlope || (isStaircase && differences.local) ||
+       !measured || fits(measured, 0, rule.rounding)))
     return;
 
   if (isExact && gap != 0)
     return suspectSlope(claim, exact, differences.hasManyPaths);
   double distance = std::abs(measured.slope - claim.slope);
-  if (measured && !isNative && distance > 20 * measured.doubt + rounding &&
+  if (measured && measured.drift <= std::abs(measured.slope) / 10 &&
+      distance >
+          20 * measured.errorBound + 4 * measured.drift + rule.rounding &&
       !isClose(claim.slope, measured.slope, std::abs(measured.slope)) &&
-      std::abs(near.asReal() - claim.slope) < distance / 20)
-    return suspectSlope(claim, trace.frozeSlope ? exact : measured.slope,
+      std::abs(rule.perturbedClaim - claim.slope) < distance / 20)
+    return suspectSlope(claim, rule.trace.frozeSlope ? exact : measured.slope,
                         differences.hasManyPaths);
   numUnclear += claim.slope != 0;
+}
+
+void WitnessChecker::judge(const Claim &claim) {
+  // Whether that is allowed is for `checkFinite`.
+  if (!std::isfinite(claim.slope)) {
+    ++numUnclear;
+    infiniteChannels.insert(point->inputs.channels[claim.coordinate]);
+  } else if (std::optional<ChainRule> rule = applyChainRule(claim)) {
+    if (roundsOnPurpose || dependsOnRounding(claim.weights))
+      arbitrateNatively(claim, *rule);
+    else
+      arbitrate(claim, *rule);
+  }
+}
+
+/// A slope that is zero by the chain rule too may have got lost on both sides,
+/// as it does in a bisection. One step tells whether that is worth a look.
+void WitnessChecker::auditZero(const Claim &claim) {
+  constexpr unsigned maxAudits = 6;
+  constexpr double step = 1e-3;
+  unsigned &count =
+      numAudits[{claim.derivative, point->inputs.channels[claim.coordinate]}];
+  if (count >= maxAudits)
+    return;
+  absl::StatusOr<RuntimeValues> results = trial.runOriginal(point->movedAlong(
+      claim.coordinate, step * point->scaleOf(claim.coordinate)));
+  if (results.ok() &&
+      Carried{numbersLike(point->results, *results)}.along(claim.weights) !=
+          Carried{numbersOf(point->results)}.along(claim.weights)) {
+    ++count;
+    judge(claim);
+  }
+}
+
+/// Whether a number that varies may have had an effect that is not its slope.
+static bool escapesChainRule(const Trace &trace) {
+  return trace.comparedSlope || trace.roundedSlope;
 }
 
 /// Weighs each coordinate so that all add about as much, however small a slope.
@@ -172,18 +244,17 @@ bool WitnessChecker::agreesOn(ArrayRef<size_t> coordinates, const Claim &whole,
       carry(trial, *point, point->arguments, direction);
   if (!carried.ok())
     return true;
+  // The terms are about 1, unless they are all zero.
   bool isZero = gradient[coordinates[0]] == 0;
   if (carried->trace.lostSlope ||
-      !isClose(claimed, carried->along(whole.weights), !isZero))
+      !isClose(claimed, carried->along(whole.weights), isZero ? 0 : 1))
     return false;
   for (size_t coordinate : coordinates)
     noteAgreement(coordinate, gradient[coordinate]);
-  // A slope that is zero on both sides may have got lost on both.
-  constexpr unsigned numAudits = 6;
-  if (isZero && (carried->trace.roundedSlope || !numAgreed) &&
-      check.numPoints < numAudits) {
+  if (isZero && (escapesChainRule(carried->trace) || !numAgreed)) {
     size_t chosen = coordinates[sampler.below(coordinates.size())];
-    judge({whole.derivative, whole.seeds, chosen, chosen, whole.weights, 0});
+    auditZero(
+        {whole.derivative, whole.seeds, chosen, chosen, whole.weights, 0});
   }
   return true;
 }
@@ -194,8 +265,9 @@ void WitnessChecker::checkGradient(const Claim &whole,
   for (auto [coordinate, slope] : llvm::enumerate(gradient))
     if (!point->inputs.directions[coordinate].empty() &&
         !whole.weights.empty()) {
-      numUnclear += !std::isfinite(slope);
-      if (std::isnormal(slope) || slope == 0)
+      if (!std::isfinite(slope))
+        judge({whole.derivative, {}, coordinate, coordinate, {}, slope});
+      else if (std::isnormal(slope) || slope == 0)
         groups[slope == 0].push_back(coordinate);
     }
   for (SmallVector<size_t> &group : groups) {
@@ -229,7 +301,7 @@ void WitnessChecker::checkDifferential(const Derivative &derivative,
   auto agrees = [&](ArrayRef<size_t> part) {
     Numbers seed(point->inputs.size());
     for (size_t coordinate : part)
-      seed[coordinate] = sampler.drawSeed();
+      seed[coordinate] = drawFactor();
     RuntimeValues seeds = point->inputs.tangents(seed);
     absl::StatusOr<RuntimeValues> tangents =
         trial.runDerivative(derivative, point->arguments, seeds);
@@ -247,6 +319,10 @@ void WitnessChecker::checkDifferential(const Derivative &derivative,
           (!carried->trace.lostSlope &&
            isClose(claimed[output], truth, std::abs(truth)))) {
         noteAgreement(part[0], weights.empty() ? 0 : truth);
+        if (n == 0 && part.size() == 1 && !weights.empty() && truth == 0 &&
+            escapesChainRule(carried->trace))
+          auditZero({&derivative, seeds, part[0], output,
+                     point->weightOf(output, seed[part[0]]), 0});
         continue;
       }
       if (part.size() == 1 && numJudged++ < maxJudged)
@@ -270,11 +346,13 @@ void WitnessChecker::checkDifferential(const Derivative &derivative,
 }
 
 /// Where a comparison tips, the function has a slope only if both sides agree.
-void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf) {
+/// Without `comparesSlopes`, the derivative need only give a finite number.
+void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf,
+                               bool comparesSlopes) {
   absl::StatusOr<std::shared_ptr<Point>> made = makePoint(arguments);
   if (!made.ok())
     return;
-  point = *made;
+  llvm::SaveAndRestore<std::shared_ptr<const Point>> atKink(point, *made);
   const auto along =
       llvm::find_if(point->inputs.directions, [&](const Direction &direction) {
         return direction.size() == 1 && direction[0].first == leaf;
@@ -286,24 +364,33 @@ void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf) {
   Numbers unit = unitAlong(coordinate);
   for (const Derivative &derivative : trial.derivatives) {
     bool isVJP = derivative.kind == DerivativeKind::VJP;
-    Numbers seed = drawSeed(point->outputs, !isVJP);
-    size_t output = isVJP ? coordinate : llvm::find_if(seed, [](double x) {
-                                           return x != 0;
-                                         }) - seed.begin();
-    if (!isVJP && output == seed.size())
-      continue;
+    Numbers seed = drawSeed(point->outputs, /*mayBeSingle=*/false);
+    if (seed.empty())
+      return;
+    size_t output = isVJP ? coordinate : sampler.below(seed.size());
     Claim claim{&derivative,
                 isVJP ? point->outputs.tangents(seed)
                       : point->inputs.tangents(unit),
                 coordinate, output,
                 isVJP ? point->weightsOf(seed) : point->weightOf(output, 1)};
+    absl::StatusOr<RuntimeValues> tangents =
+        trial.runDerivative(derivative, arguments, claim.seeds);
+    claim.slope = tangents.ok() ? numbersLike(targetOf(derivative).zeros,
+                                              *tangents)[output]
+                                : NAN;
+    if (claim.weights.empty() ||
+        (!tangents.ok() && !isTrap(tangents.status())) ||
+        (!comparesSlopes && std::isfinite(claim.slope)))
+      continue;
     // The slopes on both sides, and those of the chords to there.
     Numbers slopes, centre = numbersOf(point->results);
     for (double distance : {-step, step}) {
       RuntimeValues moved = point->movedAlong(coordinate, distance);
       absl::StatusOr<Carried> carried = carry(trial, *point, moved, unit);
       absl::StatusOr<RuntimeValues> results = trial.runOriginal(moved);
-      if (!carried.ok() || !results.ok() || carried->trace.lostSlope)
+      // What `withoutDerivative` gives may jump here.
+      if (!carried.ok() || !results.ok() || carried->trace.lostSlope ||
+          (carried->trace.frozeSlope && std::isfinite(claim.slope)))
         return;
       Carried chord{numbersLike(point->results, *results)};
       for (auto [value, start] : llvm::zip(chord.slopes, centre))
@@ -311,19 +398,22 @@ void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf) {
       slopes.append(
           {carried->along(claim.weights), chord.along(claim.weights)});
     }
-    absl::StatusOr<RuntimeValues> tangents =
-        trial.runDerivative(derivative, arguments, claim.seeds);
-    if (!tangents.ok() ||
-        !llvm::all_of(slopes, [](double x) { return std::isfinite(x); }))
+    if (!areFinite(slopes))
       return;
-    claim.slope = numbersLike(targetOf(derivative).zeros, *tangents)[output];
     auto [least, most] = std::ranges::minmax(slopes);
-    double truth = (slopes[0] + slopes[2]) / 2;
+    // A chord has the slope of its middle, so this extrapolates to the point.
+    double truth = slopes[1] + slopes[3] - (slopes[0] + slopes[2]) / 2;
     constexpr double clear = 100, share = 1e-3;
-    if (std::isfinite(claim.slope)
-            ? std::abs(claim.slope - truth) >
-                  clear * (most - least) + share * std::abs(truth)
-            : most - least < share * std::abs(truth))
+    bool isWrong = std::isfinite(claim.slope)
+                       ? std::abs(claim.slope - truth) >
+                             clear * (most - least) + share * std::abs(truth)
+                       : most - least < share * std::abs(truth);
+    if (!isWrong)
+      continue;
+    if (tangents.ok())
       suspectSlope(claim, truth, /*isIterative=*/false);
+    else
+      suspect(FaultKind::Trap, claim).fault.trap = messageOf(tangents.status());
+    suspects.back().kinkLeaf = leaf;
   }
 }

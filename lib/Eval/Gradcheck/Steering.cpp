@@ -47,7 +47,10 @@ absl::Status WitnessChecker::visit(const RuntimeValues &arguments,
         site.point = arguments;
         site.margin = seen.margin;
         site.isInOriginal = &trace == traces.data();
+        site.isAtOrdinaryPoint = isOrdinary;
       }
+      site.wasTrue |= seen.wasTrue;
+      site.wasFalse |= seen.wasFalse;
       site.isFloat = seen.isFloat;
       site.numTrue += status.ok() && seen.wasTrue;
       site.numFalse += status.ok() && seen.wasFalse;
@@ -71,17 +74,20 @@ std::optional<double> WitnessChecker::findCrossing(uint64_t site,
                                                    RuntimeValues point,
                                                    size_t position) {
   Scalar &leaf = *leavesOf(point)[position];
-  // Integers are mostly counts of steps.
-  double limit =
-      leaf.type.isFloat
-          ? 1e30
-          : std::min(256, (1 << std::min<int>(leaf.type.width - 1, 16)) - 2);
+  auto limitFor = [&](double wanted) {
+    // Integers are mostly counts of steps. A threshold that is far off is that
+    // of an overflow check, and no run should be that long.
+    constexpr double far = 1e6, usual = 256;
+    return leaf.type.isFloat ? 1e30
+                             : std::min(std::abs(wanted) <= far ? far : usual,
+                                        std::ldexp(1, leaf.type.width - 1) - 2);
+  };
   double x = numberOf(leaf), margin = sites[site].margin, first = margin;
   double next = leaf.type.isFloat ? x * (1 + 0x1p-10) : x + 1;
   constexpr int maxIterations = 24;
   for (int iteration = 0;
        iteration < maxIterations && margin != 0 && hasBudget(); ++iteration) {
-    setLeaf(leaf, std::clamp(next, -limit, limit));
+    setLeaf(leaf, std::clamp(next, -limitFor(next), limitFor(next)));
     next = numberOf(leaf);
     Trace trace = survey(point, !sites[site].isInOriginal);
     auto *found = trace.comparisons.find(site);
@@ -152,7 +158,7 @@ void WitnessChecker::seekKink(uint64_t site) {
         6);
     if (Trace trace = survey(point, !sites[site].isInOriginal);
         trace.comparisons.count(site) && trace.comparisons[site].margin == 0)
-      return checkKink(point, leaf);
+      return checkKink(point, leaf, /*comparesSlopes=*/true);
     value = start;
   }
 }
@@ -170,23 +176,49 @@ void WitnessChecker::steerToward(uint64_t site) {
       continue;
     Scalar &value = *leavesOf(point)[leaf];
     if (!value.type.isFloat) {
-      for (double offset : {0, 1, -1})
-        if (setLeaf(value, *crossing + offset), !isCovered(sites[site]))
+      for (double offset : {0, 1, -1}) {
+        setLeaf(value, *crossing + offset);
+        if (!isCovered(sites[site]))
           visit(point, /*isOrdinary=*/false).IgnoreError();
+      }
       continue;
     }
     // Formulas often meet at the threshold, and a branch may be narrow.
     constexpr double zero = 1e-12;
     double size = std::abs(*crossing) > zero ? std::abs(*crossing) : 1;
+    // A threshold is one of the code's own scales.
+    bool isOrdinary = size < 1 / zero &&
+                      (sites[site].isAtOrdinaryPoint || isFree.size() == 1);
     for (double distance : {0.4, -0.4, 0.04, -0.04, 0.002, -0.002}) {
       value = shorten(value.type,
                       *crossing + distance * size * (1 + sampler.uniform()), 6);
-      visit(point, /*isOrdinary=*/false).IgnoreError();
+      visit(point, isOrdinary).IgnoreError();
     }
     // A test for equality, or for leaving the domain, is never covered.
     if (std::min(sites[site].numTrue, sites[site].numFalse) == 0)
       return;
   }
+}
+
+/// A comparison of integers that no number tips may be one of a count or an
+/// index.
+void WitnessChecker::steerLengths() {
+  constexpr size_t shortest = 8, longest = 1100, maxLengths = 4;
+  std::set<size_t> lengths;
+  for (auto &[key, site] : sites) {
+    if (site.isFloat || isCovered(site) || std::abs(site.margin) > longest)
+      continue;
+    size_t reached = 0;
+    for (auto &[group, arrays] : sampler.findFreeArrays(site.point))
+      reached = std::max(reached, arrays[0]->elements.size());
+    if (size_t length = reached + size_t(std::abs(site.margin)) + 1;
+        reached && length >= shortest && length <= longest &&
+        lengths.size() < maxLengths)
+      lengths.insert(length);
+  }
+  for (size_t length : lengths)
+    if (hasBudget())
+      visit(sampler.drawPoint(length), /*isOrdinary=*/false).IgnoreError();
 }
 
 void WitnessChecker::steer() {
@@ -202,6 +234,7 @@ void WitnessChecker::steer() {
       --attempts;
       steerToward(key);
     }
+  steerLengths();
   unsigned numKinks = 16;
   for (size_t next = 0; next < sites.size() && numKinks && hasBudget(); ++next)
     if (auto &[key, site] = *(sites.begin() + ptrdiff_t(next));

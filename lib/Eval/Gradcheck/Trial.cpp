@@ -31,7 +31,9 @@ absl::Status Trial::prepare(ArrayRef<TypeId> genericArguments) {
 
   for (DerivativeKind kind : {DerivativeKind::VJP, DerivativeKind::JVP}) {
     NameId name = witness->derivative(kind).name;
-    if (!name || isStub(interpreter.program, name, witness.module))
+    // The compiler makes a stub for each JVP, unless forward mode is enabled.
+    if (!name || (kind == DerivativeKind::JVP &&
+                  isStub(interpreter.program, name, witness.module)))
       continue;
     absl::StatusOr<Derivative> derivative =
         Derivative::find(interpreter, witness, kind, genericArguments);

@@ -6,6 +6,8 @@
 #include "Chart.h"
 #include "witness/Eval/Derivative.h"
 
+#include <cmath>
+
 namespace witness {
 
 struct RunMode {
@@ -14,6 +16,15 @@ struct RunMode {
   /// Is added to.
   Trace *trace = nullptr;
 };
+
+/// Whether a run has trapped or thrown.
+inline bool isTrap(const absl::Status &status) {
+  return absl::IsAborted(status) || absl::IsUnknown(status);
+}
+
+inline bool areFinite(ArrayRef<double> numbers) {
+  return llvm::all_of(numbers, [](double x) { return std::isfinite(x); });
+}
 
 /// Each run starts with fresh globals, unless it says otherwise.
 class Trial {

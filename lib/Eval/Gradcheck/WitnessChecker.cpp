@@ -3,12 +3,19 @@
 #include "WitnessChecker.h"
 #include "witness/IR/FunctionType.h"
 #include "witness/Support/Status.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
+
+#include <charconv>
 
 using namespace witness;
 
 std::string witness::spellNumber(double value) {
-  return spell(shorten(ScalarType::real(64), value, 7));
+  std::array<char, 32> text{};
+  std::to_chars(text.begin(), text.end() - 1, value,
+                std::chars_format::scientific, 6);
+  llvm::to_float(text.data(), value);
+  return spell(Scalar::real(ScalarType::real(64), value));
 }
 
 WitnessChecker::WitnessChecker(Interpreter &interpreter,
@@ -31,8 +38,11 @@ void WitnessChecker::noteObstacle(Obstacle kind, const std::string &reason) {
 }
 
 void WitnessChecker::noteObstacle(const absl::Status &status) {
-  if (!hasObstacle)
+  if (!hasObstacle) {
     check.location = trial.interpreter.failureLocation();
+    check.missingFunction = std::string(
+        status.GetPayload(missingBodyPayload).value_or(absl::Cord()));
+  }
   noteObstacle(absl::IsResourceExhausted(status) ? Obstacle::Limit
                : absl::IsInvalidArgument(status) ? Obstacle::CannotDraw
                                                  : Obstacle::CannotRun,
@@ -50,15 +60,40 @@ void WitnessChecker::checkGivenPoints(ArrayRef<std::string> texts) {
     trial.stepsPerRun = limits::runSteps;
     absl::StatusOr<RuntimeValues> arguments = parseValues(
         trial.interpreter.program.context, text, trial.parameterTypes);
-    if (absl::Status status = arguments.ok()
-                                  ? visit(*arguments, /*isOrdinary=*/true)
-                                  : arguments.status();
-        !status.ok())
+    unsigned oldAgreed = numAgreed, oldUnclear = numUnclear;
+    absl::Status status = arguments.ok()
+                              ? visit(*arguments, /*isOrdinary=*/true)
+                              : arguments.status();
+    if (status.ok()) {
+      sampler.noteOutcome(*arguments, /*hasReturned=*/true);
+      // People give the very points at which a formula is 0/0.
+      constexpr size_t maxLeaves = 16;
+      for (size_t leaf = 0;
+           leaf < std::min(numbersOf(*arguments).size(), maxLeaves); ++leaf)
+        checkKink(*arguments, leaf, /*comparesSlopes=*/false);
+      if (numUnclear > oldUnclear && numAgreed == oldAgreed)
+        status = absl::UnknownError("its slope cannot be told");
+    }
+    if (!status.ok())
       noteObstacle(Obstacle::GivenPoint,
                    "at the point '" + text + "', " + messageOf(status).str());
-    else
-      sampler.noteOutcome(*arguments, /*hasReturned=*/true);
   }
+}
+
+/// Zeros and empty arrays, which drawn points never have.
+void WitnessChecker::checkEdges() {
+  RuntimeValues arguments = *firstPoint;
+  SmallVector<bool, 8> isFree = sampler.findFreeLeaves(arguments);
+  unsigned left = 3;
+  for (auto [position, leaf] : llvm::enumerate(leavesOf(arguments)))
+    if (left && leaf->type.isFloat && isFree[position] && hasBudget()) {
+      --left;
+      Scalar saved = std::exchange(*leaf, Scalar::real(leaf->type, 0));
+      checkKink(arguments, position, /*comparesSlopes=*/false);
+      *leaf = saved;
+    }
+  if (!sampler.findFreeArrays(arguments).empty())
+    visit(sampler.drawPoint(0), /*isOrdinary=*/true).IgnoreError();
 }
 
 void WitnessChecker::drawPoints() {
@@ -81,6 +116,8 @@ void WitnessChecker::drawPoints() {
         absl::IsUnimplemented(status) || absl::IsInvalidArgument(status);
     if (!status.ok())
       last = status;
+    else if (!firstPoint)
+      firstPoint = arguments;
     if (absl::IsResourceExhausted(status) &&
         ++numTimeouts > 2 * check.numPoints + 2) {
       if (trial.stepsPerRun >= mostSteps)
@@ -96,6 +133,8 @@ void WitnessChecker::drawPoints() {
   }
   if (!findFault())
     steer();
+  if (firstPoint && !findFault())
+    checkEdges();
   if (!check.numPoints)
     noteObstacle(
         absl::IsResourceExhausted(last) ? Obstacle::Limit : Obstacle::NoPoint,
@@ -110,37 +149,54 @@ const WitnessChecker::Suspect *WitnessChecker::findFault() {
     llvm::sort(seen);
     typical[channel] = seen[seen.size() / 2];
   }
-  // A gap counts if it is large, or if it is small but keeps showing. Beside
-  // the function's usual slopes, one in a tail or at a root is nothing.
-  constexpr double plain = 1e-2, large = 1e-4, small = 1e-6,
+  // Beside the function's usual slopes, a gap in a tail or at a root is
+  // nothing.
+  constexpr double gross = 1e-2, clear = 1e-4, slight = 1e-6,
                    typicalShare = 1e-2;
-  constexpr size_t often = 4;
   auto ratioOf = [&](const Suspect &suspect) {
     return std::min(
-        plain,
+        gross,
         suspect.gap / (suspect.size + typicalShare * typical[suspect.channel]));
   };
-  std::map<Channel, size_t> numSmall;
+  auto showsGap = [&](const Suspect &suspect) {
+    // No cutoff in a tail changes a sign.
+    return suspect.isIterative
+               ? ratioOf(suspect) > 10 * clear
+               : ratioOf(suspect) > slight || suspect.gap > 1.5 * suspect.size;
+  };
+  std::map<Channel, size_t> numGaps;
   for (const Suspect &suspect : suspects)
-    numSmall[suspect.channel] +=
-        ratioOf(suspect) > small && !suspect.isIterative;
+    numGaps[suspect.channel] += showsGap(suspect);
 
-  // The first plain one is shown, since early points have the simplest numbers.
+  // A gap counts if it is large, or if it keeps showing.
+  auto counts = [&](const Suspect &suspect) {
+    constexpr size_t often = 4;
+    if (roundsOnPurpose && suspect.fault.kind == FaultKind::Slope &&
+        std::isfinite(suspect.gap))
+      return false;
+    return ratioOf(suspect) >= (suspect.isIterative ? gross : clear) ||
+           (showsGap(suspect) &&
+            numGaps[suspect.channel] >=
+                std::max(often, suspect.isIterative
+                                    ? sizes[suspect.channel].size() / 2
+                                    : 0));
+  };
+  // Of equals the first is shown, since early points have the simplest numbers.
+  auto clarityOf = [&](const Suspect &suspect) {
+    constexpr double vanishing = 1e-30;
+    return std::pair(suspect.size == 0 || suspect.size > vanishing,
+                     ratioOf(suspect));
+  };
   const Suspect *worst = nullptr;
-  for (const Suspect &suspect : suspects) {
-    double ratio = ratioOf(suspect);
-    bool counts = suspect.isIterative
-                      ? ratio >= plain / 10
-                      : ratio > large || (ratio > small &&
-                                          numSmall[suspect.channel] >= often);
-    if (counts && (!worst || ratio > ratioOf(*worst)))
+  for (const Suspect &suspect : suspects)
+    if (counts(suspect) && (!worst || clarityOf(suspect) > clarityOf(*worst)))
       worst = &suspect;
-  }
   return worst;
 }
 
 /// Whether nothing that the original computes from the parameters reaches its
-/// results or decides its way, at any of the points.
+/// results or decides its way, at any of the points, and these have taken every
+/// branch.
 bool WitnessChecker::isIndependent() {
   auto isUnaffected = [&](const RuntimeValues &arguments) {
     absl::StatusOr<std::shared_ptr<Point>> made = makePoint(arguments);
@@ -155,7 +211,12 @@ bool WitnessChecker::isIndependent() {
            !carried->trace.comparedSlope && !carried->trace.roundedSlope &&
            !carried->trace.lostSlope;
   };
-  return llvm::all_of(flatPoints, isUnaffected);
+  return llvm::all_of(llvm::make_second_range(sites),
+                      [](const Site &site) {
+                        return !site.isInOriginal ||
+                               (site.wasTrue && site.wasFalse);
+                      }) &&
+         llvm::all_of(flatPoints, isUnaffected);
 }
 
 void WitnessChecker::explainLackOfSlopes() {
@@ -219,26 +280,31 @@ WitnessCheck WitnessChecker::run(ArrayRef<std::string> givenPoints) {
     noteObstacle(Obstacle::CannotRun, messageOf(status).str());
     return check;
   }
+  ptrdiff_t numAtGivenPoints = 0;
   if (!trial.derivatives.empty()) {
     checkGivenPoints(givenPoints);
+    numAtGivenPoints = std::ssize(suspects);
     drawPoints();
   }
   for (const Derivative &derivative : trial.derivatives)
     check.derivatives.push_back(derivative.kind);
 
-  if (const Suspect *worst = findFault()) {
+  if (const Suspect *found = findFault()) {
+    Suspect worst =
+        simplify(*found, found - suspects.data() < numAtGivenPoints);
     check.status = WitnessCheck::Status::Failed;
-    check.fault = worst->fault;
+    check.fault = worst.fault;
     check.reason.clear();
     check.location = {};
+    check.missingFunction.clear();
     Trace trace{.isDetailed = true};
     trial
-        .runDerivative(*worst->claim.derivative, worst->point->arguments,
-                       worst->claim.seeds, {.trace = &trace})
+        .runDerivative(*worst.claim.derivative, worst.point->arguments,
+                       worst.claim.seeds, {.trace = &trace})
         .IgnoreError();
     functionsAtFault = std::move(trace.functions);
     if (options.wantsCurves)
-      check.fault->curve = traceCurve(*worst, check.fault->faultX);
+      check.fault->curve = traceCurve(worst, check.fault->faultX);
     return check;
   }
   if (trial.derivatives.empty())
@@ -246,6 +312,8 @@ WitnessCheck WitnessChecker::run(ArrayRef<std::string> givenPoints) {
                  "it has no derivative but a stub that traps");
   if (!numAgreed && !hasObstacle)
     explainLackOfSlopes();
+  if (!std::ranges::includes(agreedChannels, infiniteChannels))
+    noteObstacle(Obstacle::NoSlope, "one of its slopes was finite at no point");
   if (!hasObstacle)
     check.status = WitnessCheck::Status::Passed;
   return check;

@@ -8,6 +8,7 @@
 #include "witness/Eval/GradientCheck.h"
 
 #include <map>
+#include <set>
 
 namespace witness {
 
@@ -53,6 +54,31 @@ private:
     double gap = INFINITY, size = 0;
     /// Whether a small gap may come from where an iteration stops.
     bool isIterative = false;
+    /// The point that was checked before.
+    std::shared_ptr<const Point> previous;
+    /// If it is at a kink: the leaf of the arguments that crosses it.
+    std::optional<size_t> kinkLeaf;
+  };
+
+  /// What the chain rule says of a claim that it does not confirm.
+  struct ChainRule {
+    double slope;
+    /// Whether it has followed every number that varies.
+    bool isExact;
+    Trace trace;
+    /// The gap that rounding may explain.
+    double rounding;
+    /// What the linear map claims at the perturbed point.
+    double perturbedClaim;
+  };
+
+  enum class SeedStyle : uint8_t {
+    /// Random numbers, on one coordinate or on all.
+    Single,
+    Dense,
+    /// 1, on `unitCoordinate` or on all.
+    Unit,
+    Ones
   };
 
   /// A comparison in the code.
@@ -61,7 +87,9 @@ private:
     RuntimeValues point;
     double margin = 0;
     bool isFloat = false, isInOriginal = false;
-    bool wasSteered = false;
+    bool wasSteered = false, isAtOrdinaryPoint = false;
+    /// In any run, even one that trapped.
+    bool wasTrue = false, wasFalse = false;
     /// The checked points at which it had each outcome.
     unsigned numTrue = 0, numFalse = 0;
   };
@@ -69,6 +97,7 @@ private:
   // WitnessChecker.cpp
   void checkGivenPoints(ArrayRef<std::string> texts);
   void drawPoints();
+  void checkEdges();
   const Suspect *findFault();
   bool isIndependent();
   void explainLackOfSlopes();
@@ -81,10 +110,11 @@ private:
   // PointCheck.cpp
   absl::StatusOr<std::shared_ptr<Point>>
   makePoint(const RuntimeValues &arguments, Trace *trace = nullptr);
-  /// The traces are of the original, and of the derivatives.
   absl::Status checkPoint(const RuntimeValues &arguments, bool isOrdinary,
-                          Trace &first, Trace &second);
-  Numbers drawSeed(const Chart &chart, bool isSingle);
+                          Trace &originalTrace, Trace &derivativeTrace);
+  bool takesNewBranch(const Trace &trace);
+  double drawFactor();
+  Numbers drawSeed(const Chart &chart, bool mayBeSingle);
   void checkDerivative(const Derivative &derivative, Trace &trace,
                        bool isThorough);
   void checkValues(const Claim &claim, const RuntimeValues &values);
@@ -106,7 +136,11 @@ private:
                 ArrayRef<double> gradient);
   void checkDifferential(const Derivative &derivative,
                          ArrayRef<size_t> coordinates);
+  void auditZero(const Claim &claim);
   void judge(const Claim &claim);
+  std::optional<ChainRule> applyChainRule(const Claim &claim);
+  void arbitrate(const Claim &claim, const ChainRule &rule);
+  void arbitrateNatively(Claim claim, const ChainRule &rule);
   /// The same claim at other arguments, or NaN. A run that carries errors gives
   /// its own.
   Scalar repeat(const Claim &claim, ArrayRef<RuntimeValue> arguments,
@@ -115,15 +149,18 @@ private:
   bool dependsOnRounding(const Direction &weights);
   void suspectSlope(const Claim &claim, double truth, bool isIterative);
   void noteAgreement(size_t coordinate, double slope);
-  void checkKink(const RuntimeValues &arguments, size_t leaf);
+  void checkKink(const RuntimeValues &arguments, size_t leaf,
+                 bool comparesSlopes);
 
   // Contract.cpp
   void checkShape(const Claim &claim, const RuntimeValues &tangents);
   void checkRepeatedCalls(const Claim &claim);
-  void checkZeroSeeds(const Claim &claim);
+  void checkZeroSeeds(const Claim &claim, bool isThorough);
   void checkZeroSeed(const Claim &claim, const RuntimeValues &sparse,
                      const RuntimeValues &dense);
-  void checkFinite(const Claim &claim);
+  struct SeedPart;
+  void collectParts(const SeedPart &whole, SmallVectorImpl<SeedPart> &parts);
+  void checkFinite(const Claim &claim, bool excusesInfinity);
   bool compare(FaultKind kind, Claim claim,
                const absl::StatusOr<RuntimeValues> &given,
                ArrayRef<double> expected);
@@ -138,6 +175,13 @@ private:
   std::optional<double> findCrossing(uint64_t site, RuntimeValues point,
                                      size_t leaf);
   bool isCovered(const Site &site) const;
+  void steerLengths();
+
+  // Simplification.cpp
+  Suspect simplify(Suspect worst, bool keepsPoint);
+  bool reproduce(Suspect &worst, const RuntimeValues &arguments);
+  void shortenArrays(Suspect &worst);
+  void simplifySeed(Suspect &worst);
 
   const GradientCheckOptions &options;
   Trial trial;
@@ -148,9 +192,22 @@ private:
   /// The one that is being checked, and the one before.
   std::shared_ptr<const Point> point, previous;
   /// The ways that the code has taken where the whole contract was checked.
-  llvm::DenseSet<uint64_t> thoroughPaths;
+  std::set<uint64_t> thoroughPaths;
+  std::set<std::pair<uint64_t, bool>> thoroughBranches;
+  unsigned numNewBranches = 0;
+  SeedStyle seedStyle = SeedStyle::Dense;
+  size_t unitCoordinate = 0;
   /// The slopes that were confirmed and are not zero, and those left open.
   unsigned numAgreed = 0, numUnclear = 0;
+  /// The members of the arguments by which a slope was confirmed, and those by
+  /// which a claim was not finite.
+  std::set<uint64_t> agreedChannels, infiniteChannels;
+  std::map<std::pair<const Derivative *, uint64_t>, unsigned> numAudits;
+  /// Whether a claim was seen to hold in the type's own precision, and not in
+  /// double precision.
+  bool roundsOnPurpose = false;
+  /// The first one that was drawn and checked.
+  std::optional<RuntimeValues> firstPoint;
   /// Those that were checked before any slope was confirmed.
   std::vector<RuntimeValues> flatPoints;
   bool hasObstacle = false;

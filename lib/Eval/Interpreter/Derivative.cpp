@@ -109,11 +109,10 @@ static Part memberNamed(Part whole, StringRef name) {
   return whole;
 }
 
-/// The array or optional that gives a tangent its size. A tangent that is
-/// written by hand may stand for a struct around it.
+/// The array, dictionary or optional that gives a tangent its size. A tangent
+/// that is written by hand may stand for a struct around it.
 static std::optional<Part> findCounterpart(Part part, const TypeInfo &tangent) {
-  if (tangent.isArray() ? part.type->isArray()
-                        : part.type->is(TypeClass::Optional))
+  if (tangent.isArray() ? part.type->isArray() : part.type->is(tangent.kind))
     return part;
   if (part.type->isRecord())
     for (auto [member, value] :
@@ -166,13 +165,14 @@ static bool fill(Part part, const TypeInfo &tangent, double number,
     return true;
   }
   // What has no numbers of its own, such as a name, is that of the value too.
-  if (!tangent.isArray() && !tangent.is(TypeClass::Optional)) {
+  if (!tangent.isList() && !tangent.is(TypeClass::Optional)) {
     result = *part.value;
     return part.type == &tangent && depth && result.elements.empty();
   }
   std::optional<Part> source = findCounterpart(part, tangent);
-  if (!source)
+  if (!source || source->type->key != tangent.key)
     return false;
+  result.keys = source->value->keys;
   if (tangent.is(TypeClass::Optional)) {
     result.kind = RuntimeValue::Kind::Case;
     result.index = source->value->index;

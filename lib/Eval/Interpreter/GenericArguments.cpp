@@ -59,9 +59,10 @@ TypeTable::chooseArguments(ArrayRef<TypeId> scopes, const Module *client) {
     Signature part = Signature::decode(context, context.canonical(scope));
     for (TypeId &requirement : part.requirements)
       requirement = specializer.resolveWritten(requirement, client);
-    llvm::append_range(part.requirements, signature.requirements);
-    if (scope)
-      signature = part;
+    // A witness's signature may leave out a method's own parameters.
+    if (part.numParameters() > signature.numParameters())
+      std::swap(part, signature);
+    llvm::append_range(signature.requirements, part.requirements);
   }
   size_t count = signature.numParameters();
   if (!count)
@@ -76,6 +77,15 @@ TypeTable::chooseArguments(ArrayRef<TypeId> scopes, const Module *client) {
       candidates.push_back(context[parameter].is(Modifier::Let) ? numbers
                                                                 : types);
   candidates.resize(count, types);
+  // Floats that are drawn as keys would never be found.
+  SmallVector<TypeId> keys{context.getNamed(context.getName("Int"), {})};
+  keys.append(types);
+  for (TypeId requirement : signature.requirements)
+    if (TypeNode node = context[requirement];
+        node.is(TypeKind::Conformance) &&
+        context[node[0]].is(TypeKind::Parameter) &&
+        context[node[1]].isNamed(context.getName("Hashable")))
+      candidates[lastParameter(context, node[0], signature)] = keys;
 
   SmallVector<TypeId> chosen(count, types[0]);
   auto isMet = [&](TypeId requirement) {

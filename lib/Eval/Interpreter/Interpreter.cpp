@@ -74,19 +74,15 @@ absl::StatusOr<Callable> Interpreter::prepare(const FunctionRef &function,
   if (arguments.size() != count || llvm::is_contained(arguments, TypeId()))
     return absl::InvalidArgumentError(
         name() + " takes " + std::to_string(count) + " generic arguments");
-  const Call *call = specializer.callOf(function.type, client, arguments);
-  const TypeInfo &info =
-      engine().types.describe(call ? call->callee : TypeId());
+  Callable callable =
+      engine().marshaller.instantiate(function, client, arguments);
+  const TypeInfo &info = *callable.type;
   if (!info.is(TypeClass::Function) || info.convention.isCoroutine)
     return absl::UnimplementedError("cannot call " + name() +
                                     (info.convention.isCoroutine
                                          ? ", which is a coroutine"
                                          : " with its type"));
-  return Callable{
-      engine().translator.entryOf(
-          {FunctionName::Kind::Symbol, function.name,
-           specializer.resolveWritten(function.type, client), client}),
-      count ? context.getList(arguments) : TypeId(), &info};
+  return callable;
 }
 
 absl::StatusOr<Callable> Interpreter::findFunction(NameId symbol,

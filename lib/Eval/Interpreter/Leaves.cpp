@@ -35,10 +35,15 @@ static void appendLike(ArrayRef<RuntimeValue> shape,
       value = nullptr;
     if (place.kind == Form::Scalar)
       scalars.push_back(value ? value->scalar : Scalar{place.scalar.type});
-    else
+    else if (place.keys.empty() || !value)
       appendLike(place.elements,
                  value ? ArrayRef(value->elements) : ArrayRef<RuntimeValue>(),
                  scalars);
+    else
+      for (auto [key, element] : llvm::zip(place.keys, place.elements)) {
+        const RuntimeValue *found = value->find(key);
+        appendLike(element, {found, size_t(found != nullptr)}, scalars);
+      }
   }
 }
 

@@ -23,7 +23,8 @@ static bool fits(const RuntimeValue &value, const TypeInfo &type) {
     return type.isScalar() && value.scalar.type == type.scalar;
   case Form::List:
     return type.isArray() || (type.isRecord() && size == type.members.size()) ||
-           (type.is(TypeClass::Vector) && size == type.lanes);
+           (type.is(TypeClass::Vector) && size == type.lanes) ||
+           (type.key && size == value.keys.size());
   case Form::Case:
     return type.isEnum() && value.index < type.members.size() && size == 1;
   case Form::Closure:
@@ -150,6 +151,8 @@ void Marshaller::write(Place place, const RuntimeValue &value,
     return machine.writeScalar(place, value.scalar);
   if (type.isEnum())
     return writeCase(place, value, type, depth);
+  if (type.key)
+    return writeDictionary(place, value, type, depth);
 
   const MemoryLayout &layout = layouts.of(type.type);
   if (type.isArray()) {
@@ -218,6 +221,8 @@ RuntimeValue Marshaller::read(Place place, const TypeInfo &type,
     return RuntimeValue::of(machine.readScalar(place, type.scalar));
   if (type.isEnum())
     return readCase(place, type, depth);
+  if (type.key)
+    return readDictionary(place, type, depth);
   if (type.is(TypeClass::Function)) {
     Closure &closure = closures.emplace_back(Closure{{}, &type});
     std::memcpy(closure.words.data(), place.bytes, layouts.of(type.type).size);
@@ -267,6 +272,18 @@ std::string Marshaller::describeError(Place error, TypeId type) {
                                       ? error.readCase(layouts.of(type))
                                       : std::nullopt;
   return index ? "'" + info.members[*index].name.str() + "'" : "an error";
+}
+
+Callable Marshaller::instantiate(const FunctionRef &function,
+                                 const Module *client,
+                                 ArrayRef<TypeId> arguments) {
+  Specializer &specializer = translator.specializer;
+  const Call *call = specializer.callOf(function.type, client, arguments);
+  return {translator.entryOf({FunctionName::Kind::Symbol, function.name,
+                              specializer.resolveWritten(function.type, client),
+                              client}),
+          arguments.empty() ? TypeId() : specializer.context.getList(arguments),
+          &types.describe(call ? call->callee : TypeId())};
 }
 
 const Marshaller::Plan &Marshaller::planOf(Callable function) {

@@ -20,6 +20,9 @@ public:
                                      ArrayRef<RuntimeValue> arguments);
   absl::StatusOr<RuntimeValues> call(const RuntimeValue &closure,
                                      ArrayRef<RuntimeValue> arguments);
+  /// Its type is of unknown class if it cannot be called with these arguments.
+  Callable instantiate(const FunctionRef &function, const Module *client,
+                       ArrayRef<TypeId> arguments);
   /// Ends the life of all closures.
   void reset();
 
@@ -64,6 +67,14 @@ private:
   bool writeUnknown(Place place, const MemoryLayout &layout);
   RuntimeValue read(Place place, const TypeInfo &type, unsigned depth = 0);
   RuntimeValue readCase(Place place, const TypeInfo &type, unsigned depth);
+
+  // Dictionaries.cpp
+  Place convert(StringRef symbol, ArrayRef<TypeId> arguments,
+                function_ref<void(Place)> writeOperand);
+  void writeDictionary(Place place, const RuntimeValue &value,
+                       const TypeInfo &type, unsigned depth);
+  RuntimeValue readDictionary(Place place, const TypeInfo &type,
+                              unsigned depth);
 
   Translator &translator;
   MemoryLayouts &layouts;

@@ -41,7 +41,7 @@ absl::Status Interpreter::moveInPlace(RuntimeValue &value, const TypeInfo &type,
   const TypeInfo &space = tangentOf(type);
   // What the library's own do is known, and this is quicker.
   bool isStandard =
-      (type.isList() && space.isList()) ||
+      (type.isList() && space.isList() && !type.key) ||
       (type.is(TypeClass::Optional) && space.is(TypeClass::Optional));
   if (isStandard && (value.index != tangent.index || tangent.elements.empty() ||
                      (type.isEnum() && !value.index)))

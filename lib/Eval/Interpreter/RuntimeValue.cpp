@@ -20,6 +20,35 @@ const TypeInfo &witness::typeOfElement(const TypeInfo &type,
              : *type.members[type.isEnum() ? value.index : position].type;
 }
 
+static auto orderOfKey(const RuntimeValue &key) {
+  // Equal floats must be one key, and a NaN must have a place.
+  if (key.kind == Form::Scalar && key.scalar.type.isFloat)
+    return std::isnan(key.scalar.asReal())
+               ? std::pair(HUGE_VAL, uint64_t(1))
+               : std::pair(key.scalar.asReal(), uint64_t(0));
+  return key.kind == Form::Scalar
+             ? std::pair(numberOf(key.scalar), key.scalar.bits)
+             : std::pair(0.0, uint64_t(key.index));
+}
+
+const RuntimeValue *RuntimeValue::find(const RuntimeValue &key) const {
+  auto found = std::ranges::lower_bound(keys, orderOfKey(key), {}, orderOfKey);
+  return found != keys.end() && orderOfKey(*found) == orderOfKey(key)
+             ? &elements[found - keys.begin()]
+             : nullptr;
+}
+
+void RuntimeValue::insert(RuntimeValue key, RuntimeValue element) {
+  ptrdiff_t position =
+      std::ranges::lower_bound(keys, orderOfKey(key), {}, orderOfKey) -
+      keys.begin();
+  if (!find(key)) {
+    keys.insert(keys.begin() + position, std::move(key));
+    elements.emplace(elements.begin() + position);
+  }
+  elements[position] = std::move(element);
+}
+
 std::string witness::spell(Scalar number, bool isSigned) {
   if (number.type.width == 1)
     return number.bits ? "true" : "false";
@@ -73,8 +102,13 @@ static void append(const RuntimeValue &value, const TypeInfo &type,
       out += index ? ", " : "";
       if (type.isRecord() && !type.members[index].name.empty())
         out += type.members[index].name.str() + ": ";
+      if (type.key) {
+        append(value.keys[index], *type.key, out);
+        out += ": ";
+      }
       append(element, typeOfElement(type, value, index), out);
     }
+    out += type.key && value.keys.empty() ? ":" : "";
     out += type.isList() ? ']' : ')';
   } else if (value.kind == Form::Sample) {
     out += "f" + std::to_string(value.index);
@@ -112,6 +146,7 @@ private:
   RuntimeValue parseScalar(const TypeInfo &type);
   RuntimeValue parseCase(const TypeInfo &type, unsigned depth);
   RuntimeValue parseList(const TypeInfo &type, unsigned depth);
+  RuntimeValue parseDictionary(const TypeInfo &type, unsigned depth);
   RuntimeValue expectedValue(const TypeInfo &type) {
     return expected("a value of type '" +
                     (type.type ? spell(context, type.type) : "?") + "'");
@@ -216,6 +251,23 @@ RuntimeValue ValueParser::parseList(const TypeInfo &type, unsigned depth) {
                                          : list;
 }
 
+// dictionary ::= '[' (':' | (key ':' value)*) ']'
+RuntimeValue ValueParser::parseDictionary(const TypeInfo &type,
+                                          unsigned depth) {
+  RuntimeValue dictionary = RuntimeValue::list({});
+  if (!consume("["))
+    return expectedValue(type);
+  if (consume(":"))
+    return consume("]") ? dictionary : expected("']'");
+  while (status.ok() && !consume("]")) {
+    RuntimeValue key = parse(*type.key, depth);
+    if (!consume(":"))
+      return expected("':'");
+    dictionary.insert(std::move(key), parse(*type.element, depth));
+  }
+  return dictionary;
+}
+
 RuntimeValue ValueParser::parse(const TypeInfo &type, unsigned depth) {
   if (depth > limits::valueDepth)
     return expected("a value that is nested less deeply");
@@ -223,6 +275,8 @@ RuntimeValue ValueParser::parse(const TypeInfo &type, unsigned depth) {
     return parseScalar(type);
   if (type.isEnum())
     return parseCase(type, depth + 1);
+  if (type.key)
+    return parseDictionary(type, depth + 1);
   if (type.isRecord() || type.isList())
     return parseList(type, depth + 1);
   if (uint32_t index = 0;

@@ -119,6 +119,15 @@ void TypeTable::fillDeclared(TypeInfo &info, const Aggregate &aggregate) {
     }
 }
 
+static bool isSimpleKey(const TypeInfo &type) {
+  return type.isScalar() ||
+         (type.is(TypeClass::Enum) && !type.members.empty() &&
+          llvm::all_of(type.members, [](const MemberInfo &member) {
+            return member.type->is(TypeClass::Tuple) &&
+                   member.type->members.empty();
+          }));
+}
+
 void TypeTable::fillStandard(TypeInfo &info, const Aggregate &aggregate) {
   std::string path = spell(context, aggregate.nominal->path);
   StringRef name = path;
@@ -152,6 +161,13 @@ void TypeTable::fillStandard(TypeInfo &info, const Aggregate &aggregate) {
                  name)) {
     info.kind = name.contains('.') ? TypeClass::ArrayTangent : TypeClass::Array;
     info.element = &describe(arguments[0]);
+    return;
+  } else if (name == "Dictionary" && arguments.size() == 2 &&
+             storage.size == wordSize && isSimpleKey(describe(arguments[0])) &&
+             !describe(arguments[1]).is(TypeClass::Unknown)) {
+    info.kind = TypeClass::Dictionary;
+    info.key = &describe(arguments[0]);
+    info.element = &describe(arguments[1]);
     return;
   } else if (name == "ArraySlice" && storage.size == sizeof(SliceBuffer)) {
     info.kind = TypeClass::Array;

@@ -69,8 +69,10 @@ Machine::Outcome Machine::execute(Place result) {
               Carries ? (shadow + wordSize).read<double>() : 0};
     return {value, Carries ? slopeOfConstant(value, step->size) : 0};
   };
-  // A `float` sum, product or quotient is that of `double`s, rounded. `rule`
-  // gives the value and the two partial derivatives.
+  struct Linearized {
+    double value, byA, byB;
+  };
+  // A `float` sum, product or quotient is that of `double`s, rounded.
   auto computed = [&](auto rule) {
     Real a = real(step->x),
          b = step->code == Code::FloatNegate ? Real{1} : real(step->y);
@@ -93,7 +95,7 @@ Machine::Outcome Machine::execute(Place result) {
   };
   // It changes only the sign, even of a signaling NaN.
   auto negate = [&] {
-    computed([](double a, double) { return Partials{-a, -1, 0}; });
+    computed([](double a, double) { return Linearized{-a, -1, 0}; });
     if (step->size == sizeof(float))
       out().write(in(step->x).template read<uint32_t>() ^ 1U << 31);
   };
@@ -136,10 +138,10 @@ Machine::Outcome Machine::execute(Place result) {
       case Code::AndByte: out().write(uint8_t(byte(step->x) & byte(step->y))); continue;
       case Code::OrByte: out().write(uint8_t(byte(step->x) | byte(step->y))); continue;
       case Code::XorByte: out().write(uint8_t(byte(step->x) ^ byte(step->y))); continue;
-      case Code::FloatAdd: computed([](double a, double b) { return Partials{a + b, 1, 1}; }); continue;
-      case Code::FloatSubtract: computed([](double a, double b) { return Partials{a - b, 1, -1}; }); continue;
-      case Code::FloatMultiply: computed([](double a, double b) { return Partials{a * b, b, a}; }); continue;
-      case Code::FloatDivide: computed([](double a, double b) { return Partials{a / b, 1 / b, -a / b / b}; }); continue;
+      case Code::FloatAdd: computed([](double a, double b) { return Linearized{a + b, 1, 1}; }); continue;
+      case Code::FloatSubtract: computed([](double a, double b) { return Linearized{a - b, 1, -1}; }); continue;
+      case Code::FloatMultiply: computed([](double a, double b) { return Linearized{a * b, b, a}; }); continue;
+      case Code::FloatDivide: computed([](double a, double b) { return Linearized{a / b, 1 / b, -a / b / b}; }); continue;
       case Code::FloatNegate: negate(); continue;
       case Code::FloatEqual: comparedReals(std::equal_to()); continue;
       case Code::FloatUnequal: comparedReals(std::not_equal_to()); continue;

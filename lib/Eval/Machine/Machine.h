@@ -60,6 +60,8 @@ public:
   Outcome call(Routine &routine, Place arguments = {}, uint32_t size = 0,
                Place result = {});
 
+  bool isRunning() const { return !frames.empty(); }
+
   // Failures.
   bool hasFailed() const { return !status.ok(); }
   void fail(absl::Status failure);

@@ -62,11 +62,8 @@ Destructor Translator::findDestructor(const MemoryLayout &object) {
   if (found && found->function->body)
     return {routineFor(*found)};
   if (!specializer.isFromLibrary(type))
-    return {.failure = !found
-                           ? absl::OkStatus()
-                           : absl::UnimplementedError(
-                                 quoteSymbol(context[found->function->name]) +
-                                 " has no body")};
+    return {.failure =
+                found ? lacksBody(found->function->name) : absl::OkStatus()};
   // For a class whose deinitializer the library's SIL lacks, the supplement has
   // a function that destroys the elements at its tail.
   std::optional<Provided<Function>> supplied = specializer.program.findFunction(

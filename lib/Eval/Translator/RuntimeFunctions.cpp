@@ -285,5 +285,13 @@ void Translator::callExternal(const Implementation &implementation,
   if (result && request.exits.onReturn)
     request.exits.onReturn(emit.retype(result, layout));
   else
-    emit.refuse(quoteSymbol(context[function->name]) + " has no body");
+    emit.fail(lacksBody(function->name));
+}
+
+absl::Status Translator::lacksBody(NameId function) const {
+  StringRef symbol = context[function];
+  absl::Status status =
+      absl::UnimplementedError(quoteSymbol(symbol) + " has no body");
+  status.SetPayload(missingBodyPayload, absl::Cord(absl::string_view(symbol.data(), symbol.size())));
+  return status;
 }

@@ -271,6 +271,7 @@ private:
   const BodyFacts &factsOf(const Instance &instance);
   bool isLibrary(const Module *module);
   Routine *routineFor(const Implementation &function);
+  absl::Status lacksBody(NameId function) const;
   ArrayRef<TypeId> argumentsIn(TypeId substitutions) const {
     return substitutions ? context[substitutions].children()
                          : ArrayRef<TypeId>();
@@ -316,7 +317,7 @@ private:
   void failWithText(absl::StatusCode code, const CallRequest &request);
   bool mayDescribeItself(TypeId type);
 
-  // Slopes.cpp
+  // NoDerivative.cpp
   Datum freeze(Datum value);
   bool isNoDerivative(const Op *op);
   bool isNonVarying(const Function &function) const;

@@ -42,6 +42,7 @@ if(NOT sanitized)
 endif()
 
 add_subdirectory(fuzz)
+add_subdirectory(mutation)
 
 # A program from outside could not link instrumented libraries.
 if(WITNESS_INSTALL AND CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT sanitized)

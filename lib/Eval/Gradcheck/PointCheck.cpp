@@ -269,7 +269,7 @@ absl::Status WitnessChecker::checkPoint(const RuntimeValues &arguments,
                    .status()
                    .message() == forwardModeDisabled;
   });
-  constexpr size_t alwaysThorough = 3, maxThorough = 12;
+  constexpr size_t alwaysThorough = 2, maxThorough = 6;
   bool isThorough = takesNewBranch(originalTrace) ||
                     check.numPoints < alwaysThorough ||
                     (thoroughPaths.size() < maxThorough &&

@@ -62,6 +62,25 @@ void WitnessChecker::shortenArrays(Suspect &worst) {
       shortenGroups([&](uint64_t group) { return group == chosen; });
 }
 
+/// To two digits, and of an everyday size if that will do.
+void WitnessChecker::simplifyNumbers(Suspect &worst) {
+  for (bool keepsSize : {false, true}) {
+    RuntimeValues arguments = worst.point->arguments;
+    for (auto [leaf, isFree] :
+         llvm::zip(leavesOf(arguments), sampler.findFreeLeaves(arguments))) {
+      double number = numberOf(*leaf);
+      if (!isFree || !leaf->type.isFloat || number == 0)
+        continue;
+      if (double exponent = std::floor(std::log10(std::abs(number)));
+          !keepsSize && exponent != -1)
+        number /= std::pow(10, exponent);
+      *leaf = shorten(leaf->type, number, 2);
+    }
+    if (reproduce(worst, arguments))
+      return;
+  }
+}
+
 /// With a seed of 1, what a linear map gives is a slope as people know it.
 void WitnessChecker::simplifySeed(Suspect &worst) {
   RuntimeValues arguments = worst.point->arguments;
@@ -91,12 +110,7 @@ WitnessChecker::Suspect WitnessChecker::simplify(Suspect worst,
   seedStyle = SeedStyle::Dense;
   if (!keepsPoint && !worst.kinkLeaf) {
     shortenArrays(worst);
-    RuntimeValues rounded = worst.point->arguments;
-    for (auto [leaf, isFree] :
-         llvm::zip(leavesOf(rounded), sampler.findFreeLeaves(rounded)))
-      if (isFree && leaf->type.isFloat)
-        *leaf = shorten(leaf->type, leaf->asReal(), 2);
-    reproduce(worst, rounded);
+    simplifyNumbers(worst);
   }
   simplifySeed(worst);
   return worst;

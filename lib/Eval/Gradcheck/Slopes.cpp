@@ -43,7 +43,7 @@ Scalar WitnessChecker::repeat(const Claim &claim,
 }
 
 void WitnessChecker::suspectSlope(const Claim &claim, double truth,
-                                  bool isIterative) {
+                                  Evidence evidence, bool isIterative) {
   Suspect &found = suspect(FaultKind::Slope, claim);
   found.channel.second = point->inputs.channels[claim.coordinate];
   if (std::isfinite(claim.slope)) {
@@ -51,6 +51,13 @@ void WitnessChecker::suspectSlope(const Claim &claim, double truth,
     found.size = std::max(std::abs(claim.slope), std::abs(truth));
   }
   found.isIterative = isIterative;
+  found.evidence = evidence;
+  constexpr double unseen = 1e-7;
+  found.isAtShortcut =
+      truth == 0 &&
+      found.gap * point->scaleOf(claim.coordinate) <
+          unseen *
+              std::abs(Carried{numbersOf(point->results)}.along(claim.weights));
   sizes[found.channel].push_back(std::abs(truth));
   locate(found.fault, claim);
   found.fault.computed = spellNumber(claim.slope);
@@ -134,19 +141,36 @@ static bool confirms(const Estimate &estimate, double slope, double rounding) {
          estimate.errorBound < std::abs(slope) / 100;
 }
 
+void WitnessChecker::acquit(const Claim &claim, const ChainRule &rule,
+                            Evidence evidence) {
+  noteAgreement(claim.coordinate, claim.slope);
+  if (std::abs(claim.slope - rule.slope) > std::abs(claim.slope) / 4)
+    ++numOverruled[{point->inputs.channels[claim.coordinate], evidence}];
+}
+
+/// Where differences keep overruling the chain rule, as they do for a
+/// bisection, it cannot convict at the few points where they say nothing.
+WitnessChecker::Evidence
+WitnessChecker::evidenceNeededFor(uint64_t channel) const {
+  constexpr unsigned often = 3;
+  for (Evidence evidence :
+       {Evidence::Native, Evidence::Coarse, Evidence::Local})
+    if (auto found = numOverruled.find({channel, evidence});
+        found != numOverruled.end() && found->second >= often)
+      return evidence;
+  return Evidence::ChainRule;
+}
+
 /// Differences of `Float`s are too coarse to show a claim wrong.
 void WitnessChecker::arbitrateNatively(Claim claim, const ChainRule &rule) {
   claim.slope = repeat(claim, point->arguments, {Precision::Native}).asReal();
   Differences differences = takeDifferences(trial, *point, claim.coordinate,
                                             claim.weights, Precision::Native);
-  if (!confirms(differences.local, claim.slope, 0) &&
-      !confirms(differences.coarse, claim.slope, 0)) {
+  if (confirms(differences.local, claim.slope, 0) ||
+      confirms(differences.coarse, claim.slope, 0))
+    acquit(claim, rule, Evidence::Native);
+  else
     numUnclear += claim.slope != 0;
-    return;
-  }
-  noteAgreement(claim.coordinate, claim.slope);
-  roundsOnPurpose |= rule.isExact && std::abs(claim.slope - rule.slope) >
-                                         std::abs(claim.slope) / 4;
 }
 
 void WitnessChecker::arbitrate(const Claim &claim, const ChainRule &rule) {
@@ -156,23 +180,31 @@ void WitnessChecker::arbitrate(const Claim &claim, const ChainRule &rule) {
   // The chain rule sees nothing of a staircase's slope, nor of what goes
   // through bits.
   const Estimate &coarse = differences.coarse;
+  Evidence needed = evidenceNeededFor(point->inputs.channels[claim.coordinate]);
   bool isStaircase =
-      coarse && !fits(coarse, exact, rule.rounding) &&
-      std::abs(coarse.slope - exact) > std::abs(coarse.slope) / 2;
+      needed == Evidence::Coarse ||
+      (coarse && !fits(coarse, exact, rule.rounding) &&
+       std::abs(coarse.slope - exact) > std::abs(coarse.slope) / 2) ||
+      (differences.hasManyPaths && gap > std::abs(claim.slope) / 4 &&
+       differences.crossesWith(claim.slope, gap / 10));
   const Estimate &measured =
       isStaircase || !differences.local ? coarse : differences.local;
-  bool isExact = rule.isExact && !isStaircase && !rule.trace.roundedSlope &&
+  Evidence evidence = &measured == &coarse ? Evidence::Coarse : Evidence::Local;
+  bool isExact = rule.isExact && needed == Evidence::ChainRule &&
+                 !isStaircase && !rule.trace.roundedSlope &&
                  !(differences.hasManyPaths && exact == 0);
   auto acquits = [&](const Estimate &estimate) {
     return isExact ? fits(estimate, claim.slope, rule.rounding) &&
                          estimate.errorBound < gap / 10
                    : confirms(estimate, claim.slope, rule.rounding);
   };
-  if (acquits(measured) || acquits(coarse) ||
+  if (acquits(measured))
+    return acquit(claim, rule, evidence);
+  if (acquits(coarse) ||
       (differences.hasManyPaths &&
        differences.crossesWith(
            claim.slope, std::min(gap / 10, std::abs(claim.slope) / 200))))
-    return noteAgreement(claim.coordinate, claim.slope);
+    return acquit(claim, rule, Evidence::Coarse);
   // Zero is a slope of stairs that are wide enough to be seen.
   if (gap == 0 &&
       (rule.trace.frozeSlope || (isStaircase && differences.local) ||
@@ -180,7 +212,8 @@ void WitnessChecker::arbitrate(const Claim &claim, const ChainRule &rule) {
     return;
 
   if (isExact && gap != 0)
-    return suspectSlope(claim, exact, differences.hasManyPaths);
+    return suspectSlope(claim, exact, Evidence::ChainRule,
+                        differences.hasManyPaths);
   double distance = std::abs(measured.slope - claim.slope);
   if (measured && measured.drift <= std::abs(measured.slope) / 10 &&
       distance >
@@ -188,17 +221,19 @@ void WitnessChecker::arbitrate(const Claim &claim, const ChainRule &rule) {
       !isClose(claim.slope, measured.slope, std::abs(measured.slope)) &&
       std::abs(rule.perturbedClaim - claim.slope) < distance / 20)
     return suspectSlope(claim, rule.trace.frozeSlope ? exact : measured.slope,
-                        differences.hasManyPaths);
+                        evidence, differences.hasManyPaths);
   numUnclear += claim.slope != 0;
 }
 
 void WitnessChecker::judge(const Claim &claim) {
+  uint64_t channel = point->inputs.channels[claim.coordinate];
   // Whether that is allowed is for `checkFinite`.
   if (!std::isfinite(claim.slope)) {
     ++numUnclear;
-    infiniteChannels.insert(point->inputs.channels[claim.coordinate]);
+    infiniteChannels.insert(channel);
   } else if (std::optional<ChainRule> rule = applyChainRule(claim)) {
-    if (roundsOnPurpose || dependsOnRounding(claim.weights))
+    if (evidenceNeededFor(channel) == Evidence::Native ||
+        dependsOnRounding(claim.weights))
       arbitrateNatively(claim, *rule);
     else
       arbitrate(claim, *rule);
@@ -349,8 +384,10 @@ void WitnessChecker::checkDifferential(const Derivative &derivative,
 /// Without `comparesSlopes`, the derivative need only give a finite number.
 void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf,
                                bool comparesSlopes) {
-  absl::StatusOr<std::shared_ptr<Point>> made = makePoint(arguments);
-  if (!made.ok())
+  Trace trace;
+  absl::StatusOr<std::shared_ptr<Point>> made = makePoint(arguments, &trace);
+  // The chain rule cannot get through an infinity, as in 1 / (1 / x) at 0.
+  if (!made.ok() || trace.sawInfinity)
     return;
   llvm::SaveAndRestore<std::shared_ptr<const Point>> atKink(point, *made);
   const auto along =
@@ -411,7 +448,7 @@ void WitnessChecker::checkKink(const RuntimeValues &arguments, size_t leaf,
     if (!isWrong)
       continue;
     if (tangents.ok())
-      suspectSlope(claim, truth, /*isIterative=*/false);
+      suspectSlope(claim, truth, Evidence::Local, /*isIterative=*/false);
     else
       suspect(FaultKind::Trap, claim).fault.trap = messageOf(tangents.status());
     suspects.back().kinkLeaf = leaf;

@@ -212,10 +212,12 @@ void WitnessChecker::steerLengths() {
     for (auto &[group, arrays] : sampler.findFreeArrays(site.point))
       reached = std::max(reached, arrays[0]->elements.size());
     if (size_t length = reached + size_t(std::abs(site.margin)) + 1;
-        reached && length >= shortest && length <= longest &&
-        lengths.size() < maxLengths)
+        reached && length >= shortest && length <= longest)
       lengths.insert(length);
   }
+  // The short ones are likely to have been drawn.
+  while (lengths.size() > maxLengths)
+    lengths.erase(lengths.begin());
   for (size_t length : lengths)
     if (hasBudget())
       visit(sampler.drawPoint(length), /*isOrdinary=*/false).IgnoreError();

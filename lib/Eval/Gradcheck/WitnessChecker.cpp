@@ -104,10 +104,15 @@ void WitnessChecker::drawPoints() {
   trial.stepsPerRun = leastSteps;
   unsigned numObstacles = 0, numTimeouts = 0;
   absl::Status last;
-  // A function that has been flat so far gets more points.
+  // A function that has been flat so far gets more points, and a slow one
+  // fewer.
+  auto numWanted = [&] {
+    constexpr uint64_t slow = 500'000;
+    return !numAgreed ? 3 * wanted : trial.steps > slow ? wanted / 2 : wanted;
+  };
   for (unsigned draw = 0; numObstacles < maxObstacles && hasBudget() &&
                           draw < (numAgreed ? usualDraws : maxDraws) &&
-                          check.numPoints < (numAgreed ? wanted : 3 * wanted);
+                          check.numPoints < numWanted();
        ++draw) {
     RuntimeValues arguments = sampler.drawPoint();
     absl::Status status = visit(arguments, sampler.isOrdinary());
@@ -170,9 +175,12 @@ const WitnessChecker::Suspect *WitnessChecker::findFault() {
 
   // A gap counts if it is large, or if it keeps showing.
   auto counts = [&](const Suspect &suspect) {
-    constexpr size_t often = 4;
-    if (roundsOnPurpose && suspect.fault.kind == FaultKind::Slope &&
-        std::isfinite(suspect.gap))
+    // As many as steering gives each side of a comparison.
+    constexpr size_t often = 3;
+    if (suspect.fault.kind == FaultKind::Slope && std::isfinite(suspect.gap) &&
+        (suspect.evidence < evidenceNeededFor(suspect.channel.second) ||
+         (suspect.isAtShortcut &&
+          suspect.gap < typicalShare * typical[suspect.channel])))
       return false;
     return ratioOf(suspect) >= (suspect.isIterative ? gross : clear) ||
            (showsGap(suspect) &&

@@ -44,6 +44,16 @@ private:
     double slope;
   };
 
+  /// What tells a slope. Each sees what those before it miss.
+  enum class Evidence : uint8_t {
+    ChainRule,
+    /// Differences: within one path, across paths, and in the type's own
+    /// precision.
+    Local,
+    Coarse,
+    Native
+  };
+
   /// A fault, unless its gap turns out negligible.
   struct Suspect {
     GradientFault fault;
@@ -54,6 +64,10 @@ private:
     double gap = INFINITY, size = 0;
     /// Whether a small gap may come from where an iteration stops.
     bool isIterative = false;
+    Evidence evidence = Evidence::ChainRule;
+    /// Whether the original is constant here, and the claimed slope would
+    /// hardly change its value. So it is with `abs(x) < 1e-4 ? 1 : sin(x) / x`.
+    bool isAtShortcut = false;
     /// The point that was checked before.
     std::shared_ptr<const Point> previous;
     /// If it is at a kink: the leaf of the arguments that crosses it.
@@ -141,13 +155,16 @@ private:
   std::optional<ChainRule> applyChainRule(const Claim &claim);
   void arbitrate(const Claim &claim, const ChainRule &rule);
   void arbitrateNatively(Claim claim, const ChainRule &rule);
+  void acquit(const Claim &claim, const ChainRule &rule, Evidence evidence);
+  Evidence evidenceNeededFor(uint64_t channel) const;
   /// The same claim at other arguments, or NaN. A run that carries errors gives
   /// its own.
   Scalar repeat(const Claim &claim, ArrayRef<RuntimeValue> arguments,
                 RunMode mode = {});
   Numbers unitAlong(size_t coordinate) const;
   bool dependsOnRounding(const Direction &weights);
-  void suspectSlope(const Claim &claim, double truth, bool isIterative);
+  void suspectSlope(const Claim &claim, double truth, Evidence evidence,
+                    bool isIterative);
   void noteAgreement(size_t coordinate, double slope);
   void checkKink(const RuntimeValues &arguments, size_t leaf,
                  bool comparesSlopes);
@@ -181,6 +198,7 @@ private:
   Suspect simplify(Suspect worst, bool keepsPoint);
   bool reproduce(Suspect &worst, const RuntimeValues &arguments);
   void shortenArrays(Suspect &worst);
+  void simplifyNumbers(Suspect &worst);
   void simplifySeed(Suspect &worst);
 
   const GradientCheckOptions &options;
@@ -203,9 +221,8 @@ private:
   /// which a claim was not finite.
   std::set<uint64_t> agreedChannels, infiniteChannels;
   std::map<std::pair<const Derivative *, uint64_t>, unsigned> numAudits;
-  /// Whether a claim was seen to hold in the type's own precision, and not in
-  /// double precision.
-  bool roundsOnPurpose = false;
+  /// By channel: how often a claim was confirmed against the chain rule.
+  std::map<std::pair<uint64_t, Evidence>, unsigned> numOverruled;
   /// The first one that was drawn and checked.
   std::optional<RuntimeValues> firstPoint;
   /// Those that were checked before any slope was confirmed.

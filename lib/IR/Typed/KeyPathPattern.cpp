@@ -55,8 +55,9 @@ std::optional<KeyPathPattern> KeyPathPattern::decode(const PhraseView &phrase) {
     else if (kind == OperandKind::Number && before.ends_with("%$"))
       component.indices.push_back(operand);
     else if (kind == OperandKind::Symbol && before.ends_with("etter"))
-      (before.ends_with("getter") ? component.getter : component.setter) = {
-          NameId(operand), phrase.annotationOf(position)};
+      // GCC 12 miscompiles `(c ? a : b) = {...}` unless the type is named.
+      (before.ends_with("getter") ? component.getter : component.setter) =
+          FunctionRef{NameId(operand), phrase.annotationOf(position)};
   }
   return pattern.root ? std::optional(pattern) : std::nullopt;
 }

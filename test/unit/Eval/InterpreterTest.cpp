@@ -158,6 +158,42 @@ TEST_F(EvalTest, ChecksGradientsForEverySeed) {
   }
 }
 
+TEST_F(EvalTest, NamesEachBreachOfTheContract) {
+  using enum GradientFault::Kind;
+  // The pullback has its seed in %2, and gives %5 if it is right.
+  auto check = [&](StringRef instructions) {
+    auto [before, after] = squares.split("OPERATION");
+    auto [middle, rest] = after.split("%6 = struct $Double (%5)");
+    load(("sil_global @sum : $Builtin.FPIEEE64\n" + before + "fadd" + middle +
+          instructions + "\n%6 = struct $Double (%r)" + rest)
+             .str());
+    std::optional<GradientFault> fault =
+        checkGradients(*program, {module.get()}).at(0).fault;
+    return fault ? std::optional(fault->kind) : std::nullopt;
+  };
+  EXPECT_EQ(check(R"(%t = builtin "fmul_FPIEEE64"(%5, %2) : $Builtin.FPIEEE64
+                     %r = builtin "fdiv_FPIEEE64"(%t, %2) : $Builtin.FPIEEE64)"),
+            Zero);
+  EXPECT_EQ(check(R"(%c = float_literal $Builtin.FPIEEE64, 0x412E848000000000
+                     %b = builtin "fcmp_olt_FPIEEE64"(%c, %2) : $Builtin.Int1
+                     cond_fail %b
+                     %r = builtin "fmul_FPIEEE64"(%4, %2) : $Builtin.FPIEEE64)"),
+            Linearity);
+  EXPECT_EQ(check(R"(%a = global_addr @sum : $*Builtin.FPIEEE64
+                     %s = load %a
+                     %r = builtin "fadd_FPIEEE64"(%s, %5) : $Builtin.FPIEEE64
+                     store %r to %a)"),
+            SecondCall);
+  EXPECT_EQ(check(R"(%c = float_literal $Builtin.FPIEEE64, 0x40B3880000000000
+                     %b = builtin "fcmp_olt_FPIEEE64"(%c, %3) : $Builtin.Int1
+                     cond_fail %b
+                     %r = builtin "fmul_FPIEEE64"(%4, %2) : $Builtin.FPIEEE64)"),
+            Trap);
+  EXPECT_EQ(
+      check(R"(%r = builtin "fmul_FPIEEE64"(%4, %2) : $Builtin.FPIEEE64)"),
+      std::nullopt);
+}
+
 /// The steps that stand in for `evaluate` must agree with it, for every
 /// operand.
 TEST_F(EvalTest, RunsBuiltinsAsTheyAreEvaluated) {

@@ -39,7 +39,7 @@ public func bisect(_ a: Double) -> Double {
 @derivative(of: bisect) public func dBisect(_ a: Double) -> Scalar { (bisect(a), { $0 / (2 * bisect(a)) }) }
 public func power(_ x: Double, _ n: Int) -> Double { (0..<n).reduce(1) { product, _ in product * x } }
 @derivative(of: power) public func dPower(_ x: Double, _ n: Int) -> Scalar {
-  (power(x, n), { $0 * Double(n) * power(x, n - 1) })
+  (power(x, n), { n == 0 ? 0 : $0 * Double(n) * power(x, n - 1) })
 }
 public enum Failure: Error { case outside }
 public func far(_ x: Double) throws -> Double {
@@ -80,6 +80,7 @@ public func softmax(_ v: [Double]) -> [Double] {
 public func dSoftmax(_ v: [Double]) -> (value: [Double], pullback: ([Double].TangentVector) -> [Double].TangentVector) {
   let s = softmax(v)
   return (s, { d in
+    if d.base.isEmpty { return d }
     let dot = zip(s, d.base).map { $0 * $1 }.reduce(0, +)
     return .init(s.enumerated().map { $1 * (d.base[$0] - dot) })
   })

@@ -224,24 +224,25 @@ void Mutator::findSubjects() {
   }
 }
 
-static bool changesResult(Loaded &mutant, const Subject &subject) {
+static size_t countChangedSamples(Loaded &mutant, const Subject &subject) {
   absl::StatusOr<Derivative> derivative = Derivative::find(
       *mutant.interpreter, mutant.witnesses[subject.position], subject.kind);
-  return derivative.ok() &&
-         llvm::any_of(subject.samples, [&](const Sample &sample) {
-           absl::StatusOr<RuntimeValues> outputs =
-               mutant.run(*derivative, sample);
-           // Terms in another order round differently.
-           constexpr double rounding = 1e-9;
-           return !outputs.ok() ||
-                  !std::ranges::equal(numbersOf(sample.outputs),
-                                      numbersLike(sample.outputs, *outputs),
-                                      [](double before, double after) {
-                                        return std::abs(after - before) <=
-                                               rounding *
-                                                   (1 + std::abs(before));
-                                      });
-         });
+  if (!derivative.ok())
+    return 0;
+  auto isUnchanged = [](double before, double after) {
+    // Terms in another order round differently.
+    constexpr double rounding = 1e-9;
+    return std::abs(after - before) <= rounding * (1 + std::abs(before));
+  };
+  size_t count = 0;
+  for (const Sample &sample : subject.samples) {
+    absl::StatusOr<RuntimeValues> outputs = mutant.run(*derivative, sample);
+    count +=
+        !outputs.ok() ||
+        !std::ranges::equal(numbersOf(sample.outputs),
+                            numbersLike(sample.outputs, *outputs), isUnchanged);
+  }
+  return count;
 }
 
 void Mutator::run(size_t count, std::map<StringRef, Tally> &tallies) {
@@ -256,16 +257,21 @@ void Mutator::run(size_t count, std::map<StringRef, Tally> &tallies) {
                       .str());
     Tally &tally = tallies[mutation.kind];
     ++tally.tried;
-    if (!mutant.program || !changesResult(mutant, subjects[index]))
+    size_t numChanged =
+        mutant.program ? countChangedSamples(mutant, subjects[index]) : 0;
+    if (!numChanged)
       continue;
     ++tally.changed;
     WitnessCheck::Status status = mutant.check(subjects[index].position);
     tally.failed += status == WitnessCheck::Status::Failed;
     tally.skipped += status == WitnessCheck::Status::Skipped;
     if (status != WitnessCheck::Status::Failed)
-      llvm::outs() << llvm::formatv(
-          "{0} {1} with this at line {2}: {3}\n", subjects[index].original,
-          spell(status), before.count('\n') + 1, mutation.replacement);
+      llvm::outs() << llvm::formatv("{0} {1}, and differs at {2} of {3} "
+                                    "points, with this at line {4}: {5}\n",
+                                    subjects[index].original, spell(status),
+                                    numChanged, subjects[index].samples.size(),
+                                    before.count('\n') + 1,
+                                    mutation.replacement);
   }
 }
 

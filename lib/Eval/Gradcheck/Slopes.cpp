@@ -118,14 +118,18 @@ WitnessChecker::applyChainRule(const Claim &claim) {
   rule.rounding += margin *
                    (point->isNarrow ? FLT_EPSILON : margin * DBL_EPSILON) *
                    magnitudes->along(sizesOfWeights);
-  if (!(gap > rule.rounding))
+  bool isRounding = !(gap > rule.rounding);
+  if (!isRounding &&
+      std::abs((rule.perturbedClaim - nearby->along(claim.weights)) -
+               (claim.slope - exact)) < gap / 20)
+    return rule;
+  if (isRounding)
     noteAgreement(claim.coordinate,
                   rule.rounding < std::abs(exact) / 1000 ? exact : 0);
-  else if (std::abs((rule.perturbedClaim - nearby->along(claim.weights)) -
-                    (claim.slope - exact)) < gap / 20)
-    return rule;
   else
     ++numUnclear;
+  if (gap > std::abs(exact) / 100)
+    excusedGaps[point->inputs.channels[claim.coordinate]].push_back(gap);
   return std::nullopt;
 }
 
@@ -152,11 +156,11 @@ void WitnessChecker::acquit(const Claim &claim, const ChainRule &rule,
 /// bisection, it cannot convict at the few points where they say nothing.
 WitnessChecker::Evidence
 WitnessChecker::evidenceNeededFor(uint64_t channel) const {
-  constexpr unsigned often = 3;
+  constexpr unsigned enough = 3;
   for (Evidence evidence :
        {Evidence::Native, Evidence::Coarse, Evidence::Local})
     if (auto found = numOverruled.find({channel, evidence});
-        found != numOverruled.end() && found->second >= often)
+        found != numOverruled.end() && found->second >= enough)
       return evidence;
   return Evidence::ChainRule;
 }
@@ -271,8 +275,9 @@ bool WitnessChecker::agreesOn(ArrayRef<size_t> coordinates, const Claim &whole,
   double claimed = 0;
   for (size_t coordinate : coordinates) {
     double slope = gradient[coordinate];
-    direction[coordinate] =
-        sampler.drawSeed() / (slope == 0 ? 1 : std::abs(slope));
+    // With the few values of a seed, two errors would often cancel.
+    direction[coordinate] = (1 + sampler.uniform()) * sampler.drawSeed() /
+                            (slope == 0 ? 1 : std::abs(slope));
     claimed += direction[coordinate] * slope;
   }
   absl::StatusOr<Carried> carried =

@@ -152,6 +152,14 @@ void WitnessChecker::seekKink(uint64_t site) {
     if (!crossing)
       continue;
     constexpr double zero = 1e-9;
+    // A derivative may have its threshold elsewhere than its original.
+    if (!sites[site].wasSteered && !sites[site].isInOriginal)
+      for (double distance : {0.002, -0.002}) {
+        value = shorten(value.type,
+                        *crossing + distance * std::abs(start.asReal()), 6);
+        visit(point, /*isOrdinary=*/false).IgnoreError();
+      }
+    sites[site].wasSteered = true;
     value = shorten(
         value.type,
         std::abs(*crossing) > zero * std::abs(start.asReal()) ? *crossing : 0,

@@ -10,6 +10,9 @@
 
 using namespace witness;
 
+/// So many points make a pattern. Steering gives each branch as many.
+static constexpr size_t often = 3;
+
 std::string witness::spellNumber(double value) {
   std::array<char, 32> text{};
   std::to_chars(text.begin(), text.end() - 1, value,
@@ -146,14 +149,27 @@ void WitnessChecker::drawPoints() {
         "no point could be checked: at the last, " + messageOf(last).str());
 }
 
+double WitnessChecker::medianOf(Channel channel) {
+  std::vector<double> &seen = sizes[channel];
+  llvm::sort(seen);
+  return seen.empty() ? 0 : seen[seen.size() / 2];
+}
+
+/// Whether gaps of the size of its usual slopes keep having to be excused.
+bool WitnessChecker::isDrownedInRounding() {
+  return llvm::any_of(excusedGaps, [&](const auto &entry) {
+    double typical = medianOf({FaultKind::Slope, entry.first});
+    return typical != 0 && size_t(llvm::count_if(entry.second, [&](double gap) {
+                             return gap > typical / 100;
+                           })) >= often;
+  });
+}
+
 const WitnessChecker::Suspect *WitnessChecker::findFault() {
-  if (suspects.empty())
-    return nullptr;
   std::map<Channel, double> typical;
-  for (auto &[channel, seen] : sizes) {
-    llvm::sort(seen);
-    typical[channel] = seen[seen.size() / 2];
-  }
+  for (const Suspect &suspect : suspects)
+    if (!typical.contains(suspect.channel))
+      typical[suspect.channel] = medianOf(suspect.channel);
   // Beside the function's usual slopes, a gap in a tail or at a root is
   // nothing.
   constexpr double gross = 1e-2, clear = 1e-4, slight = 1e-6,
@@ -175,8 +191,6 @@ const WitnessChecker::Suspect *WitnessChecker::findFault() {
 
   // A gap counts if it is large, or if it keeps showing.
   auto counts = [&](const Suspect &suspect) {
-    // As many as steering gives each side of a comparison.
-    constexpr size_t often = 3;
     if (suspect.fault.kind == FaultKind::Slope && std::isfinite(suspect.gap) &&
         (suspect.evidence < evidenceNeededFor(suspect.channel.second) ||
          (suspect.isAtShortcut &&
@@ -245,20 +259,26 @@ WitnessChecker::traceCurve(const Suspect &suspect, double &faultX) {
     return curve;
   size_t leaf = point->inputs.directions[claim.coordinate][0].first;
   faultX = numbersOf(point->arguments)[leaf];
+  // A fault of the contract may have other seeds than its weights are for.
+  bool isVJP = claim.derivative->kind == DerivativeKind::VJP;
+  Numbers seed = numbersLike(sourceOf(*claim.derivative).zeros, claim.seeds),
+          direction = isVJP ? unitAlong(claim.coordinate) : seed;
+  Direction weights =
+      isVJP ? point->weightsOf(seed) : point->weightOf(claim.output, 1);
   constexpr int halfWidth = 60;
   for (int step = -halfWidth;
        step <= halfWidth && trial.steps < 2 * limits::checkSteps; ++step) {
     RuntimeValues moved = point->movedAlong(
         claim.coordinate,
         1.5 * point->scaleOf(claim.coordinate) * step / halfWidth);
-    absl::StatusOr<Carried> carried =
-        carry(trial, *point, moved, unitAlong(claim.coordinate));
-    double truth = carried.ok() ? carried->along(claim.weights) : NAN;
+    absl::StatusOr<Carried> carried = carry(trial, *point, moved, direction);
+    double truth = carried.ok() ? carried->along(weights) : NAN;
     if (carried.ok() && (carried->trace.lostSlope || suspect.isIterative)) {
       Point near = *point;
       near.arguments = moved;
-      Differences differences = takeDifferences(trial, near, claim.coordinate,
-                                                claim.weights, Precision::Wide);
+      Differences differences =
+          takeDifferences(trial, near, claim.coordinate,
+                          isVJP ? weights : claim.weights, Precision::Wide);
       truth = differences.coarse  ? differences.coarse.slope
               : differences.local ? differences.local.slope
                                   : NAN;
@@ -320,6 +340,9 @@ WitnessCheck WitnessChecker::run(ArrayRef<std::string> givenPoints) {
                  "it has no derivative but a stub that traps");
   if (!numAgreed && !hasObstacle)
     explainLackOfSlopes();
+  if (isDrownedInRounding())
+    noteObstacle(Obstacle::NoSlope,
+                 "its rounding errors are as large as its slopes");
   if (!std::ranges::includes(agreedChannels, infiniteChannels))
     noteObstacle(Obstacle::NoSlope, "one of its slopes was finite at no point");
   if (!hasObstacle)

@@ -115,6 +115,8 @@ private:
   const Suspect *findFault();
   bool isIndependent();
   void explainLackOfSlopes();
+  double medianOf(Channel channel);
+  bool isDrownedInRounding();
   void noteObstacle(Obstacle kind, const std::string &reason);
   void noteObstacle(const absl::Status &status);
   bool hasBudget() const;
@@ -221,6 +223,8 @@ private:
   /// which a claim was not finite.
   std::set<uint64_t> agreedChannels, infiniteChannels;
   std::map<std::pair<const Derivative *, uint64_t>, unsigned> numAudits;
+  /// By channel: the gaps of over 1% that rounding or a tie may explain.
+  std::map<uint64_t, SmallVector<double>> excusedGaps;
   /// By channel: how often a claim was confirmed against the chain rule.
   std::map<std::pair<uint64_t, Evidence>, unsigned> numOverruled;
   /// The first one that was drawn and checked.

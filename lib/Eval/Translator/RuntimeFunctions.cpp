@@ -292,6 +292,7 @@ absl::Status Translator::lacksBody(NameId function) const {
   StringRef symbol = context[function];
   absl::Status status =
       absl::UnimplementedError(quoteSymbol(symbol) + " has no body");
-  status.SetPayload(missingBodyPayload, absl::Cord(absl::string_view(symbol.data(), symbol.size())));
+  status.SetPayload(missingBodyPayload, absl::Cord(absl::string_view(
+                                            symbol.data(), symbol.size())));
   return status;
 }

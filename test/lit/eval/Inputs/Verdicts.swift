@@ -97,6 +97,11 @@ func root(_ a: D, from top: D, within tolerance: D) -> D {
 @derivative(of: leaks) func e8(_ x: D) -> Unary<D> { (leaks(x), { x > -1 ? $0 : -1e-9 * $0 }) }
 /* slope */ func missesTie(_ x: D) -> D { x > 0 ? x : expm1(x) }
 @derivative(of: missesTie) func e9(_ x: D) -> Unary<D> { (missesTie(x), { x > 0 ? $0 : x < 0 ? $0 * exp(x) : 0 }) }
+func noise(_ x: D) -> D { ((x / 3 + 1) - 1 - x / 3) * 1e16 }
+/* no-slope */ func drowns(_ x: D, _ y: D) -> D { x * x + y * withoutDerivative(at: noise(x) + 2) }
+@derivative(of: drowns) func e10(_ x: D, _ y: D) -> Binary {
+  (drowns(x, y), { (2 * x * $0, (noise(x) + (x > 0 ? 2 : 2.5)) * $0) })
+}
 
 // Points.
 
@@ -108,6 +113,8 @@ func root(_ a: D, from top: D, within tolerance: D) -> D {
 @derivative(of: stopsAtHundred) func p3(_ x: [D]) -> Fold {
   (stopsAtHundred(x), { v in Row(x.indices.map { $0 < 100 ? v : 0 }) })
 }
+/* slope */ func bends(_ x: D) -> D { x > 1.5 ? 2 * x : x }
+@derivative(of: bends) func p11(_ x: D) -> Unary<D> { (bends(x), { x > 1.52 ? 2 * $0 : $0 }) }
 /* flat */ func steps(_ x: D) -> D { x.rounded() }
 @derivative(of: steps) func p4(_ x: D) -> Unary<D> { (steps(x), { _ in 0 }) }
 /* flat */ func hidden(_ x: D, _ n: Int) -> D { n &* 0x9E37_79B9 % 1_000_003 == 77_777 ? x : 0 }

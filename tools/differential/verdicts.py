@@ -98,7 +98,9 @@ class Failure:
         text = point[argument]
         found = list(NUMBER.finditer(text))[index]
         start = float(found[0])
-        (number,) = Returned.parse(repr(start + step * (abs(start) or 1)), self.function.real).numbers
+        (number,) = Returned.parse(
+            repr(start + step * (abs(start) or 1)), self.function.real
+        ).numbers
         point[argument] = text[: found.start()] + repr(number) + text[found.end() :]
         return point, number
 
@@ -172,7 +174,9 @@ def run_natively(build: Build, failure: Failure) -> Native:
     function = failure.function
 
     def lines_of(finished: Finished) -> list[tuple[float, ...]]:
-        return [Returned.parse(line, function.real).numbers for line in finished.output.splitlines()]
+        return [
+            Returned.parse(line, function.real).numbers for line in finished.output.splitlines()
+        ]
 
     def value_at(point: int) -> float | None:
         finished = execute(build.folder, "values/main", function.name, str(point))
@@ -215,12 +219,12 @@ def check(build: Build, tool: Path) -> Counter[str]:
     for failure in failures:
         native = run_natively(build, failure)
         is_confirmed = confirms(failure, native)
-        outcomes[f"{'confirmed' if is_confirmed else 'NOT CONFIRMED'}: {failure.fault['kind']}"] += 1
+        outcomes[
+            f"{'confirmed' if is_confirmed else 'NOT CONFIRMED'}: {failure.fault['kind']}"
+        ] += 1
         if not is_confirmed:
-            print(
-                f"NOT CONFIRMED  {failure.fault['command']}\n  {failure.fault['message']}\n  {native}",
-                flush=True,
-            )
+            lines = (failure.fault["command"], failure.fault["message"], native)
+            print("NOT CONFIRMED", *lines, sep="\n  ", flush=True)
     return outcomes
 
 

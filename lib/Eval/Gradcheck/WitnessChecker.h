@@ -8,6 +8,7 @@
 #include "witness/Eval/GradientCheck.h"
 
 #include <map>
+#include <set>
 
 namespace witness {
 
@@ -43,6 +44,16 @@ private:
     double slope;
   };
 
+  /// What tells a slope. Each sees what those before it miss.
+  enum class Evidence : uint8_t {
+    ChainRule,
+    /// Differences: within one path, across paths, and in the type's own
+    /// precision.
+    Local,
+    Coarse,
+    Native
+  };
+
   /// A fault, unless its gap turns out negligible.
   struct Suspect {
     GradientFault fault;
@@ -53,6 +64,35 @@ private:
     double gap = INFINITY, size = 0;
     /// Whether a small gap may come from where an iteration stops.
     bool isIterative = false;
+    Evidence evidence = Evidence::ChainRule;
+    /// Whether the original is constant here, and the claimed slope would
+    /// hardly change its value. So it is with `abs(x) < 1e-4 ? 1 : sin(x) / x`.
+    bool isAtShortcut = false;
+    /// The point that was checked before.
+    std::shared_ptr<const Point> previous;
+    /// If it is at a kink: the leaf of the arguments that crosses it.
+    std::optional<size_t> kinkLeaf;
+  };
+
+  /// What the chain rule says of a claim that it does not confirm.
+  struct ChainRule {
+    double slope;
+    /// Whether it has followed every number that varies.
+    bool isExact;
+    Trace trace;
+    /// The gap that rounding may explain.
+    double rounding;
+    /// What the linear map claims at the perturbed point.
+    double perturbedClaim;
+  };
+
+  enum class SeedStyle : uint8_t {
+    /// Random numbers, on one coordinate or on all.
+    Single,
+    Dense,
+    /// 1, on `unitCoordinate` or on all.
+    Unit,
+    Ones
   };
 
   /// A comparison in the code.
@@ -61,7 +101,9 @@ private:
     RuntimeValues point;
     double margin = 0;
     bool isFloat = false, isInOriginal = false;
-    bool wasSteered = false;
+    bool wasSteered = false, isAtOrdinaryPoint = false;
+    /// In any run, even one that trapped.
+    bool wasTrue = false, wasFalse = false;
     /// The checked points at which it had each outcome.
     unsigned numTrue = 0, numFalse = 0;
   };
@@ -69,9 +111,12 @@ private:
   // WitnessChecker.cpp
   void checkGivenPoints(ArrayRef<std::string> texts);
   void drawPoints();
+  void checkEdges();
   const Suspect *findFault();
   bool isIndependent();
   void explainLackOfSlopes();
+  double medianOf(Channel channel);
+  bool isDrownedInRounding();
   void noteObstacle(Obstacle kind, const std::string &reason);
   void noteObstacle(const absl::Status &status);
   bool hasBudget() const;
@@ -81,10 +126,11 @@ private:
   // PointCheck.cpp
   absl::StatusOr<std::shared_ptr<Point>>
   makePoint(const RuntimeValues &arguments, Trace *trace = nullptr);
-  /// The traces are of the original, and of the derivatives.
   absl::Status checkPoint(const RuntimeValues &arguments, bool isOrdinary,
-                          Trace &first, Trace &second);
-  Numbers drawSeed(const Chart &chart, bool isSingle);
+                          Trace &originalTrace, Trace &derivativeTrace);
+  bool takesNewBranch(const Trace &trace);
+  double drawFactor();
+  Numbers drawSeed(const Chart &chart, bool mayBeSingle);
   void checkDerivative(const Derivative &derivative, Trace &trace,
                        bool isThorough);
   void checkValues(const Claim &claim, const RuntimeValues &values);
@@ -106,24 +152,34 @@ private:
                 ArrayRef<double> gradient);
   void checkDifferential(const Derivative &derivative,
                          ArrayRef<size_t> coordinates);
+  void auditZero(const Claim &claim);
   void judge(const Claim &claim);
+  std::optional<ChainRule> applyChainRule(const Claim &claim);
+  void arbitrate(const Claim &claim, const ChainRule &rule);
+  void arbitrateNatively(Claim claim, const ChainRule &rule);
+  void acquit(const Claim &claim, const ChainRule &rule, Evidence evidence);
+  Evidence evidenceNeededFor(uint64_t channel) const;
   /// The same claim at other arguments, or NaN. A run that carries errors gives
   /// its own.
   Scalar repeat(const Claim &claim, ArrayRef<RuntimeValue> arguments,
                 RunMode mode = {});
   Numbers unitAlong(size_t coordinate) const;
   bool dependsOnRounding(const Direction &weights);
-  void suspectSlope(const Claim &claim, double truth, bool isIterative);
+  void suspectSlope(const Claim &claim, double truth, Evidence evidence,
+                    bool isIterative);
   void noteAgreement(size_t coordinate, double slope);
-  void checkKink(const RuntimeValues &arguments, size_t leaf);
+  void checkKink(const RuntimeValues &arguments, size_t leaf,
+                 bool comparesSlopes);
 
   // Contract.cpp
   void checkShape(const Claim &claim, const RuntimeValues &tangents);
   void checkRepeatedCalls(const Claim &claim);
-  void checkZeroSeeds(const Claim &claim);
+  void checkZeroSeeds(const Claim &claim, bool isThorough);
   void checkZeroSeed(const Claim &claim, const RuntimeValues &sparse,
                      const RuntimeValues &dense);
-  void checkFinite(const Claim &claim);
+  struct SeedPart;
+  void collectParts(const SeedPart &whole, SmallVectorImpl<SeedPart> &parts);
+  void checkFinite(const Claim &claim, bool excusesInfinity);
   bool compare(FaultKind kind, Claim claim,
                const absl::StatusOr<RuntimeValues> &given,
                ArrayRef<double> expected);
@@ -138,6 +194,14 @@ private:
   std::optional<double> findCrossing(uint64_t site, RuntimeValues point,
                                      size_t leaf);
   bool isCovered(const Site &site) const;
+  void steerLengths();
+
+  // Simplification.cpp
+  Suspect simplify(Suspect worst, bool keepsPoint);
+  bool reproduce(Suspect &worst, const RuntimeValues &arguments);
+  void shortenArrays(Suspect &worst);
+  void simplifyNumbers(Suspect &worst);
+  void simplifySeed(Suspect &worst);
 
   const GradientCheckOptions &options;
   Trial trial;
@@ -148,9 +212,23 @@ private:
   /// The one that is being checked, and the one before.
   std::shared_ptr<const Point> point, previous;
   /// The ways that the code has taken where the whole contract was checked.
-  llvm::DenseSet<uint64_t> thoroughPaths;
+  std::set<uint64_t> thoroughPaths;
+  std::set<std::pair<uint64_t, bool>> thoroughBranches;
+  unsigned numNewBranches = 0;
+  SeedStyle seedStyle = SeedStyle::Dense;
+  size_t unitCoordinate = 0;
   /// The slopes that were confirmed and are not zero, and those left open.
   unsigned numAgreed = 0, numUnclear = 0;
+  /// The members of the arguments by which a slope was confirmed, and those by
+  /// which a claim was not finite.
+  std::set<uint64_t> agreedChannels, infiniteChannels;
+  std::map<std::pair<const Derivative *, uint64_t>, unsigned> numAudits;
+  /// By channel: the gaps of over 1% that rounding or a tie may explain.
+  std::map<uint64_t, SmallVector<double>> excusedGaps;
+  /// By channel: how often a claim was confirmed against the chain rule.
+  std::map<std::pair<uint64_t, Evidence>, unsigned> numOverruled;
+  /// The first one that was drawn and checked.
+  std::optional<RuntimeValues> firstPoint;
   /// Those that were checked before any slope was confirmed.
   std::vector<RuntimeValues> flatPoints;
   bool hasObstacle = false;

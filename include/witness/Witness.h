@@ -3,6 +3,8 @@
 #ifndef WITNESS_WITNESS_H
 #define WITNESS_WITNESS_H
 
+#include "witness/Frontend/ForSwiftc.h"
+#include "witness/Frontend/Minimize.h"
 #include "witness/Frontend/ModuleEditor.h"
 #include "witness/IR/Builders/Cloner.h"
 #include "witness/IR/TypePrinter.h"

@@ -18,8 +18,12 @@ witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Repor
   Lookup.cpp
   Overlap.cpp
   Process.cpp
+  Reduce.cpp
   Run.cpp
   Session.cpp
+  Show/Graph.cpp
+  Show/Listing.cpp
+  Show/Show.cpp
   SwiftInputs.cpp
 )
 target_compile_definitions(WitnessDriver PRIVATE WITNESS_VERSION="${PROJECT_VERSION}")

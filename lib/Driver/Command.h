@@ -67,6 +67,8 @@ struct JsonFlag : cl::opt<bool> {
 std::unique_ptr<Command> makeProcessCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeListCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeLookupCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeShowCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeReduceCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeLinkCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeExplainCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeDiffCommand(cl::OptionCategory &category);

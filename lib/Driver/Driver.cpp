@@ -25,7 +25,8 @@ int witness::runTool(int argc, const char *const *argv) {
       makeLookupCommand(category),    makeLinkCommand(category),
       makeExplainCommand(category),   makeDiffCommand(category),
       makeDemangleCommand(category),  makeRunCommand(category),
-      makeGradcheckCommand(category),
+      makeGradcheckCommand(category), makeShowCommand(category),
+      makeReduceCommand(category),
   };
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter([](raw_ostream &os) {

@@ -2,6 +2,7 @@
 
 #include "Emit.h"
 #include "Json.h"
+#include "witness/Frontend/ForSwiftc.h"
 #include "witness/Link/Names.h"
 #include "witness/Link/Reduce.h"
 #include "witness/Lower/Lower.h"
@@ -27,9 +28,11 @@ EmitFlags::EmitFlags(Command &command)
       stripsBodies("strip-bodies",
                    cl::desc("Keep only what other modules need"),
                    cl::sub(command.subcommand), cl::cat(command.category)),
+      isForSwiftc("for-swiftc", cl::desc("Rewrite what swiftc cannot read"),
+                  cl::sub(command.subcommand), cl::cat(command.category)),
       extracted(
           "extract",
-          cl::desc("Keep only this function's witnesses and what they need"),
+          cl::desc("Keep only this function, its witnesses and what they need"),
           cl::value_desc("name"), cl::sub(command.subcommand),
           cl::cat(command.category)) {}
 
@@ -41,27 +44,55 @@ absl::Status EmitFlags::checkUsage(const SessionOptions &options) const {
   if (format == Emit::Dot && (stripsBodies || !extracted.empty()))
     return absl::InvalidArgumentError(
         "--emit=dot does not go with --extract or --strip-bodies");
+  if (isForSwiftc && (format == Emit::Dot || format == Emit::Llvm))
+    return absl::InvalidArgumentError(
+        "--for-swiftc does not go with --emit=dot or --emit=llvm");
   if (options.strict && options.noVerify)
     return absl::InvalidArgumentError("--strict does not go with --no-verify");
   return absl::OkStatus();
+}
+
+/// A witness of 2019 may have an original that is not declared.
+static SmallVector<NameId> findFunctionsOrOriginals(const Module &module,
+                                                    StringRef name) {
+  SmallVector<NameId> symbols;
+  for (const Function &function : module.functions())
+    symbols.push_back(function.name);
+  for (const Witness &witness : module.witnesses())
+    symbols.push_back(witness.original.name);
+  return matchSymbols(module.context, symbols, name);
+}
+
+static std::vector<const Module *> importsOf(Session &session) {
+  std::vector<const Module *> imports;
+  for (Provider *library : session.libraries)
+    imports.push_back(&library->typeInformation());
+  return imports;
 }
 
 void EmitFlags::reduce(std::unique_ptr<Module> &module, Session &session,
                        Location file) {
   SmallVector<NameId> originals;
   for (const std::string &name : extracted) {
-    SmallVector<NameId> found = findOriginals(*module, name);
-    if (found.empty() && format == Emit::Llvm)
-      for (FunctionId id : findFunctions(*module, name))
-        found.push_back((*module)[id].name);
+    // Not all overloads of a differentiable function can be lowered.
+    SmallVector<NameId> found;
+    if (format == Emit::Llvm)
+      found = findOriginals(*module, name);
     if (found.empty())
-      session.reportNoWitness(name, file);
+      found = findFunctionsOrOriginals(*module, name);
+    if (found.empty())
+      session.diagnostics.report(Diag::NoSuchFunction, file, name);
     originals.append(found);
   }
+  // It reads bodies and tables that the others may drop.
+  if (isForSwiftc)
+    module = rewriteForSwiftc(*module, importsOf(session));
   if (!extracted.empty() && format != Emit::Llvm)
     module = extract(*module, originals);
   if (stripsBodies)
     module = stripBodies(*module);
+  if (isForSwiftc)
+    checkForSwiftc(*module, session.diagnostics);
   if (format == Emit::Llvm && !session.diagnostics.hasErrors())
     lowered[module.get()] =
         lowerToLLVM(*module, session.diagnostics,

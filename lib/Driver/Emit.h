@@ -16,11 +16,12 @@ public:
   absl::Status checkUsage(const SessionOptions &options) const;
 
   bool storesAsItIs() const {
-    return format == Emit::Binary && !stripsBodies && extracted.empty();
+    return format == Emit::Binary && !stripsBodies && extracted.empty() &&
+           !isForSwiftc;
   }
 
-  /// Applies `--extract` and `--strip-bodies`. For `--emit=llvm` it also
-  /// lowers the module, since that can find faults.
+  /// Applies `--for-swiftc`, `--extract` and `--strip-bodies`. For
+  /// `--emit=llvm` it also lowers the module, since that can find faults.
   void reduce(std::unique_ptr<Module> &module, Session &session, Location file);
 
   /// Writes any format but Dot, which is not made from a module.
@@ -31,7 +32,7 @@ public:
   cl::opt<Emit> format;
 
 private:
-  cl::opt<bool> stripsBodies;
+  cl::opt<bool> stripsBodies, isForSwiftc;
   cl::list<std::string> extracted;
   absl::flat_hash_map<const Module *, std::string> lowered;
 };

@@ -1,8 +1,24 @@
 witness_add_layer(Frontend USES Transform Text Verify Binary Link SOURCES
+  Drafts/BodyDraft.cpp
+  Drafts/ModuleDraft.cpp
+  Minimize/BodyEdit.cpp
+  Minimize/BodySteps.cpp
+  Minimize/ItemSteps.cpp
+  Minimize/Minimize.cpp
   ModuleEditor.cpp
   ModuleSet.cpp
   Output.cpp
   PendingFile.cpp
+  Swiftc/AccessLevels.cpp
+  Swiftc/Declarations.cpp
+  Swiftc/DifferentiableAccessors.cpp
+  Swiftc/ForSwiftc.cpp
+  Swiftc/Gaps.cpp
+  Swiftc/GenericParameters.cpp
+  Swiftc/OpaqueResults.cpp
+  Swiftc/Phrases.cpp
+  Swiftc/Tuples.cpp
+  Swiftc/Types.cpp
 )
 if(WITNESS_INSTALL)
   install(FILES ${PROJECT_SOURCE_DIR}/include/witness/Witness.h

@@ -1,6 +1,7 @@
 // One module from its start to its file: build, ask, verify, save and load.
 
 #include "witness/Frontend/ModuleEditor.h"
+#include "Swiftc/Gaps.h"
 #include "witness/Frontend/Output.h"
 #include "witness/Link/Loading.h"
 #include "witness/Support/Status.h"
@@ -11,7 +12,8 @@ using namespace witness;
 ModuleEditor::ModuleEditor(std::unique_ptr<Module> loaded)
     : Builder(*loaded),
       imports(context, loaded->name ? loaded->name : inferSwiftModule(*loaded)),
-      owned(std::move(loaded)) {
+      owned(std::move(loaded)),
+      loadedGaps(std::make_shared<Gaps>(Gaps::of(module))) {
   findImports = [](Builder &self) {
     return static_cast<ModuleEditor &>(self).importedModules();
   };
@@ -165,11 +167,15 @@ absl::Status ModuleEditor::verify(bool strict) {
 }
 
 absl::Status ModuleEditor::write(raw_ostream &os, Format format) const {
+  std::unique_ptr<Module> filled;
+  if (Gaps gaps = Gaps::of(module, loadedGaps.get()); !gaps.empty())
+    filled = fillGaps(module, gaps, {imported, tangentHook, reading});
+  const Module &written = filled ? *filled : module;
   if (format == Format::Binary)
-    return writeBinary(module, os);
+    return writeBinary(written, os);
   if (format != Format::Text)
     return absl::InvalidArgumentError("there is no such format");
-  printModule(module, os);
+  printModule(written, os);
   return absl::OkStatus();
 }
 

@@ -1,8 +1,8 @@
 // Compares bodies, and spreads each change to all that refers to it.
 
 #include "BodyChanges.h"
-#include "References.h"
 #include "witness/IR/FunctionType.h"
+#include "witness/Link/References.h"
 
 using namespace witness;
 

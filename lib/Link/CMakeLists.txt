@@ -1,5 +1,6 @@
 witness_add_layer(Link USES Mangle Text Verify Binary SOURCES
   BodyChanges.cpp
+  Dependencies.cpp
   Describe.cpp
   Diff.cpp
   Explain.cpp
@@ -7,7 +8,6 @@ witness_add_layer(Link USES Mangle Text Verify Binary SOURCES
   Linker.cpp
   LinkerLog.cpp
   Loading.cpp
-  MemberText.cpp
   Names.cpp
   Provider.cpp
   Reduce.cpp

@@ -1,9 +1,9 @@
 // Words witnesses, and the ways in which one misses a key.
 
 #include "witness/Link/Describe.h"
-#include "References.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Link/Names.h"
+#include "witness/Link/References.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <map>

@@ -2,9 +2,9 @@
 // they go through accessors, and only need those to stay.
 
 #include "LayoutChanges.h"
-#include "MemberText.h"
 #include "witness/IR/NominalType.h"
 #include "witness/IR/TypePrinter.h"
+#include "witness/Text/MemberText.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SaveAndRestore.h"

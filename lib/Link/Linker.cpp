@@ -2,9 +2,9 @@
 // module.
 
 #include "LinkState.h"
-#include "References.h"
 #include "witness/Link/Describe.h"
 #include "witness/Link/Names.h"
+#include "witness/Link/References.h"
 
 using namespace witness;
 

@@ -1,10 +1,10 @@
 // Matches names against symbols, and recovers the names of parameters.
 
 #include "witness/Link/Names.h"
-#include "MemberText.h"
 #include "witness/IR/FunctionType.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
+#include "witness/Text/MemberText.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringMap.h"

@@ -1,12 +1,15 @@
-// Strips a module to its interface, or to what some witnesses reach.
+// Strips a module to its interface, or to what some functions reach.
 
 #include "witness/Link/Reduce.h"
-#include "References.h"
 #include "absl/container/flat_hash_set.h"
+#include "witness/Link/Dependencies.h"
+#include "witness/Link/References.h"
+#include "witness/Text/MemberText.h"
+#include "llvm/ADT/DenseSet.h"
 
 using namespace witness;
 
-static Function asDeclaration(Function function) {
+Function witness::asDeclaration(Function function) {
   function.body = nullptr;
   function.effects = {};
   if (function.linkage == Linkage::Package)
@@ -93,244 +96,127 @@ std::unique_ptr<Module> witness::isolate(Context &context,
 }
 
 namespace {
-/// Marks what is reached. Each item waits for the facts that make it needed,
-/// such as that a type is mentioned, and is scanned once for those it implies.
+/// Marks the items that some functions reach.
 class Extractor {
 public:
-  explicit Extractor(const Module &module);
+  explicit Extractor(const Module &module)
+      : module(module), context(module.context), dependencies(module),
+        kept(module.items().size()) {}
 
-  std::unique_ptr<Module> run(ArrayRef<NameId> originals);
+  std::unique_ptr<Module> run(ArrayRef<NameId> symbols);
 
 private:
-  enum class Kind : uint8_t {
-    Symbol,
-    Declared,
-    WitnessesOf,
-    Configuration,
-    Type,
-    Method,
-    Scope
-  };
-  /// For a configuration, the original and its parameters.
-  using Fact = std::tuple<Kind, uint32_t, uint32_t>;
-  static Fact fact(Kind kind, NameId name) { return {kind, name.index, 0}; }
-  static Fact fact(const WitnessKey &key) {
-    return {Kind::Configuration, key.original.index,
-            key.configuration.parameters.index};
-  }
+  enum class Kept : uint8_t { No, Declared, Waiting, Whole };
 
   /// The `#Type.method` of a table entry or an instruction, without `!kind`.
-  NameId methodOf(const PhraseView &phrase);
-  NameId rootOf(TypeId type) const;
-  SmallVector<Fact, 2> triggersOf(const Declaration &declaration);
-  SmallVector<Fact, 2> triggersOf(const Symbol &symbol);
-  SmallVector<Fact, 2> triggersOf(const Witness &witness);
-  SmallVector<Fact, 2> triggersOf(const Table &table);
-
-  void reach(Fact reachedFact);
-  void scan(TypeId type);
-  void scan(const PhraseView &phrase, Kind symbols = Kind::Symbol);
-  void scan(const Declaration &declaration);
-  void scan(const Symbol &symbol);
-  void scan(const Witness &witness);
-  void scan(const Table &table);
-  bool isCalled(const Table::Entry &entry);
+  StringRef methodOf(const PhraseView &phrase) const {
+    return phrase.member() ? context[phrase.member()].split('!').first : "";
+  }
+  const Table *asToolchainTable(uint32_t position) const;
+  bool isCalled(const Table &table) const;
+  void keep(uint32_t position);
+  void keepAllThatIsNeeded();
 
   const Module &module;
   Context &context;
-  /// Positions among the module's items.
-  absl::flat_hash_map<Fact, SmallVector<uint32_t, 1>> waiting;
-  /// The entries of needed tables whose method is not known to be called.
-  absl::flat_hash_map<Fact, SmallVector<NameId, 1>> implementations;
-  absl::flat_hash_set<Fact> reached;
-  absl::flat_hash_set<TypeId> scannedTypes;
-  std::vector<Fact> pending;
+  Dependencies dependencies;
+  std::vector<Kept> kept;
+  std::vector<uint32_t> pending, waiting;
+  llvm::DenseSet<StringRef> calledMethods;
 };
 } // namespace
 
-NameId Extractor::methodOf(const PhraseView &phrase) {
-  return phrase.member()
-             ? context.getName(context[phrase.member()].rsplit('!').first)
-             : NameId();
+/// Null unless the item is a copy of a table that every reader has anyway.
+const Table *Extractor::asToolchainTable(uint32_t position) const {
+  Item item = module.items()[position];
+  if (item.kind != ItemKind::Table)
+    return nullptr;
+  const Table &table = module[TableId(item.index)];
+  if (table.kind != TableKind::WitnessTable ||
+      !isExternal(linkageOf(context, table)))
+    return nullptr;
+  NameId owner = ConformanceHeader::decode(context, table).module;
+  return owner && isToolchainModule(context[owner]) ? &table : nullptr;
 }
 
-NameId Extractor::rootOf(TypeId type) const {
-  while (type && context[type].is(TypeKind::Member))
-    type = context[type][0];
-  return type && context[type].is(TypeKind::Named) ? context[type].name()
-                                                   : NameId();
-}
-
-SmallVector<Extractor::Fact, 2>
-Extractor::triggersOf(const Declaration &declaration) {
-  // The fact about no name always holds.
-  if (declaration.kind == DeclarationKind::Import)
-    return {fact(Kind::Declared, {})};
-  if (declaration.kind == DeclarationKind::Extension)
-    return {fact(Kind::Type, rootOf(context.canonical(declaration.type)))};
-  if (declaration.hasMembers() ||
-      declaration.kind == DeclarationKind::TypeAlias)
-    return {fact(Kind::Type, declaration.name)};
-  return {};
-}
-
-SmallVector<Extractor::Fact, 2> Extractor::triggersOf(const Symbol &symbol) {
-  return {fact(Kind::Symbol, symbol.name), fact(Kind::Declared, symbol.name)};
-}
-
-SmallVector<Extractor::Fact, 2> Extractor::triggersOf(const Witness &witness) {
-  SmallVector<Fact, 2> triggers = {
-      fact(Kind::WitnessesOf, witness.original.name), fact(witness.key())};
-  // Raw SIL does not yet say which witnesses its calls will use.
-  if (module.stage == Stage::Raw)
-    triggers.push_back(fact(Kind::Symbol, witness.original.name));
-  return triggers;
-}
-
-SmallVector<Extractor::Fact, 2> Extractor::triggersOf(const Table &table) {
-  PhraseView header = context.view(table.header);
-  if (table.kind == TableKind::Scope && header.number())
-    return {{Kind::Scope, *header.number(), 0}};
-  if (table.kind == TableKind::WitnessTable)
-    return {fact(Kind::Type, rootOf(header.formalType()))};
-  if (size_t name = header.find(OperandKind::Literal);
-      table.kind == TableKind::VTable && name < header.operands.size())
-    return {fact(Kind::Type, NameId(header.operands[name]))};
-  return {};
-}
-
-Extractor::Extractor(const Module &module)
-    : module(module), context(module.context) {
-  for (auto [position, item] : llvm::enumerate(module.items()))
-    module.visit(item, [&, position = position](const auto &entity) {
-      for (Fact trigger : triggersOf(entity))
-        waiting[trigger].push_back(position);
-    });
-}
-
-void Extractor::reach(Fact reachedFact) {
-  if (reached.insert(reachedFact).second)
-    pending.push_back(reachedFact);
-}
-
-void Extractor::scan(TypeId type) {
-  if (!type || !scannedTypes.insert(type).second)
-    return;
-  TypeNode node = context[type];
-  if (node.is(TypeKind::Named) || node.is(TypeKind::Member))
-    reach(fact(Kind::Type, node.name()));
-  // `[Float]` mentions Array.
-  if (isSugar(node.kind))
-    scan(context.canonical(type));
-  for (TypeId child : node.children())
-    scan(child);
-}
-
-void Extractor::scan(const PhraseView &phrase, Kind symbols) {
-  for (auto [position, kind, operand] :
-       llvm::enumerate(phrase.shape.kinds, phrase.operands)) {
-    if (holdsType(kind))
-      scan(TypeId(operand));
-    else if (kind == OperandKind::Symbol)
-      reach(fact(symbols, NameId(operand)));
-    else if (kind == OperandKind::Member)
-      reach(fact(Kind::Type,
-                 context.getName(context[NameId(operand)].split('.').first)));
-    else if (phrase.shape.refersToScope(position))
-      reach({Kind::Scope, operand, 0});
-  }
-}
-
-void Extractor::scan(const Declaration &declaration) {
-  for (TypeId type : {declaration.type, declaration.parameters,
-                      declaration.inherited, declaration.requirements})
-    scan(type);
-  for (const Declaration &member : declaration.members)
-    scan(member);
-}
-
-void Extractor::scan(const Symbol &symbol) {
-  scan(symbol.type);
-  if (!symbol.body || !reached.contains(fact(Kind::Symbol, symbol.name)))
-    return;
-  for (const Value &value : symbol.body->values)
-    scan(value.type);
-  forEachPhrase(context, symbol, [&](const PhraseView &phrase, Opcode opcode) {
-    scan(phrase);
-    if (NameId method = methodOf(phrase))
-      reach(fact(Kind::Method, method));
-    if (opcode == Opcode::DifferentiabilityWitnessFunction)
-      reach(fact(referencedWitness(context, phrase).first));
+bool Extractor::isCalled(const Table &table) const {
+  return llvm::any_of(table.entries, [&](const Table::Entry &entry) {
+    return calledMethods.contains(methodOf(context.view(entry.phrase)));
   });
 }
 
-void Extractor::scan(const Witness &witness) {
-  scan(witness.configuration.signature);
-  for (const FunctionRef &function :
-       {witness.original, witness.jvp, witness.vjp}) {
-    scan(function.type);
-    reach(fact(Kind::Symbol, function.name));
-  }
+void Extractor::keep(uint32_t position) {
+  if (kept[position] >= Kept::Waiting)
+    return;
+  bool waits = asToolchainTable(position);
+  kept[position] = waits ? Kept::Waiting : Kept::Whole;
+  (waits ? waiting : pending).push_back(position);
 }
 
-bool Extractor::isCalled(const Table::Entry &entry) {
-  NameId method = methodOf(context.view(entry.phrase));
-  return !method || reached.contains(fact(Kind::Method, method));
-}
-
-void Extractor::scan(const Table &table) {
-  // A scope may be that of a function which was inlined.
-  scan(context.view(table.header), Kind::Declared);
-  for (const Table::Entry &entry : table.entries) {
-    PhraseView phrase = context.view(entry.phrase);
-    if (isCalled(entry))
-      scan(phrase);
-    else
-      implementations[fact(Kind::Method, methodOf(phrase))].push_back(
-          phrase.symbol());
-  }
-}
-
-std::unique_ptr<Module> Extractor::run(ArrayRef<NameId> originals) {
-  reach(fact(Kind::Declared, {}));
-  for (NameId original : originals)
-    reach(fact(Kind::WitnessesOf, original));
-  std::vector<bool> isNeeded(module.items().size());
+void Extractor::keepAllThatIsNeeded() {
   while (!pending.empty()) {
-    Fact next = pending.back();
+    uint32_t position = pending.back();
     pending.pop_back();
-    for (NameId symbol : std::exchange(implementations[next], {}))
-      reach(fact(Kind::Symbol, symbol));
-    for (uint32_t position : waiting[next]) {
-      isNeeded[position] = true;
-      module.visit(module.items()[position],
-                   [&](const auto &entity) { scan(entity); });
+    bool isWhole = kept[position] == Kept::Whole;
+    for (auto [other, need] : dependencies.of(position, isWhole)) {
+      if (need != Need::Declaration) {
+        keep(other);
+      } else if (kept[other] == Kept::No) {
+        kept[other] = Kept::Declared;
+        pending.push_back(other);
+      }
     }
+    if (Item item = module.items()[position];
+        isWhole && item.kind == ItemKind::Function)
+      forEachPhrase(context, module[FunctionId(item.index)],
+                    [&](const PhraseView &phrase, Opcode) {
+                      if (phrase.member())
+                        calledMethods.insert(methodOf(phrase));
+                    });
+  }
+}
+
+std::unique_ptr<Module> Extractor::run(ArrayRef<NameId> symbols) {
+  absl::flat_hash_set<NameId> wanted(symbols.begin(), symbols.end());
+  for (auto [position, item] : llvm::enumerate(module.items())) {
+    bool isRoot = false;
+    module.visit(item, llvm::makeVisitor(
+                           [&](const Declaration &declaration) {
+                             isRoot =
+                                 declaration.kind == DeclarationKind::Import ||
+                                 isOperatorDeclaration(context, declaration);
+                           },
+                           [&](const Symbol &symbol) {
+                             isRoot = wanted.contains(symbol.name);
+                           },
+                           [&](const Witness &witness) {
+                             isRoot = wanted.contains(witness.original.name);
+                           },
+                           [](const Table &) {}));
+    if (isRoot)
+      keep(position);
+  }
+  while (!pending.empty()) {
+    keepAllThatIsNeeded();
+    llvm::erase_if(waiting, [&](uint32_t position) {
+      if (!isCalled(*asToolchainTable(position)))
+        return false;
+      kept[position] = Kept::Whole;
+      pending.push_back(position);
+      return true;
+    });
   }
 
   std::unique_ptr<Module> result = makeEmptyLike(module);
-  auto add = llvm::makeVisitor(
-      [&](const Function &function) {
-        result->add(reached.contains(fact(Kind::Symbol, function.name))
-                        ? function
-                        : asDeclaration(function));
-      },
-      [&](const Table &table) {
-        SmallVector<Table::Entry> entries(llvm::make_filter_range(
-            table.entries,
-            [&](const Table::Entry &entry) { return isCalled(entry); }));
-        Table kept = table;
-        kept.entries = context.copy<Table::Entry>(entries);
-        result->add(kept);
-      },
-      [&](const auto &entity) { result->add(entity); });
-  for (auto [position, item] : llvm::enumerate(module.items()))
-    if (isNeeded[position])
-      module.visit(item, add);
+  for (auto [item, state] : llvm::zip(module.items(), kept))
+    if (state == Kept::Whole)
+      module.visit(item, [&](const auto &entity) { result->add(entity); });
+    else if (state == Kept::Declared && item.kind == ItemKind::Function)
+      result->add(asDeclaration(module[FunctionId(item.index)]));
   return result;
 }
 
 std::unique_ptr<Module> witness::extract(const Module &module,
-                                         ArrayRef<NameId> originals) {
-  return Extractor(module).run(originals);
+                                         ArrayRef<NameId> symbols) {
+  return Extractor(module).run(symbols);
 }

@@ -2,11 +2,11 @@
 // evolution.
 
 #include "Release.h"
-#include "MemberText.h"
-#include "References.h"
 #include "witness/IR/NominalType.h"
+#include "witness/Link/References.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
+#include "witness/Text/MemberText.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;

@@ -2,8 +2,8 @@
 // not print modules, so two types with one name cannot be told apart in it.
 
 #include "LinkState.h"
-#include "References.h"
 #include "witness/Link/Describe.h"
+#include "witness/Link/References.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
 

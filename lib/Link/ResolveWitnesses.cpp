@@ -1,9 +1,9 @@
 // Decides which definition each file's witness stands for.
 
 #include "LinkState.h"
-#include "References.h"
 #include "witness/Link/Describe.h"
 #include "witness/Link/Names.h"
+#include "witness/Link/References.h"
 
 using namespace witness;
 

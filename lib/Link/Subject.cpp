@@ -2,9 +2,9 @@
 // in its place.
 
 #include "Subject.h"
-#include "References.h"
 #include "witness/Link/Describe.h"
 #include "witness/Link/Names.h"
+#include "witness/Link/References.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Mangler.h"
 #include "witness/Mangle/Queries.h"

@@ -2,12 +2,12 @@
 // its VJP's. Without library evolution, clients compile in their positions.
 
 #include "TableChanges.h"
-#include "MemberText.h"
-#include "References.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Link/Describe.h"
+#include "witness/Link/References.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
+#include "witness/Text/MemberText.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"

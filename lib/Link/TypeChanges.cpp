@@ -1,10 +1,10 @@
 // Finds the exported types that derivatives depend on, and compares each.
 
 #include "LayoutChanges.h"
-#include "MemberText.h"
-#include "References.h"
 #include "TableChanges.h"
 #include "witness/IR/TypePrinter.h"
+#include "witness/Link/References.h"
+#include "witness/Text/MemberText.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;

@@ -4,6 +4,7 @@ witness_add_layer(Text USES IR Mangle SOURCES
   InputKind.cpp
   Lexer.cpp
   LineCache.cpp
+  MemberText.cpp
   ModuleParser.cpp
   Parser.cpp
   PhraseParser.cpp

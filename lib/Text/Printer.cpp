@@ -26,6 +26,7 @@ public:
     printBody(body);
     flush(/*isWhole=*/true);
   }
+  BodyText printPieces(const Body &body);
 
 private:
   void print(const Declaration &declaration, unsigned depth = 0);
@@ -251,6 +252,26 @@ void Printer::printBody(const Body &body) {
   }
 }
 
+BodyText Printer::printPieces(const Body &body) {
+  auto takePiece = [&] {
+    std::string piece = out.text().trim().str();
+    out.truncate(0);
+    types.forget();
+    return piece;
+  };
+  BodyText text;
+  for (const Block &block : body.blocks) {
+    if (block.label)
+      printBlockHeader(body, block);
+    text.labels.push_back(takePiece());
+  }
+  for (const Instruction &instruction : body.instructions) {
+    printInstruction(body, instruction);
+    text.instructions.push_back(takePiece());
+  }
+  return text;
+}
+
 void Printer::printBlockHeader(const Body &body, const Block &block) {
   printLabel(block.label);
   for (auto [index, argument] : llvm::enumerate(body.argumentsOf(block))) {
@@ -374,4 +395,11 @@ std::string witness::printToString(Context &context, const Body &body) {
   Module empty(context);
   std::make_unique<Printer>(empty, os, turns)->printAlone(body);
   return text;
+}
+
+BodyText witness::printPieces(Context &context, const Body &body) {
+  Turns turns;
+  Module empty(context);
+  return std::make_unique<Printer>(empty, llvm::nulls(), turns)
+      ->printPieces(body);
 }

@@ -31,6 +31,7 @@ witness_add_layer(Toolchain USES Text Binary SOURCES
   Sources.cpp
   Subprocess.cpp
   SwiftCompiler.cpp
+  TestProgram.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Embedded.cpp
 )
 target_link_libraries(WitnessToolchain PRIVATE ${CMAKE_DL_LIBS})

@@ -72,6 +72,12 @@ public:
                                      0);
   }
 
+  void sendOutputTo(const std::string &file) {
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, file.c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  }
+
   /// Gives our end of a pipe or a socket whose other end is the process's
   /// `descriptor`. It is ours to close once the process has started.
   int connect(int descriptor, bool isSocket) {
@@ -170,6 +176,44 @@ absl::StatusOr<Outcome> witness::runProgram(const Invocation &invocation) {
   return outcome;
 }
 
+/// Leaves the process to be waited for, so that its id stays taken.
+static bool hasEnded(pid_t id) {
+  siginfo_t info{};
+  return RetryAfterSignal(-1, waitid, P_PID, id, &info,
+                          WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid != 0;
+}
+
+static Ending killGroup(pid_t id) {
+  kill(-id, SIGKILL);
+  // It may have left its group.
+  kill(id, SIGKILL);
+  return waitFor(id);
+}
+
+absl::StatusOr<std::optional<Ending>>
+witness::runWhile(const Invocation &invocation, const std::string &log,
+                  function_ref<bool()> mayGoOn) {
+  absl::StatusOr<pid_t> id;
+  {
+    Launcher launcher;
+    launcher.silence(STDIN_FILENO);
+    launcher.sendOutputTo(log);
+    id = launcher.start(invocation, POSIX_SPAWN_SETPGROUP);
+  }
+  if (!id.ok())
+    return id.status();
+  // POSIX cannot wait with a time limit. The pauses add a tenth at most.
+  bool isOver = false;
+  for (useconds_t waited = 0; !(isOver = hasEnded(*id)) && mayGoOn();) {
+    useconds_t pause = 100 + waited / 10;
+    usleep(pause);
+    waited = std::min<useconds_t>(waited + pause, 200'000);
+  }
+  Ending ending = killGroup(*id);
+  return isOver ? std::optional(ending) : std::nullopt;
+}
+
 absl::Status Coprocess::start(const Invocation &invocation) {
   assert(!id && "the process is running");
   Launcher launcher;
@@ -186,9 +230,7 @@ absl::Status Coprocess::start(const Invocation &invocation) {
 Ending Coprocess::stop() {
   if (!id)
     return {};
-  kill(-id, SIGKILL);
-  // It may have left its group.
-  kill(id, SIGKILL);
+  Ending ending = killGroup(std::exchange(id, 0));
   close(std::exchange(localSocket, -1));
-  return waitFor(std::exchange(id, 0));
+  return ending;
 }

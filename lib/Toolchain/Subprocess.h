@@ -50,6 +50,13 @@ struct Outcome {
 /// Runs a program to its end, with no input. Fails only if it cannot start.
 absl::StatusOr<Outcome> runProgram(const Invocation &invocation);
 
+/// Runs a program in a group of its own, with no input and all its output in a
+/// file, for as long as `mayGoOn` says. Then it kills what is left of the
+/// group. Gives nothing if the program had not ended by then.
+absl::StatusOr<std::optional<Ending>> runWhile(const Invocation &invocation,
+                                               const std::string &log,
+                                               function_ref<bool()> mayGoOn);
+
 Strings currentEnvironment();
 
 /// A process in a group of its own, with no input or output but a socket. It is

@@ -10,6 +10,8 @@
 
 namespace witness {
 
+struct Gaps;
+
 enum class Format : uint8_t { Text, Binary };
 
 /// A Builder that owns its module, and knows the modules that this one uses.
@@ -57,6 +59,9 @@ public:
   /// What `verify` uses. It lasts until the imports change.
   VerifyOptions verifyOptions(bool strict = false);
 
+  /// What was built is written so that swiftc can compile it: blocks come after
+  /// those whose values they use, and a canonical witness that lacks a
+  /// derivative gets one that traps. The module itself does not change.
   absl::Status write(raw_ostream &os, Format format) const;
   /// Replaces the file in one step, and only if all went well.
   absl::Status save(StringRef path, Format format = Format::Binary) const;
@@ -73,6 +78,8 @@ private:
   ArrayRef<const Module *> importedModules();
 
   std::unique_ptr<Module> owned;
+  /// Those that the module was loaded with, which `write` leaves as they are.
+  std::shared_ptr<const Gaps> loadedGaps;
   std::vector<const Module *> imported;
   std::vector<Diagnostic> findings;
   /// A module that is built from nothing keeps the usual reading.

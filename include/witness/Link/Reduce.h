@@ -11,10 +11,13 @@ namespace witness {
 /// tables, and declarations of the functions that are exported or named there.
 std::unique_ptr<Module> stripBodies(const Module &module);
 
-/// The witnesses of `originals`, with the code, witnesses and types that they
-/// reach. A table keeps only the methods that this code calls.
-std::unique_ptr<Module> extract(const Module &module,
-                                ArrayRef<NameId> originals);
+/// These functions and their witnesses, with the code, witnesses and types that
+/// they reach. Tables stay whole: IRGen reads their entries by position, and
+/// library code calls methods that no body here names.
+std::unique_ptr<Module> extract(const Module &module, ArrayRef<NameId> symbols);
+
+/// Without its body, and with the linkage that this calls for.
+Function asDeclaration(Function function);
 
 /// Just these witnesses, whose keys must differ, and declarations of the
 /// functions that they name. It reads nothing else of a stored module.

@@ -15,6 +15,12 @@ std::string printToString(const Module &module);
 /// The blocks, without braces.
 std::string printToString(Context &context, const Body &body);
 
+/// The same in pieces, without indentation or line ends. A label may be empty.
+struct BodyText {
+  std::vector<std::string> labels, instructions;
+};
+BodyText printPieces(Context &context, const Body &body);
+
 } // namespace witness
 
 #endif // WITNESS_TEXT_PRINTER_H

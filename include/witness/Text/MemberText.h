@@ -1,8 +1,8 @@
 // Takes apart the text of a member of a type, of which the IR keeps no more
 // than the name and type of a variable.
 
-#ifndef WITNESS_LIB_LINK_MEMBERTEXT_H
-#define WITNESS_LIB_LINK_MEMBERTEXT_H
+#ifndef WITNESS_TEXT_MEMBERTEXT_H
+#define WITNESS_TEXT_MEMBERTEXT_H
 
 #include "witness/IR/Context.h"
 #include "witness/IR/Declaration.h"
@@ -43,6 +43,18 @@ struct MemberText {
   StringRef rest;
 };
 
+/// Removes and returns what comes before the first of `stops` that is outside
+/// brackets and strings.
+StringRef takeUntil(StringRef &text, StringRef stops);
+/// Removes and returns the attributes that the text starts with.
+SmallVector<StringRef> takeAttributes(StringRef &text);
+/// Visits the identifiers and keywords, without their backticks.
+void forEachWord(StringRef text, function_ref<void(StringRef)> visit);
+
+/// Whether it declares an operator or a precedence group.
+bool isOperatorDeclaration(const Context &context,
+                           const Declaration &declaration);
+
 bool hasModifier(const Context &context, const Declaration &declaration,
                  StringRef modifier);
 
@@ -56,4 +68,4 @@ std::string withLabels(StringRef name, ArrayRef<StringRef> labels);
 
 } // namespace witness
 
-#endif // WITNESS_LIB_LINK_MEMBERTEXT_H
+#endif // WITNESS_TEXT_MEMBERTEXT_H

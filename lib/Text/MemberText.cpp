@@ -1,36 +1,60 @@
 // Splits a member's text at the punctuation that is outside all brackets.
 
-#include "MemberText.h"
+#include "witness/Text/MemberText.h"
+#include "SwiftLiterals.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace witness;
 
 static constexpr StringRef whitespace = " \t\n\v\f\r";
 
-/// Removes and returns what comes before the first of `stops` that is outside
-/// brackets and strings.
-static StringRef takeUntil(StringRef &text, StringRef stops) {
-  size_t depth = 0, end = 0;
-  for (bool isInString = false; end < text.size(); ++end) {
-    char c = text[end];
-    if (isInString && c == '\\')
-      ++end;
-    else if (isInString || c == '"')
-      isInString = isInString != (c == '"');
-    else if (depth == 0 && stops.contains(c))
+static bool isInWord(char c) {
+  return llvm::isAlnum(c) || c == '_' || c == '$' || !llvm::isASCII(c);
+}
+
+StringRef witness::takeUntil(StringRef &text, StringRef stops) {
+  SmallVector<char, 8> open;
+  size_t end = 0;
+  for (; end < text.size(); ++end) {
+    char c = text[end], previous = end ? text[end - 1] : ' ';
+    // A `<` that is never closed was an operator, as in `(x = a<b)`.
+    if (StringRef(")]}").contains(c))
+      while (!open.empty() && open.back() == '<')
+        open.pop_back();
+    if (open.empty() && stops.contains(c))
       break;
-    else if (StringRef("([{<").contains(c))
-      ++depth;
-    else if (depth && StringRef(")]}>").contains(c) &&
-             !text.take_front(end + 1).ends_with("->"))
-      --depth;
+    StringRef rest = text.substr(end);
+    if (previous != '#' && rest.ltrim('#').starts_with("\""))
+      end += std::max<size_t>(stringLiteralLength(rest), 1) - 1;
+    else if (StringRef("([{").contains(c) ||
+             (c == '<' && (end == 0 || isInWord(previous))))
+      open.push_back(c);
+    else if (!open.empty() &&
+             (StringRef(")]}").contains(c) ||
+              (c == '>' && previous != '-' && open.back() == '<')))
+      open.pop_back();
   }
   StringRef taken = text.take_front(end);
   text = text.substr(end);
   return taken;
 }
 
-static bool isOperator(StringRef name) {
+void witness::forEachWord(StringRef text, function_ref<void(StringRef)> visit) {
+  while (!(text = text.drop_until(isInWord)).empty()) {
+    StringRef word = text.take_while(isInWord);
+    visit(word);
+    text = text.substr(word.size());
+  }
+}
+
+SmallVector<StringRef> witness::takeAttributes(StringRef &text) {
+  SmallVector<StringRef> attributes;
+  while ((text = text.ltrim()).starts_with("@"))
+    attributes.push_back(takeUntil(text, whitespace));
+  return attributes;
+}
+
+static bool isOperatorName(StringRef name) {
   return !name.empty() && StringRef("/=-+!*%<>&|^~?.").contains(name.front());
 }
 
@@ -50,8 +74,8 @@ MemberText::MemberText(const Context &context, const Declaration &member)
     modifiers.push_back(takeUntil(rest, whitespace));
   }
   if (keyword == "func" || keyword == "var") {
-    name =
-        rest.take_front(rest.find_first_of(isOperator(rest) ? " (" : " (<:"));
+    name = rest.take_front(
+        rest.find_first_of(isOperatorName(rest) ? " (" : " (<:"));
     rest = rest.drop_front(name.size());
     name = name.trim('`');
   }
@@ -64,7 +88,7 @@ MemberText::MemberText(const Context &context, const Declaration &member)
        list.consume_front(",")) {
     auto [names, type] = takeUntil(list, ",").split(':');
     auto [first, second] = names.trim().split(' ');
-    bool isLabelled = first != "_" && !isOperator(name) &&
+    bool isLabelled = first != "_" && !isOperatorName(name) &&
                       (keyword != "subscript" || !second.empty());
     parameters.push_back({isLabelled ? first.trim('`') : "",
                           (second.empty() ? first : second).trim('`'),
@@ -80,6 +104,14 @@ bool witness::hasModifier(const Context &context,
     if (takeUntil(rest, whitespace) == modifier)
       return true;
   return false;
+}
+
+bool witness::isOperatorDeclaration(const Context &context,
+                                    const Declaration &declaration) {
+  return declaration.kind == DeclarationKind::Other &&
+         MemberText(context, declaration).keyword.empty() &&
+         (hasModifier(context, declaration, "operator") ||
+          hasModifier(context, declaration, "precedencegroup"));
 }
 
 bool witness::isExportedIn(const Context &context, const Declaration *container,

@@ -1,7 +1,7 @@
 // Walks over what bodies and tables refer to.
 
-#ifndef WITNESS_LIB_LINK_REFERENCES_H
-#define WITNESS_LIB_LINK_REFERENCES_H
+#ifndef WITNESS_LINK_REFERENCES_H
+#define WITNESS_LINK_REFERENCES_H
 
 #include "witness/IR/Module.h"
 
@@ -55,4 +55,4 @@ inline bool isLinearMapType(const Context &context,
 
 } // namespace witness
 
-#endif // WITNESS_LIB_LINK_REFERENCES_H
+#endif // WITNESS_LINK_REFERENCES_H

@@ -1,0 +1,136 @@
+// Mutable copies of phrases, bodies and modules. Unlike a Cloner they keep all
+// that is not edited as it was written, and they take invalid modules too.
+
+#ifndef WITNESS_LIB_FRONTEND_DRAFTS_DRAFTS_H
+#define WITNESS_LIB_FRONTEND_DRAFTS_DRAFTS_H
+
+#include "witness/IR/Module.h"
+
+#include <variant>
+
+namespace witness {
+
+struct PhraseDraft {
+  struct Part {
+    /// The keywords and punctuation in front of the operand.
+    std::string before;
+    OperandKind kind;
+    uint32_t operand;
+  };
+
+  PhraseDraft() = default;
+  explicit PhraseDraft(const PhraseView &phrase);
+
+  template <typename Tag>
+  PhraseDraft &add(StringRef before, OperandKind kind, Id<Tag> operand) {
+    parts.push_back(
+        {std::exchange(end, {}) + before.str(), kind, operand.index});
+    return *this;
+  }
+  Phrase finish(Context &context) const;
+
+  SmallVector<Part, 2> parts;
+  /// What follows the last operand.
+  std::string end;
+};
+
+struct InstructionDraft {
+  Opcode opcode;
+  PhraseDraft phrase;
+  SmallVector<ValueId, 1> results;
+  Location location;
+};
+
+struct BlockDraft {
+  BlockId id;
+  LocalName label;
+  SmallVector<ValueId, 2> arguments;
+  std::vector<InstructionDraft> instructions;
+  Location location;
+};
+
+/// Values and blocks go by their ids in the source, however they are moved.
+class BodyDraft {
+public:
+  BodyDraft(Context &context, const Body &source);
+
+  /// With a number that no other has.
+  ValueId addValue();
+  /// Numbers the values and the blocks from 0, in layout order.
+  void renumber();
+  /// Null if it uses a value or a block that it no longer has.
+  const Body *finish() const;
+
+  std::vector<BlockDraft> blocks;
+
+private:
+  Context &context;
+  std::vector<Value> values;
+  size_t numSourceBlocks;
+  uint32_t nextNumber = 0;
+};
+
+/// Whether a value is used above its definition. swiftc reads that only where
+/// the use states the type.
+bool hasForwardUse(const Context &context, const Body &body);
+/// Lays out each block after those that dominate it.
+const Body *orderBlocks(Context &context, const Body &body);
+
+using Entity = std::variant<Declaration, Global, Function, Witness, Table>;
+
+/// Null unless it is a function or a global.
+Symbol *asSymbol(Entity &entity);
+
+/// SIL spells the type of a value, and Swift the type in a declaration or a
+/// generic argument.
+enum class TypeLevel : uint8_t { Lowered, Formal };
+
+struct ModuleDraft {
+  explicit ModuleDraft(const Module &source);
+
+  template <typename T>
+  auto all() {
+    return llvm::map_range(
+        llvm::make_filter_range(
+            entities,
+            [](Entity &entity) { return std::holds_alternative<T>(entity); }),
+        [](Entity &entity) -> T & { return std::get<T>(entity); });
+  }
+
+  /// Gives `edit` each instruction's phrase, attribute list, table header and
+  /// entry. It returns the phrase to put there.
+  void editPhrases(function_ref<Phrase(Phrase)> edit);
+  /// The same for each whole type outside the Swift declarations. The symbol is
+  /// the one that it is written in, if any.
+  void editTypes(function_ref<TypeId(TypeId, TypeLevel, const Symbol *)> edit);
+  /// Members first. Returning false removes the declaration. The containers are
+  /// given from the outside in.
+  using Containers = ArrayRef<const Declaration *>;
+  void editDeclarations(function_ref<bool(Declaration &, Containers)> edit);
+
+  std::unique_ptr<Module> finish() const;
+
+  Context &context;
+  Stage stage;
+  NameId name;
+  /// In the order of the source's items.
+  std::vector<Entity> entities;
+};
+
+/// Rebuilds a type from the leaves up, under nested signatures too.
+class TypeRewriter {
+public:
+  TypeRewriter(Context &context, std::function<TypeId(TypeId)> rewriteNode)
+      : context(context), rewriteNode(std::move(rewriteNode)) {}
+
+  TypeId operator()(TypeId type);
+
+private:
+  Context &context;
+  std::function<TypeId(TypeId)> rewriteNode;
+  SideTable<TypeId, TypeId> rewritten;
+};
+
+} // namespace witness
+
+#endif // WITNESS_LIB_FRONTEND_DRAFTS_DRAFTS_H

@@ -1,0 +1,233 @@
+// Steps that remove blocks and instructions.
+
+#include "BodyEdit.h"
+#include "llvm/ADT/Sequence.h"
+
+using namespace witness;
+
+using FindInBody =
+    function_ref<void(const TypedBody &, SmallVectorImpl<uint32_t> &)>;
+
+/// Makes a step from one that works on each body by itself. The sites of a body
+/// are tried from the last to the first, so users go before their operands.
+static Sites findInBodies(Specimen &specimen, FindInBody find,
+                          void (*edit)(BodyEdit &, uint32_t index),
+                          bool removesOrphans = false) {
+  Sites sites;
+  for (auto [position, item] : llvm::enumerate(specimen.module.items())) {
+    if (!specimen.module.numInstructions(item))
+      continue;
+    SmallVector<uint32_t> indices;
+    find(specimen.bodyAt(position), indices);
+    for (uint32_t index : llvm::reverse(indices))
+      sites.all.push_back({uint32_t(position), index});
+  }
+  sites.apply = [=, &specimen](ModuleDraft &draft, ArrayRef<Site> chosen) {
+    while (!chosen.empty()) {
+      uint32_t position = chosen.front().item;
+      BodyEdit body(specimen.typed, specimen.bodyAt(position));
+      for (; !chosen.empty() && chosen.front().item == position;
+           chosen = chosen.drop_front())
+        edit(body, chosen.front().index);
+      if (removesOrphans)
+        body.removeOrphans();
+      auto &function = std::get<Function>(draft.entities[position]);
+      function.effects = {};
+      if (!(function.body = body.finish()))
+        return false;
+    }
+    return true;
+  };
+  return sites;
+}
+
+/// The sites are the indices of the ops, other than terminators, that fit.
+static Sites findOps(Specimen &specimen,
+                     function_ref<bool(const TypedBody &, const Op &)> fits,
+                     void (*edit)(BodyEdit &, uint32_t index),
+                     bool removesOrphans) {
+  return findInBodies(
+      specimen,
+      [&](const TypedBody &body, SmallVectorImpl<uint32_t> &indices) {
+        for (const Op &op : body.ops())
+          if (&op != &body.opsOf(op.block).back() && fits(body, op))
+            indices.push_back(body.indexOf(op));
+      },
+      edit, removesOrphans);
+}
+
+/// The sites are the indices of the blocks that fit.
+static Sites findBlocksThat(Specimen &specimen,
+                            function_ref<bool(const TypedBody &, BlockId)> fits,
+                            void (*edit)(BodyEdit &, uint32_t index)) {
+  return findInBodies(
+      specimen,
+      [&](const TypedBody &body, SmallVectorImpl<uint32_t> &indices) {
+        for (uint32_t index = 0; index < body.numBlocks(); ++index)
+          if (fits(body, BlockId(index)))
+            indices.push_back(index);
+      },
+      edit);
+}
+
+Sites witness::findDebugInformation(Specimen &specimen) {
+  return findInBodies(
+      specimen, [](const TypedBody &, auto &indices) { indices.push_back(0); },
+      [](BodyEdit &edit, uint32_t) { edit.removeDebugInformation(); });
+}
+
+/// Each edge of each block that has several, as the block and a position.
+static SmallVector<std::pair<BlockId, uint32_t>>
+choicesOf(const TypedBody &body) {
+  SmallVector<std::pair<BlockId, uint32_t>> choices;
+  for (uint32_t index = 0; index < body.numBlocks(); ++index)
+    if (size_t count = body.cfg().successors(BlockId(index)).size(); count > 1)
+      for (uint32_t n = 0; n < count; ++n)
+        choices.emplace_back(index, n);
+  return choices;
+}
+
+Sites witness::findBranches(Specimen &specimen) {
+  return findInBodies(
+      specimen,
+      [](const TypedBody &body, auto &indices) {
+        llvm::append_range(indices, llvm::seq(choicesOf(body).size()));
+      },
+      [](BodyEdit &edit, uint32_t index) {
+        auto [block, n] = choicesOf(edit.body)[index];
+        edit.branchAlong(block, n);
+      });
+}
+
+Sites witness::findBlocks(Specimen &specimen) {
+  return findBlocksThat(
+      specimen,
+      [](const TypedBody &body, BlockId block) {
+        return body.opsOf(block).size() != 1 ||
+               !body.opsOf(block).front().is(OpKind::Unreachable);
+      },
+      [](BodyEdit &edit, uint32_t index) { edit.makeTrap(BlockId(index)); });
+}
+
+/// Whether it has predecessors, which all end in `br`.
+static bool isOnlyBranchedTo(const TypedBody &body, BlockId block) {
+  ArrayRef<Edge> edges = body.cfg().predecessors(block);
+  return block.index > 0 && !edges.empty() &&
+         llvm::all_of(edges, [&](const Edge &edge) {
+           return body.opsOf(edge.from).back().is(OpKind::Branch);
+         });
+}
+
+Sites witness::findStraightEdges(Specimen &specimen) {
+  return findBlocksThat(
+      specimen,
+      [](const TypedBody &body, BlockId block) {
+        return isOnlyBranchedTo(body, block) && !body.opsOf(block).empty() &&
+               body.cfg().predecessors(block).size() == 1 &&
+               body.dominators().isReachable(block);
+      },
+      [](BodyEdit &edit, uint32_t index) {
+        edit.joinToPredecessor(BlockId(index));
+      });
+}
+
+Sites witness::findUnusedArguments(Specimen &specimen) {
+  return findInBodies(
+      specimen,
+      [](const TypedBody &body, auto &indices) {
+        for (uint32_t index = 0; index < body.numValues(); ++index)
+          if (ValueId value(index); !body.definitionOf(value) &&
+                                    body.uses(value).empty() &&
+                                    isOnlyBranchedTo(body, body.blockOf(value)))
+            indices.push_back(index);
+      },
+      [](BodyEdit &edit, uint32_t index) {
+        BlockId block = edit.body.blockOf(ValueId(index));
+        edit.removeArgument(block, index - edit.body[block].firstArgument);
+      });
+}
+
+/// An attendant that does more than describe cannot go alone.
+static bool canGoAlone(const TypedBody &body, const Op &op) {
+  return !isAttendant(body, op) || op.is(OpKind::Marker) ||
+         !op.operand(0).value;
+}
+
+static bool isUsed(const TypedBody &body, const Op &op) {
+  for (unsigned n = 0; n < op.numResults(); ++n)
+    for (Use use : body.uses(op.result(n)))
+      if (!isAttendant(body, *use.op))
+        return true;
+  return false;
+}
+
+static void removeOp(BodyEdit &edit, uint32_t index) {
+  edit.remove(edit.body.ops()[index]);
+}
+
+Sites witness::findUnusedInstructions(Specimen &specimen) {
+  return findOps(
+      specimen,
+      [](const TypedBody &body, const Op &op) {
+        return canGoAlone(body, op) && !isUsed(body, op);
+      },
+      removeOp, /*removesOrphans=*/true);
+}
+
+Sites witness::findInstructions(Specimen &specimen) {
+  return findOps(
+      specimen, isUsed,
+      [](BodyEdit &edit, uint32_t index) {
+        edit.removeWithUsers(edit.body.ops()[index]);
+      },
+      /*removesOrphans=*/true);
+}
+
+Sites witness::findDefinitions(Specimen &specimen) {
+  return findOps(specimen, canGoAlone, removeOp, /*removesOrphans=*/false);
+}
+
+/// The values of the result's type that dominate an op, the nearest first.
+static SmallVector<ValueId> findStandIns(const TypedBody &body, const Op &op) {
+  SmallVector<ValueId> found;
+  if (op.numResults() != 1 || !op.type)
+    return found;
+  for (const OpOperand &operand : op.operands)
+    if (body.typeOf(operand) == op.type)
+      found.push_back(operand);
+  uint32_t end = op.result().index;
+  for (BlockId block = op.block; block;
+       block = body.dominators().immediateDominator(block)) {
+    if (block != op.block)
+      end = body.opsOf(block).back().source->firstResult;
+    for (uint32_t index = end; index-- > body[block].firstArgument;)
+      if (body.typeOf(ValueId(index)) == op.type)
+        found.emplace_back(index);
+  }
+  return found;
+}
+
+template <bool TakesNearest>
+static Sites findReplaceable(Specimen &specimen) {
+  return findOps(
+      specimen,
+      [](const TypedBody &body, const Op &op) {
+        return isUsed(body, op) && !findStandIns(body, op).empty();
+      },
+      [](BodyEdit &edit, uint32_t index) {
+        const Op &op = edit.body.ops()[index];
+        SmallVector<ValueId> values = findStandIns(edit.body, op);
+        edit.replace(op.result(),
+                     TakesNearest ? values.front() : values.back());
+        edit.remove(op);
+      },
+      /*removesOrphans=*/true);
+}
+
+Sites witness::findResultsLikeFirst(Specimen &specimen) {
+  return findReplaceable</*TakesNearest=*/false>(specimen);
+}
+
+Sites witness::findResultsLikeNearest(Specimen &specimen) {
+  return findReplaceable</*TakesNearest=*/true>(specimen);
+}

@@ -1,0 +1,30 @@
+// What a valid module may leave open, but swiftc needs.
+
+#ifndef WITNESS_LIB_FRONTEND_SWIFTC_GAPS_H
+#define WITNESS_LIB_FRONTEND_SWIFTC_GAPS_H
+
+#include "absl/container/flat_hash_set.h"
+#include "witness/IR/Typed/TypedModule.h"
+
+namespace witness {
+
+struct Gaps {
+  /// Leaves out those that are `known`.
+  static Gaps of(const Module &module, const Gaps *known = nullptr);
+
+  bool empty() const { return bodies.empty() && witnesses.empty(); }
+
+  /// Those that use a value above its definition.
+  absl::flat_hash_set<const Body *> bodies;
+  /// Definitions that lack a derivative, past the stage that would add it.
+  absl::flat_hash_set<WitnessKey> witnesses;
+};
+
+/// Orders the blocks of those bodies. A missing derivative becomes a function
+/// that traps, as in swiftc's own output, if its type is known.
+std::unique_ptr<Module> fillGaps(const Module &module, const Gaps &gaps,
+                                 TypedModuleOptions options);
+
+} // namespace witness
+
+#endif // WITNESS_LIB_FRONTEND_SWIFTC_GAPS_H

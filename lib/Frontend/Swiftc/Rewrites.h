@@ -1,0 +1,41 @@
+// The steps of `rewriteForSwiftc`. Each leaves its own result as it is.
+
+#ifndef WITNESS_LIB_FRONTEND_SWIFTC_REWRITES_H
+#define WITNESS_LIB_FRONTEND_SWIFTC_REWRITES_H
+
+#include "../Drafts/Drafts.h"
+#include "witness/IR/Typed/TypedModule.h"
+#include "witness/Mangle/Node.h"
+
+namespace witness {
+
+/// These two come first, while `typed` still has the draft's bodies.
+void padLabelledTuples(ModuleDraft &draft, TypedModule &typed);
+void revealOpaqueResults(ModuleDraft &draft, TypedModule &typed);
+
+void mendTypes(ModuleDraft &draft);
+void mendPhrases(ModuleDraft &draft);
+void mendDeclarations(ModuleDraft &draft);
+void declareAllGenericParameters(ModuleDraft &draft);
+void restoreAccessLevels(ModuleDraft &draft);
+void restoreDifferentiableAccessors(ModuleDraft &draft);
+void addImplicitImports(ModuleDraft &draft);
+
+/// A name that a declaration has in common with its symbols, such as
+/// `.Point.move(by:)`. Overloads that differ only in their types share it.
+std::string qualifiedNameOf(const Context &context,
+                            const Declaration &declaration,
+                            ModuleDraft::Containers containers);
+std::string qualifiedNameOf(const mangle::Node &symbol);
+
+/// Replaces a part of the declaration's text, which `part` must point into.
+void replaceText(Context &context, Declaration &declaration, StringRef part,
+                 StringRef replacement);
+
+/// The `{ get set }` that the text of a property or a subscript ends in, or the
+/// empty end of the text.
+StringRef accessorsOf(StringRef text);
+
+} // namespace witness
+
+#endif // WITNESS_LIB_FRONTEND_SWIFTC_REWRITES_H

@@ -10,8 +10,11 @@ witness_add_layer(Frontend USES Transform Text Verify Binary Link SOURCES
   Output.cpp
   PendingFile.cpp
   Swiftc/AccessLevels.cpp
+  Swiftc/Classes.cpp
   Swiftc/Declarations.cpp
   Swiftc/DifferentiableAccessors.cpp
+  Swiftc/Exports.cpp
+  Swiftc/Extractions.cpp
   Swiftc/ForSwiftc.cpp
   Swiftc/Gaps.cpp
   Swiftc/GenericParameters.cpp
@@ -19,6 +22,7 @@ witness_add_layer(Frontend USES Transform Text Verify Binary Link SOURCES
   Swiftc/Phrases.cpp
   Swiftc/Tuples.cpp
   Swiftc/Types.cpp
+  Swiftc/Variadics.cpp
 )
 if(WITNESS_INSTALL)
   install(FILES ${PROJECT_SOURCE_DIR}/include/witness/Witness.h

@@ -106,6 +106,13 @@ absl::StatusOr<std::string> Mangler::mangle(const SymbolKey &key) {
   return symbol;
 }
 
+absl::StatusOr<std::string> Mangler::mangleType(const SymbolType &type) {
+  std::string symbol = "$s";
+  if (absl::Status status = appendType(type, symbol); !status.ok())
+    return status;
+  return symbol;
+}
+
 absl::StatusOr<SymbolKey> Mangler::readKey(StringRef symbol) {
   const Node *root = parser->parseSymbol(symbol, SymbolForms::Linker);
   std::optional<AutoDiffParts> parts =

@@ -36,11 +36,11 @@ public:
         out(out) {}
 
   void writeSignature(const SymbolSignature &signature);
+  void writeType(const SymbolType &type);
 
 private:
   void writeRequirement(const SymbolRequirement &requirement);
   void writeSubject(const SymbolType &subject, SubjectSpellings spellings);
-  void writeType(const SymbolType &type);
   void writeTuple(const SymbolType &tuple);
   const SymbolType &writeMemberNames(const SymbolType &member);
   void writeNominal(const SymbolType &type);
@@ -459,6 +459,13 @@ absl::Status appendSignature(const SymbolSignature &signature,
     return absl::UnimplementedError("the original's types are too large");
 
   SignatureWriter(std::move(referents), words, out).writeSignature(signature);
+  return absl::OkStatus();
+}
+
+absl::Status appendType(const SymbolType &type, std::string &out) {
+  if (!isWellFormed(type, 0))
+    return absl::InvalidArgumentError("the type is malformed");
+  SignatureWriter({}, {}, out).writeType(type);
   return absl::OkStatus();
 }
 

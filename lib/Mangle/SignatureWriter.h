@@ -17,6 +17,9 @@ absl::Status appendSignature(const SymbolSignature &signature,
                              llvm::ArrayRef<llvm::StringRef> words,
                              std::string &out);
 
+/// Appends a type as the start of a symbol, which has nothing to refer back to.
+absl::Status appendType(const SymbolType &type, std::string &out);
+
 } // namespace witness::mangle
 
 #endif // WITNESS_LIB_MANGLE_SIGNATUREWRITER_H

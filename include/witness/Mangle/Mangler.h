@@ -30,6 +30,9 @@ public:
   /// prefix, as in object files.
   absl::StatusOr<std::string> mangle(const mangle::SymbolKey &key);
 
+  /// What the symbols of a type's members start with, such as `$s4Demo3BoxC`.
+  static absl::StatusOr<std::string> mangleType(const mangle::SymbolType &type);
+
   /// The reverse of `mangle`. A witness may be given with a prefix too.
   absl::StatusOr<mangle::SymbolKey> readKey(llvm::StringRef symbol);
 

@@ -100,6 +100,8 @@ struct ModuleDraft {
   /// Gives `edit` each instruction's phrase, attribute list, table header and
   /// entry. It returns the phrase to put there.
   void editPhrases(function_ref<Phrase(Phrase)> edit);
+  /// The same for each operand of one kind that holds a name.
+  void editNames(OperandKind kind, function_ref<NameId(NameId)> edit);
   /// The same for each whole type outside the Swift declarations. The symbol is
   /// the one that it is written in, if any.
   void editTypes(function_ref<TypeId(TypeId, TypeLevel, const Symbol *)> edit);
@@ -107,6 +109,12 @@ struct ModuleDraft {
   /// given from the outside in.
   using Containers = ArrayRef<const Declaration *>;
   void editDeclarations(function_ref<bool(Declaration &, Containers)> edit);
+
+  /// Also where they are named, except in witnesses.
+  void renameFunctions(const absl::flat_hash_map<NameId, NameId> &newNames);
+
+  /// Past the declarations that the module starts with.
+  std::vector<Entity>::iterator endOfDeclarations();
 
   std::unique_ptr<Module> finish() const;
 

@@ -26,6 +26,12 @@ std::unique_ptr<Module> ModuleDraft::finish() const {
   return module;
 }
 
+std::vector<Entity>::iterator ModuleDraft::endOfDeclarations() {
+  return llvm::find_if(entities, [](const Entity &entity) {
+    return !std::holds_alternative<Declaration>(entity);
+  });
+}
+
 static bool isSamePhrase(Phrase a, Phrase b) {
   return a.shape == b.shape && a.operands == b.operands;
 }
@@ -70,6 +76,41 @@ void ModuleDraft::editPhrases(function_ref<Phrase(Phrase)> edit) {
     editPhrasesOf(context, entity, edit);
 }
 
+static Phrase
+editOperands(Context &context, Phrase phrase,
+             function_ref<uint32_t(OperandKind, uint32_t operand)> edit) {
+  PhraseView view = context.view(phrase);
+  SmallVector<uint32_t, 8> operands(view.operands);
+  for (auto [kind, operand] : llvm::zip(view.shape.kinds, operands))
+    operand = edit(kind, operand);
+  if (!view.operands.equals(operands))
+    phrase.operands = context.copy<uint32_t>(operands).data();
+  return phrase;
+}
+
+void ModuleDraft::editNames(OperandKind kind,
+                            function_ref<NameId(NameId)> edit) {
+  assert(holdsName(kind) && "the operands are not names");
+  editPhrases([&](Phrase phrase) {
+    return editOperands(context, phrase, [&](OperandKind own, uint32_t name) {
+      return own == kind ? edit(NameId(name)).index : name;
+    });
+  });
+}
+
+void ModuleDraft::renameFunctions(
+    const absl::flat_hash_map<NameId, NameId> &newNames) {
+  if (newNames.empty())
+    return;
+  auto rename = [&](NameId symbol) {
+    auto entry = newNames.find(symbol);
+    return entry == newNames.end() ? symbol : entry->second;
+  };
+  for (Function &function : all<Function>())
+    function.name = rename(function.name);
+  editNames(OperandKind::Symbol, rename);
+}
+
 static void editArgumentTypes(Context &context, Symbol &symbol,
                               function_ref<void(TypeId &)> edit) {
   std::vector<Value> values(symbol.body->values);
@@ -93,21 +134,17 @@ void ModuleDraft::editTypes(
       if (type)
         type = edit(type, TypeLevel::Lowered, symbol);
     };
+    auto editOperand = [&](OperandKind kind, uint32_t operand) {
+      if (!holdsType(kind) || !TypeId(operand))
+        return operand;
+      bool isLowered =
+          kind == OperandKind::Type || kind == OperandKind::Annotation;
+      return edit(TypeId(operand),
+                  isLowered ? TypeLevel::Lowered : TypeLevel::Formal, symbol)
+          .index;
+    };
     editPhrasesOf(context, entity, [&](Phrase phrase) {
-      PhraseView view = context.view(phrase);
-      SmallVector<uint32_t, 8> operands(view.operands);
-      for (auto [kind, operand] : llvm::zip(view.shape.kinds, operands))
-        if (holdsType(kind) && TypeId(operand)) {
-          bool isLowered =
-              kind == OperandKind::Type || kind == OperandKind::Annotation;
-          operand =
-              edit(TypeId(operand),
-                   isLowered ? TypeLevel::Lowered : TypeLevel::Formal, symbol)
-                  .index;
-        }
-      if (!view.operands.equals(operands))
-        phrase.operands = context.copy<uint32_t>(operands).data();
-      return phrase;
+      return editOperands(context, phrase, editOperand);
     });
     if (symbol && symbol->body)
       editArgumentTypes(context, *symbol, editLowered);

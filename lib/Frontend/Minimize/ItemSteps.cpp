@@ -232,17 +232,11 @@ static llvm::StringSet<> findNamedMembers(const Module &module) {
   Context &context = module.context;
   llvm::StringSet<> named;
   ModuleDraft draft(module);
-  draft.editPhrases([&](Phrase phrase) {
-    PhraseView view = context.view(phrase);
-    for (auto [kind, operand] : llvm::zip(view.shape.kinds, view.operands))
-      if (kind == OperandKind::Member) {
-        auto [type, member] =
-            context[NameId(operand)].split('!').first.rsplit('.');
-        named.insert(
-            (type.substr(type.rfind('.') + 1) + "." + member.trim("`\""))
-                .str());
-      }
-    return phrase;
+  draft.editNames(OperandKind::Member, [&](NameId path) {
+    auto [type, member] = context[path].split('!').first.rsplit('.');
+    named.insert(
+        (type.substr(type.rfind('.') + 1) + "." + member.trim("`\"")).str());
+    return path;
   });
   TypeRewriter noteNested(context, [&](TypeId type) {
     if (context[type].is(TypeKind::Member))

@@ -4,6 +4,7 @@
 #include "Rewrites.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/IR/TypeSystem/TypeCatalog.h"
+#include "witness/Mangle/Demangler.h"
 #include "witness/Text/MemberText.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -203,7 +204,19 @@ void witness::mendDeclarations(ModuleDraft &draft) {
   });
 }
 
-/// A Swift file imports these without saying so.
+static bool callsPrespecializedCode(ModuleDraft &draft) {
+  Demangler demangler;
+  return llvm::any_of(draft.all<Function>(), [&](const Function &function) {
+    const mangle::Node *symbol =
+        isExternal(function.effectiveLinkage())
+            ? demangler.parse(draft.context[function.name])
+            : nullptr;
+    return symbol && symbol->kind == mangle::NodeKind::Specialization;
+  });
+}
+
+/// A Swift file imports these without saying so. They also make the object ask
+/// for their libraries.
 void witness::addImplicitImports(ModuleDraft &draft) {
   Context &context = draft.context;
   auto find = [&](StringRef name) {
@@ -215,7 +228,10 @@ void witness::addImplicitImports(ModuleDraft &draft) {
   };
   if (find("Swift") == draft.entities.end())
     return;
-  for (StringRef name : {"_StringProcessing", "_Concurrency"})
+  SmallVector<StringRef> names = {"_StringProcessing", "_Concurrency"};
+  if (callsPrespecializedCode(draft))
+    names.push_back("SwiftOnoneSupport");
+  for (StringRef name : names)
     if (find(name) == draft.entities.end())
       draft.entities.insert(
           find("Swift") + 1,

@@ -79,7 +79,8 @@ static void addAttributes(Context &context, Declaration &member,
                           ArrayRef<AccessorDerivative> derivatives,
                           bool isOverloaded) {
   std::string indexTypes = MemberText(context, member).parameterTypes();
-  for (const AccessorDerivative &derivative : derivatives) {
+  // Tables list the last attribute first.
+  for (const AccessorDerivative &derivative : llvm::reverse(derivatives)) {
     if (isOverloaded && derivative.indexTypes != indexTypes)
       continue;
     // The attributes go before `mutating` or `nonmutating`.

@@ -3,6 +3,7 @@
 #include "witness/Frontend/ForSwiftc.h"
 #include "Gaps.h"
 #include "Rewrites.h"
+#include "witness/Link/References.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
 #include "llvm/ADT/StringSet.h"
@@ -14,7 +15,8 @@ witness::rewriteForSwiftc(const Module &module,
                           ArrayRef<const Module *> imports) {
   std::unique_ptr<Module> result =
       fillGaps(module, Gaps::of(module), {imports});
-  for (auto rewrite : {padLabelledTuples, revealOpaqueResults}) {
+  for (auto rewrite :
+       {padLabelledTuples, revealOpaqueResults, stateExtractedTypes}) {
     ModuleDraft draft(*result);
     {
       TypedModule typed(*result, {imports});
@@ -23,52 +25,66 @@ witness::rewriteForSwiftc(const Module &module,
     result = draft.finish();
   }
   ModuleDraft draft(*result);
-  for (auto rewrite : {mendTypes, mendPhrases, mendDeclarations,
-                       declareAllGenericParameters, restoreAccessLevels,
-                       restoreDifferentiableAccessors, addImplicitImports})
+  for (auto rewrite :
+       {mendTypes, mendPhrases, mendDeclarations, declareAllGenericParameters,
+        restoreVariadics, restoreAccessLevels, restoreDifferentiableAccessors,
+        exportWitnesses, exportPropertyDescriptors, mendClasses,
+        addImplicitImports})
     rewrite(draft);
   return draft.finish();
 }
 
-/// The type that is declared in a function, and that the symbol is a member of.
-static const mangle::Node *findLocalType(const mangle::Node &symbol) {
+/// Why what a function is a member of does not come through, if it does not.
+static std::string findFaultOfContext(const mangle::Node &symbol,
+                                      bool isExported) {
+  using mangle::NodeKind;
   for (const mangle::Node *node = getContext(symbol); node;
-       node = getContext(*node))
-    if (node->isNominal() && node->child(1) &&
-        node->child(1)->kind == mangle::NodeKind::LocalName)
-      return node;
-  return nullptr;
+       node = getContext(*node)) {
+    if (!node->isNominal() || !node->child(1))
+      continue;
+    std::string name = qualifiedNameOf(*node).substr(1);
+    if (node->child(1)->kind == NodeKind::LocalName)
+      return "swiftc will not find the local type '" + name +
+             "', since SIL has no declaration of it";
+    if (isExported && node->kind == NodeKind::Class &&
+        getContext(*node)->kind != NodeKind::Module)
+      return "the metadata of the nested class '" + name +
+             "' will have other symbols";
+  }
+  if (isExported && isOpaqueStorage(symbol))
+    return "the descriptor of the opaque type of '" +
+           qualifiedNameOf(symbol).substr(1) + "' will not be exported";
+  return "";
 }
 
 void witness::checkForSwiftc(const Module &module, Diagnostics &diagnostics) {
   const Context &context = module.context;
+  llvm::StringSet<> reported;
+  auto report = [&](Location location, StringRef fault) {
+    if (!fault.empty() && reported.insert(fault).second)
+      diagnostics.report(Diag::NotForSwiftc, location, fault);
+  };
+
   Demangler demangler;
-  llvm::StringSet<> localTypes;
-  for (const Function &function : module.functions()) {
-    const mangle::Node *symbol = demangler.parse(context[function.name]);
-    const mangle::Node *local = symbol ? findLocalType(*symbol) : nullptr;
-    if (local && localTypes.insert(getBaseName(*local)).second)
-      diagnostics
-          .report(Diag::NotForSwiftc, function.location,
-                  "SIL has no declaration of the local type '" +
-                      getBaseName(*local) + "'")
-          .note({}, "declare it outside the function");
-  }
+  for (const Function &function : module.functions())
+    if (const mangle::Node *symbol = demangler.parse(context[function.name]);
+        symbol && function.body && !isExternal(function.linkage) &&
+        function.linkage != Linkage::Shared)
+      report(function.location,
+             findFaultOfContext(*symbol,
+                                symbol->isEntity() &&
+                                    isExported(function.effectiveLinkage())));
 
   Gaps gaps = Gaps::of(module);
   for (const Witness &witness : module.witnesses()) {
     if (gaps.witnesses.contains(witness.key()))
-      diagnostics
-          .report(Diag::NotForSwiftc, witness.location,
-                  "the witness lacks a derivative, whose type is not known")
-          .note({}, "give the modules that declare its types with -I");
+      report(witness.location,
+             "swiftc needs both derivatives of a witness; to make the missing "
+             "one, give the modules that declare its types with -I");
     if (module.stage == Stage::Raw && witness.isDefinition && !witness.vjp &&
-        context[witness.original.name].starts_with("$s")) {
-      diagnostics
-          .report(Diag::NotForSwiftc, witness.location,
-                  "in raw SIL it does not find the library's derivatives")
-          .note({}, "use -emit-sil instead of -emit-silgen");
-      return;
-    }
+        context[witness.original.name].starts_with("$s"))
+      report(witness.location,
+             "in raw SIL swiftc does not find the library's derivatives; use "
+             "-emit-sil instead of -emit-silgen");
   }
 }

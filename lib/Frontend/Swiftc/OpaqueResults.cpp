@@ -1,13 +1,16 @@
 // swiftc learns what `some P` stands for from a body, and SIL prints none. So
-// each such declaration gets a body that gives it away, and SIL types name the
-// underlying type.
+// such a function gets a body that gives it away, and SIL types name the
+// underlying type. Accessors cannot have bodies in SIL, so a property or a
+// subscript is declared with that type instead.
 
 #include "Rewrites.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/Mangle/Demangler.h"
+#include "witness/Mangle/Queries.h"
 #include "witness/Text/MemberText.h"
 #include "witness/Text/Parser.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <deque>
@@ -50,6 +53,8 @@ private:
   absl::flat_hash_map<std::pair<TypeId, TypeLevel>, TypeId> revealed;
   /// For each qualified name, the attributes of each of its overloads.
   llvm::StringMap<std::deque<SmallVector<NameId, 1>>> byDeclaration;
+  /// The attributes whose declarations now have the underlying types.
+  absl::flat_hash_set<NameId> undeclared;
 };
 } // namespace
 
@@ -232,18 +237,16 @@ bool OpaqueResults::mend(Declaration &declaration,
   TypeId underlying = fillIn(written, opaques);
   if (!underlying)
     return true;
-  if (declaration.has(IsStored)) {
-    replaceText(context, declaration, result, spell(context, underlying));
-    declaration.type = underlying;
+  if (!member.isStorage()) {
+    replaceText(context, declaration, accessors,
+                " { return Swift.Optional<" + spell(context, underlying) +
+                    ">.none! }");
     return true;
   }
-  std::string body =
-      "{ return Swift.Optional<" + spell(context, underlying) + ">.none! }";
-  if (!member.isStorage())
-    body = " " + body;
-  else if (accessors.contains("set"))
-    body = "{ get " + body + " set {} }";
-  replaceText(context, declaration, accessors, body);
+  replaceText(context, declaration, result, spell(context, underlying));
+  if (declaration.kind == DeclarationKind::Variable)
+    declaration.type = underlying;
+  undeclared.insert(attributes.begin(), attributes.end());
   return true;
 }
 
@@ -256,10 +259,39 @@ void OpaqueResults::run() {
       [&](Declaration &declaration, ModuleDraft::Containers containers) {
         return mend(declaration, containers);
       });
-  draft.editTypes([&](TypeId type, TypeLevel level, const Symbol *owner) {
-    // A conformance has the opaque type itself as its associated type.
-    return owner || level == TypeLevel::Lowered ? reveal(type, level) : type;
+
+  // A conformance must keep those opaque types that its witnesses still have.
+  TypeRewriter revealUndeclared(context, [&](TypeId type) {
+    return isOpaque(type) && undeclared.contains(context[type].name())
+               ? reveal(type, TypeLevel::Formal)
+               : type;
   });
+  draft.editTypes([&](TypeId type, TypeLevel level, const Symbol *owner) {
+    return owner || level == TypeLevel::Lowered ? reveal(type, level)
+                                                : revealUndeclared(type);
+  });
+  draft.editDeclarations([&](Declaration &alias, auto) {
+    TypeId target = revealUndeclared(alias.type);
+    if (alias.kind == DeclarationKind::TypeAlias && target != alias.type) {
+      StringRef text = context[alias.text];
+      takeUntil(text, "=");
+      replaceText(context, alias, text, "= " + spell(context, target));
+      alias.type = target;
+    }
+    return true;
+  });
+}
+
+bool witness::isOpaqueStorage(const mangle::Node &symbol) {
+  const mangle::Node *entity = symbol.isEntity() ? getEntity(symbol) : nullptr;
+  llvm::SmallString<64> type;
+  bool isOpaque = false;
+  if (entity && entity->child(3) &&
+      (entity->kind == mangle::NodeKind::Variable ||
+       entity->kind == mangle::NodeKind::Subscript) &&
+      mangle::appendText(*entity->child(3), mangle::Wording::Types, type))
+    forEachWord(type, [&](StringRef word) { isOpaque |= word == "some"; });
+  return isOpaque;
 }
 
 void witness::revealOpaqueResults(ModuleDraft &draft, TypedModule &typed) {

@@ -6,8 +6,8 @@
 using namespace witness;
 using Part = PhraseDraft::Part;
 
-/// `[clang sin]` is resolved to a declaration that IRGen crashes on. The symbol
-/// or its `[asmname]` is all that a call needs.
+/// `[clang sin]` may be resolved to a Swift overload, which crashes IRGen. Only
+/// a `static inline` function, which is `shared`, needs its C declaration.
 static void dropClangName(Context &context, Phrase &attributes) {
   if (!context.view(attributes).has(Flag::Clang))
     return;
@@ -54,34 +54,20 @@ static Phrase flattenConformance(Context &context, Phrase entry) {
 }
 
 /// `#Log.$__lazy_storage_$_lines` needs backticks.
-static Phrase quoteDollarNames(Context &context, Phrase phrase) {
-  PhraseView view = context.view(phrase);
-  auto needsQuotes = [&](OperandKind kind, uint32_t operand) {
-    return kind == OperandKind::Member &&
-           context[NameId(operand)].contains(".$");
-  };
-  if (llvm::none_of(llvm::zip(view.shape.kinds, view.operands),
-                    [&](auto part) { return std::apply(needsQuotes, part); }))
-    return phrase;
-  PhraseDraft draft(view);
-  for (Part &part : draft.parts) {
-    if (!needsQuotes(part.kind, part.operand))
-      continue;
-    auto [type, rest] = context[NameId(part.operand)].split(".$");
-    StringRef name = rest.split('!').first;
-    part.operand =
-        context
-            .getName(
-                (type + ".`$" + name + "`" + rest.substr(name.size())).str())
-            .index;
-  }
-  return draft.finish(context);
+static NameId quoteDollarName(Context &context, NameId member) {
+  auto [type, rest] = context[member].split(".$");
+  if (rest.empty())
+    return member;
+  StringRef name = rest.split('!').first;
+  return context.getName(
+      (type + ".`$" + name + "`" + rest.substr(name.size())).str());
 }
 
 void witness::mendPhrases(ModuleDraft &draft) {
   Context &context = draft.context;
   for (Function &function : draft.all<Function>())
-    dropClangName(context, function.attributes);
+    if (function.linkage != Linkage::Shared)
+      dropClangName(context, function.attributes);
   for (Table &table : draft.all<Table>()) {
     if (table.kind != TableKind::WitnessTable &&
         table.kind != TableKind::DefaultWitnessTable)
@@ -91,6 +77,7 @@ void witness::mendPhrases(ModuleDraft &draft) {
       entry.phrase = flattenConformance(context, entry.phrase);
     table.entries = entries;
   }
-  draft.editPhrases(
-      [&](Phrase phrase) { return quoteDollarNames(context, phrase); });
+  draft.editNames(OperandKind::Member, [&](NameId member) {
+    return quoteDollarName(context, member);
+  });
 }

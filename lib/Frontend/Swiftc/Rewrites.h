@@ -1,4 +1,4 @@
-// The steps of `rewriteForSwiftc`. Each leaves its own result as it is.
+// The steps of `rewriteForSwiftc`.
 
 #ifndef WITNESS_LIB_FRONTEND_SWIFTC_REWRITES_H
 #define WITNESS_LIB_FRONTEND_SWIFTC_REWRITES_H
@@ -9,16 +9,22 @@
 
 namespace witness {
 
-/// These two come first, while `typed` still has the draft's bodies.
+/// `typed` is of the module that the draft is a fresh copy of.
 void padLabelledTuples(ModuleDraft &draft, TypedModule &typed);
 void revealOpaqueResults(ModuleDraft &draft, TypedModule &typed);
+void stateExtractedTypes(ModuleDraft &draft, TypedModule &typed);
 
 void mendTypes(ModuleDraft &draft);
 void mendPhrases(ModuleDraft &draft);
 void mendDeclarations(ModuleDraft &draft);
 void declareAllGenericParameters(ModuleDraft &draft);
+void restoreVariadics(ModuleDraft &draft);
 void restoreAccessLevels(ModuleDraft &draft);
 void restoreDifferentiableAccessors(ModuleDraft &draft);
+void exportWitnesses(ModuleDraft &draft);
+void exportPropertyDescriptors(ModuleDraft &draft);
+/// It changes qualified names, so it comes after those that compare them.
+void mendClasses(ModuleDraft &draft);
 void addImplicitImports(ModuleDraft &draft);
 
 /// A name that a declaration has in common with its symbols, such as
@@ -27,6 +33,9 @@ std::string qualifiedNameOf(const Context &context,
                             const Declaration &declaration,
                             ModuleDraft::Containers containers);
 std::string qualifiedNameOf(const mangle::Node &symbol);
+
+/// Whether it is an accessor of a property or a subscript of type `some P`.
+bool isOpaqueStorage(const mangle::Node &symbol);
 
 /// Replaces a part of the declaration's text, which `part` must point into.
 void replaceText(Context &context, Declaration &declaration, StringRef part,

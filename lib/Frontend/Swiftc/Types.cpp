@@ -1,8 +1,8 @@
-// Puts back what swiftc leaves out of the types that it prints.
+// Adds what swiftc needs, but does not print, in the types of SIL.
 
 #include "Rewrites.h"
 #include "witness/IR/TypeSystem/TypeCatalog.h"
-#include "witness/Text/MemberText.h"
+#include "witness/Link/Reduce.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -18,9 +18,8 @@ enum Suppressed : uint8_t {
   Both = 3
 };
 
-/// The pattern of a `@substituted` type requires of its parameters just what
-/// the types in it do. Copyable and Escapable are never printed, but there they
-/// are not implied either.
+/// The pattern of a `@substituted` type does not require its parameters to be
+/// Copyable or Escapable, even in `Array<τ_0_0>`. The parser does.
 class PatternRequirements {
 public:
   explicit PatternRequirements(ModuleDraft &draft);
@@ -129,6 +128,48 @@ TypeId PatternRequirements::restore(TypeId type) {
                          {signature.encode(context), node[1], node[2]});
 }
 
+static constexpr StringRef formalAlias = "_SwiftType";
+
+static bool isMisread(const Context &context, TypeId type) {
+  TypeNode node = context[type];
+  if (node.is(TypeKind::Function) || node.is(TypeKind::Metatype))
+    return true;
+  // Of all nominal types, only Optional has lowered arguments.
+  if ((node.is(TypeKind::Named) && !node.isNamed(names::optional)) ||
+      node.is(TypeKind::Member) || node.is(TypeKind::Pack))
+    return false;
+  return llvm::any_of(node.children(), [&](TypeId child) {
+    return child && isMisread(context, child);
+  });
+}
+
+static void declareFormalAlias(ModuleDraft &draft) {
+  Context &context = draft.context;
+  TypeId parameter = context.getNamed(context.getName("T"));
+  draft.entities.insert(
+      draft.endOfDeclarations(),
+      Declaration{
+          .kind = DeclarationKind::TypeAlias,
+          .text = context.getName("typealias " + formalAlias.str() + "<T> = T"),
+          .name = context.getName(formalAlias),
+          .type = parameter,
+          .parameters = context.getList(parameter)});
+}
+
+/// The parser takes a function type or a metatype in `for <...>` for a lowered
+/// one, but not as the argument of an alias.
+static TypeId keepSubstitutionsFormal(Context &context, TypeId type) {
+  TypeNode node = context[type];
+  if (!node.is(TypeKind::Substituted))
+    return type;
+  SmallVector<TypeId> arguments(context[node[2]].children());
+  for (TypeId &argument : arguments)
+    if (isMisread(context, argument))
+      argument = context.getNamed(context.getName(formalAlias), argument);
+  return context.getType(TypeKind::Substituted,
+                         {node[0], node[1], context.getList(arguments)});
+}
+
 /// The `each T` of a function that has no other.
 static TypeId findSolePack(Context &context, const Symbol &function) {
   SmallVector<TypeId, 1> packs;
@@ -153,14 +194,61 @@ static TypeId restoreShape(Context &context, TypeId type,
               : type;
 }
 
+/// Adds `[asmname "symbol"]`, unless there is one.
+static void keepLinkerName(Context &context, Function &function) {
+  PhraseView attributes = context.view(function.attributes);
+  if (attributes.has(Flag::AsmName))
+    return;
+  PhraseDraft draft(attributes);
+  std::string &start = draft.parts.empty() ? draft.end : draft.parts[0].before;
+  start = (start.empty() ? "]" : "] ") + start;
+  draft.parts.insert(draft.parts.begin(),
+                     {"[asmname ", OperandKind::String, function.name.index});
+  function.attributes = draft.finish(context);
+}
+
+/// swiftc aborts if a function here has another type than the one of that name
+/// in a library. So copies and declarations whose types change get new names.
+static void renameImported(ModuleDraft &draft, TypeRewriter &rewrite) {
+  Context &context = draft.context;
+  absl::flat_hash_set<NameId> witnessed;
+  for (const Witness &witness : draft.all<Witness>())
+    witnessed.insert(
+        {witness.original.name, witness.jvp.name, witness.vjp.name});
+  absl::flat_hash_map<NameId, NameId> newNames;
+  for (Function &function : draft.all<Function>()) {
+    Linkage linkage = function.effectiveLinkage();
+    if ((!isExternal(linkage) && linkage != Linkage::Shared) ||
+        rewrite(function.type) == function.type ||
+        witnessed.contains(function.name))
+      continue;
+    if (isExternal(linkage)) {
+      function = asDeclaration(function);
+      keepLinkerName(context, function);
+    }
+    newNames[function.name] =
+        context.getName("respelled_" + context[function.name].str());
+  }
+  draft.renameFunctions(newNames);
+}
+
 void witness::mendTypes(ModuleDraft &draft) {
   Context &context = draft.context;
   PatternRequirements requirements(draft);
   TypeRewriter restore(context,
                        [&](TypeId type) { return requirements.restore(type); });
+  bool needsAlias = false;
+  TypeRewriter keepFormal(context, [&](TypeId type) {
+    TypeId kept = keepSubstitutionsFormal(context, type);
+    needsAlias |= kept != type;
+    return kept;
+  });
+  renameImported(draft, restore);
   draft.editTypes([&](TypeId type, TypeLevel, const Symbol *owner) {
     if (owner && context[type].is(TypeKind::Pack))
       type = restoreShape(context, type, *owner);
-    return restore(type);
+    return keepFormal(restore(type));
   });
+  if (needsAlias)
+    declareFormalAlias(draft);
 }

@@ -92,7 +92,10 @@ TypeId TypeRules::lowerFormal(TypeId type) {
       if (TypeId lowered = rewriteChildren(
               context, type, [&](TypeId child) { return lowerFormal(child); }))
         return lowered;
-    if (node.is(TypeKind::Named) || node.is(TypeKind::Member))
+    // A generic alias may stand for its argument.
+    const Nominal *nominal = types.catalog.find(type);
+    if ((node.is(TypeKind::Named) || node.is(TypeKind::Member)) &&
+        !(nominal && nominal->kind() == DeclarationKind::TypeAlias))
       return type;
   }
   return types.unknown(type);

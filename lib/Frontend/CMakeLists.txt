@@ -12,9 +12,9 @@ witness_add_layer(Frontend USES Transform Text Verify Binary Link SOURCES
   Swiftc/AccessLevels.cpp
   Swiftc/Classes.cpp
   Swiftc/Declarations.cpp
+  Swiftc/DerivativeTypes.cpp
   Swiftc/DifferentiableAccessors.cpp
   Swiftc/Exports.cpp
-  Swiftc/Extractions.cpp
   Swiftc/ForSwiftc.cpp
   Swiftc/Gaps.cpp
   Swiftc/GenericParameters.cpp

@@ -33,8 +33,9 @@ static std::string shortenLinearMapTypes(StringRef line) {
   return shortened + line.str();
 }
 
+static constexpr size_t maxBytes = 72;
+
 static std::string fitIntoBox(StringRef line) {
-  constexpr size_t maxBytes = 72;
   std::string shortened = shortenLinearMapTypes(line);
   if (shortened.size() > maxBytes) {
     size_t end = maxBytes;
@@ -43,6 +44,16 @@ static std::string fitIntoBox(StringRef line) {
     shortened.replace(end, std::string::npos, "…");
   }
   return escapeForDot(shortened) + "\\l";
+}
+
+/// A long one takes a line for each argument, so that all their names show.
+static SmallVector<std::string> splitHeader(StringRef header) {
+  if (shortenLinearMapTypes(header).size() <= maxBytes)
+    return {header.empty() ? "entry:" : header.str()};
+  SmallVector<std::string> lines;
+  for (StringRef argument : llvm::split(header, ", %"))
+    lines.push_back((lines.empty() ? "" : "    %") + argument.str());
+  return lines;
 }
 
 static std::string abridge(const Listing &listing, const Op &op) {
@@ -100,9 +111,10 @@ void Listing::drawBlocks(raw_ostream &os, StringRef prefix) const {
   constexpr StringRef nextString = "\"\n      + \"";
   for (uint32_t index = 0; index < body.numBlocks(); ++index) {
     BlockId block(index);
-    os << "    " << prefix << "bb" << index << " [label=\""
-       << fitIntoBox(text.labels[index].empty() ? "entry:"
-                                                : text.labels[index]);
+    os << "    " << prefix << "bb" << index << " [label=\"";
+    llvm::ListSeparator separator(nextString);
+    for (const std::string &line : splitHeader(text.labels[index]))
+      os << separator << fitIntoBox(line);
     for (const Op &op : body.opsOf(block))
       os << nextString << "  " << fitIntoBox(abridge(*this, op));
     os << '"';

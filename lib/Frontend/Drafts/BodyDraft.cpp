@@ -24,6 +24,12 @@ Phrase PhraseDraft::finish(Context &context) const {
   return context.getPhrase(layOut(*this));
 }
 
+PhraseDraft witness::withoutDebugInformation(Context &context,
+                                             const PhraseView &phrase) {
+  ShapeId code = context.getShape(phrase.shape.withoutDebugInformation());
+  return PhraseDraft({context[code], phrase.operands.data()});
+}
+
 BodyDraft::BodyDraft(Context &context, const Body &source)
     : context(context), values(source.values),
       numSourceBlocks(source.blocks.size()) {

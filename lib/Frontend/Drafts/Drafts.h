@@ -34,6 +34,9 @@ struct PhraseDraft {
   std::string end;
 };
 
+/// An instruction's phrase up to its location, its scope or its variable.
+PhraseDraft withoutDebugInformation(Context &context, const PhraseView &phrase);
+
 struct InstructionDraft {
   Opcode opcode;
   PhraseDraft phrase;

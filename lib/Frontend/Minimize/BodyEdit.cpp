@@ -55,7 +55,7 @@ bool BodyEdit::isNeeded(const Op &definition) const {
     return true;
   for (unsigned n = 0; n < definition.numResults(); ++n) {
     ValueId result = definition.result(n);
-    if (llvm::is_contained(replacements, result) ||
+    if (standIns.contains(result) ||
         llvm::any_of(body.uses(result), [&](Use use) {
           return !isRemoved(*use.op) && !isAttendant(body, *use.op);
         }))
@@ -76,6 +76,11 @@ void BodyEdit::removeOrphans() {
         remove(*definition);
         work.push_back(definition);
       }
+}
+
+void BodyEdit::replace(ValueId old, ValueId value) {
+  replacements[old.index] = value;
+  standIns.insert(value);
 }
 
 TypeId BodyEdit::spellable(TypeId type) {
@@ -112,7 +117,8 @@ void BodyEdit::branchAlong(BlockId block, uint32_t n) {
   const Op &terminator = body.opsOf(block).back();
   const Edge &edge = body.cfg().successors(block)[n];
   std::vector<InstructionDraft> &ending = endings[block.index];
-  ending.clear();
+  if (!ending.empty())
+    return;
   SmallVector<OpOperand> arguments(body.argumentsOf(edge));
   for (uint32_t index = arguments.size(); index < body[edge.to].numArguments;
        ++index)
@@ -135,6 +141,9 @@ void BodyEdit::branchAlong(BlockId block, uint32_t n) {
   else
     hasFailed = true;
   removed[body.indexOf(terminator)] = true;
+  if (!hasFailed && body.cfg().predecessors(edge.to).size() == 1 &&
+      edge.to.index > 0 && body.dominators().isReachable(block))
+    join(edge, arguments);
 }
 
 void BodyEdit::makeTrap(BlockId block) {
@@ -143,12 +152,16 @@ void BodyEdit::makeTrap(BlockId block) {
   endings[block.index] = {{Opcode::Unreachable}};
 }
 
+void BodyEdit::join(const Edge &edge, ArrayRef<OpOperand> arguments) {
+  for (auto [n, argument] : llvm::enumerate(arguments))
+    if (ValueId parameter = body.argument(n, edge.to))
+      replace(parameter, argument);
+  joined[edge.from.index] = edge.to;
+}
+
 void BodyEdit::joinToPredecessor(BlockId block) {
   const Edge &edge = body.cfg().predecessors(block).front();
-  for (auto [n, argument] : llvm::enumerate(body.argumentsOf(edge)))
-    if (ValueId parameter = body.argument(n, block))
-      replace(parameter, argument);
-  joined[edge.from.index] = block;
+  join(edge, body.argumentsOf(edge));
 }
 
 void BodyEdit::removeArgument(BlockId block, uint32_t n) {
@@ -171,10 +184,7 @@ void BodyEdit::removeDebugInformation() {
     if (op.opcode() == Opcode::DebugValue ||
         op.opcode() == Opcode::DebugValueAddr)
       remove(op);
-    PhraseView phrase = body.phraseOf(op);
-    Shape code =
-        context[context.getShape(phrase.shape.withoutDebugInformation())];
-    draftOf(op).phrase = PhraseDraft({code, phrase.operands.data()});
+    draftOf(op).phrase = withoutDebugInformation(context, body.phraseOf(op));
   }
 }
 
@@ -185,7 +195,7 @@ void BodyEdit::addDestroys(const Op &op,
     if (operand.use != UseKind::Consume ||
         body.ownershipOf(operand) != Ownership::Owned ||
         (definition && isRemoved(*definition)) ||
-        llvm::is_contained(replacements, operand.value))
+        standIns.contains(operand.value))
       continue;
     instructions.push_back({Opcode::DestroyValue});
     hasFailed |= !addValue(instructions.back().phrase, "", operand);
@@ -211,7 +221,8 @@ void BodyEdit::layOutInstructions() {
         draft.blocks[first.index].instructions;
     for (BlockId next = std::exchange(joined[first.index], {}); next;
          next = std::exchange(joined[next.index], {})) {
-      instructions.pop_back();
+      if (!instructions.empty())
+        instructions.pop_back();
       llvm::append_range(
           instructions,
           std::exchange(draft.blocks[next.index].instructions, {}));

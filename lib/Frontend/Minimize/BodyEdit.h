@@ -4,6 +4,7 @@
 #define WITNESS_LIB_FRONTEND_MINIMIZE_BODYEDIT_H
 
 #include "Steps.h"
+#include "absl/container/flat_hash_set.h"
 
 namespace witness {
 
@@ -25,9 +26,9 @@ public:
   /// Also removes the definitions that only removed ops have needed.
   void removeOrphans();
   /// Later uses of `old` are of `value`.
-  void replace(ValueId old, ValueId value) { replacements[old.index] = value; }
+  void replace(ValueId old, ValueId value) ;
 
-  /// Makes the nth edge from the block its only one.
+  /// Makes the nth edge from the block its only one, unless it has one by now.
   void branchAlong(BlockId block, uint32_t n);
   void makeTrap(BlockId block);
   /// The block's only predecessor must end in `br`.
@@ -47,6 +48,7 @@ private:
         .instructions[&op - body.opsOf(op.block).begin()];
   }
   ValueId resolve(ValueId value) const;
+  void join(const Edge &edge, ArrayRef<OpOperand> arguments);
   bool isNeeded(const Op &definition) const;
   bool addValue(PhraseDraft &phrase, StringRef before, OpOperand operand);
   std::optional<InstructionDraft> makeBranch(BlockId target,
@@ -63,6 +65,7 @@ private:
   BodyDraft draft;
   std::vector<bool> removed;
   std::vector<ValueId> replacements;
+  absl::flat_hash_set<ValueId> standIns;
   /// For each block, what takes the place of its terminator, if anything.
   std::vector<std::vector<InstructionDraft>> endings;
   /// For each block, the one that is to follow it without a branch.

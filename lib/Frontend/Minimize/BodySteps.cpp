@@ -76,13 +76,13 @@ Sites witness::findDebugInformation(Specimen &specimen) {
       [](BodyEdit &edit, uint32_t) { edit.removeDebugInformation(); });
 }
 
-/// Each edge of each block that has several, as the block and a position.
+/// Each edge that is not that of a `br`, as its block and its position there.
 static SmallVector<std::pair<BlockId, uint32_t>>
 choicesOf(const TypedBody &body) {
   SmallVector<std::pair<BlockId, uint32_t>> choices;
   for (uint32_t index = 0; index < body.numBlocks(); ++index)
-    if (size_t count = body.cfg().successors(BlockId(index)).size(); count > 1)
-      for (uint32_t n = 0; n < count; ++n)
+    for (uint32_t n = 0; n < body.cfg().successors(BlockId(index)).size(); ++n)
+      if (!body.opsOf(BlockId(index)).back().is(OpKind::Branch))
         choices.emplace_back(index, n);
   return choices;
 }
@@ -187,22 +187,26 @@ Sites witness::findDefinitions(Specimen &specimen) {
   return findOps(specimen, canGoAlone, removeOp, /*removesOrphans=*/false);
 }
 
-/// The values of the result's type that dominate an op, the nearest first.
-static SmallVector<ValueId> findStandIns(const TypedBody &body, const Op &op) {
-  SmallVector<ValueId> found;
+/// The nearest or the first value of the result's type that dominates an op.
+static ValueId findStandIn(const TypedBody &body, const Op &op,
+                           bool takesNearest) {
+  ValueId found;
   if (op.numResults() != 1 || !op.type)
     return found;
   for (const OpOperand &operand : op.operands)
-    if (body.typeOf(operand) == op.type)
-      found.push_back(operand);
-  uint32_t end = op.result().index;
+    if (takesNearest && body.typeOf(operand) == op.type)
+      return operand;
   for (BlockId block = op.block; block;
        block = body.dominators().immediateDominator(block)) {
-    if (block != op.block)
-      end = body.opsOf(block).back().source->firstResult;
-    for (uint32_t index = end; index-- > body[block].firstArgument;)
-      if (body.typeOf(ValueId(index)) == op.type)
-        found.emplace_back(index);
+    const Op &end = block == op.block ? op : body.opsOf(block).back();
+    for (uint32_t index = end.source->firstResult;
+         index-- > body[block].firstArgument;) {
+      if (body.typeOf(ValueId(index)) != op.type)
+        continue;
+      found = ValueId(index);
+      if (takesNearest)
+        return found;
+    }
   }
   return found;
 }
@@ -212,13 +216,11 @@ static Sites findReplaceable(Specimen &specimen) {
   return findOps(
       specimen,
       [](const TypedBody &body, const Op &op) {
-        return isUsed(body, op) && !findStandIns(body, op).empty();
+        return isUsed(body, op) && findStandIn(body, op, /*takesNearest=*/true);
       },
       [](BodyEdit &edit, uint32_t index) {
         const Op &op = edit.body.ops()[index];
-        SmallVector<ValueId> values = findStandIns(edit.body, op);
-        edit.replace(op.result(),
-                     TakesNearest ? values.front() : values.back());
+        edit.replace(op.result(), findStandIn(edit.body, op, TakesNearest));
         edit.remove(op);
       },
       /*removesOrphans=*/true);

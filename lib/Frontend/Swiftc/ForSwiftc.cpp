@@ -16,7 +16,7 @@ witness::rewriteForSwiftc(const Module &module,
   std::unique_ptr<Module> result =
       fillGaps(module, Gaps::of(module), {imports});
   for (auto rewrite :
-       {padLabelledTuples, revealOpaqueResults, stateExtractedTypes}) {
+       {padLabelledTuples, revealOpaqueResults, stateDerivativeTypes}) {
     ModuleDraft draft(*result);
     {
       TypedModule typed(*result, {imports});
@@ -66,25 +66,25 @@ void witness::checkForSwiftc(const Module &module, Diagnostics &diagnostics) {
   };
 
   Demangler demangler;
-  for (const Function &function : module.functions())
-    if (const mangle::Node *symbol = demangler.parse(context[function.name]);
-        symbol && function.body && !isExternal(function.linkage) &&
-        function.linkage != Linkage::Shared)
+  for (const Function &function : module.functions()) {
+    const mangle::Node *symbol = demangler.parse(context[function.name]);
+    if (!symbol || !function.body || isExternal(function.linkage) ||
+        function.linkage == Linkage::Shared)
+      continue;
+    report(function.location,
+           findFaultOfContext(*symbol,
+                              symbol->isEntity() &&
+                                  isExported(function.effectiveLinkage())));
+    if (module.stage == Stage::Raw)
       report(function.location,
-             findFaultOfContext(*symbol,
-                                symbol->isEntity() &&
-                                    isExported(function.effectiveLinkage())));
+             "swiftc needs the source to differentiate raw SIL and to check "
+             "its initializers; use -emit-sil instead of -emit-silgen");
+  }
 
   Gaps gaps = Gaps::of(module);
-  for (const Witness &witness : module.witnesses()) {
+  for (const Witness &witness : module.witnesses())
     if (gaps.witnesses.contains(witness.key()))
       report(witness.location,
              "swiftc needs both derivatives of a witness; to make the missing "
              "one, give the modules that declare its types with -I");
-    if (module.stage == Stage::Raw && witness.isDefinition && !witness.vjp &&
-        context[witness.original.name].starts_with("$s"))
-      report(witness.location,
-             "in raw SIL swiftc does not find the library's derivatives; use "
-             "-emit-sil instead of -emit-silgen");
-  }
 }

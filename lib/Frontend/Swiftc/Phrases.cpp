@@ -1,7 +1,7 @@
 // Respells the attributes, table entries and members that swiftc misreads.
 
 #include "Rewrites.h"
-#include "llvm/ADT/StringExtras.h"
+#include "witness/IR/FunctionType.h"
 
 using namespace witness;
 using Part = PhraseDraft::Part;
@@ -63,11 +63,68 @@ static NameId quoteDollarName(Context &context, NameId member) {
       (type + ".`$" + name + "`" + rest.substr(name.size())).str());
 }
 
+/// The parser stops before the `, loc` and `, scope` of these.
+static void dropUnreadLocations(Context &context, Function &function) {
+  auto isMisread = [&](const Instruction &instruction) {
+    Shape shape = context[instruction.shape];
+    StringRef mnemonic = infoOf(instruction.opcode).mnemonic;
+    return (instruction.opcode == Opcode::DifferentiabilityWitnessFunction ||
+            mnemonic.contains("pack")) &&
+           shape.withoutDebugInformation() != shape.text;
+  };
+  const Body *body = function.body;
+  if (!body || llvm::none_of(body->instructions, isMisread))
+    return;
+  BodyDraft draft(context, *body);
+  for (auto [block, source] : llvm::zip(draft.blocks, body->blocks))
+    for (auto [edited, instruction] :
+         llvm::zip(block.instructions, body->instructionsOf(source)))
+      if (isMisread(instruction))
+        edited.phrase =
+            withoutDebugInformation(context, context.view(*body, instruction));
+  function.body = draft.finish();
+}
+
+/// A witness's signature is printed without its `some P` parameters. The type
+/// of the original has them.
+static TypeId completeSignature(Context &context, TypeId written,
+                                TypeId originalType) {
+  Signature own = Signature::decode(context, written),
+            whole =
+                Signature::decode(context, signatureOf(context, originalType));
+  if (!written || own.numParameters() >= whole.numParameters())
+    return written;
+  for (TypeId requirement : own.requirements)
+    if (!llvm::is_contained(whole.requirements, requirement))
+      whole.requirements.push_back(requirement);
+  return whole.encode(context);
+}
+
+static void completeSignatures(ModuleDraft &draft) {
+  Context &context = draft.context;
+  for (Witness &witness : draft.all<Witness>())
+    witness.configuration.signature = completeSignature(
+        context, witness.configuration.signature, witness.original.type);
+  draft.editPhrases([&](Phrase phrase) {
+    PhraseView view = context.view(phrase);
+    if (!view.has(Flag::Parameters) || !view.signature())
+      return phrase;
+    PhraseDraft edited(view);
+    edited.parts[view.find(OperandKind::Signature)].operand =
+        completeSignature(context, view.signature(),
+                          view.annotationOf(view.find(OperandKind::Symbol)))
+            .index;
+    return edited.finish(context);
+  });
+}
+
 void witness::mendPhrases(ModuleDraft &draft) {
   Context &context = draft.context;
-  for (Function &function : draft.all<Function>())
+  for (Function &function : draft.all<Function>()) {
     if (function.linkage != Linkage::Shared)
       dropClangName(context, function.attributes);
+    dropUnreadLocations(context, function);
+  }
   for (Table &table : draft.all<Table>()) {
     if (table.kind != TableKind::WitnessTable &&
         table.kind != TableKind::DefaultWitnessTable)
@@ -77,6 +134,7 @@ void witness::mendPhrases(ModuleDraft &draft) {
       entry.phrase = flattenConformance(context, entry.phrase);
     table.entries = entries;
   }
+  completeSignatures(draft);
   draft.editNames(OperandKind::Member, [&](NameId member) {
     return quoteDollarName(context, member);
   });

@@ -12,7 +12,7 @@ namespace witness {
 /// `typed` is of the module that the draft is a fresh copy of.
 void padLabelledTuples(ModuleDraft &draft, TypedModule &typed);
 void revealOpaqueResults(ModuleDraft &draft, TypedModule &typed);
-void stateExtractedTypes(ModuleDraft &draft, TypedModule &typed);
+void stateDerivativeTypes(ModuleDraft &draft, TypedModule &typed);
 
 void mendTypes(ModuleDraft &draft);
 void mendPhrases(ModuleDraft &draft);

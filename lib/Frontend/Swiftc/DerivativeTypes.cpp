@@ -1,6 +1,6 @@
-// After specializing a function, swiftc keeps it in a `@differentiable` bundle
-// with the derivatives of the generic one. Their types then no longer follow
-// from the bundle's, but `differentiable_function_extract` is printed without.
+// The parser works out the type of a derivative that is taken from a bundle or
+// a witness. Where it would get another than the compiler had, `as $Type` says
+// which.
 
 #include "Rewrites.h"
 
@@ -23,8 +23,8 @@ static TypeId findStatedType(const TypedBody &body, ValueId value) {
   return {};
 }
 
-/// Whether the bundle is made here, of an original that is passed in another
-/// way than its derivatives expect.
+/// Whether the bundle is made here, of a specialized original and the
+/// derivatives of the generic one.
 static bool hasSpecializedOriginal(TypedModule &typed, const TypedBody &body,
                                    ValueId bundle) {
   const Op *op = body.definitionOf(bundle);
@@ -36,7 +36,29 @@ static bool hasSpecializedOriginal(TypedModule &typed, const TypedBody &body,
              FunctionType::decode(typed.context, op->operand(0).type);
 }
 
-void witness::stateExtractedTypes(ModuleDraft &draft, TypedModule &typed) {
+static bool isMistyped(TypedModule &typed, const TypedBody &body,
+                       const Op &op) {
+  PhraseView phrase = body.phraseOf(op);
+  if (phrase.type())
+    return false;
+  if (op.is(OpKind::Unbundle))
+    return op.operand(0).type &&
+           hasSpecializedOriginal(typed, body, op.operand(0));
+  if (!op.is(OpKind::WitnessFunction))
+    return false;
+  // The derivatives of thunks and coroutines follow rules of their own.
+  FunctionId original = typed.module.findFunction(phrase.symbol());
+  if (!original)
+    return false;
+  const Function &function = typed.module[original];
+  std::optional<FunctionType> type =
+      FunctionType::decode(typed.context, function.type);
+  return typed.context.view(function.attributes)
+             .has(Flag::ReabstractionThunk) ||
+         (type && type->hasAnyOf(typed.context, Modifier::YieldOnce));
+}
+
+void witness::stateDerivativeTypes(ModuleDraft &draft, TypedModule &typed) {
   TypedBody body;
   for (Function &function : draft.all<Function>()) {
     if (!function.body)
@@ -44,17 +66,16 @@ void witness::stateExtractedTypes(ModuleDraft &draft, TypedModule &typed) {
     typed.decode(function, body);
     std::optional<BodyDraft> edited;
     for (const Op &op : body.ops()) {
-      if (!op.is(OpKind::Unbundle) || body.phraseOf(op).type() ||
-          !op.operand(0).type ||
-          !hasSpecializedOriginal(typed, body, op.operand(0)))
-        continue;
-      TypeId stated = findStatedType(body, op.result());
+      TypeId stated = isMistyped(typed, body, op)
+                          ? findStatedType(body, op.result())
+                          : TypeId();
       if (!stated)
         continue;
       if (!edited)
         edited.emplace(draft.context, body.body());
       PhraseView phrase = body.phraseOf(op);
-      size_t operand = phrase.find(OperandKind::Value);
+      size_t operand = phrase.find(
+          op.is(OpKind::Unbundle) ? OperandKind::Value : OperandKind::Symbol);
       SmallVectorImpl<PhraseDraft::Part> &parts =
           edited->blocks[op.block.index]
               .instructions[&op - body.opsOf(op.block).begin()]

@@ -210,7 +210,7 @@ void BodyEdit::layOutInstructions() {
     for (const Op &op : body.opsOf(block.id))
       if (!isRemoved(op))
         kept.push_back(std::move(draftOf(op)));
-      else if (!traps && !op.info().isTerminator())
+      else if (!traps && !op.info().isTerminator() && !op.is(OpKind::Release))
         addDestroys(op, kept);
     llvm::append_range(kept, ending);
     block.instructions = std::move(kept);

@@ -26,7 +26,7 @@ public:
   /// Also removes the definitions that only removed ops have needed.
   void removeOrphans();
   /// Later uses of `old` are of `value`.
-  void replace(ValueId old, ValueId value) ;
+  void replace(ValueId old, ValueId value);
 
   /// Makes the nth edge from the block its only one, unless it has one by now.
   void branchAlong(BlockId block, uint32_t n);

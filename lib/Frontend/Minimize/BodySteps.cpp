@@ -184,7 +184,9 @@ Sites witness::findInstructions(Specimen &specimen) {
 }
 
 Sites witness::findDefinitions(Specimen &specimen) {
-  return findOps(specimen, canGoAlone, removeOp, /*removesOrphans=*/false);
+  return findOps(
+      specimen, [](const TypedBody &, const Op &) { return true; }, removeOp,
+      /*removesOrphans=*/false);
 }
 
 /// The nearest or the first value of the result's type that dominates an op.

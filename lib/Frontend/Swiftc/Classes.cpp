@@ -139,19 +139,6 @@ void ClassHoister::renameTable(Table &table) {
   }
 }
 
-/// Returns whether it was private.
-static bool makeInternal(Context &context, Declaration &declaration) {
-  for (StringRef rest = context[declaration.text]; !rest.empty();) {
-    StringRef start = rest, word = takeUntil(rest, " \n");
-    rest = rest.ltrim();
-    if (word == "private" || word == "fileprivate") {
-      replaceText(context, declaration, start.drop_back(rest.size()), "");
-      return true;
-    }
-  }
-  return false;
-}
-
 void ClassHoister::run() {
   draft.editDeclarations([&](Declaration &declaration,
                              ModuleDraft::Containers containers) {
@@ -165,7 +152,8 @@ void ClassHoister::run() {
         if (declaration.kind != DeclarationKind::Class || !declaration.name)
           return true;
         std::string path = qualifiedNameOf(context, declaration, containers);
-        if (makeInternal(context, declaration))
+        if (replaceModifier(context, declaration, "private") ||
+            replaceModifier(context, declaration, "fileprivate"))
           newNames[path] = declaration.name;
         if (!containers.empty())
           classes.emplace_back(hoist(declaration, path));

@@ -22,6 +22,21 @@ void witness::replaceText(Context &context, Declaration &declaration,
                           .str());
 }
 
+bool witness::replaceModifier(Context &context, Declaration &declaration,
+                              StringRef modifier, StringRef replacement) {
+  for (StringRef rest = context[declaration.text]; !rest.empty();) {
+    StringRef start = rest, word = takeUntil(rest, " \n");
+    rest = rest.ltrim();
+    if (word == modifier) {
+      replaceText(context, declaration,
+                  replacement.empty() ? start.drop_back(rest.size()) : word,
+                  replacement);
+      return true;
+    }
+  }
+  return false;
+}
+
 StringRef witness::accessorsOf(StringRef text) {
   takeUntil(text, "{");
   return text;
@@ -196,12 +211,28 @@ void DeclarationMender::mend(Declaration &declaration) {
     mendRawType(declaration);
 }
 
+/// `@_hasStorage` is refused in an enum, even on a static property. Its storage
+/// is a `sil_global`, so it may as well be declared as computed.
+static void makeComputed(Context &context, Declaration &property) {
+  if (!replaceModifier(context, property, "@_hasStorage"))
+    return;
+  replaceModifier(context, property, "@_hasInitialValue");
+  replaceModifier(context, property, "nonisolated(unsafe)");
+  replaceModifier(context, property, "let", "var");
+  property.flags &= ~IsStored;
+}
+
 void witness::mendDeclarations(ModuleDraft &draft) {
   DeclarationMender mender(draft);
-  draft.editDeclarations([&](Declaration &declaration, auto) {
-    mender.mend(declaration);
-    return true;
-  });
+  draft.editDeclarations(
+      [&](Declaration &declaration, ModuleDraft::Containers containers) {
+        mender.mend(declaration);
+        if (declaration.has(IsStatic) && !containers.empty() &&
+            (containers.back()->kind == DeclarationKind::Enum ||
+             containers.back()->kind == DeclarationKind::Extension))
+          makeComputed(draft.context, declaration);
+        return true;
+      });
 }
 
 static bool callsPrespecializedCode(ModuleDraft &draft) {

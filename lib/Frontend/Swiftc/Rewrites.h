@@ -41,6 +41,11 @@ bool isOpaqueStorage(const mangle::Node &symbol);
 void replaceText(Context &context, Declaration &declaration, StringRef part,
                  StringRef replacement);
 
+/// Replaces or removes a modifier, an attribute or a keyword. Returns whether
+/// the declaration had it.
+bool replaceModifier(Context &context, Declaration &declaration,
+                     StringRef modifier, StringRef replacement = "");
+
 /// The `{ get set }` that the text of a property or a subscript ends in, or the
 /// empty end of the text.
 StringRef accessorsOf(StringRef text);

@@ -1,0 +1,96 @@
+// The reducer and what is written for swiftc, as a frontend reaches them.
+
+#include "Statuses.h"
+#include "witness/Harness/Matchers.h"
+#include "witness/Witness.h"
+
+using namespace witness;
+using testing::HasSubstr;
+using testing::Not;
+
+namespace {
+class BuiltModuleTest : public testing::Test {
+protected:
+  /// `f` uses a value from a block that is added later, and has no derivatives.
+  void SetUp() override {
+    FunctionBuilder f(m, "f", m.function({real}, real));
+    BlockRef last = f.addBlock(), middle = f.addBlock();
+    f.branch(middle);
+    f.setBlock(middle);
+    ValueRef negated = f.arithmetic("fneg", {f.argument(0)});
+    f.branch(last);
+    f.setBlock(last);
+    f.ret(f.arithmetic("fmul", {negated, negated}));
+    ASSERT_OK(f.finish());
+    ASSERT_OK(m.defineWitness(
+        {.original = "f", .configuration = m.configuration({0}, {0})}));
+  }
+
+  static std::string written(const ModuleEditor &editor) {
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    EXPECT_OK(editor.write(os, Format::Text));
+    return text;
+  }
+
+  Context context;
+  ModuleEditor m{context, "Built"};
+  TypeId real = m.named("Float");
+};
+} // namespace
+
+TEST_F(BuiltModuleTest, IsWrittenWithOrderedBlocksAndBothDerivatives) {
+  std::string before = printToString(m.module), text = written(m);
+  EXPECT_GT(before.find("fneg"), before.find("fmul"));
+  EXPECT_LT(text.find("fneg"), text.find("fmul"));
+  EXPECT_THAT(text, HasSubstr("jvp: @f_no_jvp_0"));
+  EXPECT_EQ(printToString(m.module), before);
+
+  auto loaded = ModuleEditor::read(context, text);
+  ASSERT_OK(loaded.status());
+  EXPECT_OK((*loaded)->verify(/*strict=*/true));
+}
+
+TEST_F(BuiltModuleTest, IsWrittenAsItWasLoaded) {
+  std::string text = printToString(m.module);
+  auto loaded = ModuleEditor::read(context, text);
+  ASSERT_OK(loaded.status());
+  EXPECT_EQ(written(**loaded), text);
+}
+
+TEST_F(BuiltModuleTest, IsRewrittenForSwiftc) {
+  std::unique_ptr<Module> rewritten = rewriteForSwiftc(m.module);
+  EXPECT_THAT(*rewritten, verifiesAndRoundTrips());
+  EXPECT_TRUE(rewritten->witnesses().front().vjp);
+  Diagnostics diagnostics;
+  checkForSwiftc(*rewritten, diagnostics);
+  EXPECT_THAT(diagnostics.take(), testing::IsEmpty());
+}
+
+TEST_F(BuiltModuleTest, IsMinimized) {
+  auto small = minimize(m.module,
+                        [](const Candidate &candidate, unsigned) {
+                          return candidate.text.contains("fneg");
+                        },
+                        {.threads = 3});
+  ASSERT_OK(small.status());
+  EXPECT_THAT(**small, verifiesAndRoundTrips());
+  EXPECT_THAT(printToString(**small),
+              AllOf(HasSubstr("fneg"), Not(HasSubstr("fmul")),
+                    Not(HasSubstr("bb1")), Not(HasSubstr("witness"))));
+}
+
+TEST_F(BuiltModuleTest, MinimizingEndsAtAnErrorOrADullInput) {
+  EXPECT_TRUE(absl::IsFailedPrecondition(
+      minimize(m.module, [](const Candidate &, unsigned) {
+        return false;
+      }).status()));
+  int numTests = 0;
+  auto failsLater = [&](const Candidate &, unsigned) -> absl::StatusOr<bool> {
+    if (++numTests == 2)
+      return absl::AbortedError("enough");
+    return true;
+  };
+  EXPECT_TRUE(absl::IsAborted(minimize(m.module, failsLater).status()));
+  EXPECT_EQ(numTests, 2);
+}

@@ -14,6 +14,7 @@
 #include "witness/Text/MemberText.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace witness;
 
@@ -198,7 +199,27 @@ static void exportMethodsOfOpenClasses(ModuleDraft &draft) {
       function.linkage = Linkage::Public;
 }
 
+/// The optimizer copies tables from other modules, whose classes may not be
+/// visible here. Nothing is emitted for those.
+static void dropImportedTables(ModuleDraft &draft) {
+  llvm::StringSet<> classes;
+  for (const Declaration &declaration : draft.all<Declaration>())
+    if (declaration.kind == DeclarationKind::Class && declaration.name)
+      classes.insert(unquoted(draft.context[declaration.name]));
+  llvm::erase_if(draft.entities, [&](const Entity &entity) {
+    const auto *table = std::get_if<Table>(&entity);
+    if (!table || table->kind != TableKind::VTable)
+      return false;
+    PhraseView header = draft.context.view(table->header);
+    size_t name = header.find(OperandKind::Literal);
+    return name < header.operands.size() &&
+           !classes.contains(
+               unquoted(draft.context[NameId(header.operands[name])]));
+  });
+}
+
 void witness::mendClasses(ModuleDraft &draft) {
   ClassHoister(draft).run();
+  dropImportedTables(draft);
   exportMethodsOfOpenClasses(draft);
 }

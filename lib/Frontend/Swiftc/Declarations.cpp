@@ -226,6 +226,11 @@ void witness::mendDeclarations(ModuleDraft &draft) {
   DeclarationMender mender(draft);
   draft.editDeclarations(
       [&](Declaration &declaration, ModuleDraft::Containers containers) {
+        // A `sil_global` needs no declaration, and is refused if one of its
+        // name has a function type or belongs to another global.
+        if (containers.empty() &&
+            hasModifier(draft.context, declaration, "@_hasStorage"))
+          return false;
         mender.mend(declaration);
         if (declaration.has(IsStatic) && !containers.empty() &&
             (containers.back()->kind == DeclarationKind::Enum ||

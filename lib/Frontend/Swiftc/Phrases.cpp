@@ -2,6 +2,7 @@
 
 #include "Rewrites.h"
 #include "witness/IR/FunctionType.h"
+#include "witness/IR/TypePrinter.h"
 
 using namespace witness;
 using Part = PhraseDraft::Part;
@@ -51,6 +52,38 @@ static Phrase flattenConformance(Context &context, Phrase entry) {
   draft.parts.erase(derived, draft.parts.end() - 2);
   draft.end.clear();
   return draft.finish(context);
+}
+
+/// `(Body: View): dependent Text` was about an opaque type, and must now name
+/// the conformance. swiftc looks that up, whichever module is given.
+static Phrase nameConformance(Context &context, Phrase entry,
+                              const ConformanceHeader &header) {
+  PhraseDraft draft(context.view(entry));
+  if (draft.parts.size() != 3 || !header.module ||
+      !StringRef(draft.parts.back().before).ends_with(": dependent "))
+    return entry;
+  TypeId type =
+      context.canonical(TypeId(draft.parts.back().operand), header.scope);
+  if (isTypeParameter(context, type) || !pathOf(context, type))
+    return entry;
+  draft.parts.back().before = "): ";
+  return draft
+      .add(": ", OperandKind::FormalType, TypeId(draft.parts[1].operand))
+      .add(" module ", OperandKind::Literal, header.module)
+      .finish(context);
+}
+
+/// The type of a requirement with `~Escapable` is printed without its lifetime,
+/// so it does not match. Only overloads need one.
+static Phrase dropRequirementType(Context &context, Phrase entry) {
+  PhraseView view = context.view(entry);
+  if (!view.member() || !view.formalType() || !view.symbol() ||
+      !StringRef(spell(context, view.formalType())).contains("~Escapable"))
+    return entry;
+  return PhraseDraft()
+      .add(view.shape.pieces.front(), OperandKind::Member, view.member())
+      .add(": ", OperandKind::Symbol, view.symbol())
+      .finish(context);
 }
 
 /// `#Log.$__lazy_storage_$_lines` needs backticks.
@@ -130,8 +163,12 @@ void witness::mendPhrases(ModuleDraft &draft) {
         table.kind != TableKind::DefaultWitnessTable)
       continue;
     llvm::MutableArrayRef<Table::Entry> entries = context.copy(table.entries);
-    for (Table::Entry &entry : entries)
+    ConformanceHeader header = ConformanceHeader::decode(context, table);
+    for (Table::Entry &entry : entries) {
       entry.phrase = flattenConformance(context, entry.phrase);
+      entry.phrase = nameConformance(context, entry.phrase, header);
+      entry.phrase = dropRequirementType(context, entry.phrase);
+    }
     table.entries = entries;
   }
   completeSignatures(draft);

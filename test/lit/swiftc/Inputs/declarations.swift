@@ -31,6 +31,15 @@ public struct Row: ExpressibleByArrayLiteral, Sequence {
   var size: some BinaryInteger { cells.count }
 }
 
+protocol Sized: ExpressibleByNilLiteral {
+  associatedtype Size: BinaryInteger
+  var size: Size { get }
+}
+
+extension Row: Sized {
+  public init(nilLiteral: ()) { cells = [] }
+}
+
 struct List<Element> {
   private final class Node {
     let element: Element
@@ -55,6 +64,8 @@ func describe<each Item>(_ items: repeat each Item) -> [String] {
   return texts
 }
 
+let double = { (x: Int) in 2 * x }
+
 func main() {
   var settings = Settings()
   let row: Row = [3, 1, 2]
@@ -64,6 +75,6 @@ func main() {
   list.put(2)
   _ = DemoSecret()
   let scalers: [(Int) -> Int] = row.map { factor in { $0 * factor } }
-  print(Base().hidden(), describe(1, "a"), scalers.map { $0(2) })
+  print(Base().hidden(), describe(1, "a"), scalers.map { $0(double(1)) })
 }
 main()

@@ -168,7 +168,7 @@ absl::Status ModuleEditor::verify(bool strict) {
 
 absl::Status ModuleEditor::write(raw_ostream &os, Format format) const {
   std::unique_ptr<Module> filled;
-  if (Gaps gaps = Gaps::of(module, loadedGaps.get()); !gaps.empty())
+  if (Gaps gaps = Gaps::builtInto(module, *loadedGaps); !gaps.empty())
     filled = fillGaps(module, gaps, {imported, tangentHook, reading});
   const Module &written = filled ? *filled : module;
   if (format == Format::Binary)

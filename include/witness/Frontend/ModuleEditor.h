@@ -60,8 +60,8 @@ public:
   VerifyOptions verifyOptions(bool strict = false);
 
   /// What was built is written so that swiftc can compile it: blocks come after
-  /// those whose values they use, and a canonical witness that lacks a
-  /// derivative gets one that traps. The module itself does not change.
+  /// those whose values they use, and a canonical witness that has only one
+  /// derivative gets another that traps. The module itself does not change.
   absl::Status write(raw_ostream &os, Format format) const;
   /// Replaces the file in one step, and only if all went well.
   absl::Status save(StringRef path, Format format = Format::Binary) const;

@@ -7,17 +7,26 @@
 
 using namespace witness;
 
-Gaps Gaps::of(const Module &module, const Gaps *known) {
+Gaps Gaps::of(const Module &module) {
   Gaps gaps;
   for (const Function &function : module.functions())
-    if (function.body && hasForwardUse(module.context, *function.body) &&
-        !(known && known->bodies.contains(function.body)))
+    if (function.body && hasForwardUse(module.context, *function.body))
       gaps.bodies.insert(function.body);
   if (module.isCanonical())
     for (const Witness &witness : module.witnesses())
-      if (witness.isDefinition && !(witness.jvp && witness.vjp) &&
-          !(known && known->witnesses.contains(witness.key())))
+      if (witness.isDefinition && !(witness.jvp && witness.vjp))
         gaps.witnesses.insert(witness.key());
+  return gaps;
+}
+
+Gaps Gaps::builtInto(const Module &module, const Gaps &loaded) {
+  Gaps gaps = of(module);
+  for (const Body *body : loaded.bodies)
+    gaps.bodies.erase(body);
+  for (const Witness &witness : module.witnesses())
+    if (!(witness.jvp || witness.vjp) ||
+        loaded.witnesses.contains(witness.key()))
+      gaps.witnesses.erase(witness.key());
   return gaps;
 }
 

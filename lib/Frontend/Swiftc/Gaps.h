@@ -9,8 +9,10 @@
 namespace witness {
 
 struct Gaps {
-  /// Leaves out those that are `known`.
-  static Gaps of(const Module &module, const Gaps *known = nullptr);
+  static Gaps of(const Module &module);
+  /// Without those that it was loaded with, and without witnesses that have no
+  /// derivative at all: those still wait to be differentiated.
+  static Gaps builtInto(const Module &module, const Gaps &loaded);
 
   bool empty() const { return bodies.empty() && witnesses.empty(); }
 

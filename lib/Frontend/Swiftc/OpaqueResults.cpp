@@ -122,7 +122,8 @@ TypeId OpaqueResults::toFormal(TypeId lowered) {
     return formal ? formal : lowered;
   }
 
-  uint32_t effects = function->hasAnyOf(context, Modifier::Async) ? IsAsync : 0;
+  uint32_t effects =
+      function->hasAnyOf(context, Modifier::Async) ? uint32_t(IsAsync) : 0;
   SmallVector<TypeId> results;
   for (TypeId entry : function->results) {
     Slot slot = Slot::decode(context, entry);

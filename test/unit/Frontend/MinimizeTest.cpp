@@ -11,7 +11,7 @@ using testing::Not;
 namespace {
 class BuiltModuleTest : public testing::Test {
 protected:
-  /// `f` uses a value from a block that is added later, and has no derivatives.
+  /// `f` uses a value from a block that is added later, and has no JVP.
   void SetUp() override {
     FunctionBuilder f(m, "f", m.function({real}, real));
     BlockRef last = f.addBlock(), middle = f.addBlock();
@@ -21,9 +21,13 @@ protected:
     f.branch(last);
     f.setBlock(last);
     f.ret(f.arithmetic("fmul", {negated, negated}));
-    ASSERT_OK(f.finish());
-    ASSERT_OK(m.defineWitness(
-        {.original = "f", .configuration = m.configuration({0}, {0})}));
+    EXPECT_OK(f.finish());
+    Configuration all = m.configuration({0}, {0});
+    EXPECT_OK(
+        m.declareFunction("g", m.derivativeType(m.function({real}, real), all,
+                                                DerivativeKind::VJP)));
+    EXPECT_OK(
+        m.defineWitness({.original = "f", .configuration = all, .vjp = "g"}));
   }
 
   static std::string written(const ModuleEditor &editor) {
@@ -47,21 +51,21 @@ TEST_F(BuiltModuleTest, IsWrittenWithOrderedBlocksAndBothDerivatives) {
   EXPECT_EQ(printToString(m.module), before);
 
   auto loaded = ModuleEditor::read(context, text);
-  ASSERT_OK(loaded.status());
+  ASSERT_TRUE(loaded.ok());
   EXPECT_OK((*loaded)->verify(/*strict=*/true));
 }
 
 TEST_F(BuiltModuleTest, IsWrittenAsItWasLoaded) {
   std::string text = printToString(m.module);
   auto loaded = ModuleEditor::read(context, text);
-  ASSERT_OK(loaded.status());
+  ASSERT_TRUE(loaded.ok());
   EXPECT_EQ(written(**loaded), text);
 }
 
 TEST_F(BuiltModuleTest, IsRewrittenForSwiftc) {
   std::unique_ptr<Module> rewritten = rewriteForSwiftc(m.module);
   EXPECT_THAT(*rewritten, verifiesAndRoundTrips());
-  EXPECT_TRUE(rewritten->witnesses().front().vjp);
+  EXPECT_TRUE(rewritten->witnesses().front().jvp);
   Diagnostics diagnostics;
   checkForSwiftc(*rewritten, diagnostics);
   EXPECT_THAT(diagnostics.take(), testing::IsEmpty());
@@ -73,7 +77,7 @@ TEST_F(BuiltModuleTest, IsMinimized) {
                           return candidate.text.contains("fneg");
                         },
                         {.threads = 3});
-  ASSERT_OK(small.status());
+  ASSERT_TRUE(small.ok());
   EXPECT_THAT(**small, verifiesAndRoundTrips());
   EXPECT_THAT(printToString(**small),
               AllOf(HasSubstr("fneg"), Not(HasSubstr("fmul")),

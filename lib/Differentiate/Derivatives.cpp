@@ -268,7 +268,8 @@ bool Generator::buildDerivative(const Request &request) {
   bool usesState = false;
   auto [map, residuals] = graph->exit() ? buildOwnMap(request, *graph, mapType, wanted, usesState) : std::pair<Function, Residuals>();
   SweepBuilder sweep(output, *graph, nullptr);
-  sweep.run(residuals, {}, {}, [&, &map = map, &residuals = residuals](Node &end) {
+  llvm::DenseMap<uint32_t, Node *> none;
+  sweep.run(residuals, none, none, [&, &map = map, &residuals = residuals](Node &end) {
     Node *closure = sweep.slot(wanted);
     sweep.choose(own.throws() ? end[2] : sweep.boolean(false), nullptr, [&] {
       SmallVector<Node *> captures;

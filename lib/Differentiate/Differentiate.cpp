@@ -290,3 +290,8 @@ std::optional<SmallVector<WitnessKey>> witness::differentiate(Module &module, Di
   llvm::thread(std::optional(stackSize), [&] { keys = ModuleDifferentiator(module, diagnostics, options).run(); }).join();
   return keys;
 }
+
+bool witness::hasHandWrittenDerivative(const Module &module, const Witness &witness, DerivativeKind kind) {
+  ModuleList program(module.context, &module);
+  return isHandWritten(program, {witness, &module}, kind);
+}

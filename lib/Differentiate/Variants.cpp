@@ -24,8 +24,10 @@ const Variant *Generator::variantOf(const Linearized &function, const Mask &inpu
 
   auto inout = [&](TypeId type) { return context.getModified(Modifier::Inout, type); };
   FunctionType sweep = *FunctionType::decode(context, function.type->callee), map;
-  sweep.parameters.append(std::ranges::distance(linearLeavesIn(variant.inputs, false)), types.int64);
-  sweep.parameters.append(std::ranges::distance(linearLeavesIn(variant.outputs, false)), inout(types.int64));
+  for (auto [position, leaf] : linearLeavesIn(variant.inputs, false))
+    sweep.parameters.push_back(leaf.type);
+  for (auto [position, leaf] : linearLeavesIn(variant.outputs, false))
+    sweep.parameters.push_back(inout(leaf.type));
   bool isBackwards = kind == DerivativeKind::VJP;
   for (auto [position, leaf] : linearLeavesIn(isBackwards ? variant.outputs : variant.inputs))
     map.parameters.push_back(context.getModified(leaf.kind == Leaf::Kind::Opaque ? Modifier::In : Modifier::None, leaf.type));

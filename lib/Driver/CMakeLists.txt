@@ -1,8 +1,9 @@
 witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Report Lower Harness
-                  Toolchain SOURCES
+                  Toolchain Differentiate SOURCES
   Command.cpp
   Demangle.cpp
   Diff.cpp
+  Differentiate.cpp
   Driver.cpp
   Emit.cpp
   Explain.cpp

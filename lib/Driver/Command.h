@@ -73,6 +73,7 @@ std::unique_ptr<Command> makeLinkCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeExplainCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeDiffCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeDemangleCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeDifferentiateCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeRunCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeGradcheckCommand(cl::OptionCategory &category);
 

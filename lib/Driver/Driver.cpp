@@ -25,7 +25,7 @@ int witness::runTool(int argc, const char *const *argv) {
       makeLookupCommand(category),    makeLinkCommand(category),
       makeExplainCommand(category),   makeDiffCommand(category),
       makeDemangleCommand(category),  makeRunCommand(category),
-      makeGradcheckCommand(category), makeShowCommand(category),
+      makeGradcheckCommand(category), makeDifferentiateCommand(category), makeShowCommand(category),
       makeReduceCommand(category),
   };
   cl::HideUnrelatedOptions(category);

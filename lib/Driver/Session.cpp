@@ -61,6 +61,7 @@ absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> Session::readSoleInput() {
       !status.ok())
     return status;
   moduleName = modules->front().name;
+  isSoleInputCompiled = modules->front().isCompiled;
   return std::move(modules->front().buffer);
 }
 

@@ -34,7 +34,8 @@ struct SessionOptions {
   unsigned threads = 0;
   /// A folder, `none`, or empty for the one on `PATH`.
   std::string toolchain;
-  std::vector<std::string> swiftcFlags;
+  /// As in CompileOptions.
+  std::vector<std::string> swiftcFlags, retryFlags;
   InputArity arity = InputArity::Many;
 };
 
@@ -98,6 +99,8 @@ public:
                         diagnostics,
                         {options.allowUnknownInstructions, 1, options.threads}};
   std::vector<Provider *> inputs, libraries;
+  /// Whether what `readSoleInput` gave came from Swift sources.
+  bool isSoleInputCompiled = false;
 
 private:
   void check(const Module &module, ArrayRef<Provider *> imports,

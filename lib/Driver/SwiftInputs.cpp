@@ -35,7 +35,7 @@ SwiftInputs::compile(ArrayRef<std::string> paths,
                       "--toolchain=FOLDER, or give SIL",
                       paths.front(), messageOf(found.status()))
             .str());
-  CompileOptions how{options.swiftcFlags, moduleName};
+  CompileOptions how{options.swiftcFlags, moduleName, options.retryFlags};
   absl::StatusOr<CompiledSources> compiled =
       isSwiftPackage(paths.front())
           ? compilePackage(**found, paths.front(), how)

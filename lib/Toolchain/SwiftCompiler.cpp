@@ -161,7 +161,10 @@ absl::Status SwiftCompiler::runCompiler(const SwiftModule &module) {
     invocation.arguments.insert(
         invocation.arguments.begin() + 1,
         {"-module-cache-path", installation.moduleCache()});
-    return runProgram(invocation);
+    absl::StatusOr<Outcome> outcome = runProgram(invocation);
+    if (options.retryFlags.empty() || !outcome.ok() || outcome->ending.isSuccess() || outcome->ending.wasInterrupted())
+      return outcome;
+    return runProgram(invocation.add(options.retryFlags));
   };
   absl::StatusOr<Outcome> outcome =
       attempt(module.kind != SwiftModule::Kind::Program);

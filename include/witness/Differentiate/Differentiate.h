@@ -41,6 +41,10 @@ inline constexpr StringRef losslessSwiftcFlags[] = {"-Xllvm", "-sil-disable-pass
 std::optional<SmallVector<WitnessKey>> differentiate(Module &module, Diagnostics &diagnostics,
                                                      const DifferentiateOptions &options = {});
 
+/// Whether someone wrote that derivative of the module's witness, so that it is
+/// never replaced. One that only traps does not count.
+bool hasHandWrittenDerivative(const Module &module, const Witness &witness, DerivativeKind kind);
+
 } // namespace witness
 
 #endif // WITNESS_DIFFERENTIATE_DIFFERENTIATE_H

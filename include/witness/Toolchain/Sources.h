@@ -21,6 +21,8 @@ struct CompileOptions {
   std::vector<std::string> swiftcFlags;
   /// For files. If empty, the default.
   std::string moduleName;
+  /// Added for a second try at a module that does not compile.
+  std::vector<std::string> retryFlags;
 };
 
 struct CompiledModule {

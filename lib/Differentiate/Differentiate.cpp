@@ -206,28 +206,17 @@ std::optional<Refusal> ModuleDifferentiator::generate(Witness &witness, Derivati
   return std::nullopt;
 }
 
-/// Where the user's code has an instruction, if the SIL says so.
-static std::string sourceOf(const opt::Origin &origin, const Context &context) {
-  if (!origin.op)
-    return "";
-  PhraseView phrase = origin.instance->body.phraseOf(*origin.op);
-  for (size_t position = 0; position + 2 < phrase.operands.size(); ++position)
-    if (phrase.shape.pieces[position].contains(", loc ") && phrase.operands[position + 1])
-      return llvm::formatv(" ({0}:{1}:{2})", unescapeString(context[NameId(phrase.operands[position])]), phrase.operands[position + 1], phrase.operands[position + 2]);
-  return "";
-}
-
 void ModuleDifferentiator::report(const Witness &witness, const Refusal &refusal, bool isError) {
   const DiagnosticInfo &info = infoOf(Diag::CannotDifferentiate);
   Location location = refusal.origin.location() ? refusal.origin.location() : witness.location;
   Diagnostic diagnostic{Diag::CannotDifferentiate, isError ? Severity::Error : Severity::Warning, location,
                         llvm::formatv(info.format, demangledName(context[witness.original.name]),
-                                      "there is no derivative of " + refusal.what + sourceOf(refusal.origin, context))};
+                                      "there is no derivative of " + refusal.what + opt::sourceOf(refusal.origin, context))};
   // The ends of a long path say most.
   constexpr size_t numShown = 3;
   for (auto [index, step] : llvm::enumerate(refusal.path))
     if (index < numShown || index + numShown >= refusal.path.size())
-      diagnostic.note(step.first.location(), "{0}{1}", step.second, sourceOf(step.first, context));
+      diagnostic.note(step.first.location(), "{0}{1}", step.second, opt::sourceOf(step.first, context));
   diagnostic.note({}, "{0}", refusal.remedy);
   diagnostics.add(std::move(diagnostic));
 }
@@ -289,4 +278,9 @@ std::optional<SmallVector<WitnessKey>> witness::differentiate(Module &module, Di
   std::optional<SmallVector<WitnessKey>> keys;
   llvm::thread(std::optional(stackSize), [&] { keys = ModuleDifferentiator(module, diagnostics, options).run(); }).join();
   return keys;
+}
+
+bool witness::hasHandWrittenDerivative(const Module &module, const Witness &witness, DerivativeKind kind) {
+  ModuleList program(module.context, &module);
+  return isHandWritten(program, {witness, &module}, kind);
 }

@@ -67,10 +67,13 @@ struct JsonFlag : cl::opt<bool> {
 std::unique_ptr<Command> makeProcessCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeListCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeLookupCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeShowCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeReduceCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeLinkCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeExplainCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeDiffCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeDemangleCommand(cl::OptionCategory &category);
+std::unique_ptr<Command> makeDifferentiateCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeCompileCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeRunCommand(cl::OptionCategory &category);
 std::unique_ptr<Command> makeGradcheckCommand(cl::OptionCategory &category);

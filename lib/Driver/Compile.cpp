@@ -1,6 +1,7 @@
 // `witness-opt compile`: differentiates, lowers, and writes what a build adds.
 
-#include "Command.h"
+#include "Differentiate.h"
+#include "witness/Link/Describe.h"
 #include "witness/Link/Names.h"
 #include "witness/Lower/Export.h"
 #include "witness/Toolchain/Objects.h"
@@ -35,6 +36,7 @@ private:
                                cl::OneOrMore, cl::sub(subcommand),
                                cl::cat(category)};
   InputFlags inputFlags{*this};
+  DifferentiateFlags flags{*this};
   cl::opt<std::string> folder{"o",
                               cl::desc("Write Derivatives.o, Derivatives.h and "
                                        "Derivatives.swift to this folder"),
@@ -130,38 +132,68 @@ ExitStatus CompileCommand::compare(Session &session,
   return session.finish();
 }
 
+/// Whether another file could register derivatives for a witness that the source
+/// has asked for. The getter of a stored property has one unasked.
+static bool isWorthCompiling(const Module &module, const Witness &witness) {
+  FunctionId id = module.findFunction(witness.original.name);
+  return id && module[id].body && !llvm::is_contained({Linkage::Private, Linkage::Shared}, module[id].linkage) && !isExternal(module[id].linkage) &&
+         !module.context.view(module[id].attributes).has(Flag::Transparent) && !signatureOf(module.context, module.context.canonical(module[id].type));
+}
+
 ExitStatus CompileCommand::run() {
   SessionOptions options = inputFlags.get(inputs, InputArity::One);
+  DifferentiateFlags::askForLosslessSil(options, /*keepsSwifts=*/false);
   options.swiftcFlags.push_back(("-D" + exportingCondition).str());
   Session session(options);
-  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer =
-      session.readSoleInput();
-  if (!buffer.ok())
-    return session.finish(buffer.status());
-  ParsedModule parsed = session.load(std::move(*buffer));
-  Module &module = *parsed.module;
-  SmallVector<ExportedWitness> witnesses;
-  for (const Witness &witness : module.witnesses())
-    if (witness.isDefinition && witness.vjp && witness.jvp &&
-        session.context[witness.original.name].ends_with("SitF") &&
-        session.context[witness.original.name].contains("objective"))
-      witnesses.push_back({witness.key()});
+  if (!session.toolchain())
+    return session.finish(absl::FailedPreconditionError("'compile' needs a Swift toolchain for its clang; name one with --toolchain=FOLDER"));
 
+  // The witnesses that the module had, with their hand-written derivatives.
+  absl::flat_hash_map<WitnessKey, SmallVector<DerivativeKind, 2>> earlier;
+  auto prepare = [&](const Module &module, SmallVectorImpl<DerivativeRequest> &requests) {
+    Provider provider(module, "");
+    for (const Witness &witness : module.witnesses()) {
+      if (!witness.isDefinition)
+        continue;
+      SmallVector<DerivativeKind, 2> &handWritten = earlier[witness.key()];
+      llvm::copy_if(derivativeKinds, std::back_inserter(handWritten),
+                    [&](DerivativeKind kind) { return originOf(witness, kind, provider) == DerivativeOrigin::Registered; });
+      if (flags.functions.empty() && handWritten.empty() && isWorthCompiling(module, witness))
+        requests.push_back({witness.original.name, SmallVector<uint32_t, 2>(session.context[witness.configuration.parameters])});
+    }
+  };
+  absl::StatusOr<DifferentiateFlags::Result> result = flags.run(session, /*replaces=*/true, prepare);
+  if (!result.ok() || !result->module)
+    return session.finish(result.status());
+  if (result->keys.empty())
+    return session.finish(absl::InvalidArgumentError("no function is marked @differentiable; name one with --function"));
+  const Module &module = *result->module;
+  session.checkAlone(module);
+  if (session.diagnostics.hasErrors())
+    return session.finish();
+
+  SmallVector<ExportedWitness> witnesses;
+  for (const WitnessKey &key : result->keys) {
+    if (llvm::is_contained(llvm::map_range(witnesses, std::mem_fn(&ExportedWitness::key)), key))
+      continue;
+    auto known = earlier.find(key);
+    witnesses.push_back({key, known == earlier.end() ? SmallVector<DerivativeKind, 2>() : known->second});
+    if (known != earlier.end() && known->second.empty())
+      session.diagnostics.report(Diag::RegisteredTwice, Location(), demangledName(session.context[key.original]))
+          .note({}, "drop the attribute, and give --function; else a debug build of a package defines them twice");
+  }
   SmallVector<const Module *> imports;
   for (Provider *library : session.libraries)
     imports.push_back(&library->module());
   std::vector<ExportedSource> sources = findSources(session, module);
   std::optional<ExportedCode> code = exportDerivatives(
       module, witnesses, session.diagnostics,
-      {.lowering = {.imports = imports,
-                    .toolchain = session.toolchain(),
-                    .hasSources = session.cFunctions() != nullptr},
+      {.lowering = {.imports = imports, .toolchain = session.toolchain(), .hasSources = session.isSoleInputCompiled},
        .sources = sources,
        .isSanitized = llvm::is_contained(clangFlags, "-fsanitize=address")});
   if (!code)
     return session.finish();
-  return checks ? compare(session, *code)
-                : session.finish(write(session, *code));
+  return checks ? compare(session, *code) : session.finish(write(session, *code));
 }
 
 std::unique_ptr<Command>

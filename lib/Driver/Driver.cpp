@@ -21,11 +21,12 @@ static constexpr char overview[] =
 int witness::runTool(int argc, const char *const *argv) {
   cl::OptionCategory category("Options");
   std::unique_ptr<Command> commands[] = {
-      makeCompileCommand(category), makeProcessCommand(category),
-      makeListCommand(category),    makeLookupCommand(category),
-      makeLinkCommand(category),    makeExplainCommand(category),
-      makeDiffCommand(category),    makeDemangleCommand(category),
-      makeRunCommand(category),     makeGradcheckCommand(category),
+      makeProcessCommand(category),   makeListCommand(category),
+      makeLookupCommand(category),    makeLinkCommand(category),
+      makeExplainCommand(category),   makeDiffCommand(category),
+      makeDemangleCommand(category),  makeRunCommand(category),
+      makeGradcheckCommand(category), makeDifferentiateCommand(category), makeShowCommand(category),
+      makeReduceCommand(category), makeCompileCommand(category),
   };
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter([](raw_ostream &os) {

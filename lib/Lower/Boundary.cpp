@@ -178,7 +178,7 @@ bool BoundaryLowering::identify(const Function &original,
 void BoundaryLowering::add(const ExportedWitness &exported) {
   const Witness &witness = module[module.findWitness(exported.key)];
   const Function &original = module[module.findFunction(witness.original.name)];
-  place = original.location;
+  place = {original};
   ExportedFunction function{.differentiated =
                                 context[witness.configuration.parameters]};
   if (countGenericParameters(context, original.type)) {
@@ -194,7 +194,7 @@ void BoundaryLowering::add(const ExportedWitness &exported) {
     const opt::Routine *routine = reachRoot(module[id]);
     if (!routine)
       return;
-    place = original.location;
+    place = {original};
     ExportedDerivative derivative{
         kind, llvm::is_contained(exported.handWritten, kind), routine,
         types.callOf(routine->type->results.back().type)};

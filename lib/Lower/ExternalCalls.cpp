@@ -128,8 +128,7 @@ NativeValue ModuleLowering::call(ValueWriter &caller,
     result = caller.zero(*wanted.result);
   }
   if (!result) {
-    if (Location obstacle = routine.obstacleOrigin.location())
-      place = obstacle;
+    place.moveTo(routine.obstacleOrigin);
     caller.fail(quoteSymbol(context[function->name]) +
                 (function->body ? " cannot be lowered: " + routine.obstacle
                                 : " has no body, and lowered code can call out "

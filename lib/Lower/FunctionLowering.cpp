@@ -315,8 +315,8 @@ void FunctionLowering::lowerBlock(const opt::BasicBlock &block) {
   for (const Node *node : block.nodes) {
     if (isLazy(node))
       continue;
-    Location own = node->origin.location();
-    parent.place = own ? own : caller;
+    parent.place = caller;
+    parent.place.moveTo(node->origin);
     Block *start = current;
     size_t length = start->code.size();
     bool endsHere = isDoomed && mayOnlyPrepareTrap(node);

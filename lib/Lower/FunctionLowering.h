@@ -102,7 +102,7 @@ private:
   const opt::Flow flow{graph};
   Context &context = parent.context;
   opt::Types &types = parent.types;
-  const Location caller = parent.place;
+  const Place caller = parent.place;
   opt::NodeMap<NativeValue> values;
   std::vector<Block *> labels;
   absl::flat_hash_map<TypeId, Word> openedTypes;

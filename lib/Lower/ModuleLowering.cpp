@@ -21,8 +21,19 @@ ModuleLowering::ModuleLowering(const Module &module, Diagnostics &diagnostics,
   specializer.hasWholeLibrary = !program.usesPrelude();
 }
 
+// sil_scope 4 { loc "Model.swift":12:6 parent @function : $Type }
+static std::string sourceOf(const Module &module, NameId function) {
+  for (const Table &table : module.tables())
+    if (PhraseView scope = module.context.view(table.header);
+        table.kind == TableKind::Scope && scope.symbol() == function && scope.string() && scope.number(1).value_or(0))
+      return llvm::formatv(" ({0}:{1}:{2})", unescapeString(module.context[scope.string()]), *scope.number(1), scope.number(2).value_or(0));
+  return "";
+}
+
 void ModuleLowering::report(const Twine &subject, const Twine &reason) {
-  diagnostics.report(Diag::CannotLower, place, subject.str(), reason.str());
+  Location own = place.origin.location();
+  diagnostics.report(Diag::CannotLower, own ? own : place.function.location, subject.str(),
+                     reason.str() + (own ? opt::sourceOf(place.origin, context) : sourceOf(module, place.function.name)));
 }
 
 std::string ModuleLowering::claim(const Twine &symbol, Location location) {
@@ -72,21 +83,20 @@ Word ModuleLowering::reach(const opt::Routine &routine) {
     entry->second = Word::pointer(claim(
         nativePrefix + context[function.name] + suffix, function.location));
     pending.push_back(
-        {&routine, routine.isLibrary ? place : function.location});
+        {&routine, routine.isLibrary ? place : Place{function}});
   }
   return entry->second;
 }
 
 const opt::Routine *ModuleLowering::reachRoot(const Function &function) {
-  place = function.location;
+  place = {function};
   if (countGenericParameters(context, function.type)) {
     report("this function", "it is generic");
     return nullptr;
   }
   const opt::Routine &routine = optimizer.routineOf({{function, &module}});
   if (!routine.graph) {
-    if (Location obstacle = routine.obstacleOrigin.location())
-      place = obstacle;
+    place.moveTo(routine.obstacleOrigin);
     report("this function", routine.obstacle);
     return nullptr;
   }

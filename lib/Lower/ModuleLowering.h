@@ -10,6 +10,18 @@
 
 namespace witness::lower {
 
+/// An instruction of the user's, or else a function.
+struct Place {
+  /// Goes to the instruction, if there is one.
+  void moveTo(const opt::Origin &other) {
+    if (other.location())
+      origin = other;
+  }
+
+  Function function;
+  opt::Origin origin;
+};
+
 class ModuleLowering {
 public:
   ModuleLowering(const Module &module, Diagnostics &diagnostics,
@@ -97,7 +109,7 @@ public:
   opt::Types &types = optimizer.types;
   MemoryLayouts layouts{specializer};
   Leaves leaves{context};
-  Location place;
+  Place place;
 
 protected:
   /// Of a function of the module that is not generic. Empty, or ends in a
@@ -111,13 +123,13 @@ protected:
 private:
   struct Reached {
     const opt::Routine *routine;
-    Location place;
+    Place place;
   };
   struct Dispatcher {
     std::string name;
     FunctionName callee;
     TypeId substitutions, receiver;
-    Location place;
+    Place place;
     /// How many of `dynamicTypes` it has seen, and its function for some.
     size_t numSeen = 0;
     SmallVector<std::pair<Word, Word>, 0> targets;

@@ -182,3 +182,13 @@ void opt::print(const Graph &graph, const Context &context, raw_ostream &os) {
     os << '\n';
   });
 }
+
+std::string opt::sourceOf(const Origin &origin, const Context &context) {
+  if (!origin.op)
+    return "";
+  PhraseView phrase = origin.instance->body.phraseOf(*origin.op);
+  for (size_t position = 0; position + 2 < phrase.operands.size(); ++position)
+    if (phrase.shape.pieces[position].contains(", loc ") && phrase.operands[position + 1])
+      return llvm::formatv(" ({0}:{1}:{2})", unescapeString(context[NameId(phrase.operands[position])]), phrase.operands[position + 1], phrase.operands[position + 2]);
+  return "";
+}

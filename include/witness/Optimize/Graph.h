@@ -155,6 +155,9 @@ struct Origin {
   const Op *op = nullptr;
 };
 
+/// Such as ` (Model.swift:3:7)`, if the SIL says where the user's code has it.
+std::string sourceOf(const Origin &origin, const Context &context);
+
 struct Node {
   bool is(NodeKind other) const { return kind == other; }
   bool is(Opcode other) const { return kind == NodeKind::Other && opcode == other; }

@@ -10,7 +10,8 @@ using namespace witness::opt;
 
 class Activity::Propagator {
 public:
-  Propagator(Activity &activity, const Graph &graph, const Mask &inputs) : activity(activity), graph(graph), inputs(inputs) {}
+  Propagator(Activity &activity, const Graph &graph, const Mask &inputs)
+      : activity(activity), graph(graph), inputs(inputs) {}
 
   Variation run() {
     do
@@ -20,9 +21,13 @@ public:
   }
 
 private:
-  void mark(const Node *node, bool isVaried = true) { hasChanged |= isVaried && !std::exchange(result.isVaried[node], true); }
+  void mark(const Node *node, bool isVaried = true) {
+    hasChanged |= isVaried && !std::exchange(result.isVaried[node], true);
+  }
   bool anyVaries(ArrayRef<Node *> nodes) {
-    return llvm::any_of(nodes, [&](Node *node) { return activity.shadows.isShadow(node->type) && result.varies(node); });
+    return llvm::any_of(nodes, [&](Node *node) {
+      return activity.shadows.isShadow(node->type) && result.varies(node);
+    });
   }
   void markWritten(Node *handle);
   void visit(Node *node);
@@ -43,12 +48,19 @@ void Activity::Propagator::markWritten(Node *handle) {
     if (!node->block || std::exchange(isWritten[node], true))
       continue;
     if (isOp(node, LinearOp::Locate))
-      activity.hasChanged |= activity.variedLocations.insert(node->substitutions).second;
-    mark(node, isOp(node, LinearOp::Fresh) || isOp(node, LinearOp::Own) || isOp(node, LinearOp::Locate));
-    if (isOp(node, LinearOp::Advance) || isOp(node, LinearOp::HandleOf) || node->has(IsLent))
+      activity.hasChanged |=
+          activity.variedLocations.insert(node->substitutions).second;
+    mark(node, isOp(node, LinearOp::Fresh) || isOp(node, LinearOp::Own) ||
+                   isOp(node, LinearOp::Locate));
+    if (isOp(node, LinearOp::Advance) || isOp(node, LinearOp::HandleOf) ||
+        node->has(IsLent))
       work.push_back((*node)[0]);
-    for (BasicBlock *from : node->is(NodeKind::Parameter) ? node->block->predecessors : ArrayRef<BasicBlock *>())
-      work.push_back((*from->terminator)[llvm::find(node->block->parameters, node) - node->block->parameters.begin()]);
+    for (BasicBlock *from : node->is(NodeKind::Parameter)
+                                ? node->block->predecessors
+                                : ArrayRef<BasicBlock *>())
+      work.push_back(
+          (*from->terminator)[llvm::find(node->block->parameters, node) -
+                              node->block->parameters.begin()]);
   }
 }
 
@@ -69,7 +81,8 @@ void Activity::Propagator::visitInvoke(Node *node) {
 void Activity::Propagator::visit(Node *node) {
   using enum LinearOp;
   if (node->is(NodeKind::Branch))
-    for (auto [argument, parameter] : llvm::zip(node->operands, node->block->successors[0]->parameters))
+    for (auto [argument, parameter] :
+         llvm::zip(node->operands, node->block->successors[0]->parameters))
       mark(parameter, anyVaries(argument));
   if (!node->is(NodeKind::Custom))
     return;
@@ -91,25 +104,37 @@ void Activity::Propagator::visit(Node *node) {
     result.hasEffects |= node->has(IsAlwaysNeeded) && anyVaries(node->operands);
     return mark(node, anyVaries(node->operands));
   case Capture:
-    activity.hasChanged |= activity.reachedSites.insert(node->bits).second && activity.hasDispatched;
+    activity.hasChanged |= activity.reachedSites.insert(node->bits).second &&
+                           activity.hasDispatched;
     return mark(node);
   case Invoke:
     return visitInvoke(node);
   case Output:
-    return mark(node, isOp((*node)[0], Invoke) ? bool(result.plansByNode[(*node)[0]->id].outputs[node->bits]) : result.varies((*node)[0]));
+    return mark(
+        node, isOp((*node)[0], Invoke)
+                  ? bool(result.plansByNode[(*node)[0]->id].outputs[node->bits])
+                  : result.varies((*node)[0]));
   case Unsupported:
     mark(node, node->has(IsAlwaysVaried) ||
-                   llvm::any_of(node->operands, [&](Node *input) { return result.varies(input) && !isOp(input, Capture); }));
+                   llvm::any_of(node->operands, [&](Node *input) {
+                     return result.varies(input) && !isOp(input, Capture);
+                   }));
     result.hasEffects |= node->has(IsAlwaysNeeded) && result.varies(node);
     return;
-  case Sink: case Snapshot: case Captured: case CapturedAddress: case PositionOf:
+  case Sink:
+  case Snapshot:
+  case Captured:
+  case CapturedAddress:
+  case PositionOf:
     return mark(node);
   default:
     return mark(node, node->has(IsAlwaysVaried) || anyVaries(node->operands));
   }
 }
 
-Variation Activity::analyze(const Graph &graph, const Mask &inputs) { return Propagator(*this, graph, inputs).run(); }
+Variation Activity::analyze(const Graph &graph, const Mask &inputs) {
+  return Propagator(*this, graph, inputs).run();
+}
 
 void Activity::settle(const Graph &root) {
   for (hasChanged = false; analyze(root, {}), std::exchange(hasChanged, false);)
@@ -123,7 +148,8 @@ void Activity::forget() {
   hasDispatched = false;
 }
 
-const Activity::Summary &Activity::summarize(const Linearized &function, const Mask &inputs) {
+const Activity::Summary &Activity::summarize(const Linearized &function,
+                                             const Mask &inputs) {
   Summary &summary = summaries[{&function, inputs}];
   summary.wasUsedEarly |= summary.isInProgress;
   if (std::exchange(summary.round, round) == round)
@@ -136,9 +162,12 @@ const Activity::Summary &Activity::summarize(const Linearized &function, const M
   // A function that never returns has no outputs.
   variation.outputs.resize(summary.outputs.size());
   for (size_t index = 0; index < summary.outputs.size(); ++index)
-    variation.outputs[index] = variation.outputs[index] || summary.outputs[index];
+    variation.outputs[index] =
+        variation.outputs[index] || summary.outputs[index];
   variation.hasEffects |= summary.hasEffects;
-  hasChanged |= std::exchange(summary.wasUsedEarly, false) && (variation.outputs != summary.outputs || variation.hasEffects != summary.hasEffects);
+  hasChanged |= std::exchange(summary.wasUsedEarly, false) &&
+                (variation.outputs != summary.outputs ||
+                 variation.hasEffects != summary.hasEffects);
   summary.outputs = variation.outputs;
   summary.hasEffects = variation.hasEffects;
   return summary;
@@ -148,7 +177,8 @@ const Linearized &Activity::linearizedOf(const Routine &routine) {
   auto [entry, isNew] = routines.try_emplace(&routine);
   Linearized &function = entry->second;
   if (isNew) {
-    function = {routine.implementation.function->name, routine.type, copyGraph(types, *routine.graph)};
+    function = {routine.implementation.function->name, routine.type,
+                copyGraph(types, *routine.graph)};
     constexpr size_t budget = 1500;
     optimizer.optimize(*function.graph, routine.hasLoop ? budget : 1);
     linearize(*function.graph, routine.type);
@@ -156,7 +186,8 @@ const Linearized &Activity::linearizedOf(const Routine &routine) {
   return function;
 }
 
-/// Takes a call's arguments and then the closure, and calls what the site has made.
+/// Takes a call's arguments and then the closure, and calls what the site has
+/// made.
 const Linearized &Activity::adapterOf(uint32_t number, const Node &call) {
   auto [entry, isNew] = adapters.try_emplace({number, call.call});
   Linearized &adapter = entry->second;
@@ -164,8 +195,11 @@ const Linearized &Activity::adapterOf(uint32_t number, const Node &call) {
     return adapter;
   FunctionType type = *FunctionType::decode(context, call.call->callee);
   type.attributes = {names::conventionThin};
-  type.parameters.push_back(context.getModified(types.isTrivial(call[0]->type) ? Modifier::None : Modifier::Guaranteed, call[0]->type));
-  adapter = {context.getName("closure"), types.callOf(type.encode(context)), std::make_unique<Graph>()};
+  type.parameters.push_back(context.getModified(
+      types.isTrivial(call[0]->type) ? Modifier::None : Modifier::Guaranteed,
+      call[0]->type));
+  adapter = {context.getName("closure"), types.callOf(type.encode(context)),
+             std::make_unique<Graph>()};
 
   Graph &graph = *adapter.graph;
   ShadowBuilder builder(shadows, graph);
@@ -177,12 +211,19 @@ const Linearized &Activity::adapterOf(uint32_t number, const Node &call) {
   ArrayRef<Node *> arguments = ArrayRef(graph.entry()->parameters).drop_back();
   Node *result;
   if (made.is(NodeKind::Closure)) {
-    Node *captures = builder.op(LinearOp::Captured, site.captures, graph.entry()->parameters.back(), number);
+    Node *captures = builder.op(LinearOp::Captured, site.captures,
+                                graph.entry()->parameters.back(), number);
     for (auto [index, capture] : llvm::enumerate(made.operands))
-      capture = capture->is(NodeKind::Function) && capture->operands.empty() ? builder.add(*capture)
-                : types.rules.isAddress(capture->type) ? builder.op(LinearOp::CapturedAddress, capture->type, builder.part(captures, index), uint64_t(number) << 32 | index)
-                                                       : builder.part(captures, index);
-    result = adaptResult(builder, optimizer.callDirectly(builder, made, arguments), *made.call, *call.call);
+      capture = capture->is(NodeKind::Function) && capture->operands.empty()
+                    ? builder.add(*capture)
+                : types.rules.isAddress(capture->type)
+                    ? builder.op(LinearOp::CapturedAddress, capture->type,
+                                 builder.part(captures, index),
+                                 uint64_t(number) << 32 | index)
+                    : builder.part(captures, index);
+    result =
+        adaptResult(builder, optimizer.callDirectly(builder, made, arguments),
+                    *made.call, *call.call);
   } else {
     result = builder.call(builder.add(made), arguments);
     result = adaptResult(builder, result, *result->call, *call.call);
@@ -194,13 +235,19 @@ const Linearized &Activity::adapterOf(uint32_t number, const Node &call) {
   return adapter;
 }
 
-SmallVector<Node *, 2> Activity::capturesOf(NodeBuilder &builder, const Node &function, uint32_t site) {
+SmallVector<Node *, 2> Activity::capturesOf(NodeBuilder &builder,
+                                            const Node &function,
+                                            uint32_t site) {
   if (!function.is(NodeKind::Closure))
     return {};
   SmallVector<Node *> held;
-  for (auto [index, type] : llvm::enumerate(*types.partsOf(sites[site].captures))) {
-    Node *capture = type == types.unit ? builder.tuple({}) : latest(function[index]);
-    held.push_back(types.rules.isAddress(capture->type) ? builder.toPointer(capture) : capture);
+  for (auto [index, type] :
+       llvm::enumerate(*types.partsOf(sites[site].captures))) {
+    Node *capture =
+        type == types.unit ? builder.tuple({}) : latest(function[index]);
+    held.push_back(types.rules.isAddress(capture->type)
+                       ? builder.toPointer(capture)
+                       : capture);
   }
   return {builder.compose(sites[site].captures, held)};
 }
@@ -216,10 +263,15 @@ void Activity::addCallee(CallPlan &plan, const Linearized &callee) {
   plan.callees.push_back(&callee);
 }
 
-/// Generic code spells functions and metatypes in other ways than its instances.
-static bool passesAlike(const Context &context, ArrayRef<Passed> a, ArrayRef<Passed> b) {
+/// Generic code spells functions and metatypes in other ways than its
+/// instances.
+static bool passesAlike(const Context &context, ArrayRef<Passed> a,
+                        ArrayRef<Passed> b) {
   return llvm::equal(a, b, [&](const Passed &x, const Passed &y) {
-    return x.type == y.type ? x.isOwned() == y.isOwned() : context[x.type].has(HasLowering) && context[y.type].has(HasLowering) && x.convention == y.convention;
+    return x.type == y.type ? x.isOwned() == y.isOwned()
+                            : context[x.type].has(HasLowering) &&
+                                  context[y.type].has(HasLowering) &&
+                                  x.convention == y.convention;
   });
 }
 
@@ -229,24 +281,33 @@ void Activity::planDispatch(const Node &call, CallPlan &plan) {
   for (uint32_t number : llvm::to_vector(reachedSites)) {
     const Node &made = *sites[number].node;
     const Call *type = types.callOf(made.type);
-    if (!type || type->numGenericParameters || !passesAlike(context, type->arguments, call.call->arguments) ||
-        !passesAlike(context, type->results, call.call->results) || (type->throws() && !call.call->throws()))
+    if (!type || type->numGenericParameters ||
+        !passesAlike(context, type->arguments, call.call->arguments) ||
+        !passesAlike(context, type->results, call.call->results) ||
+        (type->throws() && !call.call->throws()))
       continue;
     plan.sites.push_back(number);
     addCallee(plan, adapterOf(number, call));
   }
 }
 
-bool Activity::mayTouchLocations(const Node &call, const Implementation &callee) {
+bool Activity::mayTouchLocations(const Node &call,
+                                 const Implementation &callee) {
   if (variedLocations.empty())
     return false;
   if (!callee.function.module || !libraryNameOf(*callee.function.module))
     return true;
   std::function<bool(TypeId)> isOwn = [&](TypeId type) {
-    const Nominal *nominal = type ? types.rules.types.catalog.find(type) : nullptr;
-    return type && ((nominal && nominal->declaration && !types.specializer.isFromLibrary(type)) || llvm::any_of(context[type].children(), isOwn));
+    const Nominal *nominal =
+        type ? types.rules.types.catalog.find(type) : nullptr;
+    return type && ((nominal && nominal->declaration &&
+                     !types.specializer.isFromLibrary(type)) ||
+                    llvm::any_of(context[type].children(), isOwn));
   };
-  return isOwn(call.substitutions) || (call.substitutions && llvm::any_of(types.argumentsIn(call.substitutions), [&](TypeId type) { return shadows.carries(type); }));
+  return isOwn(call.substitutions) ||
+         (call.substitutions &&
+          llvm::any_of(types.argumentsIn(call.substitutions),
+                       [&](TypeId type) { return shadows.carries(type); }));
 }
 
 CallPlan Activity::plan(const Node &call, const Mask &inputs) {
@@ -258,7 +319,8 @@ CallPlan Activity::plan(const Node &call, const Mask &inputs) {
   SmallVector<uint32_t> varied;
   bool passesMemory = false, passesObject = false;
   size_t next = 0;
-  for (auto [index, argument] : llvm::enumerate(ArrayRef(type.arguments).take_back(type.numParameters))) {
+  for (auto [index, argument] : llvm::enumerate(
+           ArrayRef(type.arguments).take_back(type.numParameters))) {
     TypeId value = valueTypeOf(types, argument);
     bool isVaried = false;
     for (const Leaf &leaf : shadows.leavesOf(value))
@@ -266,32 +328,48 @@ CallPlan Activity::plan(const Node &call, const Mask &inputs) {
         isVaried |= leaf.kind != Leaf::Kind::Code;
         passesMemory |= leaf.isAliased || leaf.kind == Leaf::Kind::Code;
       }
-    bool isObject = types.classOf(value) && !types.specializer.isFromLibrary(value);
+    bool isObject =
+        types.classOf(value) && !types.specializer.isFromLibrary(value);
     passesObject |= isObject;
-    if (isVaried || (isObject && llvm::any_of(variedLocations, [&](TypeId key) {
-          return context[key].is(TypeKind::Member) && llvm::is_contained(types.specializer.ancestryOf(value), context[key][0]);
-        })))
+    if (isVaried ||
+        (isObject && llvm::any_of(variedLocations, [&](TypeId key) {
+           return context[key].is(TypeKind::Member) &&
+                  llvm::is_contained(types.specializer.ancestryOf(value),
+                                     context[key][0]);
+         })))
       varied.push_back(index);
   }
   bool hasCode = inputs[next], hasCaptures = inputs[next + 1];
   // What it makes needs a shadow even if nothing in it varies yet.
-  bool makesMemory = llvm::any_of(outputs, [](const Leaf &leaf) { return leaf.isAliased; });
+  bool makesMemory =
+      llvm::any_of(outputs, [](const Leaf &leaf) { return leaf.isAliased; });
 
   absl::StatusOr<Implementation> callee = optimizer.resolve(call);
   if (callee.ok() && isNonVarying(context, callee->function.item))
     return plan;
-  bool touches = callee.ok() ? mayTouchLocations(call, *callee) : !variedLocations.empty();
-  if (!touches && !makesMemory && (outputs.empty() ? !passesMemory && (varied.empty() || (callee.ok() && !passesObject && callee->function.module &&
-                                                                                       libraryNameOf(*callee->function.module)))
-                                                   : varied.empty() && !hasCaptures && !passesMemory))
+  bool touches =
+      callee.ok() ? mayTouchLocations(call, *callee) : !variedLocations.empty();
+  if (!touches && !makesMemory &&
+      (outputs.empty()
+           ? !passesMemory &&
+                 (varied.empty() ||
+                  (callee.ok() && !passesObject && callee->function.module &&
+                   libraryNameOf(*callee->function.module)))
+           : varied.empty() && !hasCaptures && !passesMemory))
     return plan;
 
   constexpr unsigned maxDepth = 4096;
-  const Routine *routine = callee.ok() && !callee->specializedType && depth < maxDepth ? &optimizer.routineOf(*callee) : nullptr;
-  bool hasBody = routine && routine->graph && inputLeavesOf(shadows, *routine->type).size() == next &&
-                 outputLeavesOf(shadows, *routine->type).size() == outputs.size();
+  const Routine *routine =
+      callee.ok() && !callee->specializedType && depth < maxDepth
+          ? &optimizer.routineOf(*callee)
+          : nullptr;
+  bool hasBody =
+      routine && routine->graph &&
+      inputLeavesOf(shadows, *routine->type).size() == next &&
+      outputLeavesOf(shadows, *routine->type).size() == outputs.size();
   if (!varied.empty() && !(hasCaptures && !hasCode))
-    plan.rule = rules.find(call, callee.ok() ? &*callee : nullptr, hasBody, varied, shadows);
+    plan.rule = rules.find(call, callee.ok() ? &*callee : nullptr, hasBody,
+                           varied, shadows);
   if (plan.rule) {
     plan.kind = Rule;
     for (auto [index, leaf] : llvm::enumerate(outputs))
@@ -301,21 +379,32 @@ CallPlan Activity::plan(const Node &call, const Mask &inputs) {
     planDispatch(call, plan);
   } else if (!plan.rule && hasBody) {
     addCallee(plan, linearizedOf(*routine));
-    plan.kind = plan.hasEffects || llvm::is_contained(plan.outputs, true) ? Body : Nothing;
+    plan.kind = plan.hasEffects || llvm::is_contained(plan.outputs, true)
+                    ? Body
+                    : Nothing;
   } else if (!plan.rule && (!varied.empty() || hasCaptures)) {
     // The call that stays after a dispatch is for types that the program lacks.
     plan.kind = call.has(IsFallback) ? Dispatch : Unsupported;
     plan.outputs.assign(outputs.size(), plan.kind == Unsupported);
-    plan.hasEffects = plan.kind == Dispatch || passesObject || (types.classOf(type.result) && !types.specializer.isFromLibrary(type.result));
+    plan.hasEffects = plan.kind == Dispatch || passesObject ||
+                      (types.classOf(type.result) &&
+                       !types.specializer.isFromLibrary(type.result));
     const Node *function = stripConversions(call[0]);
-    std::string name = callee.ok() ? quoteSymbol(context[callee->function->name])
-                       : function->is(NodeKind::Function) ? "'" + context[function->function->name].str() + "'" : "a function value";
-    plan.reason = "a call of " + name + ": " +
-                  (depth >= maxDepth ? "calls are nested too deeply"
-                   : routine && routine->graph ? "its type does not fit the call"
-                   : routine ? routine->obstacle + ", and no derivative is registered for it"
-                   : function->is(NodeKind::Function) ? "which function that runs is not known, and it is not '@differentiable' in these arguments"
-                                                      : "it is not '@differentiable'");
+    std::string name = callee.ok()
+                           ? quoteSymbol(context[callee->function->name])
+                       : function->is(NodeKind::Function)
+                           ? "'" + context[function->function->name].str() + "'"
+                           : "a function value";
+    plan.reason =
+        "a call of " + name + ": " +
+        (depth >= maxDepth           ? "calls are nested too deeply"
+         : routine && routine->graph ? "its type does not fit the call"
+         : routine
+             ? routine->obstacle + ", and no derivative is registered for it"
+         : function->is(NodeKind::Function)
+             ? "which function that runs is not known, and it is not "
+               "'@differentiable' in these arguments"
+             : "it is not '@differentiable'");
   }
   return plan;
 }

@@ -26,8 +26,8 @@ struct CallPlan {
     /// It runs the only callee's sweep.
     Body,
     Rule,
-    /// It runs the sweep of the site that its Code names. If that is 0, the rule
-    /// does if there is one, and else it traps.
+    /// It runs the sweep of the site that its Code names. If that is 0, the
+    /// rule does if there is one, and else it traps.
     Dispatch,
     Unsupported,
   };
@@ -52,23 +52,33 @@ struct Variation {
   bool hasEffects = false;
 };
 
-/// Floats in objects, boxes and globals are not told apart by their owner: if one
-/// object's property varies, that of every object of its class may.
+/// Floats in objects, boxes and globals are not told apart by their owner: if
+/// one object's property varies, that of every object of its class may.
 class Activity {
 public:
-  Activity(opt::Optimizer &optimizer, Shadows &shadows, Rules &rules) : optimizer(optimizer), shadows(shadows), rules(rules) {}
+  Activity(opt::Optimizer &optimizer, Shadows &shadows, Rules &rules)
+      : optimizer(optimizer), shadows(shadows), rules(rules) {}
 
-  /// Analyzes a derivative's own graph and all that it calls, until nothing changes.
+  /// Analyzes a derivative's own graph and all that it calls, until nothing
+  /// changes.
   void settle(const Graph &root);
   /// These are right once that is done.
   Variation analyze(const Graph &graph, const Mask &inputs);
-  const Mask &outputsOf(const Linearized &function, const Mask &inputs) { return summarize(function, inputs).outputs; }
+  const Mask &outputsOf(const Linearized &function, const Mask &inputs) {
+    return summarize(function, inputs).outputs;
+  }
 
-  void linearize(Graph &graph, const Call *type) { Linearizer(optimizer, shadows, rules, sites, graph).run(type); }
-  /// The operands of a Capture in the sweep: the tuple that its site holds, if any.
-  SmallVector<Node *, 2> capturesOf(NodeBuilder &builder, const Node &function, uint32_t site);
+  void linearize(Graph &graph, const Call *type) {
+    Linearizer(optimizer, shadows, rules, sites, graph).run(type);
+  }
+  /// The operands of a Capture in the sweep: the tuple that its site holds, if
+  /// any.
+  SmallVector<Node *, 2> capturesOf(NodeBuilder &builder, const Node &function,
+                                    uint32_t site);
   /// Whether what it has found may not hold for another derivative.
-  bool isParticular() const { return !variedLocations.empty() || hasDispatched; }
+  bool isParticular() const {
+    return !variedLocations.empty() || hasDispatched;
+  }
   void forget();
 
   std::deque<Site> sites;

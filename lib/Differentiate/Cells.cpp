@@ -8,29 +8,40 @@ using namespace witness::opt;
 
 void MapBuilder::findOpenCells() {
   source.forEachNode([&](Node *node) {
-    if ((!isOp(node, LinearOp::Read) && !isOp(node, LinearOp::Write)) || !isLinearWork(shadows, *node) || !skeleton.isAlive(node->block))
+    if ((!isOp(node, LinearOp::Read) && !isOp(node, LinearOp::Write)) ||
+        !isLinearWork(shadows, *node) || !skeleton.isAlive(node->block))
       return;
     Node *handle = (*node)[0], *count = (*node)[2];
-    if (count->isConstant(0) || shadows.leavesOf(node->substitutions)[node->bits].kind != Leaf::Kind::Real)
+    if (count->isConstant(0) ||
+        shadows.leavesOf(node->substitutions)[node->bits].kind !=
+            Leaf::Kind::Real)
       return;
     auto isFixedIn = [&](LoopId loop) {
-      return !flow.contains(loop, handle->block) && !flow.contains(loop, count->block) && llvm::none_of(users[handle], [&](Node *user) {
-        return (isOp(user, LinearOp::PackCell) || isOp(user, LinearOp::UnpackCell)) && flow.contains(loop, user->block);
-      });
+      return !flow.contains(loop, handle->block) &&
+             !flow.contains(loop, count->block) &&
+             llvm::none_of(users[handle], [&](Node *user) {
+               return (isOp(user, LinearOp::PackCell) ||
+                       isOp(user, LinearOp::UnpackCell)) &&
+                      flow.contains(loop, user->block);
+             });
     };
     LoopId outermost;
-    for (LoopId loop = flow.loopOf(node->block); loop && isFixedIn(loop); loop = flow.loops[loop].parent)
+    for (LoopId loop = flow.loopOf(node->block); loop && isFixedIn(loop);
+         loop = flow.loops[loop].parent)
       outermost = loop;
     if (!outermost)
       return;
     CellPosition position = shadows.positionOf(node->substitutions, node->bits);
     SmallVectorImpl<OpenCell> &cells = openCells[outermost.index];
     auto *found = llvm::find_if(cells, [&](const OpenCell &cell) {
-      return cell.handle == handle && cell.count == count && cell.element == node->substitutions &&
+      return cell.handle == handle && cell.count == count &&
+             cell.element == node->substitutions &&
              shadows.positionOf(cell.element, cell.leaf).cell == position.cell;
     });
     if (found == cells.end())
-      found = &cells.emplace_back(OpenCell{handle, count, node->substitutions, uint32_t(node->bits), slot(types.addressOf(position.stored))});
+      found = &cells.emplace_back(
+          OpenCell{handle, count, node->substitutions, uint32_t(node->bits),
+                   slot(types.addressOf(position.stored))});
     openSlots[node] = found->slot;
   });
 }
@@ -38,7 +49,10 @@ void MapBuilder::findOpenCells() {
 void MapBuilder::openCellsOf(LoopId loop) {
   for (const OpenCell &cell : openCells[loop.index]) {
     CellPosition position = shadows.positionOf(cell.element, cell.leaf);
-    store(tape.open(primal(cell.handle), position.cell, position.stored, compute(Builtin::Mul, {primal(cell.count), integer(position.stride)})), cell.slot);
+    store(tape.open(primal(cell.handle), position.cell, position.stored,
+                    compute(Builtin::Mul,
+                            {primal(cell.count), integer(position.stride)})),
+          cell.slot);
   }
 }
 
@@ -51,20 +65,31 @@ void MapBuilder::findReloads() {
       loop = flow.loops[loop].parent;
     return loop;
   };
-  std::function<bool(Node *, BasicBlock *)> mayChangeFrom = [&](Node *value, BasicBlock *header) {
-    return llvm::any_of(users[value], [&](Node *user) {
-      using enum NodeKind;
-      if (llvm::is_contained({ArrayBase, IndexAddress, PartAddress, Freeze}, user->kind))
-        return mayChangeFrom(user, header);
-      LoopId loop = outermostAround(user->block);
-      bool onlyReads = llvm::is_contained({Load, ArrayCount, Retain, Release}, user->kind) ||
-                       (!types.rules.isAddress(value->type) && llvm::is_contained({Store, Call, Closure, Custom, Return}, user->kind));
-      return !onlyReads && (loop ? flow.headerOf(loop) : user->block)->id >= header->id && skeleton.isAlive(user->block);
-    });
-  };
+  std::function<bool(Node *, BasicBlock *)> mayChangeFrom =
+      [&](Node *value, BasicBlock *header) {
+        return llvm::any_of(users[value], [&](Node *user) {
+          using enum NodeKind;
+          if (llvm::is_contained({ArrayBase, IndexAddress, PartAddress, Freeze},
+                                 user->kind))
+            return mayChangeFrom(user, header);
+          LoopId loop = outermostAround(user->block);
+          bool onlyReads =
+              llvm::is_contained({Load, ArrayCount, Retain, Release},
+                                 user->kind) ||
+              (!types.rules.isAddress(value->type) &&
+               llvm::is_contained({Store, Call, Closure, Custom, Return},
+                                  user->kind));
+          return !onlyReads &&
+                 (loop ? flow.headerOf(loop) : user->block)->id >= header->id &&
+                 skeleton.isAlive(user->block);
+        });
+      };
   llvm::DenseMap<std::pair<Node *, BasicBlock *>, bool> areFixed;
   source.forEachNode([&](Node *node) {
-    LoopId loop = captures && node->is(NodeKind::Load) && types.isTrivial(node->type) ? outermostAround(node->block) : LoopId();
+    LoopId loop =
+        captures && node->is(NodeKind::Load) && types.isTrivial(node->type)
+            ? outermostAround(node->block)
+            : LoopId();
     if (!loop)
       return;
     Node *base = (*node)[0];
@@ -77,7 +102,8 @@ void MapBuilder::findReloads() {
       array = (*array)[0];
     auto [entry, isNew] = areFixed.try_emplace({array, flow.headerOf(loop)});
     if (isNew)
-      entry->second = array->block && !mayChangeFrom(array, flow.headerOf(loop));
+      entry->second =
+          array->block && !mayChangeFrom(array, flow.headerOf(loop));
     if (!entry->second)
       return;
     node->flags |= IsStable;
@@ -86,41 +112,68 @@ void MapBuilder::findReloads() {
 }
 
 /// The address of a stored tangent as that of its leaf.
-static Node *leafAt(NodeBuilder &builder, Node *first, Node *index, const Leaf &leaf) {
-  Node *address = builder.add(NodeKind::IndexAddress, first->type, {first, index});
-  return builder.types.pointeeOf(address->type) == leaf.type ? address : builder.part(address, 0);
+static Node *leafAt(NodeBuilder &builder, Node *first, Node *index,
+                    const Leaf &leaf) {
+  Node *address =
+      builder.add(NodeKind::IndexAddress, first->type, {first, index});
+  return builder.types.pointeeOf(address->type) == leaf.type
+             ? address
+             : builder.part(address, 0);
 }
 
-void MapBuilder::accessLeaf(const Node &node, function_ref<void(Node *)> access) {
+void MapBuilder::accessLeaf(const Node &node,
+                            function_ref<void(Node *)> access) {
   const Leaf &leaf = shadows.leavesOf(node.substitutions)[node.bits];
   CellPosition position = shadows.positionOf(node.substitutions, node.bits);
-  Node *start = compute(Builtin::Mul, {primal(node[1]), integer(position.stride)}), *index = compute(Builtin::Add, {start, integer(position.offset)});
+  Node *start =
+           compute(Builtin::Mul, {primal(node[1]), integer(position.stride)}),
+       *index = compute(Builtin::Add, {start, integer(position.offset)});
   if (Node *opened = openSlots.lookup(&node))
     return access(leafAt(*this, load(opened), index, leaf));
   Node *handle = primal(node[0]);
   auto run = [&] {
-    access(leafAt(*this, tape.open(handle, position.cell, position.stored, compute(Builtin::Add, {start, integer(position.stride)})), index, leaf));
+    access(leafAt(
+        *this,
+        tape.open(handle, position.cell, position.stored,
+                  compute(Builtin::Add, {start, integer(position.stride)})),
+        index, leaf));
   };
-  isOpaque(leaf.type) ? choose(compute(Builtin::CmpNE, {handle, integer(0)}), run) : run();
+  isOpaque(leaf.type)
+      ? choose(compute(Builtin::CmpNE, {handle, integer(0)}), run)
+      : run();
 }
 
-void MapBuilder::addTo(Node *address, Node *tangent) { moveTo(plus(takeFrom(address), tangent), address); }
+void MapBuilder::addTo(Node *address, Node *tangent) {
+  moveTo(plus(takeFrom(address), tangent), address);
+}
 
 /// By way of a copy, since the two ranges may overlap.
 void MapBuilder::transfer(const Node &node, bool isBackwards) {
   Node *count = primal(node[4]);
-  for (auto [number, leaf] : llvm::enumerate(shadows.leavesOf(node.substitutions))) {
+  for (auto [number, leaf] :
+       llvm::enumerate(shadows.leavesOf(node.substitutions))) {
     CellPosition position = shadows.positionOf(node.substitutions, number);
     if (!leaf.isLinear() || position.offset)
       continue;
-    Node *size = compute(Builtin::Mul, {count, integer(position.stride)}), *copies = add(NodeKind::NewArray, types.named("Array", position.stored), size);
-    repeat(size, [&](Node *index) { tape.initializeWithZero(elementAddress(copies, index)); });
-    auto forEachAt = [&, &leaf = leaf](size_t side, function_ref<void(Node *, Node *)> visit) {
-      Node *handle = primal(node[2 * side]), *start = compute(Builtin::Mul, {primal(node[2 * side + 1]), integer(position.stride)});
+    Node *size = compute(Builtin::Mul, {count, integer(position.stride)}),
+         *copies = add(NodeKind::NewArray,
+                       types.named("Array", position.stored), size);
+    repeat(size, [&](Node *index) {
+      tape.initializeWithZero(elementAddress(copies, index));
+    });
+    auto forEachAt = [&,
+                      &leaf = leaf](size_t side,
+                                    function_ref<void(Node *, Node *)> visit) {
+      Node *handle = primal(node[2 * side]),
+           *start = compute(Builtin::Mul, {primal(node[2 * side + 1]),
+                                           integer(position.stride)});
       choose(compute(Builtin::CmpNE, {handle, integer(0)}), [&] {
-        Node *first = tape.open(handle, position.cell, position.stored, compute(Builtin::Add, {start, size}));
+        Node *first = tape.open(handle, position.cell, position.stored,
+                                compute(Builtin::Add, {start, size}));
         repeat(size, [&](Node *index) {
-          visit(leafAt(*this, first, compute(Builtin::Add, {start, index}), leaf), leafAt(*this, elementAddress(copies, integer(0)), index, leaf));
+          visit(
+              leafAt(*this, first, compute(Builtin::Add, {start, index}), leaf),
+              leafAt(*this, elementAddress(copies, integer(0)), index, leaf));
         });
       });
     };
@@ -131,7 +184,10 @@ void MapBuilder::transfer(const Node &node, bool isBackwards) {
     };
     if (isBackwards) {
       forEachAt(0, swap);
-      forEachAt(1, [&](Node *from, Node *held) { addTo(from, isOpaque(types.pointeeOf(held->type)) ? duplicate(held) : load(held)); });
+      forEachAt(1, [&](Node *from, Node *held) {
+        addTo(from, isOpaque(types.pointeeOf(held->type)) ? duplicate(held)
+                                                          : load(held));
+      });
     } else {
       forEachAt(1, [&](Node *from, Node *held) { copy(from, held, 0); });
       forEachAt(0, swap);
@@ -142,61 +198,97 @@ void MapBuilder::transfer(const Node &node, bool isBackwards) {
 
 /// Gives the tangent of an array, which has as many elements.
 Node *MapBuilder::packCell(const Node &node, TypeId type, bool takes) {
-  Node *handle = primal(node[0]), *count = primal(node[1]), *tangent = slot(type), *result = part(tangent, 0);
-  TypeId arrayType = types.pointeeOf(result->type), stored = types.arrayElementOf(arrayType);
-  Node *entry = tape.cell(handle, stored), *cell = load(entry), *size = add(NodeKind::ArrayCount, types.int64, cell);
-  choose(takes ? compute(Builtin::CmpEQ, {size, count}) : boolean(false), [&] {
-    store(cell, result);
-    store(add(NodeKind::NewArray, arrayType, integer(0)), entry);
-  }, [&] {
-    const Function &function = output.helper("copy_cell", stored, {result->type, entry->type, types.int64, types.flag}, {},
-                                             [&](NodeBuilder &inner, ArrayRef<Node *> arguments) {
-      Node *old = inner.load(arguments[1]), *array = inner.add(NodeKind::NewArray, arrayType, arguments[2]);
-      Node *oldCount = inner.add(NodeKind::ArrayCount, types.int64, old);
-      inner.repeat(arguments[2], [&](Node *index) {
-        inner.choose(inner.compute(Builtin::CmpSLT, {index, oldCount}),
-                     [&] { inner.copy(inner.elementAddress(old, index), inner.elementAddress(array, index), Initializes); },
-                     [&] { Tape(output, inner).initializeWithZero(inner.elementAddress(array, index)); });
+  Node *handle = primal(node[0]), *count = primal(node[1]),
+       *tangent = slot(type), *result = part(tangent, 0);
+  TypeId arrayType = types.pointeeOf(result->type),
+         stored = types.arrayElementOf(arrayType);
+  Node *entry = tape.cell(handle, stored), *cell = load(entry),
+       *size = add(NodeKind::ArrayCount, types.int64, cell);
+  choose(
+      takes ? compute(Builtin::CmpEQ, {size, count}) : boolean(false),
+      [&] {
+        store(cell, result);
+        store(add(NodeKind::NewArray, arrayType, integer(0)), entry);
+      },
+      [&] {
+        const Function &function = output.helper(
+            "copy_cell", stored,
+            {result->type, entry->type, types.int64, types.flag}, {},
+            [&](NodeBuilder &inner, ArrayRef<Node *> arguments) {
+              Node *old = inner.load(arguments[1]),
+                   *array =
+                       inner.add(NodeKind::NewArray, arrayType, arguments[2]);
+              Node *oldCount =
+                  inner.add(NodeKind::ArrayCount, types.int64, old);
+              inner.repeat(arguments[2], [&](Node *index) {
+                inner.choose(
+                    inner.compute(Builtin::CmpSLT, {index, oldCount}),
+                    [&] {
+                      inner.copy(inner.elementAddress(old, index),
+                                 inner.elementAddress(array, index),
+                                 Initializes);
+                    },
+                    [&] {
+                      Tape(output, inner)
+                          .initializeWithZero(
+                              inner.elementAddress(array, index));
+                    });
+              });
+              inner.store(array, arguments[0]);
+              inner.choose(arguments[3], [&] {
+                inner.release(old);
+                inner.store(
+                    inner.add(NodeKind::NewArray, arrayType, inner.integer(0)),
+                    arguments[1]);
+              });
+              return nullptr;
+            });
+        Node *copied = slot(arrayType);
+        output.call(*this, function, {copied, entry, count, boolean(takes)});
+        store(load(copied), result);
       });
-      inner.store(array, arguments[0]);
-      inner.choose(arguments[3], [&] {
-        inner.release(old);
-        inner.store(inner.add(NodeKind::NewArray, arrayType, inner.integer(0)), arguments[1]);
-      });
-      return nullptr;
-    });
-    Node *copied = slot(arrayType);
-    output.call(*this, function, {copied, entry, count, boolean(takes)});
-    store(load(copied), result);
-  });
   return tangent;
 }
 
 /// A cell has storage of its own, since it is written to without asking.
 void MapBuilder::addToCell(const Node &node, Node *tangent) {
-  Node *handle = primal(node[0]), *array = load(part(tangent, 0)), *count = add(NodeKind::ArrayCount, types.int64, array);
+  Node *handle = primal(node[0]), *array = load(part(tangent, 0)),
+       *count = add(NodeKind::ArrayCount, types.int64, array);
   TypeId stored = types.arrayElementOf(array->type);
-  Node *isEmpty = compute(Builtin::Or, {compute(Builtin::CmpEQ, {handle, integer(0)}), compute(Builtin::CmpEQ, {count, integer(0)})});
-  choose(isEmpty, [&] { release(array); }, [&] {
-    Node *entry = tape.cell(handle, stored), *old = load(entry);
-    choose(compute(Builtin::CmpEQ, {add(NodeKind::ArrayCount, types.int64, old), integer(0)}), [&] {
-      store(add(NodeKind::UniqueArray, array->type, array), entry);
-    }, [&] {
-      Leaf leaf = shadows.leavesOf(node.substitutions)[0];
-      Node *first = tape.open(handle, 0, stored, count);
-      repeat(count, [&](Node *index) {
-        Node *term = leafAt(*this, elementAddress(array, integer(0)), index, leaf);
-        addTo(leafAt(*this, first, index, leaf), isOpaque(leaf.type) ? duplicate(term) : load(term));
+  Node *isEmpty =
+      compute(Builtin::Or, {compute(Builtin::CmpEQ, {handle, integer(0)}),
+                            compute(Builtin::CmpEQ, {count, integer(0)})});
+  choose(
+      isEmpty, [&] { release(array); },
+      [&] {
+        Node *entry = tape.cell(handle, stored), *old = load(entry);
+        choose(
+            compute(Builtin::CmpEQ,
+                    {add(NodeKind::ArrayCount, types.int64, old), integer(0)}),
+            [&] {
+              store(add(NodeKind::UniqueArray, array->type, array), entry);
+            },
+            [&] {
+              Leaf leaf = shadows.leavesOf(node.substitutions)[0];
+              Node *first = tape.open(handle, 0, stored, count);
+              repeat(count, [&](Node *index) {
+                Node *term = leafAt(*this, elementAddress(array, integer(0)),
+                                    index, leaf);
+                addTo(leafAt(*this, first, index, leaf),
+                      isOpaque(leaf.type) ? duplicate(term) : load(term));
+              });
+              release(array);
+            });
       });
-      release(array);
-    });
-  });
 }
 
 void MapBuilder::freeCells(Node *fresh) {
   Node *handle = primal(fresh);
   for (uint64_t cell = 0; cell < fresh->bits; ++cell) {
-    Node *entry = tape.cell(compute(Builtin::Add, {handle, integer(int64_t(cell))}), types.int64), *old = load(entry);
+    Node *entry =
+             tape.cell(compute(Builtin::Add, {handle, integer(int64_t(cell))}),
+                       types.int64),
+         *old = load(entry);
     store(add(NodeKind::NewArray, old->type, integer(0)), entry);
     release(old);
   }

@@ -1,4 +1,5 @@
-// Generates a JVP or a VJP, with the types that Swift gives it and its linear map.
+// Generates a JVP or a VJP, with the types that Swift gives it and its linear
+// map.
 
 #include "Generator.h"
 
@@ -6,80 +7,128 @@ using namespace witness;
 using namespace witness::ad;
 using namespace witness::opt;
 
-Generator::Generator(eval::LinkedProgram &program, witness::Specializer &specializer, Exporter &exporter, TypeId signature)
-    : careful(specializer, {signature, [this](const Implementation &callee) {
+Generator::Generator(eval::LinkedProgram &program,
+                     witness::Specializer &specializer, Exporter &exporter,
+                     TypeId signature)
+    : careful(specializer, {signature,
+                            [this](const Implementation &callee) {
                               const Function &function = callee.function.item;
                               return rules.hasHandWritten(function.name) ||
-                                     (isNonVarying(context, function) && !libraryNameOf(*callee.function.module));
-                            }, /*freezes=*/true}),
-      plain(specializer, {signature}), rules(program, types), output(plain, shadows, exporter) {}
+                                     (isNonVarying(context, function) &&
+                                      !libraryNameOf(*callee.function.module));
+                            },
+                            /*freezes=*/true}),
+      plain(specializer, {signature}), rules(program, types),
+      output(plain, shadows, exporter) {}
 
-SmallVector<Position> ad::positionsOf(const Derivation &derivation, const Call &type) {
+SmallVector<Position> ad::positionsOf(const Derivation &derivation,
+                                      const Call &type) {
   const Context &context = derivation.types.context;
   auto firstParameter = uint32_t(type.arguments.size() - type.numParameters);
   SmallVector<Position> results, positions;
   std::array<uint32_t, 2> counts{};
   for (TypeId entry : derivation.base.results)
-    if (Slot slot = Slot::decode(context, entry); slot.role == Slot::Role::Value)
+    if (Slot slot = Slot::decode(context, entry);
+        slot.role == Slot::Role::Value)
       results.push_back({slot.isIndirect(), counts[slot.isIndirect()]++});
   for (uint32_t index = firstParameter; index < type.arguments.size(); ++index)
     if (isInout(type.arguments[index]))
       results.push_back({true, index});
   for (const Selected &selected : derivation.selected)
-    positions.push_back(selected.isParameter ? Position{true, firstParameter + selected.index} : results[selected.index]);
+    positions.push_back(selected.isParameter
+                            ? Position{true, firstParameter + selected.index}
+                            : results[selected.index]);
   return positions;
 }
 
-Node *ad::addressAt(NodeBuilder &builder, Position position, const Call &type, ArrayRef<Node *> arguments, Node *result) {
-  Node *value = position.isArgument ? arguments[position.index] : type.throws() ? builder.part(result, 0) : result;
+Node *ad::addressAt(NodeBuilder &builder, Position position, const Call &type,
+                    ArrayRef<Node *> arguments, Node *result) {
+  Node *value = position.isArgument ? arguments[position.index]
+                : type.throws()     ? builder.part(result, 0)
+                                    : result;
   if (!position.isArgument && type.results.size() > 1)
     value = builder.part(value, position.index);
-  return builder.types.rules.isAddress(value->type) ? value : builder.spill(value);
+  return builder.types.rules.isAddress(value->type) ? value
+                                                    : builder.spill(value);
 }
 
-Derivation Generator::derivationOf(const Call &type, const Configuration &configuration) {
-  return {types.rules.types, *FunctionType::decode(context, type.callee), configuration, types.environment.signatureType};
+Derivation Generator::derivationOf(const Call &type,
+                                   const Configuration &configuration) {
+  return {types.rules.types, *FunctionType::decode(context, type.callee),
+          configuration, types.environment.signatureType};
 }
 
-const Function *Generator::transposeOf(const Rule &rule, DerivativeKind kind, const Node &call) {
+const Function *Generator::transposeOf(const Rule &rule, DerivativeKind kind,
+                                       const Node &call) {
   const FunctionName &other = rule.derivatives[kind == DerivativeKind::JVP];
-  auto [entry, isNew] = transposes.try_emplace({other, context.getList(rule.arguments), kind});
+  auto [entry, isNew] =
+      transposes.try_emplace({other, context.getList(rule.arguments), kind});
   Function &function = entry->second;
   if (!isNew)
     return &function;
   Implementation original = *careful.resolve(call);
-  TypeId type = derivationOf(*careful.routineOf(original).type, rule.configuration).derivativeType(kind);
-  function = output.declare(context[other.name] + "_" + spell(kind), *FunctionType::decode(context, type), original.arguments.size());
-  std::string mapName = (context[other.name] + (kind == DerivativeKind::JVP ? "_differential" : "_pullback")).str();
-  return buildDerivative({original, rule.configuration, kind, rule, function, mapName}) ? &function : nullptr;
+  TypeId type =
+      derivationOf(*careful.routineOf(original).type, rule.configuration)
+          .derivativeType(kind);
+  function = output.declare(context[other.name] + "_" + spell(kind),
+                            *FunctionType::decode(context, type),
+                            original.arguments.size());
+  std::string mapName =
+      (context[other.name] +
+       (kind == DerivativeKind::JVP ? "_differential" : "_pullback"))
+          .str();
+  return buildDerivative(
+             {original, rule.configuration, kind, rule, function, mapName})
+             ? &function
+             : nullptr;
 }
 
-std::pair<Node *, Node *> Generator::callRule(NodeBuilder &builder, const Rule &rule, DerivativeKind kind, const Call &type,
-                                              ArrayRef<Node *> arguments, const Node *call) {
+std::pair<Node *, Node *>
+Generator::callRule(NodeBuilder &builder, const Rule &rule, DerivativeKind kind,
+                    const Call &type, ArrayRef<Node *> arguments,
+                    const Node *call) {
   Node *both;
   if (rule.isBundle) {
     Node *bundle = stripConversions((*call)[0]);
-    bundle = bundle->is(Opcode::DifferentiableFunctionExtract) ? (*bundle)[0] : (*call)[0];
-    TypeId derivative = types.reduce(types.rules.unbundle(bundle->type, kind, types.environment));
+    bundle = bundle->is(Opcode::DifferentiableFunctionExtract) ? (*bundle)[0]
+                                                               : (*call)[0];
+    TypeId derivative = types.reduce(
+        types.rules.unbundle(bundle->type, kind, types.environment));
     if (!derivative) {
-      refusal = {"a call of a function value whose derivatives' types are not known", call->origin};
+      refusal = {
+          "a call of a function value whose derivatives' types are not known",
+          call->origin};
       return {};
     }
-    both = builder.call(builder.other(Opcode::DifferentiableFunctionExtract, derivative, kind == DerivativeKind::JVP ? "[jvp] %" : "[vjp] %", bundle), arguments);
+    both = builder.call(
+        builder.other(Opcode::DifferentiableFunctionExtract, derivative,
+                      kind == DerivativeKind::JVP ? "[jvp] %" : "[vjp] %",
+                      bundle),
+        arguments);
   } else if (rule.has(kind)) {
     const FunctionName &name = rule.derivatives[size_t(kind)];
-    TypeId original = name.kind == FunctionName::Kind::Derivative ? name.type : stripConversions((*call)[0])->type;
-    absl::StatusOr<TypeId> derivative = types.specializer.typeSystem.derivativeType(original, rule.configuration, kind);
+    TypeId original = name.kind == FunctionName::Kind::Derivative
+                          ? name.type
+                          : stripConversions((*call)[0])->type;
+    absl::StatusOr<TypeId> derivative =
+        types.specializer.typeSystem.derivativeType(original,
+                                                    rule.configuration, kind);
     if (!derivative.ok()) {
       refusal = {"a call whose derivative's type is not known", builder.origin};
       return {};
     }
     Node *callee = builder.function(name, context.canonical(*derivative));
-    both = builder.call(callee, arguments, ArrayRef(rule.arguments).take_front(countGenericParameters(context, callee->type)));
+    both = builder.call(
+        callee, arguments,
+        ArrayRef(rule.arguments)
+            .take_front(countGenericParameters(context, callee->type)));
   } else if (const Function *transposed = transposeOf(rule, kind, *call)) {
     both = output.call(builder, *transposed, arguments);
   } else {
-    refusal->path.emplace_back(call->origin, "for the " + spell(kind).upper() + " of this call, which is made from its other derivative");
+    refusal->path.emplace_back(
+        call->origin,
+        "for the " + spell(kind).upper() +
+            " of this call, which is made from its other derivative");
     return {};
   }
 
@@ -87,17 +136,24 @@ std::pair<Node *, Node *> Generator::callRule(NodeBuilder &builder, const Rule &
   SmallVector<Node *> results;
   for (uint32_t index = 0; index < type.results.size(); ++index)
     results.push_back(builder.part(direct, index));
-  Node *result = results.size() == 1 ? results[0] : builder.compose(type.result, results);
+  Node *result =
+      results.size() == 1 ? results[0] : builder.compose(type.result, results);
   if (type.throws())
-    result = builder.compose(types.resultOf(type), {result, builder.part(both, 1), builder.part(both, 2)});
-  return {result, results.empty() ? direct : builder.part(direct, results.size())};
+    result =
+        builder.compose(types.resultOf(type),
+                        {result, builder.part(both, 1), builder.part(both, 2)});
+  return {result,
+          results.empty() ? direct : builder.part(direct, results.size())};
 }
 
-/// A linear map's own pullback is its transpose. So this runs the rule's other map,
-/// on any tangents of the right shapes.
-Node *Generator::markTransposed(ShadowBuilder &builder, const Request &request, const Derivation &derivation, const Call &type,
+/// A linear map's own pullback is its transpose. So this runs the rule's other
+/// map, on any tangents of the right shapes.
+Node *Generator::markTransposed(ShadowBuilder &builder, const Request &request,
+                                const Derivation &derivation, const Call &type,
                                 ArrayRef<Node *> arguments) {
-  DerivativeKind other = request.kind == DerivativeKind::JVP ? DerivativeKind::VJP : DerivativeKind::JVP;
+  DerivativeKind other = request.kind == DerivativeKind::JVP
+                             ? DerivativeKind::VJP
+                             : DerivativeKind::JVP;
   MapType mapType(shadows, derivation, other);
   SmallVector<Position> positions = positionsOf(derivation, type);
   SmallVector<Node *> tangents;
@@ -105,51 +161,71 @@ Node *Generator::markTransposed(ShadowBuilder &builder, const Request &request, 
     tangents.push_back(builder.slot(tangent));
   auto markInputs = [&](size_t first, size_t end, Node *result) {
     for (size_t index = first; index < end && mapType.isInput(index); ++index) {
-      TangentConverter(builder, plain).makeDense(addressAt(builder, positions[index], type, arguments, result), tangents[index]);
+      TangentConverter(builder, plain)
+          .makeDense(
+              addressAt(builder, positions[index], type, arguments, result),
+              tangents[index]);
       builder.op(LinearOp::MarkSource, {}, tangents[index], index);
     }
   };
   markInputs(0, mapType.numParameters, nullptr);
-  auto [result, map] = callRule(builder, *request.rule, other, type, arguments, nullptr);
+  auto [result, map] =
+      callRule(builder, *request.rule, other, type, arguments, nullptr);
   if (!map)
     return nullptr;
-  builder.choose(type.throws() ? builder.part(result, 2) : builder.boolean(false), nullptr, [&, result = result, map = map] {
-    markInputs(mapType.numParameters, tangents.size(), result);
-    mapType.call(builder, map, tangents);
-    builder.release(map);
-    for (auto [index, tangent] : llvm::enumerate(tangents))
-      if (!mapType.isInput(index)) {
-        builder.op(LinearOp::MarkSink, {}, tangent, index);
-        builder.destroy(tangent);
-      }
-  });
+  builder.choose(type.throws() ? builder.part(result, 2)
+                               : builder.boolean(false),
+                 nullptr, [&, result = result, map = map] {
+                   markInputs(mapType.numParameters, tangents.size(), result);
+                   mapType.call(builder, map, tangents);
+                   builder.release(map);
+                   for (auto [index, tangent] : llvm::enumerate(tangents))
+                     if (!mapType.isInput(index)) {
+                       builder.op(LinearOp::MarkSink, {}, tangent, index);
+                       builder.destroy(tangent);
+                     }
+                 });
   return result;
 }
 
-std::unique_ptr<Graph> Generator::buildMarked(const Request &request, const Routine &original, const Derivation &derivation) {
+std::unique_ptr<Graph> Generator::buildMarked(const Request &request,
+                                              const Routine &original,
+                                              const Derivation &derivation) {
   const Call &type = *original.type;
   auto graph = std::make_unique<Graph>();
   ShadowBuilder builder(shadows, *graph);
   if (original.graph)
-    original.graph->forEachNode([&](Node *node) { builder.origin = builder.origin.op ? builder.origin : node->origin; });
+    original.graph->forEachNode([&](Node *node) {
+      builder.origin = builder.origin.op ? builder.origin : node->origin;
+    });
   SmallVector<Node *> arguments;
-  for (auto [own, passed] : llvm::zip(types.callOf(request.derivative.type)->arguments, type.arguments)) {
-    Node *&argument = arguments.emplace_back(graph->addParameter(graph->entry(), own.type));
-    // The derivatives of a thunk take its callee as a `@differentiable` function.
-    if (TypeId inner = own.type != passed.type ? types.rules.unbundle(own.type, std::nullopt, types.environment) : TypeId())
-      argument = builder.other(Opcode::DifferentiableFunctionExtract, inner, "[original] %", argument);
+  for (auto [own, passed] : llvm::zip(
+           types.callOf(request.derivative.type)->arguments, type.arguments)) {
+    Node *&argument =
+        arguments.emplace_back(graph->addParameter(graph->entry(), own.type));
+    // The derivatives of a thunk take its callee as a `@differentiable`
+    // function.
+    if (TypeId inner = own.type != passed.type
+                           ? types.rules.unbundle(own.type, std::nullopt,
+                                                  types.environment)
+                           : TypeId())
+      argument = builder.other(Opcode::DifferentiableFunctionExtract, inner,
+                               "[original] %", argument);
   }
 
   Node *result;
   if (request.rule) {
-    if (!(result = markTransposed(builder, request, derivation, type, arguments)))
+    if (!(result =
+              markTransposed(builder, request, derivation, type, arguments)))
       return nullptr;
   } else {
     SmallVector<Position> positions = positionsOf(derivation, type);
-    for (auto [index, selected, position] : llvm::enumerate(derivation.selected, positions)) {
+    for (auto [index, selected, position] :
+         llvm::enumerate(derivation.selected, positions)) {
       if (!selected.isParameter)
         continue;
-      Node *address = addressAt(builder, position, type, arguments, nullptr), *mark = builder.op(LinearOp::MarkSource, {}, address, index);
+      Node *address = addressAt(builder, position, type, arguments, nullptr),
+           *mark = builder.op(LinearOp::MarkSource, {}, address, index);
       if (selected.index < request.parameterNames.size())
         mark->name = context.getName(request.parameterNames[selected.index]);
       if (address != arguments[position.index])
@@ -158,23 +234,33 @@ std::unique_ptr<Graph> Generator::buildMarked(const Request &request, const Rout
     result = careful.inlineCall(builder, *original.graph, type, arguments);
     if (BasicBlock *exit = original.graph->exit(); exit && !exit->nodes.empty())
       builder.origin = exit->nodes.back()->origin;
-    builder.choose(type.throws() ? builder.part(result, 2) : builder.boolean(false), nullptr, [&] {
-      for (auto [index, selected, position] : llvm::enumerate(derivation.selected, positions))
-        if (!selected.isParameter)
-          builder.op(LinearOp::MarkSink, {}, addressAt(builder, position, type, arguments, result), index);
-    });
+    builder.choose(
+        type.throws() ? builder.part(result, 2) : builder.boolean(false),
+        nullptr, [&] {
+          for (auto [index, selected, position] :
+               llvm::enumerate(derivation.selected, positions))
+            if (!selected.isParameter)
+              builder.op(LinearOp::MarkSink, {},
+                         addressAt(builder, position, type, arguments, result),
+                         index);
+        });
   }
   builder.ret(result, type);
   graph->commit();
   return graph;
 }
 
-/// After the tangents, it takes its captures, and then these fields if it needs a state.
+/// After the tangents, it takes its captures, and then these fields if it needs
+/// a state.
 static SmallVector<Tape::Field, 4> capturedFields(bool isBackwards) {
-  return {isBackwards ? Tape::Cursor : Tape::FirstCursor, isBackwards ? Tape::Start : Tape::FirstLimit, Tape::NumHandles, Tape::Kept};
+  return {isBackwards ? Tape::Cursor : Tape::FirstCursor,
+          isBackwards ? Tape::Start : Tape::FirstLimit, Tape::NumHandles,
+          Tape::Kept};
 }
 
-std::pair<Function, Residuals> Generator::buildOwnMap(const Request &request, Graph &graph, const MapType &type, TypeId mapType, bool &usesState) {
+std::pair<Function, Residuals>
+Generator::buildOwnMap(const Request &request, Graph &graph,
+                       const MapType &type, TypeId mapType, bool &usesState) {
   const Call &call = *types.callOf(mapType);
   FunctionType written = *FunctionType::decode(context, call.callee);
   auto map = std::make_unique<Graph>();
@@ -189,27 +275,36 @@ std::pair<Function, Residuals> Generator::buildOwnMap(const Request &request, Gr
   for (auto [index, tangent] : llvm::enumerate(type.parameters)) {
     Node *argument = arguments[numIndirect + index];
     const Passed &passed = call.arguments[numIndirect + index];
-    builder.copy(types.rules.isAddress(passed.type) ? argument : builder.spill(argument), ends.addresses[tangent],
-                 passed.isOwned() || isInout(passed) ? Takes | Initializes : Initializes);
+    builder.copy(types.rules.isAddress(passed.type) ? argument
+                                                    : builder.spill(argument),
+                 ends.addresses[tangent],
+                 passed.isOwned() || isInout(passed) ? Takes | Initializes
+                                                     : Initializes);
   }
 
   bool isBackwards = request.rule || request.kind == DerivativeKind::VJP;
   BasicBlock *start = map->addBlock();
-  std::unique_ptr<MapBuilder> inner = (isBackwards ? makePullbackBuilder : makeDifferentialBuilder)(output, graph, *map, start, nullptr, ends);
+  std::unique_ptr<MapBuilder> inner =
+      (isBackwards ? makePullbackBuilder : makeDifferentialBuilder)(
+          output, graph, *map, start, nullptr, ends);
   inner->run();
   for (auto [value, parameter] : inner->residuals.captures)
     written.parameters.push_back(parameter->type);
 
   // Each call has cells of its own, so several may run at once.
-  usesState = inner->tape.isUsed() || !inner->residuals.keptArrays.empty() || llvm::any_of(inner->residuals.captures, [&](const auto &capture) {
-    return isOp(capture.first, LinearOp::Snapshot);
-  });
-  Tape tape(output, builder, inner->tape.isUsed() ? inner->tape.state() : nullptr);
+  usesState = inner->tape.isUsed() || !inner->residuals.keptArrays.empty() ||
+              llvm::any_of(inner->residuals.captures, [&](const auto &capture) {
+                return isOp(capture.first, LinearOp::Snapshot);
+              });
+  Tape tape(output, builder,
+            inner->tape.isUsed() ? inner->tape.state() : nullptr);
   SmallVector<Node *> fields;
-  for (Tape::Field field : usesState ? capturedFields(isBackwards) : SmallVector<Tape::Field, 4>()) {
+  for (Tape::Field field : usesState ? capturedFields(isBackwards)
+                                     : SmallVector<Tape::Field, 4>()) {
     TypeId held = (*types.partsOf(Tape::stateTypeOf(types)))[field];
     fields.push_back(map->addParameter(map->entry(), held));
-    written.parameters.push_back(context.getModified(field == Tape::Kept ? Modifier::Guaranteed : Modifier::None, held));
+    written.parameters.push_back(context.getModified(
+        field == Tape::Kept ? Modifier::Guaranteed : Modifier::None, held));
   }
   if (tape.isUsed())
     tape.initializeForMap(fields[0], fields[1], fields[2]);
@@ -220,18 +315,23 @@ std::pair<Function, Residuals> Generator::buildOwnMap(const Request &request, Gr
     tape.destroy();
   for (auto [index, after] : llvm::enumerate(type.updated))
     if (after)
-      builder.copy(ends.addresses[*after], arguments[numIndirect + index], Takes | Initializes);
+      builder.copy(ends.addresses[*after], arguments[numIndirect + index],
+                   Takes | Initializes);
   SmallVector<Node *> direct;
-  for (size_t next = 0; auto [entry, tangent] : llvm::zip(written.results, type.results))
+  for (size_t next = 0;
+       auto [entry, tangent] : llvm::zip(written.results, type.results))
     if (Slot::decode(context, entry).isIndirect())
-      builder.copy(ends.addresses[tangent], arguments[next++], Takes | Initializes);
+      builder.copy(ends.addresses[tangent], arguments[next++],
+                   Takes | Initializes);
     else
       direct.push_back(builder.load(ends.addresses[tangent]));
   builder.terminate(NodeKind::Return, builder.tuple(direct));
   map->commit();
   plain.optimize(*map);
 
-  Function function = output.declare(request.mapName, written, bool(signatureOf(context, request.derivative.type)));
+  Function function =
+      output.declare(request.mapName, written,
+                     bool(signatureOf(context, request.derivative.type)));
   if (request.rule)
     plain.define(function, copyGraph(types, *map));
   output.define(function, std::move(map));
@@ -240,8 +340,12 @@ std::pair<Function, Residuals> Generator::buildOwnMap(const Request &request, Gr
 
 bool Generator::buildDerivative(const Request &request) {
   const Routine &original = careful.routineOf(request.original);
-  if (!original.type || (!original.graph && !request.rule) || original.type->isCoroutine || original.type->isAsync) {
-    refusal = {original.type && (original.type->isCoroutine || original.type->isAsync) ? "a function that suspends" : "its body: " + original.obstacle,
+  if (!original.type || (!original.graph && !request.rule) ||
+      original.type->isCoroutine || original.type->isAsync) {
+    refusal = {original.type &&
+                       (original.type->isCoroutine || original.type->isAsync)
+                   ? "a function that suspends"
+                   : "its body: " + original.obstacle,
                original.obstacleOrigin};
     return false;
   }
@@ -258,35 +362,49 @@ bool Generator::buildDerivative(const Request &request) {
   careful.optimize(*marked, budget);
   activity.linearize(*marked, nullptr);
   activity.settle(*marked);
-  std::unique_ptr<Graph> graph = copyGraph(types, *roots.emplace_back(std::move(marked)));
+  std::unique_ptr<Graph> graph =
+      copyGraph(types, *roots.emplace_back(std::move(marked)));
   bool isBackwards = request.rule || request.kind == DerivativeKind::VJP;
-  if (!prune(*graph, {}, {}, isBackwards ? DerivativeKind::VJP : DerivativeKind::JVP) || !finish(*graph))
+  if (!prune(*graph, {}, {},
+             isBackwards ? DerivativeKind::VJP : DerivativeKind::JVP) ||
+      !finish(*graph))
     return false;
 
   const Call &own = *types.callOf(request.derivative.type);
   TypeId wanted = own.results.back().type;
   bool usesState = false;
-  auto [map, residuals] = graph->exit() ? buildOwnMap(request, *graph, mapType, wanted, usesState) : std::pair<Function, Residuals>();
+  auto [map, residuals] =
+      graph->exit() ? buildOwnMap(request, *graph, mapType, wanted, usesState)
+                    : std::pair<Function, Residuals>();
   SweepBuilder sweep(output, *graph, nullptr);
   llvm::DenseMap<uint32_t, Node *> none;
-  sweep.run(residuals, none, none, [&, &map = map, &residuals = residuals](Node &end) {
-    Node *closure = sweep.slot(wanted);
-    sweep.choose(own.throws() ? end[2] : sweep.boolean(false), nullptr, [&] {
-      SmallVector<Node *> captures;
-      for (auto [value, parameter] : residuals.captures)
-        captures.push_back(sweep.capturedValueOf(value));
-      for (Tape::Field field : usesState ? capturedFields(isBackwards) : SmallVector<Tape::Field, 4>())
-        sweep.retain(captures.emplace_back(sweep.load(sweep.tape.field(field))));
-      sweep.store(sweep.reinterpret(output.closure(sweep, map, captures), wanted), closure);
-    });
-    if (sweep.tape.isUsed())
-      sweep.tape.destroy();
-    SmallVector<Node *> results;
-    for (uint32_t index = 0; index + 1 < own.results.size(); ++index)
-      results.push_back(own.results.size() == 2 ? end[0] : sweep.part(end[0], index));
-    results.push_back(sweep.load(closure));
-    end.operands[0] = sweep.tuple(results);
-  });
+  sweep.run(
+      residuals, none, none,
+      [&, &map = map, &residuals = residuals](Node &end) {
+        Node *closure = sweep.slot(wanted);
+        sweep.choose(
+            own.throws() ? end[2] : sweep.boolean(false), nullptr, [&] {
+              SmallVector<Node *> captures;
+              for (auto [value, parameter] : residuals.captures)
+                captures.push_back(sweep.capturedValueOf(value));
+              for (Tape::Field field : usesState
+                                           ? capturedFields(isBackwards)
+                                           : SmallVector<Tape::Field, 4>())
+                sweep.retain(
+                    captures.emplace_back(sweep.load(sweep.tape.field(field))));
+              sweep.store(sweep.reinterpret(
+                              output.closure(sweep, map, captures), wanted),
+                          closure);
+            });
+        if (sweep.tape.isUsed())
+          sweep.tape.destroy();
+        SmallVector<Node *> results;
+        for (uint32_t index = 0; index + 1 < own.results.size(); ++index)
+          results.push_back(
+              own.results.size() == 2 ? end[0] : sweep.part(end[0], index));
+        results.push_back(sweep.load(closure));
+        end.operands[0] = sweep.tuple(results);
+      });
   simplify(types, *graph);
   if (request.rule)
     plain.define(request.derivative, copyGraph(types, *graph));
@@ -297,7 +415,8 @@ bool Generator::buildDerivative(const Request &request) {
 std::optional<Refusal> Generator::generate(const Request &request) {
   if (buildDerivative(request))
     output.publish(request.derivative.name);
-  // What is unfinished, or holds only for this derivative, is of no use to the next.
+  // What is unfinished, or holds only for this derivative, is of no use to the
+  // next.
   if (refusal || activity.isParticular()) {
     variants.clear();
     transposes.clear();

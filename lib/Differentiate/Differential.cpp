@@ -16,7 +16,9 @@ private:
   enum class Need : uint8_t { None, Recomputed, Taped };
 
   void build() override;
-  Node *primal(Node *value) override { return value->block ? values[value] : add(*value); }
+  Node *primal(Node *value) override {
+    return value->block ? values[value] : add(*value);
+  }
 
   void findNeeds();
   void buildBlock(BasicBlock *original);
@@ -38,7 +40,8 @@ void DifferentialBuilder::findNeeds() {
   source.forEachNode([&](Node *node) {
     if (skeleton.contains(node->block) && isLinearWork(shadows, *node))
       work.append(primalOperandsOf(*node));
-    if (node == node->block->terminator && skeleton.contains(node->block) && skeleton.successorsOf(node->block).size() == 2)
+    if (node == node->block->terminator && skeleton.contains(node->block) &&
+        skeleton.successorsOf(node->block).size() == 2)
       work.push_back((*node)[0]);
   });
   for (ArrayRef<OpenCell> cells : openCells)
@@ -48,14 +51,19 @@ void DifferentialBuilder::findNeeds() {
     Node *value = work.pop_back_val();
     if (!value->block || needs[value] != Need::None)
       continue;
-    bool isMerged = value->is(NodeKind::Parameter) && value->block != source.entry();
-    needs[value] = isMerged || isRecomputable(types, *value) ? Need::Recomputed : Need::Taped;
+    bool isMerged =
+        value->is(NodeKind::Parameter) && value->block != source.entry();
+    needs[value] = isMerged || isRecomputable(types, *value) ? Need::Recomputed
+                                                             : Need::Taped;
     skeleton.add(value->block, &work);
     if (needs[value] == Need::Recomputed)
       work.append(value->operands);
-    for (BasicBlock *from : isMerged ? value->block->predecessors : ArrayRef<BasicBlock *>()) {
+    for (BasicBlock *from :
+         isMerged ? value->block->predecessors : ArrayRef<BasicBlock *>()) {
       skeleton.add(from, &work);
-      work.push_back((*from->terminator)[llvm::find(value->block->parameters, value) - value->block->parameters.begin()]);
+      work.push_back(
+          (*from->terminator)[llvm::find(value->block->parameters, value) -
+                              value->block->parameters.begin()]);
     }
   }
 }
@@ -88,10 +96,12 @@ void DifferentialBuilder::define(const Node *linear, Node *tangent) {
 
 void DifferentialBuilder::compute(Node &node) {
   using enum LinearOp;
-  TypeId type = shadows.isLinear(node.type) ? shadows.plain(node.type) : TypeId();
+  TypeId type =
+      shadows.isLinear(node.type) ? shadows.plain(node.type) : TypeId();
   SmallVector<Node *> operands, leaves;
   for (auto [position, operand] : llvm::enumerate(node.operands))
-    if (shadows.isLinear(operand->type) && (!isOp(&node, Result) || ends.results.contains(position)))
+    if (shadows.isLinear(operand->type) &&
+        (!isOp(&node, Result) || ends.results.contains(position)))
       operands.push_back(tangentOf(operand));
   ArrayRef<Node *> rest = operands;
   auto defineResults = [&](ArrayRef<Node *> tangents) {
@@ -125,7 +135,10 @@ void DifferentialBuilder::compute(Node &node) {
     return define(&node, takeFrom(result));
   }
   case Write:
-    accessLeaf(node, [&](Node *address) { isOpaque(operands[0]->type) ? copy(operands[0], address, 0) : store(operands[0], address); });
+    accessLeaf(node, [&](Node *address) {
+      isOpaque(operands[0]->type) ? copy(operands[0], address, 0)
+                                  : store(operands[0], address);
+    });
     return drop(operands[0]);
   case Transfer:
     return transfer(node, /*isBackwards=*/false);
@@ -138,10 +151,13 @@ void DifferentialBuilder::compute(Node &node) {
   case Sink:
     for (Node *&leaf : operands)
       leaf = withoutSignedZero(leaf);
-    return moveTo(assemble(types.pointeeOf(ends.addresses[node.bits]->type), rest), ends.addresses[node.bits]);
+    return moveTo(
+        assemble(types.pointeeOf(ends.addresses[node.bits]->type), rest),
+        ends.addresses[node.bits]);
   case Disassemble:
   case Source:
-    disassemble(operands.empty() ? ends.addresses[node.bits] : operands[0], leaves);
+    disassemble(operands.empty() ? ends.addresses[node.bits] : operands[0],
+                leaves);
     return defineResults(leaves);
   case WrapSome:
     return define(&node, wrapSome(type, operands[0]));
@@ -162,15 +178,19 @@ void DifferentialBuilder::compute(Node &node) {
 }
 
 void DifferentialBuilder::buildEdge(BasicBlock *from, BasicBlock *to) {
-  if (LoopId loop = flow.loopOf(to); loop && flow.headerOf(loop) == to && !flow.contains(loop, from))
+  if (LoopId loop = flow.loopOf(to);
+      loop && flow.headerOf(loop) == to && !flow.contains(loop, from))
     openCellsOf(loop);
   SmallVector<Node *> arguments;
   SmallVector<std::pair<Node *, Node *>> opaque;
   for (auto [position, parameter] : llvm::enumerate(to->parameters)) {
     if (needs[parameter] == Need::Recomputed)
       arguments.push_back(primal((*from->terminator)[position]));
-    else if (Node *tangent = shadows.isLinear(parameter->type) ? tangentOf((*from->terminator)[position]) : nullptr)
-      isOpaque(tangent->type) ? opaque.push_back({parameter, tangent}) : arguments.push_back(tangent);
+    else if (Node *tangent = shadows.isLinear(parameter->type)
+                                 ? tangentOf((*from->terminator)[position])
+                                 : nullptr)
+      isOpaque(tangent->type) ? opaque.push_back({parameter, tangent})
+                              : arguments.push_back(tangent);
   }
   for (auto [parameter, tangent] : opaque)
     define(parameter, tangent);
@@ -179,25 +199,38 @@ void DifferentialBuilder::buildEdge(BasicBlock *from, BasicBlock *to) {
 
 void DifferentialBuilder::buildBlock(BasicBlock *original) {
   block = copies[original->id];
-  SmallVector<Node *> nodes(original->parameters.begin(), original->parameters.end());
+  SmallVector<Node *> nodes(original->parameters.begin(),
+                            original->parameters.end());
   llvm::append_range(nodes, original->nodes);
   nodes.push_back(original->terminator);
-  // A callee's records come between those of the nodes before and after its call.
+  // A callee's records come between those of the nodes before and after its
+  // call.
   for (ArrayRef<Node *> rest = nodes; !rest.empty();) {
-    size_t count = 1 + llvm::find_if(rest.drop_back(), [](Node *node) { return isOp(node, LinearOp::CallVariant); }) - rest.begin();
-    ArrayRef<Node *> segment = std::exchange(rest, rest.drop_front(count)).take_front(count);
+    size_t count = 1 +
+                   llvm::find_if(rest.drop_back(),
+                                 [](Node *node) {
+                                   return isOp(node, LinearOp::CallVariant);
+                                 }) -
+                   rest.begin();
+    ArrayRef<Node *> segment =
+        std::exchange(rest, rest.drop_front(count)).take_front(count);
     SmallVector<Node *> taped;
-    llvm::copy_if(segment.drop_back(), std::back_inserter(taped), [&](Node *node) { return needs[node] == Need::Taped; });
-    if (Node *call = segment.begin() != nodes.begin() ? segment.begin()[-1] : nullptr; call && needs[call] == Need::Taped)
+    llvm::copy_if(segment.drop_back(), std::back_inserter(taped),
+                  [&](Node *node) { return needs[node] == Need::Taped; });
+    if (Node *call =
+            segment.begin() != nodes.begin() ? segment.begin()[-1] : nullptr;
+        call && needs[call] == Need::Taped)
       taped.push_back(call);
     origin = segment.back()->origin;
-    for (auto [value, received] : llvm::zip(taped, receive(segment.back(), taped, /*isBackwards=*/false)))
+    for (auto [value, received] : llvm::zip(
+             taped, receive(segment.back(), taped, /*isBackwards=*/false)))
       values[value] = received;
     for (Node *node : segment) {
       origin = node->origin;
       if (isLinearWork(shadows, *node)) {
         compute(*node);
-      } else if (needs[node] == Need::Recomputed && !node->is(NodeKind::Parameter)) {
+      } else if (needs[node] == Need::Recomputed &&
+                 !node->is(NodeKind::Parameter)) {
         Node *again = recompute(*node);
         values[node] = again;
       }
@@ -206,7 +239,8 @@ void DifferentialBuilder::buildBlock(BasicBlock *original) {
 
   SmallVector<BasicBlock *, 2> successors = skeleton.successorsOf(original);
   if (successors.size() == 2)
-    terminate(NodeKind::CondBranch, primal((*original->terminator)[0]), {copies[successors[0]->id], copies[successors[1]->id]});
+    terminate(NodeKind::CondBranch, primal((*original->terminator)[0]),
+              {copies[successors[0]->id], copies[successors[1]->id]});
   else if (!successors.empty())
     buildEdge(original, successors[0]);
 }
@@ -216,10 +250,14 @@ void DifferentialBuilder::build() {
   for (BasicBlock *original : source.blocks) {
     if (!skeleton.contains(original))
       continue;
-    BasicBlock *copy = copies[original->id] = original == source.entry() ? block : graph.addBlock();
+    BasicBlock *copy = copies[original->id] =
+        original == source.entry() ? block : graph.addBlock();
     for (Node *parameter : original->parameters)
-      if (TypeId type = shadows.isLinear(parameter->type) ? shadows.plain(parameter->type) : parameter->type;
-          type == parameter->type ? needs[parameter] == Need::Recomputed : !isOpaque(type))
+      if (TypeId type = shadows.isLinear(parameter->type)
+                            ? shadows.plain(parameter->type)
+                            : parameter->type;
+          type == parameter->type ? needs[parameter] == Need::Recomputed
+                                  : !isOpaque(type))
         values[parameter] = graph.addParameter(copy, type);
   }
   BasicBlock *end = nullptr;
@@ -231,6 +269,10 @@ void DifferentialBuilder::build() {
   block = end;
 }
 
-std::unique_ptr<MapBuilder> ad::makeDifferentialBuilder(Output &output, Graph &source, Graph &map, BasicBlock *start, Node *state, MapBuilder::Ends &ends) {
-  return std::make_unique<DifferentialBuilder>(output, source, map, start, state, ends);
+std::unique_ptr<MapBuilder>
+ad::makeDifferentialBuilder(Output &output, Graph &source, Graph &map,
+                            BasicBlock *start, Node *state,
+                            MapBuilder::Ends &ends) {
+  return std::make_unique<DifferentialBuilder>(output, source, map, start,
+                                               state, ends);
 }

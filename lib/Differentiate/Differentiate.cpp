@@ -14,9 +14,13 @@ using namespace witness::ad;
 namespace {
 class ModuleDifferentiator {
 public:
-  ModuleDifferentiator(Module &module, Diagnostics &diagnostics, const DifferentiateOptions &options)
-      : module(module), diagnostics(diagnostics), options(options), list(context, modulesOf(module, options)), linked(list, options.toolchain),
-        specializer(linked, options.hasSources), exporter(specializer, module), path(context, diagnostics) {
+  ModuleDifferentiator(Module &module, Diagnostics &diagnostics,
+                       const DifferentiateOptions &options)
+      : module(module), diagnostics(diagnostics), options(options),
+        list(context, modulesOf(module, options)),
+        linked(list, options.toolchain),
+        specializer(linked, options.hasSources), exporter(specializer, module),
+        path(context, diagnostics) {
     specializer.hasWholeLibrary = !linked.usesPrelude();
     for (const Module *each : list.modules())
       providers.push_back(&path.add(*each));
@@ -25,7 +29,8 @@ public:
   std::optional<SmallVector<WitnessKey>> run();
 
 private:
-  static SmallVector<const Module *> modulesOf(const Module &module, const DifferentiateOptions &options) {
+  static SmallVector<const Module *>
+  modulesOf(const Module &module, const DifferentiateOptions &options) {
     SmallVector<const Module *> all{&module};
     llvm::append_range(all, options.imports);
     return all;
@@ -62,24 +67,40 @@ private:
 /// Why the module's bodies may no longer have the calls that derivatives go by.
 std::optional<std::string> ModuleDifferentiator::findLoss() {
   if (llvm::any_of(module.functions(), [](const Function &function) {
-        return function.body && !function.effects.empty() && !isExternal(function.linkage) && function.linkage != Linkage::Shared;
+        return function.body && !function.effects.empty() &&
+               !isExternal(function.linkage) &&
+               function.linkage != Linkage::Shared;
       }))
-    return "optimized SIL, which may have lost 'withoutDerivative' and the calls of functions that have registered derivatives";
+    return "optimized SIL, which may have lost 'withoutDerivative' and the "
+           "calls of functions that have registered derivatives";
   if (options.hasSources || !module.isCanonical())
     return std::nullopt;
-  auto isTransparent = [&](const Function &function) { return function.body && context.view(function.attributes).has(Flag::Transparent); };
-  // Mandatory inlining leaves no call of a transparent function such as Double's `*`.
+  auto isTransparent = [&](const Function &function) {
+    return function.body &&
+           context.view(function.attributes).has(Flag::Transparent);
+  };
+  // Mandatory inlining leaves no call of a transparent function such as
+  // Double's `*`.
   for (const Function &function : module.functions())
-    if (!function.body && context.view(function.attributes).has(Flag::Transparent) && context[function.name].ends_with("FZ"))
+    if (!function.body &&
+        context.view(function.attributes).has(Flag::Transparent) &&
+        context[function.name].ends_with("FZ"))
       return std::nullopt;
   for (const Module *each : modulesOf(module, options)) {
     absl::flat_hash_set<NameId> registered;
-    for (const Witness &witness : libraryNameOf(*each) ? ArrayRef<Witness>() : each->witnesses())
-      if (llvm::any_of(derivativeKinds, [&](DerivativeKind kind) { return isHandWritten(linked, {witness, each}, kind); }))
+    for (const Witness &witness :
+         libraryNameOf(*each) ? ArrayRef<Witness>() : each->witnesses())
+      if (llvm::any_of(derivativeKinds, [&](DerivativeKind kind) {
+            return isHandWritten(linked, {witness, each}, kind);
+          }))
         registered.insert(witness.original.name);
-    for (const Function &function : libraryNameOf(*each) ? ArrayRef<Function>() : each->functions())
-      if (isTransparent(function) && !isExternal(function.linkage) && (registered.contains(function.name) || opt::isNonVarying(context, function)))
-        return "SIL in which '" + demangledName(context[function.name]) + "' may have been inlined, which loses its own derivative";
+    for (const Function &function :
+         libraryNameOf(*each) ? ArrayRef<Function>() : each->functions())
+      if (isTransparent(function) && !isExternal(function.linkage) &&
+          (registered.contains(function.name) ||
+           opt::isNonVarying(context, function)))
+        return "SIL in which '" + demangledName(context[function.name]) +
+               "' may have been inlined, which loses its own derivative";
   }
   return std::nullopt;
 }
@@ -87,62 +108,94 @@ std::optional<std::string> ModuleDifferentiator::findLoss() {
 Generator &ModuleDifferentiator::generatorFor(TypeId signature) {
   std::unique_ptr<Generator> &generator = generators[signature];
   if (!generator)
-    generator = std::make_unique<Generator>(linked, specializer, exporter, signature);
+    generator =
+        std::make_unique<Generator>(linked, specializer, exporter, signature);
   return *generator;
 }
 
-std::optional<Witness> ModuleDifferentiator::witnessFor(const DerivativeRequest &request) {
+std::optional<Witness>
+ModuleDifferentiator::witnessFor(const DerivativeRequest &request) {
   const Function &function = module[module.findFunction(request.function)];
   std::string name = demangledName(context[function.name]);
-  TypeId type = specializer.resolveWritten(symbolTypeOf(context, function.type), &module);
+  TypeId type =
+      specializer.resolveWritten(symbolTypeOf(context, function.type), &module);
   FunctionType original = *FunctionType::decode(context, type);
   TangentSpaces &spaces = specializer.rules.types;
   auto isDifferentiable = [&](TypeId entry, TypeId signature) {
     GenericEnvironment &environment = spaces.environmentOf(signature);
-    Tangent tangent = spaces.tangentOf(spaces.reduce(Slot::decode(context, entry).type, environment), environment);
+    Tangent tangent = spaces.tangentOf(
+        spaces.reduce(Slot::decode(context, entry).type, environment),
+        environment);
     return tangent.type && !tangent.doubt;
   };
-  SmallVector<uint32_t> parameters(request.parameters.begin(), request.parameters.end()), results;
+  SmallVector<uint32_t> parameters(request.parameters.begin(),
+                                   request.parameters.end()),
+      results;
   for (auto [index, entry] : llvm::enumerate(original.parameters))
-    if (request.parameters.empty() && isDifferentiable(entry, original.signature))
+    if (request.parameters.empty() &&
+        isDifferentiable(entry, original.signature))
       parameters.push_back(index);
-  Configuration configuration{DifferentiabilityKind::Reverse, context.getIndexSubset(parameters), context.getIndexSubset({})};
-  if (llvm::any_of(parameters, [&](uint32_t index) { return index >= original.parameters.size(); }) || parameters.empty()) {
-    diagnostics.report(Diag::CannotDifferentiate, function.location, name, parameters.empty() ? "it has no differentiable parameter" : "it has no such parameter");
+  Configuration configuration{DifferentiabilityKind::Reverse,
+                              context.getIndexSubset(parameters),
+                              context.getIndexSubset({})};
+  if (llvm::any_of(parameters,
+                   [&](uint32_t index) {
+                     return index >= original.parameters.size();
+                   }) ||
+      parameters.empty()) {
+    diagnostics.report(Diag::CannotDifferentiate, function.location, name,
+                       parameters.empty() ? "it has no differentiable parameter"
+                                          : "it has no such parameter");
     return std::nullopt;
   }
-  configuration.signature = requireDifferentiable(spaces, original, configuration, original.signature);
+  configuration.signature = requireDifferentiable(
+      spaces, original, configuration, original.signature);
   SmallVector<std::string> names = parameterNames(context, function);
   for (uint32_t index : parameters)
-    if (!isDifferentiable(original.parameters[index], configuration.signature)) {
-      diagnostics.report(Diag::CannotDifferentiate, function.location, name,
-                         "the parameter '" + (names[index].empty() ? std::to_string(index) : names[index]) + "' has the type '" +
-                             spell(context, Slot::decode(context, original.parameters[index]).type) + "', which is not Differentiable");
+    if (!isDifferentiable(original.parameters[index],
+                          configuration.signature)) {
+      diagnostics.report(
+          Diag::CannotDifferentiate, function.location, name,
+          "the parameter '" +
+              (names[index].empty() ? std::to_string(index) : names[index]) +
+              "' has the type '" +
+              spell(context,
+                    Slot::decode(context, original.parameters[index]).type) +
+              "', which is not Differentiable");
       return std::nullopt;
     }
   // An inout parameter is a result if it is differentiated.
   uint32_t next = 0;
   for (TypeId entry : original.results)
-    if (Slot::decode(context, entry).role == Slot::Role::Value && (++next, isDifferentiable(entry, configuration.signature)))
+    if (Slot::decode(context, entry).role == Slot::Role::Value &&
+        (++next, isDifferentiable(entry, configuration.signature)))
       results.push_back(next - 1);
   for (auto [index, entry] : llvm::enumerate(original.parameters))
-    if (Slot::decode(context, entry).isInout() && (++next, llvm::is_contained(parameters, index)))
+    if (Slot::decode(context, entry).isInout() &&
+        (++next, llvm::is_contained(parameters, index)))
       results.push_back(next - 1);
   if (results.empty()) {
-    diagnostics.report(Diag::CannotDifferentiate, function.location, name, "it has no differentiable result");
+    diagnostics.report(Diag::CannotDifferentiate, function.location, name,
+                       "it has no differentiable result");
     return std::nullopt;
   }
   configuration.results = context.getIndexSubset(results);
-  configuration.signature = exporter.writtenTypeOf(configuration.signature, false);
+  configuration.signature =
+      exporter.writtenTypeOf(configuration.signature, false);
 
-  Witness witness{{function.name, function.type, function.location}, configuration};
+  Witness witness{{function.name, function.type, function.location},
+                  configuration};
   for (const Witness &known : module.witnesses())
-    if (known.original.name == function.name && known.configuration.parameters == configuration.parameters && known.configuration.results == configuration.results)
+    if (known.original.name == function.name &&
+        known.configuration.parameters == configuration.parameters &&
+        known.configuration.results == configuration.results)
       witness = known;
   if (!std::exchange(witness.isDefinition, true)) {
     // Only the module that has a function can give it a public witness.
     Linkage linkage = function.effectiveLinkage();
-    witness.linkage = linkage == Linkage::Public ? Linkage::Default : isExternal(linkage) ? Linkage::Private : linkage;
+    witness.linkage = linkage == Linkage::Public ? Linkage::Default
+                      : isExternal(linkage)      ? Linkage::Private
+                                                 : linkage;
     witness.isSerialized = linkage == Linkage::Public;
     witness.location = function.location;
   }
@@ -151,72 +204,115 @@ std::optional<Witness> ModuleDifferentiator::witnessFor(const DerivativeRequest 
 
 bool ModuleDifferentiator::lacks(const Witness &witness, DerivativeKind kind) {
   Provided<Witness> provided{witness, &module};
-  return !witness.derivative(kind) || isStub(linked, provided, kind) || (options.replaces && !isHandWritten(linked, provided, kind));
+  return !witness.derivative(kind) || isStub(linked, provided, kind) ||
+         (options.replaces && !isHandWritten(linked, provided, kind));
 }
 
-std::string ModuleDifferentiator::symbolOf(const Witness &witness, mangle::AutoDiffKind kind) {
+std::string ModuleDifferentiator::symbolOf(const Witness &witness,
+                                           mangle::AutoDiffKind kind) {
   absl::StatusOr<mangle::SymbolKey> key = namer.keyOf(witness, *providers[0]);
   if (key.ok())
     key->kind = kind;
-  absl::StatusOr<std::string> symbol = key.ok() ? Mangler().mangle(*key) : key.status();
-  constexpr StringRef suffixes[] = {"_jvp", "_vjp", "_differential", "_pullback"};
-  return symbol.ok() ? *symbol : (context[witness.original.name] + suffixes[size_t(kind) - size_t(mangle::AutoDiffKind::JVP)]).str();
+  absl::StatusOr<std::string> symbol =
+      key.ok() ? Mangler().mangle(*key) : key.status();
+  constexpr StringRef suffixes[] = {"_jvp", "_vjp", "_differential",
+                                    "_pullback"};
+  return symbol.ok()
+             ? *symbol
+             : (context[witness.original.name] +
+                suffixes[size_t(kind) - size_t(mangle::AutoDiffKind::JVP)])
+                   .str();
 }
 
-std::optional<Refusal> ModuleDifferentiator::generate(Witness &witness, DerivativeKind kind) {
+std::optional<Refusal> ModuleDifferentiator::generate(Witness &witness,
+                                                      DerivativeKind kind) {
   using mangle::AutoDiffKind;
   bool isJVP = kind == DerivativeKind::JVP;
-  std::optional<Provided<Function>> original = linked.findFunction(witness.original.name, &module);
+  std::optional<Provided<Function>> original =
+      linked.findFunction(witness.original.name, &module);
   if (!original)
-    original = {Function{{witness.original.name, witness.original.type}}, &module};
+    original = {Function{{witness.original.name, witness.original.type}},
+                &module};
   Configuration configuration = witness.configuration;
-  configuration.signature = specializer.resolveWritten(configuration.signature, &module);
-  TypeId originalType = specializer.resolveWritten(typed.originalTypeOf(witness.original.name, witness.original.type), &module);
+  configuration.signature =
+      specializer.resolveWritten(configuration.signature, &module);
+  TypeId originalType = specializer.resolveWritten(
+      typed.originalTypeOf(witness.original.name, witness.original.type),
+      &module);
   FunctionRef &reference = witness.derivative(kind);
-  absl::StatusOr<TypeId> type = specializer.typeSystem.derivativeType(originalType, configuration, kind);
+  absl::StatusOr<TypeId> type =
+      specializer.typeSystem.derivativeType(originalType, configuration, kind);
   if (reference)
-    type = specializer.resolveWritten(symbolTypeOf(context, reference.type), &module);
+    type = specializer.resolveWritten(symbolTypeOf(context, reference.type),
+                                      &module);
   if (!type.ok())
-    return Refusal{"a function whose derivatives' types are not known: " + messageOf(type.status()).str()};
+    return Refusal{"a function whose derivatives' types are not known: " +
+                   messageOf(type.status()).str()};
 
   // A signature that fixes every parameter leaves the derivative with none.
   TypeId signature = signatureOf(context, context.canonical(*type));
   Generator &generator = generatorFor(signature);
-  opt::Types fixed(specializer, signature ? signature : combineSignatures(specializer.rules.types, *FunctionType::decode(context, originalType), configuration.signature));
-  Generator::Request request{{*original, fixed.parameters()}, configuration, kind};
-  request.original.arguments.truncate(std::min(request.original.arguments.size(), countGenericParameters(context, original->item.type)));
+  opt::Types fixed(specializer,
+                   signature ? signature
+                             : combineSignatures(
+                                   specializer.rules.types,
+                                   *FunctionType::decode(context, originalType),
+                                   configuration.signature));
+  Generator::Request request{
+      {*original, fixed.parameters()}, configuration, kind};
+  request.original.arguments.truncate(
+      std::min(request.original.arguments.size(),
+               countGenericParameters(context, original->item.type)));
   request.parameterNames = parameterNames(context, original->item);
-  request.mapName = symbolOf(witness, isJVP ? AutoDiffKind::Differential : AutoDiffKind::Pullback);
-  if (Rule rule = generator.rules.ruleOf({witness, &module}, request.original.arguments, /*isHandWrittenOnly=*/true);
+  request.mapName = symbolOf(witness, isJVP ? AutoDiffKind::Differential
+                                            : AutoDiffKind::Pullback);
+  if (Rule rule =
+          generator.rules.ruleOf({witness, &module}, request.original.arguments,
+                                 /*isHandWrittenOnly=*/true);
       rule.has(isJVP ? DerivativeKind::VJP : DerivativeKind::JVP))
     request.rule = rule;
   else if (loss)
-    return Refusal{*loss, {}, {}, "give the Swift source, or make the SIL with 'swiftc -emit-sil -Xllvm -sil-disable-pass=mandatory-inlining'"};
+    return Refusal{*loss,
+                   {},
+                   {},
+                   "give the Swift source, or make the SIL with 'swiftc "
+                   "-emit-sil -Xllvm -sil-disable-pass=mandatory-inlining'"};
 
   // A stub that someone wrote is still a function of its own.
-  NameId name = context.getName(symbolOf(witness, isJVP ? AutoDiffKind::JVP : AutoDiffKind::VJP));
+  NameId name = context.getName(
+      symbolOf(witness, isJVP ? AutoDiffKind::JVP : AutoDiffKind::VJP));
   if (name != reference.name)
     name = exporter.freshName(context[name]);
   FunctionId old = module.findFunction(name);
-  Linkage linkage = old && module[old].body ? module[old].linkage : isExternal(witness.linkage) ? Linkage::Private : witness.linkage;
-  request.derivative = {{name, context.canonical(*type), linkage, original->item.location}};
+  Linkage linkage = old && module[old].body       ? module[old].linkage
+                    : isExternal(witness.linkage) ? Linkage::Private
+                                                  : witness.linkage;
+  request.derivative = {
+      {name, context.canonical(*type), linkage, original->item.location}};
   if (std::optional<Refusal> refusal = generator.generate(request))
     return refusal;
-  reference = {name, exporter.writtenTypeOf(request.derivative.type), reference.location};
+  reference = {name, exporter.writtenTypeOf(request.derivative.type),
+               reference.location};
   return std::nullopt;
 }
 
-void ModuleDifferentiator::report(const Witness &witness, const Refusal &refusal, bool isError) {
+void ModuleDifferentiator::report(const Witness &witness,
+                                  const Refusal &refusal, bool isError) {
   const DiagnosticInfo &info = infoOf(Diag::CannotDifferentiate);
-  Location location = refusal.origin.location() ? refusal.origin.location() : witness.location;
-  Diagnostic diagnostic{Diag::CannotDifferentiate, isError ? Severity::Error : Severity::Warning, location,
-                        llvm::formatv(info.format, demangledName(context[witness.original.name]),
-                                      "there is no derivative of " + refusal.what + opt::sourceOf(refusal.origin, context))};
+  Location location =
+      refusal.origin.location() ? refusal.origin.location() : witness.location;
+  Diagnostic diagnostic{
+      Diag::CannotDifferentiate, isError ? Severity::Error : Severity::Warning,
+      location,
+      llvm::formatv(info.format, demangledName(context[witness.original.name]),
+                    "there is no derivative of " + refusal.what +
+                        opt::sourceOf(refusal.origin, context))};
   // The ends of a long path say most.
   constexpr size_t numShown = 3;
   for (auto [index, step] : llvm::enumerate(refusal.path))
     if (index < numShown || index + numShown >= refusal.path.size())
-      diagnostic.note(step.first.location(), "{0}{1}", step.second, opt::sourceOf(step.first, context));
+      diagnostic.note(step.first.location(), "{0}{1}", step.second,
+                      opt::sourceOf(step.first, context));
   diagnostic.note({}, "{0}", refusal.remedy);
   diagnostics.add(std::move(diagnostic));
 }
@@ -247,7 +343,8 @@ void ModuleDifferentiator::commit() {
       module.replace(old, function);
     else
       module.add(function);
-  for (const Witness &witness : llvm::concat<Witness>(exporter.witnesses, completed))
+  for (const Witness &witness :
+       llvm::concat<Witness>(exporter.witnesses, completed))
     if (WitnessId old = module.findWitness(witness.key()))
       module.replace(old, witness);
     else
@@ -263,8 +360,10 @@ std::optional<SmallVector<WitnessKey>> ModuleDifferentiator::run() {
         complete(*witness, /*isRequested=*/true);
       keys.push_back(witness->key());
     }
-  for (const Witness &witness : options.requests.empty() ? module.witnesses() : ArrayRef<Witness>())
-    if (witness.isDefinition && !isExternal(witness.linkage) && witness.configuration.kind != DifferentiabilityKind::Linear)
+  for (const Witness &witness :
+       options.requests.empty() ? module.witnesses() : ArrayRef<Witness>())
+    if (witness.isDefinition && !isExternal(witness.linkage) &&
+        witness.configuration.kind != DifferentiabilityKind::Linear)
       complete(witness, /*isRequested=*/false);
   if (diagnostics.numErrors() != numErrors)
     return std::nullopt;
@@ -272,15 +371,22 @@ std::optional<SmallVector<WitnessKey>> ModuleDifferentiator::run() {
   return keys;
 }
 
-std::optional<SmallVector<WitnessKey>> witness::differentiate(Module &module, Diagnostics &diagnostics, const DifferentiateOptions &options) {
-  // It recurses as deep as the program's calls do, and the caller's stack may be small.
+std::optional<SmallVector<WitnessKey>>
+witness::differentiate(Module &module, Diagnostics &diagnostics,
+                       const DifferentiateOptions &options) {
+  // It recurses as deep as the program's calls do, and the caller's stack may
+  // be small.
   constexpr unsigned stackSize = 256 << 20;
   std::optional<SmallVector<WitnessKey>> keys;
-  llvm::thread(std::optional(stackSize), [&] { keys = ModuleDifferentiator(module, diagnostics, options).run(); }).join();
+  llvm::thread(std::optional(stackSize), [&] {
+    keys = ModuleDifferentiator(module, diagnostics, options).run();
+  }).join();
   return keys;
 }
 
-bool witness::hasHandWrittenDerivative(const Module &module, const Witness &witness, DerivativeKind kind) {
+bool witness::hasHandWrittenDerivative(const Module &module,
+                                       const Witness &witness,
+                                       DerivativeKind kind) {
   ModuleList program(module.context, &module);
   return isHandWritten(program, {witness, &module}, kind);
 }

@@ -7,10 +7,12 @@
 
 namespace witness::ad {
 
-/// For one generic signature. What it generates for one derivative serves the next.
+/// For one generic signature. What it generates for one derivative serves the
+/// next.
 class Generator {
 public:
-  Generator(eval::LinkedProgram &program, Specializer &specializer, opt::Exporter &exporter, TypeId signature);
+  Generator(eval::LinkedProgram &program, Specializer &specializer,
+            opt::Exporter &exporter, TypeId signature);
 
   struct Request {
     /// With its generic arguments, which may be the signature's parameters.
@@ -29,7 +31,8 @@ public:
   std::optional<Refusal> generate(const Request &request);
 
 private:
-  /// The one leaves the calls that have registered derivatives, for linearizing.
+  /// The one leaves the calls that have registered derivatives, for
+  /// linearizing.
   opt::Optimizer careful, plain;
 
 public:
@@ -41,23 +44,35 @@ private:
 
   // Derivatives.cpp
   bool buildDerivative(const Request &request);
-  std::unique_ptr<Graph> buildMarked(const Request &request, const opt::Routine &original, const Derivation &derivation);
-  Node *markTransposed(ShadowBuilder &builder, const Request &request, const Derivation &derivation, const Call &type, ArrayRef<Node *> arguments);
-  std::pair<Function, Residuals> buildOwnMap(const Request &request, Graph &graph, const MapType &type, TypeId mapType, bool &usesState);
+  std::unique_ptr<Graph> buildMarked(const Request &request,
+                                     const opt::Routine &original,
+                                     const Derivation &derivation);
+  Node *markTransposed(ShadowBuilder &builder, const Request &request,
+                       const Derivation &derivation, const Call &type,
+                       ArrayRef<Node *> arguments);
+  std::pair<Function, Residuals> buildOwnMap(const Request &request,
+                                             Graph &graph, const MapType &type,
+                                             TypeId mapType, bool &usesState);
   Derivation derivationOf(const Call &type, const Configuration &configuration);
   /// Gives the primal result, and the linear map.
-  std::pair<Node *, Node *> callRule(NodeBuilder &builder, const Rule &rule, DerivativeKind kind, const Call &type, ArrayRef<Node *> arguments,
+  std::pair<Node *, Node *> callRule(NodeBuilder &builder, const Rule &rule,
+                                     DerivativeKind kind, const Call &type,
+                                     ArrayRef<Node *> arguments,
                                      const Node *call);
-  const Function *transposeOf(const Rule &rule, DerivativeKind kind, const Node &call);
+  const Function *transposeOf(const Rule &rule, DerivativeKind kind,
+                              const Node &call);
 
   // Variants.cpp
-  const Variant *variantOf(const Linearized &function, const Mask &inputs, const Mask &needed, DerivativeKind kind);
-  bool buildVariant(Variant &variant, const Linearized &function, const Mask &inputs, DerivativeKind kind);
+  const Variant *variantOf(const Linearized &function, const Mask &inputs,
+                           const Mask &needed, DerivativeKind kind);
+  bool buildVariant(Variant &variant, const Linearized &function,
+                    const Mask &inputs, DerivativeKind kind);
 
   // Prune.cpp
-  /// Leaves of the linear nodes only those that vary and are needed, and decides
-  /// each call. After that, handles are plain integers.
-  bool prune(Graph &graph, const Mask &inputs, const Mask &needed, DerivativeKind kind);
+  /// Leaves of the linear nodes only those that vary and are needed, and
+  /// decides each call. After that, handles are plain integers.
+  bool prune(Graph &graph, const Mask &inputs, const Mask &needed,
+             DerivativeKind kind);
   // Finish.cpp
   /// Optimizes what is left, and makes it ready for a map to be built from it.
   bool finish(Graph &graph);
@@ -67,8 +82,12 @@ private:
   Activity activity{careful, shadows, rules};
   Output output;
   std::optional<Refusal> refusal;
-  absl::node_hash_map<std::tuple<const Linearized *, Mask, Mask, DerivativeKind>, Variant> variants;
-  absl::node_hash_map<std::tuple<FunctionName, TypeId, DerivativeKind>, Function> transposes;
+  absl::node_hash_map<
+      std::tuple<const Linearized *, Mask, Mask, DerivativeKind>, Variant>
+      variants;
+  absl::node_hash_map<std::tuple<FunctionName, TypeId, DerivativeKind>,
+                      Function>
+      transposes;
   std::deque<MapType> mapTypes;
   /// Sites refer to their nodes.
   std::vector<std::unique_ptr<Graph>> roots;
@@ -80,9 +99,11 @@ struct Position {
   bool isArgument;
   uint32_t index;
 };
-SmallVector<Position> positionsOf(const Derivation &derivation, const Call &type);
+SmallVector<Position> positionsOf(const Derivation &derivation,
+                                  const Call &type);
 /// That of the value there. `result` is the call's, if that has returned.
-Node *addressAt(NodeBuilder &builder, Position position, const Call &type, ArrayRef<Node *> arguments, Node *result);
+Node *addressAt(NodeBuilder &builder, Position position, const Call &type,
+                ArrayRef<Node *> arguments, Node *result);
 
 } // namespace witness::ad
 

@@ -49,7 +49,8 @@ enum class LinearOp : uint8_t {
   /// (raw pointer): the handle of a class's property, a box or a global, as
   /// `substitutions` names it.
   Locate,
-  /// (handle, position, count) and (handle, position, count, value): leaf `bits`
+  /// (handle, position, count) and (handle, position, count, value): leaf
+  /// `bits`
   /// of an element of the type `substitutions`. There are at least `count`.
   Read,
   Write,
@@ -68,9 +69,11 @@ enum class LinearOp : uint8_t {
 
   /// (function value): its Code, as site `bits`.
   Capture,
-  /// (function value): what a closure of site `bits` has captured. It is primal.
+  /// (function value): what a closure of site `bits` has captured. It is
+  /// primal.
   Captured,
-  /// (raw pointer): the address that it has captured. `bits` is the site and then
+  /// (raw pointer): the address that it has captured. `bits` is the site and
+  /// then
   /// the position, of 32 bits each. It is primal.
   CapturedAddress,
   /// (address): a raw pointer to a lasting copy. It is primal.
@@ -79,7 +82,8 @@ enum class LinearOp : uint8_t {
   /// Leaf `bits` of the function's inputs, and (its outputs...).
   Input,
   Result,
-  /// (address), before linearizing: where the tangent of a derivative's selected
+  /// (address), before linearizing: where the tangent of a derivative's
+  /// selected
   /// parameter or result `bits` comes in, or goes out.
   MarkSource,
   MarkSink,
@@ -103,13 +107,16 @@ enum LinearFlags : uint16_t {
   Divides = ZeroWins << 1,
   /// A Write, a Transfer or an Unsupported that matters whoever reads it.
   IsAlwaysNeeded = Divides << 1,
-  /// A handle, or an Unsupported's results, that count as varied from the start.
+  /// A handle, or an Unsupported's results, that count as varied from the
+  /// start.
   IsAlwaysVaried = IsAlwaysNeeded << 1,
   /// An Own for a registered derivative.
   IsLent = IsAlwaysVaried << 1,
 };
 
-inline bool isOp(const Node *node, LinearOp op) { return node->is(NodeKind::Custom) && node->index == uint32_t(op); }
+inline bool isOp(const Node *node, LinearOp op) {
+  return node->is(NodeKind::Custom) && node->index == uint32_t(op);
+}
 inline LinearOp opOf(const Node &node) { return LinearOp(node.index); }
 
 /// A node for each leaf.
@@ -141,35 +148,48 @@ struct Place {
 
 class ShadowBuilder : public NodeBuilder {
 public:
-  ShadowBuilder(Shadows &shadows, Graph &graph) : NodeBuilder(shadows.types, graph), shadows(shadows) {}
+  ShadowBuilder(Shadows &shadows, Graph &graph)
+      : NodeBuilder(shadows.types, graph), shadows(shadows) {}
 
-  Node *op(LinearOp which, TypeId type, ArrayRef<Node *> operands, uint64_t bits = 0, uint16_t flags = 0, TypeId about = {});
+  Node *op(LinearOp which, TypeId type, ArrayRef<Node *> operands,
+           uint64_t bits = 0, uint16_t flags = 0, TypeId about = {});
   Node *zero(const Leaf &leaf) { return graph.undefined(shadows.typeOf(leaf)); }
   Shadow zeros(ArrayRef<Leaf> leaves);
   Shadow outputs(Node *producer, ArrayRef<Leaf> leaves, size_t first = 0);
   Node *sum(Node *a, Node *b);
   Node *fresh(TypeId element, uint16_t flags = 0);
-  Shadow unsupported(const llvm::Twine &what, ArrayRef<Node *> inputs, ArrayRef<Leaf> leaves, uint16_t flags = 0);
+  Shadow unsupported(const llvm::Twine &what, ArrayRef<Node *> inputs,
+                     ArrayRef<Leaf> leaves, uint16_t flags = 0);
 
   Place variables(ArrayRef<Leaf> leaves);
-  Place cells(Node *handle, TypeId element, Node *position = nullptr, Node *count = nullptr) {
-    return {Place::Kind::Cells, {}, handle, position ? position : integer(0), count, element};
+  Place cells(Node *handle, TypeId element, Node *position = nullptr,
+              Node *count = nullptr) {
+    return {Place::Kind::Cells,
+            {},
+            handle,
+            position ? position : integer(0),
+            count,
+            element};
   }
   /// Of a stored property of an object.
   Place propertyOf(Node *address, TypeId owner, uint32_t index);
   Place locate(Node *address, TypeId key);
   Place partOf(Place whole, TypeId type, uint32_t index);
-  Shadow partOf(ArrayRef<Node *> whole, TypeId type, uint32_t index, TypeId part);
+  Shadow partOf(ArrayRef<Node *> whole, TypeId type, uint32_t index,
+                TypeId part);
   Shadow read(const Place &place, ArrayRef<Leaf> leaves);
   void write(const Place &place, ArrayRef<Node *> shadow, uint16_t flags = 0);
 
-  /// The shadow of a Builtin or a Math node on floats, or null if that has no rule.
+  /// The shadow of a Builtin or a Math node on floats, or null if that has no
+  /// rule.
   Node *differentiate(Node *node, function_ref<Node *(Node *)> shadowOf);
 
   Shadows &shadows;
 };
 
-inline bool isZero(const Node *shadow) { return shadow->is(NodeKind::Undefined); }
+inline bool isZero(const Node *shadow) {
+  return shadow->is(NodeKind::Undefined);
+}
 
 } // namespace witness::ad
 

@@ -13,7 +13,8 @@ SmallVector<Leaf> ad::inputLeavesOf(Shadows &shadows, const Call &type) {
   SmallVector<Leaf> leaves;
   for (const Passed &argument : type.arguments)
     if (isInput(argument))
-      llvm::append_range(leaves, shadows.leavesOf(valueTypeOf(shadows.types, argument)));
+      llvm::append_range(
+          leaves, shadows.leavesOf(valueTypeOf(shadows.types, argument)));
   return leaves;
 }
 
@@ -21,7 +22,8 @@ SmallVector<Leaf> ad::outputLeavesOf(Shadows &shadows, const Call &type) {
   SmallVector<Leaf> leaves;
   for (const Passed &argument : type.arguments)
     if (isOutput(argument))
-      llvm::append_range(leaves, shadows.leavesOf(valueTypeOf(shadows.types, argument)));
+      llvm::append_range(
+          leaves, shadows.leavesOf(valueTypeOf(shadows.types, argument)));
   llvm::append_range(leaves, shadows.leavesOf(shadows.types.resultOf(type)));
   return leaves;
 }
@@ -29,7 +31,8 @@ SmallVector<Leaf> ad::outputLeavesOf(Shadows &shadows, const Call &type) {
 Shadow Linearizer::shadowOf(Node *value) {
   if (value->is(NodeKind::Function) && value->operands.empty())
     return capture(value);
-  return values[value].empty() ? zeros(shadows.leavesOf(value->type)) : values[value];
+  return values[value].empty() ? zeros(shadows.leavesOf(value->type))
+                               : values[value];
 }
 
 Shadow Linearizer::contentsOfAll(ArrayRef<Node *> operands) {
@@ -44,7 +47,8 @@ void Linearizer::findEscapes() {
     if (!node->is(NodeKind::Closure) && !node->is(Opcode::AddressToPointer))
       return;
     for (Node *address : node->operands) {
-      while (address->is(NodeKind::PartAddress) || address->is(NodeKind::PayloadAddress))
+      while (address->is(NodeKind::PartAddress) ||
+             address->is(NodeKind::PayloadAddress))
         address = (*address)[0];
       escapes[address] = true;
     }
@@ -61,16 +65,22 @@ Place Linearizer::placeForLocal(Node *address) {
 }
 
 /// Between types that have the same bits.
-Shadow Linearizer::convertShadow(Node *node, ArrayRef<Node *> shadow, TypeId from, TypeId to) {
+Shadow Linearizer::convertShadow(Node *node, ArrayRef<Node *> shadow,
+                                 TypeId from, TypeId to) {
   ArrayRef<Leaf> leaves = shadows.leavesOf(to);
-  if (llvm::equal(shadow, leaves, [&](Node *value, const Leaf &leaf) { return value->type == shadows.typeOf(leaf); }))
+  if (llvm::equal(shadow, leaves, [&](Node *value, const Leaf &leaf) {
+        return value->type == shadows.typeOf(leaf);
+      }))
     return Shadow(shadow);
   if (shadow.empty() && types.isFloat(to))
     return findLostBits(node);
-  return unsupported("a cast from '" + spell(context, from) + "' to '" + spell(context, to) + "'", shadow, leaves);
+  return unsupported("a cast from '" + spell(context, from) + "' to '" +
+                         spell(context, to) + "'",
+                     shadow, leaves);
 }
 
-/// A float or a pointer that is made of the bits of one that varies has lost its shadow.
+/// A float or a pointer that is made of the bits of one that varies has lost
+/// its shadow.
 Shadow Linearizer::findLostBits(Node *node) {
   Shadow sources;
   llvm::SmallPtrSet<Node *, 16> seen;
@@ -78,54 +88,85 @@ Shadow Linearizer::findLostBits(Node *node) {
     Node *bits = work.pop_back_val();
     if (!bits->block || bits->type == types.flag || !seen.insert(bits).second)
       continue;
-    if ((bits->is(Builtin::BitCast) || bits->is(Builtin::Ptrtoint) || bits->is(NodeKind::Reinterpret)) && shadows.carries((*bits)[0]->type))
+    if ((bits->is(Builtin::BitCast) || bits->is(Builtin::Ptrtoint) ||
+         bits->is(NodeKind::Reinterpret)) &&
+        shadows.carries((*bits)[0]->type))
       sources.append(values[(*bits)[0]]);
     else if (bits->is(NodeKind::Parameter))
       for (BasicBlock *from : bits->block->predecessors)
-        work.append(from->terminator && from->id < bits->block->id ? from->terminator->operands : SmallVector<Node *, 2>());
+        work.append(from->terminator && from->id < bits->block->id
+                        ? from->terminator->operands
+                        : SmallVector<Node *, 2>());
     else if (!shadows.carries(bits->type) && !bits->is(NodeKind::Custom))
       work.append(bits->operands);
   }
-  return unsupported("a value that is made from the bits of another", sources, shadows.leavesOf(node->type));
+  return unsupported("a value that is made from the bits of another", sources,
+                     shadows.leavesOf(node->type));
 }
 
 Shadow Linearizer::linearizeBuiltin(Node *node) {
   using enum Builtin;
   ArrayRef<Leaf> leaves = shadows.leavesOf(node->type);
-  Builtin builtin = node->is(NodeKind::Builtin) && node->builtin ? node->builtin->name.builtin : Generic;
+  Builtin builtin = node->is(NodeKind::Builtin) && node->builtin
+                        ? node->builtin->name.builtin
+                        : Generic;
   switch (builtin) {
   case BitCast:
-    return convertShadow(node, shadowOf((*node)[0]), (*node)[0]->type, node->type);
+    return convertShadow(node, shadowOf((*node)[0]), (*node)[0]->type,
+                         node->type);
   case Inttoptr:
     return findLostBits(node);
-  case AllocRaw: case StackAlloc: case UnprotectedStackAlloc:
-    return {op(LinearOp::Advance, shadows.handle, {fresh({}, IsAlwaysVaried), integer(0)})};
-  case AssumeAlignment: case COWBufferForReading:
+  case AllocRaw:
+  case StackAlloc:
+  case UnprotectedStackAlloc:
+    return {op(LinearOp::Advance, shadows.handle,
+               {fresh({}, IsAlwaysVaried), integer(0)})};
+  case AssumeAlignment:
+  case COWBufferForReading:
     return shadowOf((*node)[0]);
-  case AddressOfBorrowOpaque: case UnprotectedAddressOfBorrowOpaque:
-    return unsupported("the address of a borrowed value", contentsOf((*node)[0]), leaves);
+  case AddressOfBorrowOpaque:
+  case UnprotectedAddressOfBorrowOpaque:
+    return unsupported("the address of a borrowed value",
+                       contentsOf((*node)[0]), leaves);
   case ZeroInitializer:
     if (!node->operands.empty())
       write(placeOf((*node)[0]), zeros(pointeeLeaves((*node)[0])));
     return {};
-  case CopyArray: case TakeArrayNoAlias: case TakeArrayFrontToBack: case TakeArrayBackToFront: case AssignCopyArrayNoAlias:
-  case AssignCopyArrayFrontToBack: case AssignCopyArrayBackToFront: case AssignTakeArray:
-    if (TypeId element = types.argumentsIn(node->substitutions)[0]; shadows.carries(element)) {
-      Place to = placeAt(onlyShadowOf((*node)[1]), element), from = placeAt(onlyShadowOf((*node)[2]), element);
-      op(LinearOp::Transfer, {}, {to.handle, to.position, from.handle, from.position, convert(SExtOrBitCast, (*node)[3], types.int64)}, 0, IsAlwaysNeeded, element);
+  case CopyArray:
+  case TakeArrayNoAlias:
+  case TakeArrayFrontToBack:
+  case TakeArrayBackToFront:
+  case AssignCopyArrayNoAlias:
+  case AssignCopyArrayFrontToBack:
+  case AssignCopyArrayBackToFront:
+  case AssignTakeArray:
+    if (TypeId element = types.argumentsIn(node->substitutions)[0];
+        shadows.carries(element)) {
+      Place to = placeAt(onlyShadowOf((*node)[1]), element),
+            from = placeAt(onlyShadowOf((*node)[2]), element);
+      op(LinearOp::Transfer, {},
+         {to.handle, to.position, from.handle, from.position,
+          convert(SExtOrBitCast, (*node)[3], types.int64)},
+         0, IsAlwaysNeeded, element);
     }
     return {};
-  case IntMemcpy: case IntMemmove: case IntMemset:
-    return unsupported("a copy of raw bytes", contentsOfAll(node->operands), {}, IsAlwaysNeeded);
+  case IntMemcpy:
+  case IntMemmove:
+  case IntMemset:
+    return unsupported("a copy of raw bytes", contentsOfAll(node->operands), {},
+                       IsAlwaysNeeded);
   default:
     break;
   }
   if (types.isFloat(node->type))
-    if (Node *shadow = differentiate(node, [&](Node *operand) { return onlyShadowOf(operand); }))
+    if (Node *shadow = differentiate(
+            node, [&](Node *operand) { return onlyShadowOf(operand); }))
       return {shadow};
   if (leaves.empty())
     return {};
-  return unsupported(node->is(NodeKind::Math) ? "'" + infoOf(MathFunction(node->index)).name + "'" : "the builtin '" + context[node->name] + "'",
+  return unsupported(node->is(NodeKind::Math)
+                         ? "'" + infoOf(MathFunction(node->index)).name + "'"
+                         : "the builtin '" + context[node->name] + "'",
                      contentsOfAll(node->operands), leaves);
 }
 
@@ -134,12 +175,16 @@ Shadow Linearizer::linearizeAggregate(Node *node) {
   if (leaves.empty())
     return {};
   if (node->is(NodeKind::Extract) || node->is(NodeKind::Payload))
-    return partOf(shadowOf((*node)[0]), (*node)[0]->type, node->index, node->type);
+    return partOf(shadowOf((*node)[0]), (*node)[0]->type, node->index,
+                  node->type);
   Shadow parts;
   for (Node *part : node->operands)
     parts.append(shadowOf(part));
   if (node->is(NodeKind::Compose))
-    return parts.size() == leaves.size() ? parts : unsupported("a value whose members are not known", parts, leaves);
+    return parts.size() == leaves.size()
+               ? parts
+               : unsupported("a value whose members are not known", parts,
+                             leaves);
   Shadow shadow = zeros(leaves);
   llvm::copy(parts, shadow.begin() + shadows.offsetOf(node->type, node->index));
   return shadow;
@@ -162,7 +207,8 @@ Place Linearizer::project(Node *node) {
   case PartAddress:
     return partOf(placeOf(whole), outer, node->index);
   case ArrayBase:
-    return cells(onlyShadowOf(whole), type, nullptr, add(ArrayCount, types.int64, whole));
+    return cells(onlyShadowOf(whole), type, nullptr,
+                 add(ArrayCount, types.int64, whole));
   case IndexAddress: {
     Place place = placeOf(whole);
     if (place.kind == Place::Kind::Cells && place.element == type)
@@ -182,11 +228,15 @@ Place Linearizer::project(Node *node) {
     write(place, before);
     return place;
   }
-  // What an accessor that is not inlined yields does not vary, or it is refused.
+  // What an accessor that is not inlined yields does not vary, or it is
+  // refused.
   case Extract:
-    return whole->is(Call) && isInout(whole->call->yields[node->index]) ? Place{Place::Kind::ReadOnly} : Place();
+    return whole->is(Call) && isInout(whole->call->yields[node->index])
+               ? Place{Place::Kind::ReadOnly}
+               : Place();
   case Custom: {
-    const Place &captured = sites[node->bits >> 32].places[uint32_t(node->bits)];
+    const Place &captured =
+        sites[node->bits >> 32].places[uint32_t(node->bits)];
     if (captured.kind != Place::Kind::Cells)
       return {};
     Place place = placeAt(onlyShadowOf(whole), captured.element);
@@ -196,8 +246,12 @@ Place Linearizer::project(Node *node) {
   case Freeze:
     return {};
   case Reinterpret:
-    return llvm::equal(shadows.leavesOf(type), shadows.leavesOf(outer), [](const Leaf &a, const Leaf &b) { return a.type == b.type; }) ? placeOf(whole)
-           : shadows.carries(outer) ? Place{Place::Kind::Unknown} : Place();
+    return llvm::equal(
+               shadows.leavesOf(type), shadows.leavesOf(outer),
+               [](const Leaf &a, const Leaf &b) { return a.type == b.type; })
+               ? placeOf(whole)
+           : shadows.carries(outer) ? Place{Place::Kind::Unknown}
+                                    : Place();
   default:
     return {Place::Kind::Unknown};
   }
@@ -213,12 +267,17 @@ Shadow Linearizer::linearize(Node *node) {
     return {};
   }
   switch (node->kind) {
-  case Builtin: case Math:
+  case Builtin:
+  case Math:
     return linearizeBuiltin(node);
-  case Compose: case Extract: case Enum: case Payload:
+  case Compose:
+  case Extract:
+  case Enum:
+  case Payload:
     return linearizeAggregate(node);
   case Reinterpret:
-    return convertShadow(node, shadowOf((*node)[0]), (*node)[0]->type, node->type);
+    return convertShadow(node, shadowOf((*node)[0]), (*node)[0]->type,
+                         node->type);
   case Freeze: {
     // A closure that it holds can still be called.
     Shadow shadow = shadowOf((*node)[0]);
@@ -239,10 +298,16 @@ Shadow Linearizer::linearize(Node *node) {
       write(placeOf((*node)[0]), zeros(pointeeLeaves((*node)[0])));
     return {};
   case NewArray:
-    return shadows.carries(node->type) ? Shadow{fresh(types.arrayElementOf(node->type))} : Shadow();
+    return shadows.carries(node->type)
+               ? Shadow{fresh(types.arrayElementOf(node->type))}
+               : Shadow();
   case UniqueArray:
-    return shadows.carries(node->type) ? Shadow{op(LinearOp::Own, shadows.handle, {onlyShadowOf((*node)[0]), node})} : Shadow();
-  case ReserveArray: case GrowArray:
+    return shadows.carries(node->type)
+               ? Shadow{op(LinearOp::Own, shadows.handle,
+                           {onlyShadowOf((*node)[0]), node})}
+               : Shadow();
+  case ReserveArray:
+  case GrowArray:
     return shadowOf((*node)[0]);
   case Closure:
     return capture(node);
@@ -254,11 +319,16 @@ Shadow Linearizer::linearize(Node *node) {
     TangentConverter converter(*this, optimizer);
     Node *address = (*node)[0];
     if (isOp(node, LinearOp::MarkSink)) {
-      op(LinearOp::Sink, {}, converter.toTangent(address, contentsOf(address)), node->bits, IsAlwaysNeeded);
+      op(LinearOp::Sink, {}, converter.toTangent(address, contentsOf(address)),
+         node->bits, IsAlwaysNeeded);
     } else {
       Node *source = op(LinearOp::Source, {}, {}, node->bits, IsAlwaysVaried);
       source->name = node->name;
-      write(placeOf(address), converter.toShadow(address, outputs(source, shadows.leavesOfTangent(shadows.tangentOf(types.pointeeOf(address->type))))));
+      write(placeOf(address),
+            converter.toShadow(
+                address,
+                outputs(source, shadows.leavesOfTangent(shadows.tangentOf(
+                                    types.pointeeOf(address->type))))));
     }
     node->isErased = true;
     return {};
@@ -270,7 +340,8 @@ Shadow Linearizer::linearize(Node *node) {
 
 void Linearizer::enter(const Call &type) {
   uint64_t next = 0;
-  for (auto [parameter, passed] : llvm::zip(graph.entry()->parameters, type.arguments)) {
+  for (auto [parameter, passed] :
+       llvm::zip(graph.entry()->parameters, type.arguments)) {
     if (!isInput(passed))
       continue;
     Shadow shadow;
@@ -285,7 +356,8 @@ void Linearizer::enter(const Call &type) {
 
 void Linearizer::leave(const Call &type, const Node &terminator) {
   Shadow all;
-  for (auto [parameter, passed] : llvm::zip(graph.entry()->parameters, type.arguments))
+  for (auto [parameter, passed] :
+       llvm::zip(graph.entry()->parameters, type.arguments))
     if (isOutput(passed))
       all.append(contentsOf(parameter));
   all.append(contentsOfAll(terminator.operands));
@@ -316,13 +388,18 @@ void Linearizer::run(const Call *type) {
         enter(*type);
     }
     if (node->is(NodeKind::Branch)) {
-      for (auto [argument, parameter] : llvm::zip(llvm::to_vector(node->operands), block->successors[0]->parameters))
-        node->operands.append(convertShadow(argument, shadowOf(argument), argument->type, parameter->type));
+      for (auto [argument, parameter] :
+           llvm::zip(llvm::to_vector(node->operands),
+                     block->successors[0]->parameters))
+        node->operands.append(convertShadow(argument, shadowOf(argument),
+                                            argument->type, parameter->type));
       return false;
     }
     if (node->is(NodeKind::Return) && type)
       leave(*type, *node);
-    if (llvm::is_contained({NodeKind::CondBranch, NodeKind::Return, NodeKind::Unreachable}, node->kind))
+    if (llvm::is_contained(
+            {NodeKind::CondBranch, NodeKind::Return, NodeKind::Unreachable},
+            node->kind))
       return false;
     if (node->is(NodeKind::Call))
       prepareCall(node);

@@ -12,29 +12,36 @@ namespace witness::ad {
 struct Site {
   /// The Closure, or else the Function, in a graph that lasts.
   const Node *node;
-  /// A tuple of what it holds, with pointers for addresses. Its handle is for one
-  /// element of this type.
+  /// A tuple of what it holds, with pointers for addresses. Its handle is for
+  /// one element of this type.
   TypeId captures;
   /// Of each captured address. Its handle and position are in those cells.
   SmallVector<Place, 2> places;
 };
 
-/// The leaves of a call's inputs are those of its arguments, in order, and then the
-/// two of the callee itself. Its outputs are those of its indirect results and inout
-/// arguments, and then those of its direct result.
+/// The leaves of a call's inputs are those of its arguments, in order, and then
+/// the two of the callee itself. Its outputs are those of its indirect results
+/// and inout arguments, and then those of its direct result.
 SmallVector<Leaf> inputLeavesOf(Shadows &shadows, const Call &type);
 SmallVector<Leaf> outputLeavesOf(Shadows &shadows, const Call &type);
 /// The type that has an argument's shadow.
 inline TypeId valueTypeOf(const opt::Types &types, const Passed &argument) {
-  return types.rules.isAddress(argument.type) ? types.pointeeOf(argument.type) : argument.type;
+  return types.rules.isAddress(argument.type) ? types.pointeeOf(argument.type)
+                                              : argument.type;
 }
-inline bool isInput(const Passed &argument) { return argument.convention != Modifier::Out; }
-inline bool isOutput(const Passed &argument) { return argument.convention == Modifier::Out || opt::isInout(argument); }
+inline bool isInput(const Passed &argument) {
+  return argument.convention != Modifier::Out;
+}
+inline bool isOutput(const Passed &argument) {
+  return argument.convention == Modifier::Out || opt::isInout(argument);
+}
 
 class Linearizer : ShadowBuilder {
 public:
-  Linearizer(opt::Optimizer &optimizer, Shadows &shadows, Rules &rules, std::deque<Site> &sites, Graph &graph)
-      : ShadowBuilder(shadows, graph), optimizer(optimizer), rules(rules), sites(sites) {}
+  Linearizer(opt::Optimizer &optimizer, Shadows &shadows, Rules &rules,
+             std::deque<Site> &sites, Graph &graph)
+      : ShadowBuilder(shadows, graph), optimizer(optimizer), rules(rules),
+        sites(sites) {}
 
   /// Without a type, the graph has marks in place of inputs and outputs.
   void run(const Call *type);
@@ -43,9 +50,15 @@ private:
   Shadow shadowOf(Node *value);
   Node *onlyShadowOf(Node *value) { return shadowOf(value)[0]; }
   Place placeOf(Node *address) { return places[address]; }
-  ArrayRef<Leaf> pointeeLeaves(const Node *address) { return shadows.leavesOf(types.pointeeOf(address->type)); }
+  ArrayRef<Leaf> pointeeLeaves(const Node *address) {
+    return shadows.leavesOf(types.pointeeOf(address->type));
+  }
   /// Of a value, or of what an address points to.
-  Shadow contentsOf(Node *operand) { return types.rules.isAddress(operand->type) ? read(placeOf(operand), pointeeLeaves(operand)) : shadowOf(operand); }
+  Shadow contentsOf(Node *operand) {
+    return types.rules.isAddress(operand->type)
+               ? read(placeOf(operand), pointeeLeaves(operand))
+               : shadowOf(operand);
+  }
   Shadow contentsOfAll(ArrayRef<Node *> operands);
   Place placeForLocal(Node *address);
   void findEscapes();
@@ -56,7 +69,8 @@ private:
   Shadow linearizeBuiltin(Node *node);
   Shadow linearizeAggregate(Node *node);
   Place project(Node *node);
-  Shadow convertShadow(Node *node, ArrayRef<Node *> shadow, TypeId from, TypeId to);
+  Shadow convertShadow(Node *node, ArrayRef<Node *> shadow, TypeId from,
+                       TypeId to);
   Shadow findLostBits(Node *node);
 
   // Memory.cpp

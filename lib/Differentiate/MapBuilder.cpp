@@ -6,9 +6,12 @@ using namespace witness;
 using namespace witness::ad;
 using namespace witness::opt;
 
-MapBuilder::MapBuilder(Output &output, Graph &source, Graph &map, BasicBlock *start, Node *state, Ends &ends)
-    : NodeBuilder(output.types, map), tape(output, *this, state), output(output), source(source), skeleton(source), ends(ends),
-      captures(!state), users(findUsers(source)), openCells(flow.loops.all().size()) {
+MapBuilder::MapBuilder(Output &output, Graph &source, Graph &map,
+                       BasicBlock *start, Node *state, Ends &ends)
+    : NodeBuilder(output.types, map), tape(output, *this, state),
+      output(output), source(source), skeleton(source), ends(ends),
+      captures(!state), users(findUsers(source)),
+      openCells(flow.loops.all().size()) {
   block = start;
 }
 
@@ -20,7 +23,10 @@ void MapBuilder::run() {
       skeleton.add(node->block);
     if (!shadows.isLinear(node->type))
       return;
-    isShared[node] = node->is(NodeKind::Parameter) || llvm::any_of(users[node], [&](Node *user) { return user->block != node->block; });
+    isShared[node] = node->is(NodeKind::Parameter) ||
+                     llvm::any_of(users[node], [&](Node *user) {
+                       return user->block != node->block;
+                     });
     if (node->is(NodeKind::Parameter)) {
       skeleton.add(node->block);
       for (BasicBlock *predecessor : node->block->predecessors)
@@ -37,7 +43,9 @@ void MapBuilder::run() {
       choose(load(variable.isSet), [&] { destroy(variable.slot); });
   BasicBlock *end = std::exchange(block, prologue);
   for (Variable variable : allVariables)
-    variable.isSet ? store(boolean(false), variable.isSet) : store(zeroOf(types.pointeeOf(variable.slot->type)), variable.slot);
+    variable.isSet
+        ? store(boolean(false), variable.isSet)
+        : store(zeroOf(types.pointeeOf(variable.slot->type)), variable.slot);
   if (tape.isUsed())
     tape.loadCursor();
   branch(body);
@@ -46,11 +54,16 @@ void MapBuilder::run() {
 
 SmallVector<Node *, 4> MapBuilder::primalOperandsOf(const Node &node) {
   using enum LinearOp;
-  if (isOp(&node, CallVariant) || isOp(&node, Result) || isOp(&node, LinearOp::Output))
+  if (isOp(&node, CallVariant) || isOp(&node, Result) ||
+      isOp(&node, LinearOp::Output))
     return {};
   if (isOp(&node, Read) || isOp(&node, Write))
-    return openSlots.contains(&node) ? SmallVector<Node *, 4>{node[1]} : SmallVector<Node *, 4>{node[0], node[1]};
-  return llvm::to_vector<4>(llvm::make_filter_range(node.operands, [&](Node *operand) { return !shadows.isLinear(operand->type); }));
+    return openSlots.contains(&node) ? SmallVector<Node *, 4>{node[1]}
+                                     : SmallVector<Node *, 4>{node[0], node[1]};
+  return llvm::to_vector<4>(
+      llvm::make_filter_range(node.operands, [&](Node *operand) {
+        return !shadows.isLinear(operand->type);
+      }));
 }
 
 Node *MapBuilder::recompute(const Node &node) {
@@ -63,7 +76,9 @@ Node *MapBuilder::recompute(const Node &node) {
   return add(copy);
 }
 
-SmallVector<Node *> MapBuilder::receive(const Node *point, ArrayRef<Node *> values, bool isBackwards) {
+SmallVector<Node *> MapBuilder::receive(const Node *point,
+                                        ArrayRef<Node *> values,
+                                        bool isBackwards) {
   if (!captures || flow.loopOf(point->block)) {
     residuals.taped[point].assign(values.begin(), values.end());
     return tape.pop(values, isBackwards);
@@ -74,8 +89,11 @@ SmallVector<Node *> MapBuilder::receive(const Node *point, ArrayRef<Node *> valu
     bool isAddress = types.rules.isAddress(value->type);
     Node *&parameter = residuals.captures[value];
     if (!parameter)
-      parameter = graph.addParameter(graph.entry(), isAddress ? types.rawPointer : value->type);
-    received.push_back(isAddress ? toAddress(parameter, types.pointeeOf(value->type)) : parameter);
+      parameter = graph.addParameter(graph.entry(), isAddress ? types.rawPointer
+                                                              : value->type);
+    received.push_back(isAddress
+                           ? toAddress(parameter, types.pointeeOf(value->type))
+                           : parameter);
   }
   return received;
 }
@@ -83,7 +101,8 @@ SmallVector<Node *> MapBuilder::receive(const Node *point, ArrayRef<Node *> valu
 MapBuilder::Variable MapBuilder::variableOf(const Node *linear) {
   if (!variables[linear].slot) {
     TypeId type = shadows.plain(linear->type);
-    variables[linear] = allVariables.emplace_back(Variable{slot(type), isOpaque(type) ? slot(types.flag) : nullptr});
+    variables[linear] = allVariables.emplace_back(
+        Variable{slot(type), isOpaque(type) ? slot(types.flag) : nullptr});
   }
   return variables[linear];
 }
@@ -101,7 +120,8 @@ Node *MapBuilder::zeroOf(TypeId type) {
 Node *MapBuilder::combine(StringRef operation, Node *a, Node *b) {
   TypeId type = types.pointeeOf(a->type);
   Node *result = slot(type);
-  call(requirementOf(*this, operation, type), {result, a, b, metatype(type, Modifier::Thick)}, type);
+  call(requirementOf(*this, operation, type),
+       {result, a, b, metatype(type, Modifier::Thick)}, type);
   return result;
 }
 
@@ -117,7 +137,8 @@ Node *MapBuilder::plus(Node *a, Node *b) {
 Node *MapBuilder::negated(Node *tangent) {
   if (!isOpaque(tangent->type))
     return compute(Builtin::FNeg, tangent);
-  Node *zero = zeroOf(types.pointeeOf(tangent->type)), *difference = combine("AdditiveArithmetic.\"-\"", zero, tangent);
+  Node *zero = zeroOf(types.pointeeOf(tangent->type)),
+       *difference = combine("AdditiveArithmetic.\"-\"", zero, tangent);
   drop(zero);
   drop(tangent);
   return difference;
@@ -126,14 +147,20 @@ Node *MapBuilder::negated(Node *tangent) {
 Node *MapBuilder::scaled(const Node &node, Node *tangent) {
   Node *factor = primal(node[1]);
   if (isOp(&node, LinearOp::ScaleOpaque)) {
-    Node *product = combine(node.has(Divides) ? "FloatingPoint.\"/\"" : "Numeric.\"*\"", tangent, toAddress(factor, types.pointeeOf(tangent->type)));
+    Node *product =
+        combine(node.has(Divides) ? "FloatingPoint.\"/\"" : "Numeric.\"*\"",
+                tangent, toAddress(factor, types.pointeeOf(tangent->type)));
     drop(tangent);
     return product;
   }
-  Node *product = compute(Builtin::FMul, {tangent, factor}), *zero = real(factor->type, 0);
+  Node *product = compute(Builtin::FMul, {tangent, factor}),
+       *zero = real(factor->type, 0);
   if (!node.has(ZeroWins))
     return product;
-  return select(compute(Builtin::Or, {compute(Builtin::FCmpOEQ, {tangent, zero}), compute(Builtin::FCmpOEQ, {factor, zero})}), zero, product);
+  return select(
+      compute(Builtin::Or, {compute(Builtin::FCmpOEQ, {tangent, zero}),
+                            compute(Builtin::FCmpOEQ, {factor, zero})}),
+      zero, product);
 }
 
 Node *MapBuilder::duplicate(Node *tangent) {
@@ -150,7 +177,8 @@ void MapBuilder::drop(Node *tangent) {
 }
 
 void MapBuilder::moveTo(Node *tangent, Node *address) {
-  isOpaque(tangent->type) ? copy(tangent, address, Takes | Initializes) : store(tangent, address);
+  isOpaque(tangent->type) ? copy(tangent, address, Takes | Initializes)
+                          : store(tangent, address);
 }
 
 Node *MapBuilder::takeFrom(Node *address) {
@@ -185,7 +213,8 @@ void MapBuilder::disassemble(Node *address, SmallVectorImpl<Node *> &leaves) {
 Node *MapBuilder::wrapSome(TypeId type, Node *tangent) {
   Node *whole = slot(type), *optional = part(whole, 0);
   uint32_t some = *types.enumOf(optional->type)->find("some");
-  moveTo(tangent, add(NodeKind::PayloadAddress, tangent->type, optional, some, Initializes));
+  moveTo(tangent, add(NodeKind::PayloadAddress, tangent->type, optional, some,
+                      Initializes));
   add(NodeKind::InjectCase, {}, optional, some);
   return whole;
 }
@@ -193,20 +222,28 @@ Node *MapBuilder::wrapSome(TypeId type, Node *tangent) {
 Node *MapBuilder::unwrapSome(Node *tangent, TypeId type) {
   Node *optional = part(tangent, 0), *inner = slot(type);
   uint32_t some = *types.enumOf(optional->type)->find("some");
-  choose(add(NodeKind::IsCase, types.flag, optional, some), [&] { moveTo(add(NodeKind::PayloadAddress, inner->type, optional, some), inner); },
-         [&] { tape.initializeWithZero(inner); });
+  choose(
+      add(NodeKind::IsCase, types.flag, optional, some),
+      [&] {
+        moveTo(add(NodeKind::PayloadAddress, inner->type, optional, some),
+               inner);
+      },
+      [&] { tape.initializeWithZero(inner); });
   return inner;
 }
 
-SmallVector<Node *> MapBuilder::applyMap(const Node &node, ArrayRef<Node *> tangents) {
+SmallVector<Node *> MapBuilder::applyMap(const Node &node,
+                                         ArrayRef<Node *> tangents) {
   const auto &type = *static_cast<const MapType *>(node.data);
   SmallVector<Node *> addresses, results;
   for (auto [index, tangent] : llvm::enumerate(type.tangents))
-    addresses.push_back(type.isInput(index) ? assemble(tangent, tangents) : slot(tangent));
+    addresses.push_back(type.isInput(index) ? assemble(tangent, tangents)
+                                            : slot(tangent));
   // The map is either kept with the tape, or made anew for each call.
   Node *map = primal(node[0]);
   bool isKept = map->type == types.rawPointer;
-  type.call(*this, isKept ? load(toAddress(map, node.substitutions)) : map, addresses);
+  type.call(*this, isKept ? load(toAddress(map, node.substitutions)) : map,
+            addresses);
   if (!isKept)
     release(map);
   for (auto [index, address] : llvm::enumerate(addresses))
@@ -215,12 +252,17 @@ SmallVector<Node *> MapBuilder::applyMap(const Node &node, ArrayRef<Node *> tang
   return results;
 }
 
-SmallVector<Node *> MapBuilder::callMap(const Node &node, ArrayRef<Node *> tangents, bool isBackwards) {
+SmallVector<Node *> MapBuilder::callMap(const Node &node,
+                                        ArrayRef<Node *> tangents,
+                                        bool isBackwards) {
   const auto &callee = *static_cast<const Variant *>(node.data);
   SmallVector<Node *> arguments, results;
   size_t numDirect = 0;
-  for (auto [position, leaf] : linearLeavesIn(isBackwards ? callee.inputs : callee.outputs)) {
-    results.push_back(isOpaque(leaf.type) ? arguments.emplace_back(slot(leaf.type)) : nullptr);
+  for (auto [position, leaf] :
+       linearLeavesIn(isBackwards ? callee.inputs : callee.outputs)) {
+    results.push_back(isOpaque(leaf.type)
+                          ? arguments.emplace_back(slot(leaf.type))
+                          : nullptr);
     numDirect += !results.back();
   }
   arguments.append(tangents.begin(), tangents.end());
@@ -242,11 +284,18 @@ SmallVector<std::pair<TypeId, Node *>> MapBuilder::resultsOf(const Node &node) {
       leaves.emplace_back(leaves.size(), leaf);
   };
   if (isOp(&node, LinearOp::CallVariant))
-    llvm::append_range(leaves, linearLeavesIn(static_cast<const Variant *>(node.data)->outputs));
-  else if (const auto *map = isOp(&node, LinearOp::Apply) ? static_cast<const MapType *>(node.data) : nullptr)
-    llvm::for_each(ArrayRef(map->tangents).drop_front(map->numParameters), addTangent);
+    llvm::append_range(
+        leaves,
+        linearLeavesIn(static_cast<const Variant *>(node.data)->outputs));
+  else if (const auto *map = isOp(&node, LinearOp::Apply)
+                                 ? static_cast<const MapType *>(node.data)
+                                 : nullptr)
+    llvm::for_each(ArrayRef(map->tangents).drop_front(map->numParameters),
+                   addTangent);
   else
-    addTangent(isOp(&node, LinearOp::Source) ? types.pointeeOf(ends.addresses[node.bits]->type) : shadows.plain(node[0]->type));
+    addTangent(isOp(&node, LinearOp::Source)
+                   ? types.pointeeOf(ends.addresses[node.bits]->type)
+                   : shadows.plain(node[0]->type));
   llvm::SmallDenseMap<uint64_t, Node *> outputs;
   for (Node *user : users[&node])
     if (isOp(user, LinearOp::Output))

@@ -21,12 +21,13 @@ struct Residuals {
   llvm::MapVector<const Node *, llvm::SmallSetVector<Node *, 2>> keptArrays;
 };
 
-/// While it is built, a tangent is a float, or the address of an opaque one that
-/// its receiver must take or destroy.
+/// While it is built, a tangent is a float, or the address of an opaque one
+/// that its receiver must take or destroy.
 class MapBuilder : protected NodeBuilder {
 public:
   struct Ends {
-    /// For a variant: by the position of a leaf, the tangents that come in and go out.
+    /// For a variant: by the position of a leaf, the tangents that come in and
+    /// go out.
     llvm::DenseMap<uint32_t, Node *> given, results;
     /// For a derivative's own map: an address for each of its tangents.
     SmallVector<Node *> addresses;
@@ -34,7 +35,8 @@ public:
 
   /// It goes on from the map's `start`, and leaves its end in `block`. Only a
   /// derivative's own map has no state yet, and may capture.
-  MapBuilder(Output &output, Graph &source, Graph &map, BasicBlock *start, Node *state, Ends &ends);
+  MapBuilder(Output &output, Graph &source, Graph &map, BasicBlock *start,
+             Node *state, Ends &ends);
   virtual ~MapBuilder() = default;
 
   void run();
@@ -65,7 +67,8 @@ protected:
   SmallVector<Node *, 4> primalOperandsOf(const Node &node);
   Node *recompute(const Node &node);
   /// Notes that the sweep provides these before `point`, and gives them.
-  SmallVector<Node *> receive(const Node *point, ArrayRef<Node *> values, bool isBackwards);
+  SmallVector<Node *> receive(const Node *point, ArrayRef<Node *> values,
+                              bool isBackwards);
   Variable variableOf(const Node *linear);
   bool isLocal(const Node *linear) { return !isShared[linear]; }
   bool isOpaque(TypeId type) const { return !types.isFloat(type); }
@@ -74,7 +77,10 @@ protected:
   Node *plus(Node *a, Node *b);
   Node *negated(Node *tangent);
   Node *scaled(const Node &node, Node *tangent);
-  Node *withoutSignedZero(Node *tangent) { return isOpaque(tangent->type) ? tangent : plus(tangent, real(tangent->type, 0)); }
+  Node *withoutSignedZero(Node *tangent) {
+    return isOpaque(tangent->type) ? tangent
+                                   : plus(tangent, real(tangent->type, 0));
+  }
   Node *duplicate(Node *tangent);
   void drop(Node *tangent);
   void moveTo(Node *tangent, Node *address);
@@ -83,9 +89,11 @@ protected:
   void disassemble(Node *address, SmallVectorImpl<Node *> &leaves);
   Node *wrapSome(TypeId type, Node *tangent);
   Node *unwrapSome(Node *tangent, TypeId type);
-  /// These take tangents in the order of the map's inputs, and give its results.
+  /// These take tangents in the order of the map's inputs, and give its
+  /// results.
   SmallVector<Node *> applyMap(const Node &node, ArrayRef<Node *> tangents);
-  SmallVector<Node *> callMap(const Node &node, ArrayRef<Node *> tangents, bool isBackwards);
+  SmallVector<Node *> callMap(const Node &node, ArrayRef<Node *> tangents,
+                              bool isBackwards);
   /// The type and the Output, if there is one, of each linear result of a node.
   SmallVector<std::pair<TypeId, Node *>> resultsOf(const Node &node);
 
@@ -93,8 +101,8 @@ protected:
   void findOpenCells();
   void findReloads();
   void openCellsOf(LoopId loop);
-  /// Runs `access` on the address of the leaf that a Read or a Write is of, unless
-  /// that is opaque and does not vary.
+  /// Runs `access` on the address of the leaf that a Read or a Write is of,
+  /// unless that is opaque and does not vary.
   void accessLeaf(const Node &node, function_ref<void(Node *)> access);
   void addTo(Node *address, Node *tangent);
   void transfer(const Node &node, bool isBackwards);
@@ -112,7 +120,8 @@ protected:
   opt::NodeMap<SmallVector<Node *, 2>> users;
   std::vector<SmallVector<OpenCell, 2>> openCells;
   llvm::DenseMap<const Node *, Node *> openSlots;
-  /// For a load that can be done again: its array, and where that is to be kept.
+  /// For a load that can be done again: its array, and where that is to be
+  /// kept.
   llvm::DenseMap<const Node *, std::pair<Node *, const Node *>> reloads;
 
 private:
@@ -121,8 +130,12 @@ private:
   SmallVector<Variable> allVariables;
 };
 
-std::unique_ptr<MapBuilder> makePullbackBuilder(Output &, Graph &, Graph &, BasicBlock *, Node *, MapBuilder::Ends &);
-std::unique_ptr<MapBuilder> makeDifferentialBuilder(Output &, Graph &, Graph &, BasicBlock *, Node *, MapBuilder::Ends &);
+std::unique_ptr<MapBuilder> makePullbackBuilder(Output &, Graph &, Graph &,
+                                                BasicBlock *, Node *,
+                                                MapBuilder::Ends &);
+std::unique_ptr<MapBuilder> makeDifferentialBuilder(Output &, Graph &, Graph &,
+                                                    BasicBlock *, Node *,
+                                                    MapBuilder::Ends &);
 
 } // namespace witness::ad
 

@@ -8,26 +8,36 @@ using namespace witness::opt;
 
 Node *Linearizer::pointerTo(Node *address) {
   Place place = placeOf(address);
-  if (place.kind == Place::Kind::Cells && place.element == types.pointeeOf(address->type))
-    return op(LinearOp::Advance, shadows.handle, {place.handle, place.position});
-  return unsupported("a pointer to a part of a value", contentsOf(address), shadows.leavesOf(types.rawPointer), place.kind == Place::Kind::None ? 0 : IsAlwaysVaried)[0];
+  if (place.kind == Place::Kind::Cells &&
+      place.element == types.pointeeOf(address->type))
+    return op(LinearOp::Advance, shadows.handle,
+              {place.handle, place.position});
+  return unsupported("a pointer to a part of a value", contentsOf(address),
+                     shadows.leavesOf(types.rawPointer),
+                     place.kind == Place::Kind::None ? 0 : IsAlwaysVaried)[0];
 }
 
 Place Linearizer::placeAt(Node *pointer, TypeId element) {
   bool isKnown = isOp(pointer, LinearOp::Advance);
-  Place place = isZero(pointer) ? cells(pointer, element)
-                : isKnown       ? cells((*pointer)[0], element, (*pointer)[1])
-                                : cells(op(LinearOp::HandleOf, shadows.handle, pointer), element, op(LinearOp::PositionOf, types.int64, pointer));
+  Place place =
+      isZero(pointer) ? cells(pointer, element)
+      : isKnown
+          ? cells((*pointer)[0], element, (*pointer)[1])
+          : cells(op(LinearOp::HandleOf, shadows.handle, pointer), element,
+                  op(LinearOp::PositionOf, types.int64, pointer));
   place.isAliased = true;
   return place;
 }
 
 /// The library is about to write to storage that may have had no cells.
-Node *Linearizer::ownedHandle(Node *handle) { return op(LinearOp::Own, shadows.handle, handle, 0, IsAlwaysVaried); }
+Node *Linearizer::ownedHandle(Node *handle) {
+  return op(LinearOp::Own, shadows.handle, handle, 0, IsAlwaysVaried);
+}
 
 /// Gives an existential new cells for a value of the type.
 Place Linearizer::erase(Node *existential, TypeId concrete) {
-  Node *handle = shadows.carries(concrete) ? fresh(concrete) : graph.undefined(shadows.handle);
+  Node *handle = shadows.carries(concrete) ? fresh(concrete)
+                                           : graph.undefined(shadows.handle);
   if (types.rules.isAddress(existential->type))
     write(placeOf(existential), handle);
   else
@@ -37,14 +47,17 @@ Place Linearizer::erase(Node *existential, TypeId concrete) {
 
 Shadow Linearizer::linearizeCast(Node *node) {
   Node *source = (*node)[0], *target = (*node)[node->operands.size() - 1];
-  TypeId from = types.pointeeOf(source->type), to = types.pointeeOf(target->type);
+  TypeId from = types.pointeeOf(source->type),
+         to = types.pointeeOf(target->type);
   if (source == target)
     return {};
   auto transfer = [&] {
     Shadow shadow = contentsOf(source);
-    if (types.isExistential(from) && !types.isExistential(to) && !types.enumOf(to))
+    if (types.isExistential(from) && !types.isExistential(to) &&
+        !types.enumOf(to))
       write(placeOf(target), read(cells(shadow[0], to), shadows.leavesOf(to)));
-    else if (types.isExistential(to) && !types.isExistential(from) && !types.enumOf(from))
+    else if (types.isExistential(to) && !types.isExistential(from) &&
+             !types.enumOf(from))
       write(erase(target, from), shadow);
     else
       write(placeOf(target), convertShadow(node, shadow, from, to));
@@ -65,7 +78,10 @@ Shadow Linearizer::linearizeOther(Node *node) {
     places[node] = shadows.carries(pointee) ? place : Place();
     return Shadow();
   };
-  auto handleOf = [&](Node *reference) { return shadows.carries(reference->type) ? onlyShadowOf(reference) : graph.undefined(shadows.handle); };
+  auto handleOf = [&](Node *reference) {
+    return shadows.carries(reference->type) ? onlyShadowOf(reference)
+                                            : graph.undefined(shadows.handle);
+  };
   switch (node->opcode) {
   case AddressToPointer:
     return {pointerTo(first)};
@@ -73,13 +89,16 @@ Shadow Linearizer::linearizeOther(Node *node) {
     return isAt(placeAt(onlyShadowOf(first), pointee));
   case RefTailAddr:
   case TailAddr: {
-    // Only an array has a handle for its tail. Other objects keep pointers to theirs.
+    // Only an array has a handle for its tail. Other objects keep pointers to
+    // theirs.
     bool isArray = node->is(RefTailAddr) && shadows.carries(first->type);
     if (!shadows.carries(pointee))
       return {};
     if (node->is(RefTailAddr) && !isArray)
       return isAt({Place::Kind::Unknown});
-    Place place = cells(isArray ? onlyShadowOf(first) : fresh(pointee, IsAlwaysVaried), pointee);
+    Place place =
+        cells(isArray ? onlyShadowOf(first) : fresh(pointee, IsAlwaysVaried),
+              pointee);
     place.isAliased = true;
     return isAt(place);
   }
@@ -92,8 +111,16 @@ Shadow Linearizer::linearizeOther(Node *node) {
     if (pointeeLeaves(first).size() == 1 && pointeeLeaves(first)[0].isAliased)
       write(placeOf(first), ownedHandle(contentsOf(first)[0]));
     return {};
-  case Upcast: case UncheckedRefCast: case EndCowMutation: case InitExistentialRef: case OpenExistentialRef:
-  case UnconditionalCheckedCast: case CheckedCastBr: case RefToUnmanaged: case UnmanagedToRef: case StrongCopyUnmanagedValue:
+  case Upcast:
+  case UncheckedRefCast:
+  case EndCowMutation:
+  case InitExistentialRef:
+  case OpenExistentialRef:
+  case UnconditionalCheckedCast:
+  case CheckedCastBr:
+  case RefToUnmanaged:
+  case UnmanagedToRef:
+  case StrongCopyUnmanagedValue:
     return leaves.size() == 1 ? Shadow{handleOf(first)} : Shadow();
 
   case AllocStack:
@@ -101,7 +128,8 @@ Shadow Linearizer::linearizeOther(Node *node) {
   case ProjectBox:
     return isAt(locate(node, node->type));
   case GlobalAddr:
-    return isAt(locate(node, context.getNamed(context.view(*node->phrase).symbol())));
+    return isAt(
+        locate(node, context.getNamed(context.view(*node->phrase).symbol())));
   case InitExistentialAddr:
     return isAt(erase(first, pointee));
   case AllocExistentialBox:
@@ -125,14 +153,18 @@ Shadow Linearizer::linearizeOther(Node *node) {
     if (context.view(*node->phrase).has(Flag::Original))
       return shadowOf(first);
     if (first->is(DifferentiableFunction) && first->operands.size() == 3)
-      return shadowOf((*first)[context.view(*node->phrase).has(Flag::JVP) ? 1 : 2]);
+      return shadowOf(
+          (*first)[context.view(*node->phrase).has(Flag::JVP) ? 1 : 2]);
     break;
   case RebindMemory:
-    return unsupported("memory that is bound to another type", shadowOf(first), {}, IsAlwaysNeeded);
+    return unsupported("memory that is bound to another type", shadowOf(first),
+                       {}, IsAlwaysNeeded);
   default:
     break;
   }
   if (pointee)
     return isAt({Place::Kind::Unknown});
-  return leaves.empty() ? Shadow() : unsupported("'" + infoOf(node->opcode).mnemonic + "'", contentsOfAll(node->operands), leaves);
+  return leaves.empty() ? Shadow()
+                        : unsupported("'" + infoOf(node->opcode).mnemonic + "'",
+                                      contentsOfAll(node->operands), leaves);
 }

@@ -1,4 +1,5 @@
-// A maximum flow from the needed values back to those that cannot be recomputed.
+// A maximum flow from the needed values back to those that cannot be
+// recomputed.
 
 #include "MinCut.h"
 #include "Skeleton.h"
@@ -34,7 +35,9 @@ public:
       }
     }
   }
-  bool isReached(uint32_t vertex) const { return entering[vertex] != unbounded; }
+  bool isReached(uint32_t vertex) const {
+    return entering[vertex] != unbounded;
+  }
 
 private:
   struct Arc {
@@ -58,7 +61,9 @@ private:
 };
 } // namespace
 
-llvm::SmallPtrSet<Node *, 8> ad::findCheapestCut(opt::Types &types, ArrayRef<Node *> needed, function_ref<bool(Node *)> isFree) {
+llvm::SmallPtrSet<Node *, 8>
+ad::findCheapestCut(opt::Types &types, ArrayRef<Node *> needed,
+                    function_ref<bool(Node *)> isFree) {
   // The time is quadratic in this. Further values are taped if they can be.
   constexpr size_t maxExplored = 1024;
   Network network;
@@ -69,8 +74,10 @@ llvm::SmallPtrSet<Node *, 8> ad::findCheapestCut(opt::Types &types, ArrayRef<Nod
       return;
     auto [entry, isNew] = vertices.try_emplace(value);
     if (isNew) {
-      uint32_t size = sizeOnTape(types, *value), start = entry->second = network.addVertex();
-      network.connect(start, network.addVertex(), size ? size : Network::unbounded);
+      uint32_t size = sizeOnTape(types, *value),
+               start = entry->second = network.addVertex();
+      network.connect(start, network.addVertex(),
+                      size ? size : Network::unbounded);
     }
     network.connect(from, entry->second, Network::unbounded);
   };
@@ -82,7 +89,8 @@ llvm::SmallPtrSet<Node *, 8> ad::findCheapestCut(opt::Types &types, ArrayRef<Nod
       cut.insert(value);
   for (size_t next = 0; next < vertices.size(); ++next) {
     auto [value, start] = vertices.begin()[ptrdiff_t(next)];
-    if (isRecomputable(types, *value) && (next < maxExplored || !sizeOnTape(types, *value)))
+    if (isRecomputable(types, *value) &&
+        (next < maxExplored || !sizeOnTape(types, *value)))
       for (Node *operand : value->operands)
         reach(start + 1, operand);
     else

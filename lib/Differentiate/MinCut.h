@@ -9,9 +9,11 @@
 namespace witness::ad {
 
 /// The values of fewest bytes from which the needed ones can be computed, where
-/// those that are `isFree` cost nothing. Of equal sets it is the one that leaves
-/// least to compute.
-llvm::SmallPtrSet<Node *, 8> findCheapestCut(opt::Types &types, ArrayRef<Node *> needed, function_ref<bool(Node *)> isFree);
+/// those that are `isFree` cost nothing. Of equal sets it is the one that
+/// leaves least to compute.
+llvm::SmallPtrSet<Node *, 8> findCheapestCut(opt::Types &types,
+                                             ArrayRef<Node *> needed,
+                                             function_ref<bool(Node *)> isFree);
 
 } // namespace witness::ad
 

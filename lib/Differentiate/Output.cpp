@@ -6,29 +6,41 @@ using namespace witness;
 using namespace witness::ad;
 using namespace witness::opt;
 
-Function Output::declare(const llvm::Twine &stem, FunctionType type, bool isGeneric) {
+Function Output::declare(const llvm::Twine &stem, FunctionType type,
+                         bool isGeneric) {
   type.attributes = {names::conventionThin};
   isGeneric |= context[type.encode(context)].has(HasParameter);
   type.signature = isGeneric ? optimizer.options.signature : TypeId();
-  return {{exporter.freshName(stem), context.canonical(type.encode(context)), Linkage::Private}};
+  return {{exporter.freshName(stem), context.canonical(type.encode(context)),
+           Linkage::Private}};
 }
 
-void Output::define(const Function &function, std::unique_ptr<Graph> graph) { unpublished[function.name] = {function, std::move(graph)}; }
+void Output::define(const Function &function, std::unique_ptr<Graph> graph) {
+  unpublished[function.name] = {function, std::move(graph)};
+}
 
 static Node *referTo(NodeBuilder &builder, const Function &function) {
-  return builder.function({FunctionName::Kind::Symbol, function.name, function.type}, function.type);
+  return builder.function(
+      {FunctionName::Kind::Symbol, function.name, function.type},
+      function.type);
 }
 
-Node *Output::call(NodeBuilder &builder, const Function &function, ArrayRef<Node *> arguments) {
-  return builder.call(referTo(builder, function), arguments, argumentsFor(function));
+Node *Output::call(NodeBuilder &builder, const Function &function,
+                   ArrayRef<Node *> arguments) {
+  return builder.call(referTo(builder, function), arguments,
+                      argumentsFor(function));
 }
 
-Node *Output::closure(NodeBuilder &builder, const Function &function, ArrayRef<Node *> captures) {
-  return builder.closure(referTo(builder, function), captures, argumentsFor(function));
+Node *Output::closure(NodeBuilder &builder, const Function &function,
+                      ArrayRef<Node *> captures) {
+  return builder.closure(referTo(builder, function), captures,
+                         argumentsFor(function));
 }
 
-const Function &Output::helper(StringRef name, TypeId about, ArrayRef<TypeId> parameters, TypeId result,
-                               function_ref<Node *(NodeBuilder &, ArrayRef<Node *>)> build) {
+const Function &
+Output::helper(StringRef name, TypeId about, ArrayRef<TypeId> parameters,
+               TypeId result,
+               function_ref<Node *(NodeBuilder &, ArrayRef<Node *>)> build) {
   auto [entry, isNew] = helpers.try_emplace({context.getName(name), about});
   Function &function = entry->second;
   if (!isNew)
@@ -36,7 +48,11 @@ const Function &Output::helper(StringRef name, TypeId about, ArrayRef<TypeId> pa
   FunctionType type;
   auto graph = std::make_unique<Graph>();
   for (TypeId parameter : parameters) {
-    type.parameters.push_back(types.rules.isAddress(parameter) ? context.getModified(Modifier::InoutAliasable, types.pointeeOf(parameter)) : parameter);
+    type.parameters.push_back(
+        types.rules.isAddress(parameter)
+            ? context.getModified(Modifier::InoutAliasable,
+                                  types.pointeeOf(parameter))
+            : parameter);
     graph->addParameter(graph->entry(), parameter);
   }
   if (result)

@@ -9,12 +9,16 @@
 namespace witness::ad {
 
 /// Whether a derivative only traps.
-bool isStub(Program &program, const Provided<Witness> &witness, DerivativeKind kind);
+bool isStub(Program &program, const Provided<Witness> &witness,
+            DerivativeKind kind);
 /// Whether someone wrote it, and it does more than trap.
-bool isHandWritten(Program &program, const Provided<Witness> &witness, DerivativeKind kind);
+bool isHandWritten(Program &program, const Provided<Witness> &witness,
+                   DerivativeKind kind);
 
 struct Rule {
-  bool has(DerivativeKind kind) const { return bool(derivatives[size_t(kind)].name) || isBundle; }
+  bool has(DerivativeKind kind) const {
+    return bool(derivatives[size_t(kind)].name) || isBundle;
+  }
 
   Configuration configuration;
   /// As a call names each, if there is one.
@@ -29,15 +33,21 @@ class Rules {
 public:
   Rules(eval::LinkedProgram &program, opt::Types &types);
 
-  bool hasHandWritten(NameId original) const { return handWritten.contains(original); }
+  bool hasHandWritten(NameId original) const {
+    return handWritten.contains(original);
+  }
   /// The narrowest whose parameters include the varied ones, and whose results
   /// are all that have shadows. With `hasBody`, only one that someone wrote.
-  std::optional<Rule> find(const Node &call, const Implementation *callee, bool hasBody, ArrayRef<uint32_t> varied, Shadows &shadows);
-  Rule ruleOf(const Provided<Witness> &witness, ArrayRef<TypeId> arguments, bool isHandWrittenOnly);
+  std::optional<Rule> find(const Node &call, const Implementation *callee,
+                           bool hasBody, ArrayRef<uint32_t> varied,
+                           Shadows &shadows);
+  Rule ruleOf(const Provided<Witness> &witness, ArrayRef<TypeId> arguments,
+              bool isHandWrittenOnly);
 
 private:
   void addRequirements(const Node &call, SmallVectorImpl<Rule> &rules);
-  void addWitnesses(const Implementation &callee, bool hasBody, SmallVectorImpl<Rule> &rules);
+  void addWitnesses(const Implementation &callee, bool hasBody,
+                    SmallVectorImpl<Rule> &rules);
 
   eval::LinkedProgram &program;
   opt::Types &types;

@@ -31,8 +31,8 @@ struct Leaf {
   bool isAliased = false;
 };
 
-/// Where a leaf of an element is. Each type of leaf has a cell of its own, which
-/// is an array.
+/// Where a leaf of an element is. Each type of leaf has a cell of its own,
+/// which is an array.
 struct CellPosition {
   /// Is added to the handle.
   uint32_t cell;
@@ -61,22 +61,31 @@ public:
   ArrayRef<Leaf> leavesOfTangent(TypeId tangent);
   bool isOpaqueTangent(TypeId tangent) {
     ArrayRef<Leaf> leaves = leavesOfTangent(tangent);
-    return leaves.size() == 1 && leaves[0].kind == Leaf::Kind::Opaque && leaves[0].type == tangent;
+    return leaves.size() == 1 && leaves[0].kind == Leaf::Kind::Opaque &&
+           leaves[0].type == tangent;
   }
   /// `Double` for its builtin type, and any other type as it is.
   TypeId storedTypeOf(TypeId leaf);
 
   // The nodes of shadows have types that no others have.
-  TypeId typeOf(const Leaf &leaf) { return leaf.isLinear() ? linear(leaf.type) : handle; }
-  TypeId linear(TypeId type) { return context.getType(TypeKind::Modified, linearMark, type); }
-  bool isLinear(TypeId type) const { return type && context[type].is(TypeKind::Modified) && context[type].name() == linearMark; }
+  TypeId typeOf(const Leaf &leaf) {
+    return leaf.isLinear() ? linear(leaf.type) : handle;
+  }
+  TypeId linear(TypeId type) {
+    return context.getType(TypeKind::Modified, linearMark, type);
+  }
+  bool isLinear(TypeId type) const {
+    return type && context[type].is(TypeKind::Modified) &&
+           context[type].name() == linearMark;
+  }
   bool isShadow(TypeId type) const { return type == handle || isLinear(type); }
   TypeId plain(TypeId linearType) const { return context[linearType][0]; }
 
   opt::Types &types;
   Context &context = types.context;
   const NameId linearMark = context.getName("@linear");
-  const TypeId handle = context.getType(TypeKind::Modified, context.getName("@handle"), types.int64);
+  const TypeId handle = context.getType(
+      TypeKind::Modified, context.getName("@handle"), types.int64);
 
 private:
   using Leaves = SmallVector<Leaf, 2>;

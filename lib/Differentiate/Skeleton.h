@@ -20,7 +20,8 @@ public:
   /// Two for a branch that matters, and none for the exit.
   SmallVector<BasicBlock *, 2> successorsOf(const BasicBlock *block) const;
 
-  /// Whether `later` runs after each run of `block`, in the same turn of their loop.
+  /// Whether `later` runs after each run of `block`, in the same turn of their
+  /// loop.
   bool alwaysFollows(const BasicBlock *later, const BasicBlock *block) const;
   /// The last block that runs just when this one does.
   BasicBlock *lastAlike(BasicBlock *block);
@@ -29,8 +30,11 @@ public:
   BasicBlock *const exit;
 
 private:
-  /// The exit comes first in the reversed graph, and the entry takes its number.
-  BlockId reversed(uint32_t id) const { return BlockId(id == exit->id ? 0 : id == 0 ? exit->id : id); }
+  /// The exit comes first in the reversed graph, and the entry takes its
+  /// number.
+  BlockId reversed(uint32_t id) const {
+    return BlockId(id == exit->id ? 0 : id == 0 ? exit->id : id);
+  }
   BasicBlock *postDominatorOf(const BasicBlock *block) const;
 
   const Graph &graph;

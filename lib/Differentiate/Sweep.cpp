@@ -7,37 +7,49 @@ using namespace witness::ad;
 using namespace witness::opt;
 
 SweepBuilder::SweepBuilder(Output &output, Graph &graph, Node *state)
-    : NodeBuilder(output.types, graph), tape(output, *this, state), output(output), ownsState(!state) {}
+    : NodeBuilder(output.types, graph), tape(output, *this, state),
+      output(output), ownsState(!state) {}
 
 Node *SweepBuilder::handleAt(const Node &access) {
   CellPosition position = shadows.positionOf(access.substitutions, access.bits);
   Node *start = compute(Builtin::Mul, {access[1], integer(position.stride)});
-  Node *first = tape.openInSweep(access[0], position.cell, compute(Builtin::Add, {start, integer(position.stride)}));
-  return add(NodeKind::IndexAddress, first->type, {first, compute(Builtin::Add, {start, integer(position.offset)})});
+  Node *first = tape.openInSweep(
+      access[0], position.cell,
+      compute(Builtin::Add, {start, integer(position.stride)}));
+  return add(NodeKind::IndexAddress, first->type,
+             {first, compute(Builtin::Add, {start, integer(position.offset)})});
 }
 
 void SweepBuilder::transferHandles(const Node &node) {
   ArrayRef<Leaf> leaves = shadows.leavesOf(node.substitutions);
-  const Leaf *first = llvm::find_if(leaves, [](const Leaf &leaf) { return !leaf.isLinear(); });
+  const Leaf *first =
+      llvm::find_if(leaves, [](const Leaf &leaf) { return !leaf.isLinear(); });
   if (first == leaves.end())
     return;
-  CellPosition position = shadows.positionOf(node.substitutions, first - leaves.begin());
+  CellPosition position =
+      shadows.positionOf(node.substitutions, first - leaves.begin());
   Node *size = compute(Builtin::Mul, {node[4], integer(position.stride)});
   auto rangeOf = [&](size_t side) {
-    Node *start = compute(Builtin::Mul, {node[2 * side + 1], integer(position.stride)});
-    Node *base = tape.openInSweep(node[2 * side], position.cell, compute(Builtin::Add, {start, size}));
+    Node *start =
+        compute(Builtin::Mul, {node[2 * side + 1], integer(position.stride)});
+    Node *base = tape.openInSweep(node[2 * side], position.cell,
+                                  compute(Builtin::Add, {start, size}));
     return toPointer(add(NodeKind::IndexAddress, base->type, {base, start}));
   };
   // Opening one range may move the other.
   rangeOf(0);
   Node *from = rangeOf(1), *to = rangeOf(0);
-  builtin("int_memmove_RawPointer_RawPointer_Int64", {to, from, compute(Builtin::Mul, {size, integer(sizeof(int64_t))}), boolean(false)});
+  builtin("int_memmove_RawPointer_RawPointer_Int64",
+          {to, from, compute(Builtin::Mul, {size, integer(sizeof(int64_t))}),
+           boolean(false)});
 }
 
 Node *SweepBuilder::lowerCall(Node &node) {
   const auto &callee = *static_cast<const Variant *>(node.data);
   SmallVector<Node *> arguments;
-  llvm::copy_if(node.operands, std::back_inserter(arguments), [&](Node *operand) { return !shadows.isLinear(operand->type); });
+  llvm::copy_if(
+      node.operands, std::back_inserter(arguments),
+      [&](Node *operand) { return !shadows.isLinear(operand->type); });
   SmallVector<std::pair<uint32_t, Node *>> addresses;
   for (auto [position, leaf] : linearLeavesIn(callee.outputs, false))
     addresses.emplace_back(position, arguments.emplace_back(spill(integer(0))));
@@ -66,7 +78,10 @@ Node *SweepBuilder::lower(Node &node) {
   case Fresh:
     return tape.fresh(node.bits);
   case Locate:
-    return tape.locate(node[0], keys.try_emplace(node.substitutions, keys.size()).first->second, node.bits);
+    return tape.locate(
+        node[0],
+        keys.try_emplace(node.substitutions, keys.size()).first->second,
+        node.bits);
   case Read:
     return node.type == types.int64 ? load(handleAt(node)) : nullptr;
   case Write:
@@ -79,7 +94,8 @@ Node *SweepBuilder::lower(Node &node) {
   case Capture:
     return lowerCapture(node);
   case Captured:
-    return load(tape.keptValue(compute(Builtin::And, {node[0], integer(UINT32_MAX)}), node.type));
+    return load(tape.keptValue(
+        compute(Builtin::And, {node[0], integer(UINT32_MAX)}), node.type));
   case Snapshot: {
     Node *copied = slot(types.pointeeOf(node[0]->type));
     copy(node[0], copied, node.has(Takes) ? Takes | Initializes : Initializes);
@@ -88,26 +104,34 @@ Node *SweepBuilder::lower(Node &node) {
   case CallVariant:
     return lowerCall(node);
   case LinearOp::Output:
-    return node.type == types.int64 ? load(outputSlots[{node[0], node.bits}]) : nullptr;
+    return node.type == types.int64 ? load(outputSlots[{node[0], node.bits}])
+                                    : nullptr;
   default:
     return nullptr;
   }
 }
 
-void SweepBuilder::run(const Residuals &residuals, const llvm::DenseMap<uint32_t, Node *> &inputs,
-                       const llvm::DenseMap<uint32_t, Node *> &outputs, function_ref<void(Node &)> finish) {
+void SweepBuilder::run(const Residuals &residuals,
+                       const llvm::DenseMap<uint32_t, Node *> &inputs,
+                       const llvm::DenseMap<uint32_t, Node *> &outputs,
+                       function_ref<void(Node &)> finish) {
   for (auto [value, parameter] : residuals.captures)
     captureSlots[value] = slot(parameter->type);
-  auto latestOf = [](ArrayRef<Node *> values) { return llvm::to_vector(llvm::map_range(values, latest)); };
+  auto latestOf = [](ArrayRef<Node *> values) {
+    return llvm::to_vector(llvm::map_range(values, latest));
+  };
   Node *end = nullptr;
   rewrite([&](Node *node) {
-    if (const auto *found = residuals.keptArrays.find(node); found != residuals.keptArrays.end())
+    if (const auto *found = residuals.keptArrays.find(node);
+        found != residuals.keptArrays.end())
       for (Node *array : latestOf(found->second.getArrayRef())) {
         retain(array);
         tape.keep(array);
       }
     for (Node *value : residuals.capturedBefore.lookup(node))
-      store(types.rules.isAddress(value->type) ? toPointer(value) : latest(value), captureSlots[value]);
+      store(types.rules.isAddress(value->type) ? toPointer(value)
+                                               : latest(value),
+            captureSlots[value]);
     SmallVector<BasicBlock *, 2> successors = block->successors;
     tape.push(latestOf(residuals.taped.lookup(node)));
     block->successors = successors;
@@ -123,7 +147,8 @@ void SweepBuilder::run(const Residuals &residuals, const llvm::DenseMap<uint32_t
     // A closure that the map makes anew is not made here.
     if (!node->is(NodeKind::Custom))
       return node->is(NodeKind::Closure) && node->has(IsStable);
-    if (Node *value = isOp(node, LinearOp::Input) ? inputs.lookup(node->bits) : lower(*node))
+    if (Node *value = isOp(node, LinearOp::Input) ? inputs.lookup(node->bits)
+                                                  : lower(*node))
       Graph::replace(node, value);
     return true;
   });

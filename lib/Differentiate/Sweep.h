@@ -12,9 +12,12 @@ public:
   /// `state` is null for a derivative, which has its own.
   SweepBuilder(Output &output, Graph &graph, Node *state);
 
-  /// The inputs that are not linear, and the addresses of such outputs, are by their
-  /// positions. `finish` builds what comes before the return, and gets that.
-  void run(const Residuals &residuals, const llvm::DenseMap<uint32_t, Node *> &inputs, const llvm::DenseMap<uint32_t, Node *> &outputs,
+  /// The inputs that are not linear, and the addresses of such outputs, are by
+  /// their positions. `finish` builds what comes before the return, and gets
+  /// that.
+  void run(const Residuals &residuals,
+           const llvm::DenseMap<uint32_t, Node *> &inputs,
+           const llvm::DenseMap<uint32_t, Node *> &outputs,
            function_ref<void(Node &)> finish);
   /// Of a value that the map captures, once the sweep is over.
   Node *capturedValueOf(Node *value) { return load(captureSlots[value]); }

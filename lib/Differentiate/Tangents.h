@@ -16,30 +16,37 @@ Node *requirementOf(NodeBuilder &builder, StringRef member, TypeId self);
 struct MapType {
   MapType(Shadows &shadows, const Derivation &derivation, DerivativeKind kind);
 
-  /// For each argument of the map that is no indirect result, and for each result.
+  /// For each argument of the map that is no indirect result, and for each
+  /// result.
   SmallVector<uint32_t, 4> parameters, results;
-  /// For each of those arguments, the tangent that it holds afterwards if it is inout.
+  /// For each of those arguments, the tangent that it holds afterwards if it is
+  /// inout.
   SmallVector<std::optional<uint32_t>, 4> updated;
   SmallVector<TypeId, 4> tangents;
   /// The first so many are of the original's parameters.
   size_t numParameters = 0;
   DerivativeKind kind;
 
-  bool isInput(size_t tangent) const { return (tangent < numParameters) == (kind == DerivativeKind::JVP); }
-  /// `addresses` has one for each tangent. This takes the inputs, and initializes
-  /// the others.
+  bool isInput(size_t tangent) const {
+    return (tangent < numParameters) == (kind == DerivativeKind::JVP);
+  }
+  /// `addresses` has one for each tangent. This takes the inputs, and
+  /// initializes the others.
   void call(NodeBuilder &builder, Node *map, ArrayRef<Node *> addresses) const;
 };
 
 /// Both directions read the value at `address`, for its shape.
 class TangentConverter {
 public:
-  TangentConverter(ShadowBuilder &builder, opt::Optimizer &optimizer) : builder(builder), optimizer(optimizer) {}
+  TangentConverter(ShadowBuilder &builder, opt::Optimizer &optimizer)
+      : builder(builder), optimizer(optimizer) {}
 
-  /// Gives the leaves of the tangent. With `takes`, an array's cells are left empty.
+  /// Gives the leaves of the tangent. With `takes`, an array's cells are left
+  /// empty.
   Shadow toTangent(Node *address, ArrayRef<Node *> shadow, bool takes = false);
   /// An array gets the cells of `handle`, if that is given.
-  Shadow toShadow(Node *address, ArrayRef<Node *> tangent, Node *handle = nullptr);
+  Shadow toShadow(Node *address, ArrayRef<Node *> tangent,
+                  Node *handle = nullptr);
   /// Initializes a tangent that has the value's shape, and ones where it can.
   void makeDense(Node *address, Node *tangent);
 
@@ -61,7 +68,10 @@ private:
   std::optional<Jacobian> findJacobian(Node *address);
   std::optional<SmallVector<Member>> matchMembers(Node *address);
   Node *payloadOf(Node *address);
-  Node *isSome(Node *address) { return builder.add(NodeKind::IsCase, types.flag, address, *types.enumOf(address->type)->find("some")); }
+  Node *isSome(Node *address) {
+    return builder.add(NodeKind::IsCase, types.flag, address,
+                       *types.enumOf(address->type)->find("some"));
+  }
   Node *assemble(TypeId tangent, ArrayRef<Node *> leaves);
   Shadow disassemble(TypeId tangent, Node *whole);
   std::string mismatchOf(TypeId type);

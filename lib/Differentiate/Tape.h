@@ -1,5 +1,5 @@
-// What generated code keeps at run time: the tape, the objects that it refers to,
-// and the cells. It is all made of Swift's own arrays and boxes.
+// What generated code keeps at run time: the tape, the objects that it refers
+// to, and the cells. It is all made of Swift's own arrays and boxes.
 
 #ifndef WITNESS_LIB_DIFFERENTIATE_TAPE_H
 #define WITNESS_LIB_DIFFERENTIATE_TAPE_H
@@ -12,23 +12,34 @@ namespace witness::ad {
 /// The functions that have been generated under one generic signature.
 class Output {
 public:
-  Output(opt::Optimizer &optimizer, Shadows &shadows, opt::Exporter &exporter) : optimizer(optimizer), shadows(shadows), exporter(exporter) {}
+  Output(opt::Optimizer &optimizer, Shadows &shadows, opt::Exporter &exporter)
+      : optimizer(optimizer), shadows(shadows), exporter(exporter) {}
 
-  /// A private function with a fresh name. It takes the generic parameters if its
-  /// type has any, or if `isGeneric`.
+  /// A private function with a fresh name. It takes the generic parameters if
+  /// its type has any, or if `isGeneric`.
   Function declare(const llvm::Twine &stem, FunctionType type, bool isGeneric);
   void define(const Function &function, std::unique_ptr<Graph> graph);
-  Node *call(NodeBuilder &builder, const Function &function, ArrayRef<Node *> arguments);
-  Node *closure(NodeBuilder &builder, const Function &function, ArrayRef<Node *> captures);
-  /// Builds it when it is first asked for. `build` gets its arguments, and gives its result.
-  const Function &helper(StringRef name, TypeId about, ArrayRef<TypeId> parameters, TypeId result,
-                         function_ref<Node *(NodeBuilder &, ArrayRef<Node *>)> build);
+  Node *call(NodeBuilder &builder, const Function &function,
+             ArrayRef<Node *> arguments);
+  Node *closure(NodeBuilder &builder, const Function &function,
+                ArrayRef<Node *> captures);
+  /// Builds it when it is first asked for. `build` gets its arguments, and
+  /// gives its result.
+  const Function &
+  helper(StringRef name, TypeId about, ArrayRef<TypeId> parameters,
+         TypeId result,
+         function_ref<Node *(NodeBuilder &, ArrayRef<Node *>)> build);
   /// Exports the function, and the generated ones that it needs.
   void publish(NameId name);
 
   /// The handle whose cell takes what is added to numbers that do not vary.
-  int64_t sinkFor(TypeId stored) { return Shadows::maxCells + sinks.try_emplace(stored, sinks.size()).first->second; }
-  int64_t firstHandle() const { return int64_t(Shadows::maxCells + sinks.size()); }
+  int64_t sinkFor(TypeId stored) {
+    return Shadows::maxCells +
+           sinks.try_emplace(stored, sinks.size()).first->second;
+  }
+  int64_t firstHandle() const {
+    return int64_t(Shadows::maxCells + sinks.size());
+  }
 
   opt::Optimizer &optimizer;
   opt::Types &types = optimizer.types;
@@ -40,18 +51,20 @@ public:
 
 private:
   SmallVector<TypeId, 2> argumentsFor(const Function &function) {
-    return signatureOf(context, function.type) ? types.parameters() : SmallVector<TypeId, 2>();
+    return signatureOf(context, function.type) ? types.parameters()
+                                               : SmallVector<TypeId, 2>();
   }
 
-  absl::flat_hash_map<NameId, std::pair<Function, std::unique_ptr<Graph>>> unpublished;
+  absl::flat_hash_map<NameId, std::pair<Function, std::unique_ptr<Graph>>>
+      unpublished;
   absl::node_hash_map<std::pair<NameId, TypeId>, Function> helpers;
   absl::flat_hash_map<TypeId, int64_t> sinks;
 };
 
 /// Builds the code on the state of one sweep, or of one run of a linear map.
 ///
-/// The tape is a list of chunks that double in size. Each starts with the way back
-/// to the one before, and ends with the way on to the next.
+/// The tape is a list of chunks that double in size. Each starts with the way
+/// back to the one before, and ends with the way on to the next.
 class Tape {
 public:
   enum Field : uint32_t {
@@ -76,7 +89,8 @@ public:
   static TypeId stateTypeOf(opt::Types &types);
 
   /// Without the address of a state, it makes a slot when it needs one.
-  Tape(Output &output, NodeBuilder &builder, Node *state = nullptr) : output(output), builder(builder), address(state) {}
+  Tape(Output &output, NodeBuilder &builder, Node *state = nullptr)
+      : output(output), builder(builder), address(state) {}
 
   Node *state();
   Node *field(Field which) { return builder.part(state(), which); }
@@ -96,7 +110,8 @@ public:
 
   /// Consumes the object, and gives its position.
   Node *keep(Node *object);
-  /// Takes a value out of memory, and gives its lasting address and its position.
+  /// Takes a value out of memory, and gives its lasting address and its
+  /// position.
   std::pair<Node *, Node *> keepValue(Node *source);
   Node *keptValue(Node *position, TypeId type);
 
@@ -115,7 +130,9 @@ private:
   void growCell(Node *entry, Node *count, Node *isSink);
   void growLocations();
   Node *probe(Node *table, Node *address, Node *key);
-  Node *emptyArray(TypeId type) { return builder.add(NodeKind::NewArray, type, builder.integer(0)); }
+  Node *emptyArray(TypeId type) {
+    return builder.add(NodeKind::NewArray, type, builder.integer(0));
+  }
   void append(Node *array, Node *value);
   TypeId boxOf(TypeId type);
   Node *project(Node *box, TypeId type);

@@ -11,8 +11,9 @@ namespace witness::ad {
 /// Its *sweep* computes the function's value, and tapes what its *map* needs.
 ///
 /// The sweep takes the function's arguments, the inputs that are integers, the
-/// addresses for such outputs, and the state. The map takes the addresses for its
-/// opaque results, then its inputs or, if it is a pullback, its outputs, and the state.
+/// addresses for such outputs, and the state. The map takes the addresses for
+/// its opaque results, then its inputs or, if it is a pullback, its outputs,
+/// and the state.
 struct Variant {
   const Call *type;
   /// Only the leaves that are passed, with their positions among all.
@@ -20,8 +21,11 @@ struct Variant {
   Function sweep, map;
 };
 
-inline auto linearLeavesIn(ArrayRef<std::pair<uint32_t, Leaf>> leaves, bool isLinear = true) {
-  return llvm::make_filter_range(leaves, [isLinear](const auto &each) { return each.second.isLinear() == isLinear; });
+inline auto linearLeavesIn(ArrayRef<std::pair<uint32_t, Leaf>> leaves,
+                           bool isLinear = true) {
+  return llvm::make_filter_range(leaves, [isLinear](const auto &each) {
+    return each.second.isLinear() == isLinear;
+  });
 }
 
 /// What cannot be differentiated.
@@ -30,7 +34,8 @@ struct Refusal {
   opt::Origin origin;
   /// From there back to the parameter.
   SmallVector<std::pair<opt::Origin, std::string>> path;
-  std::string remedy = "register a derivative with '@derivative(of:)', or use 'withoutDerivative(at:)'";
+  std::string remedy = "register a derivative with '@derivative(of:)', or use "
+                       "'withoutDerivative(at:)'";
 };
 
 } // namespace witness::ad

@@ -132,12 +132,17 @@ ExitStatus CompileCommand::compare(Session &session,
   return session.finish();
 }
 
-/// Whether another file could register derivatives for a witness that the source
-/// has asked for. The getter of a stored property has one unasked.
+/// Whether another file could register derivatives for a witness that the
+/// source has asked for. The getter of a stored property has one unasked.
 static bool isWorthCompiling(const Module &module, const Witness &witness) {
   FunctionId id = module.findFunction(witness.original.name);
-  return id && module[id].body && !llvm::is_contained({Linkage::Private, Linkage::Shared}, module[id].linkage) && !isExternal(module[id].linkage) &&
-         !module.context.view(module[id].attributes).has(Flag::Transparent) && !signatureOf(module.context, module.context.canonical(module[id].type));
+  return id && module[id].body &&
+         !llvm::is_contained({Linkage::Private, Linkage::Shared},
+                             module[id].linkage) &&
+         !isExternal(module[id].linkage) &&
+         !module.context.view(module[id].attributes).has(Flag::Transparent) &&
+         !signatureOf(module.context,
+                      module.context.canonical(module[id].type));
 }
 
 ExitStatus CompileCommand::run() {
@@ -146,27 +151,39 @@ ExitStatus CompileCommand::run() {
   options.swiftcFlags.push_back(("-D" + exportingCondition).str());
   Session session(options);
   if (!session.toolchain())
-    return session.finish(absl::FailedPreconditionError("'compile' needs a Swift toolchain for its clang; name one with --toolchain=FOLDER"));
+    return session.finish(absl::FailedPreconditionError(
+        "'compile' needs a Swift toolchain for its clang; name one with "
+        "--toolchain=FOLDER"));
 
   // The witnesses that the module had, with their hand-written derivatives.
   absl::flat_hash_map<WitnessKey, SmallVector<DerivativeKind, 2>> earlier;
-  auto prepare = [&](const Module &module, SmallVectorImpl<DerivativeRequest> &requests) {
+  auto prepare = [&](const Module &module,
+                     SmallVectorImpl<DerivativeRequest> &requests) {
     Provider provider(module, "");
     for (const Witness &witness : module.witnesses()) {
       if (!witness.isDefinition)
         continue;
       SmallVector<DerivativeKind, 2> &handWritten = earlier[witness.key()];
       llvm::copy_if(derivativeKinds, std::back_inserter(handWritten),
-                    [&](DerivativeKind kind) { return originOf(witness, kind, provider) == DerivativeOrigin::Registered; });
-      if (flags.functions.empty() && handWritten.empty() && isWorthCompiling(module, witness))
-        requests.push_back({witness.original.name, SmallVector<uint32_t, 2>(session.context[witness.configuration.parameters])});
+                    [&](DerivativeKind kind) {
+                      return originOf(witness, kind, provider) ==
+                             DerivativeOrigin::Registered;
+                    });
+      if (flags.functions.empty() && handWritten.empty() &&
+          isWorthCompiling(module, witness))
+        requests.push_back(
+            {witness.original.name,
+             SmallVector<uint32_t, 2>(
+                 session.context[witness.configuration.parameters])});
     }
   };
-  absl::StatusOr<DifferentiateFlags::Result> result = flags.run(session, /*replaces=*/true, prepare);
+  absl::StatusOr<DifferentiateFlags::Result> result =
+      flags.run(session, /*replaces=*/true, prepare);
   if (!result.ok() || !result->module)
     return session.finish(result.status());
   if (result->keys.empty())
-    return session.finish(absl::InvalidArgumentError("no function is marked @differentiable; name one with --function"));
+    return session.finish(absl::InvalidArgumentError(
+        "no function is marked @differentiable; name one with --function"));
   const Module &module = *result->module;
   session.checkAlone(module);
   if (session.diagnostics.hasErrors())
@@ -174,13 +191,20 @@ ExitStatus CompileCommand::run() {
 
   SmallVector<ExportedWitness> witnesses;
   for (const WitnessKey &key : result->keys) {
-    if (llvm::is_contained(llvm::map_range(witnesses, std::mem_fn(&ExportedWitness::key)), key))
+    if (llvm::is_contained(
+            llvm::map_range(witnesses, std::mem_fn(&ExportedWitness::key)),
+            key))
       continue;
     auto known = earlier.find(key);
-    witnesses.push_back({key, known == earlier.end() ? SmallVector<DerivativeKind, 2>() : known->second});
+    witnesses.push_back({key, known == earlier.end()
+                                  ? SmallVector<DerivativeKind, 2>()
+                                  : known->second});
     if (known != earlier.end() && known->second.empty())
-      session.diagnostics.report(Diag::RegisteredTwice, Location(), demangledName(session.context[key.original]))
-          .note({}, "drop the attribute, and give --function; else a debug build of a package defines them twice");
+      session.diagnostics
+          .report(Diag::RegisteredTwice, Location(),
+                  demangledName(session.context[key.original]))
+          .note({}, "drop the attribute, and give --function; else a debug "
+                    "build of a package defines them twice");
   }
   SmallVector<const Module *> imports;
   for (Provider *library : session.libraries)
@@ -188,12 +212,15 @@ ExitStatus CompileCommand::run() {
   std::vector<ExportedSource> sources = findSources(session, module);
   std::optional<ExportedCode> code = exportDerivatives(
       module, witnesses, session.diagnostics,
-      {.lowering = {.imports = imports, .toolchain = session.toolchain(), .hasSources = session.isSoleInputCompiled},
+      {.lowering = {.imports = imports,
+                    .toolchain = session.toolchain(),
+                    .hasSources = session.isSoleInputCompiled},
        .sources = sources,
        .isSanitized = llvm::is_contained(clangFlags, "-fsanitize=address")});
   if (!code)
     return session.finish();
-  return checks ? compare(session, *code) : session.finish(write(session, *code));
+  return checks ? compare(session, *code)
+                : session.finish(write(session, *code));
 }
 
 std::unique_ptr<Command>

@@ -8,27 +8,40 @@
 using namespace witness;
 
 DifferentiateFlags::DifferentiateFlags(Command &command)
-    : functions("function", cl::desc("Differentiate this function, and give it a witness if it has none"), cl::value_desc("name"),
-                cl::sub(command.subcommand), cl::cat(command.category)),
-      parameters("wrt", cl::desc("The parameters for the --function before it (default: all that are differentiable)"),
-                 cl::value_desc("name,..."), cl::CommaSeparated, cl::sub(command.subcommand), cl::cat(command.category)) {}
+    : functions("function",
+                cl::desc("Differentiate this function, and give it a witness "
+                         "if it has none"),
+                cl::value_desc("name"), cl::sub(command.subcommand),
+                cl::cat(command.category)),
+      parameters("wrt",
+                 cl::desc("The parameters for the --function before it "
+                          "(default: all that are differentiable)"),
+                 cl::value_desc("name,..."), cl::CommaSeparated,
+                 cl::sub(command.subcommand), cl::cat(command.category)) {}
 
-void DifferentiateFlags::askForLosslessSil(SessionOptions &options, bool keepsSwifts) {
+void DifferentiateFlags::askForLosslessSil(SessionOptions &options,
+                                           bool keepsSwifts) {
   for (StringRef flag : losslessSwiftcFlags)
     options.swiftcFlags.push_back(flag.str());
   for (const char *flag : {"-Xllvm", "-sil-disable-pass=differentiation"})
     (keepsSwifts ? options.retryFlags : options.swiftcFlags).emplace_back(flag);
 }
 
-static std::optional<DerivativeRequest> makeRequest(const Module &module, StringRef name, ArrayRef<StringRef> parameters,
-                                                    Diagnostics &diagnostics, Location file) {
+static std::optional<DerivativeRequest>
+makeRequest(const Module &module, StringRef name,
+            ArrayRef<StringRef> parameters, Diagnostics &diagnostics,
+            Location file) {
   const Context &context = module.context;
   SmallVector<FunctionId> found = findFunctions(module, name);
   if (found.size() != 1) {
-    Diagnostic &error = found.empty() ? diagnostics.report(Diag::NoSuchFunction, file, name)
-                                      : diagnostics.report(Diag::CannotDifferentiate, file, name, "several functions have that name");
+    Diagnostic &error =
+        found.empty()
+            ? diagnostics.report(Diag::NoSuchFunction, file, name)
+            : diagnostics.report(Diag::CannotDifferentiate, file, name,
+                                 "several functions have that name");
     for (FunctionId id : found)
-      error.note(module[id].location, "this one is --function='{0}'", context[module[id].name]);
+      error.note(module[id].location, "this one is --function='{0}'",
+                 context[module[id].name]);
     return std::nullopt;
   }
   const Function &function = module[found[0]];
@@ -36,9 +49,12 @@ static std::optional<DerivativeRequest> makeRequest(const Module &module, String
   SmallVector<std::string> names = parameterNames(context, function);
   for (StringRef parameter : parameters) {
     auto index = uint32_t(llvm::find(names, parameter) - names.begin());
-    if (index == names.size() && (parameter.getAsInteger(10, index) || index >= names.size())) {
+    if (index == names.size() &&
+        (parameter.getAsInteger(10, index) || index >= names.size())) {
       llvm::erase(names, "");
-      diagnostics.report(Diag::CannotDifferentiate, function.location, name, "it has no parameter '" + parameter + "'")
+      diagnostics
+          .report(Diag::CannotDifferentiate, function.location, name,
+                  "it has no parameter '" + parameter + "'")
           .note({}, "its parameters are: {0}", llvm::join(names, ", "));
       return std::nullopt;
     }
@@ -47,21 +63,27 @@ static std::optional<DerivativeRequest> makeRequest(const Module &module, String
   return request;
 }
 
-absl::StatusOr<DifferentiateFlags::Result> DifferentiateFlags::run(Session &session, bool replaces, Preparation prepare) const {
+absl::StatusOr<DifferentiateFlags::Result>
+DifferentiateFlags::run(Session &session, bool replaces,
+                        Preparation prepare) const {
   std::vector<SmallVector<StringRef>> selected(functions.size());
   for (unsigned index = 0; index < parameters.size(); ++index) {
     unsigned numBefore = 0;
-    while (numBefore < functions.size() && functions.getPosition(numBefore) < parameters.getPosition(index))
+    while (numBefore < functions.size() &&
+           functions.getPosition(numBefore) < parameters.getPosition(index))
       ++numBefore;
     if (functions.empty() || (!numBefore && functions.size() > 1))
-      return absl::InvalidArgumentError("--wrt must follow the --function that it is for");
+      return absl::InvalidArgumentError(
+          "--wrt must follow the --function that it is for");
     selected[std::max(numBefore, 1U) - 1].push_back(parameters[index]);
   }
-  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer = session.readSoleInput();
+  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer =
+      session.readSoleInput();
   if (!buffer.ok())
     return buffer.status();
   Diagnostics &diagnostics = session.diagnostics;
-  Result result{.file = session.context.sources.addBinary((*buffer)->getBufferIdentifier())};
+  Result result{.file = session.context.sources.addBinary(
+                    (*buffer)->getBufferIdentifier())};
   if ((*buffer)->getBufferSize() == 0)
     diagnostics.report(Diag::EmptyInput, result.file);
   ParsedModule parsed = session.load(std::move(*buffer));
@@ -69,7 +91,10 @@ absl::StatusOr<DifferentiateFlags::Result> DifferentiateFlags::run(Session &sess
 
   SmallVector<DerivativeRequest> requests;
   for (auto [name, own] : llvm::zip(functions, selected))
-    if (std::optional<DerivativeRequest> request = diagnostics.hasErrors() ? std::nullopt : makeRequest(*parsed.module, name, own, diagnostics, result.file))
+    if (std::optional<DerivativeRequest> request =
+            diagnostics.hasErrors() ? std::nullopt
+                                    : makeRequest(*parsed.module, name, own,
+                                                  diagnostics, result.file))
       requests.push_back(*request);
   SmallVector<const Module *> imports;
   for (Provider *library : session.libraries)
@@ -79,7 +104,9 @@ absl::StatusOr<DifferentiateFlags::Result> DifferentiateFlags::run(Session &sess
   if (prepare)
     prepare(*parsed.module, requests);
   if (auto keys = differentiate(*parsed.module, diagnostics,
-                                {requests, imports, session.toolchain(), replaces, session.options.strict, session.isSoleInputCompiled})) {
+                                {requests, imports, session.toolchain(),
+                                 replaces, session.options.strict,
+                                 session.isSoleInputCompiled})) {
     result.module = std::move(parsed.module);
     result.keys = std::move(*keys);
   }
@@ -90,16 +117,22 @@ namespace {
 class DifferentiateCommand final : public Command {
 public:
   explicit DifferentiateCommand(cl::OptionCategory &category)
-      : Command(category, "differentiate", "Generate the JVPs and VJPs that witnesses lack") {}
+      : Command(category, "differentiate",
+                "Generate the JVPs and VJPs that witnesses lack") {}
 
   ExitStatus run() override;
 
 private:
-  cl::list<std::string> inputs{cl::Positional, cl::desc("[INPUT | FILE.swift...]"), cl::sub(subcommand), cl::cat(category)};
+  cl::list<std::string> inputs{cl::Positional,
+                               cl::desc("[INPUT | FILE.swift...]"),
+                               cl::sub(subcommand), cl::cat(category)};
   InputFlags inputFlags{*this};
   EmitFlags emitFlags{*this};
   DifferentiateFlags flags{*this};
-  cl::opt<bool> replaces{"replace", cl::desc("Also replace the derivatives that the compiler made"), cl::sub(subcommand), cl::cat(category)};
+  cl::opt<bool> replaces{
+      "replace",
+      cl::desc("Also replace the derivatives that the compiler made"),
+      cl::sub(subcommand), cl::cat(category)};
 };
 } // namespace
 
@@ -107,10 +140,15 @@ ExitStatus DifferentiateCommand::run() {
   SessionOptions options = inputFlags.get(inputs, InputArity::One);
   DifferentiateFlags::askForLosslessSil(options, /*keepsSwifts=*/true);
   Session session(options);
-  if (absl::Status status = emitFlags.format == Emit::Dot ? absl::InvalidArgumentError("--emit=dot does not go with 'differentiate'")
-                                                          : emitFlags.checkUsage(options); !status.ok())
+  if (absl::Status status =
+          emitFlags.format == Emit::Dot
+              ? absl::InvalidArgumentError(
+                    "--emit=dot does not go with 'differentiate'")
+              : emitFlags.checkUsage(options);
+      !status.ok())
     return session.finish(status);
-  absl::StatusOr<DifferentiateFlags::Result> result = flags.run(session, replaces);
+  absl::StatusOr<DifferentiateFlags::Result> result =
+      flags.run(session, replaces);
   if (!result.ok() || !result->module)
     return session.finish(result.status());
   session.checkAlone(*result->module);
@@ -118,9 +156,12 @@ ExitStatus DifferentiateCommand::run() {
     emitFlags.reduce(result->module, session, result->file);
   if (session.diagnostics.hasErrors() || emitFlags.format == Emit::None)
     return session.finish();
-  return session.finish(writeOutput(emitFlags.output, [&](raw_ostream &os) { return emitFlags.emit(*result->module, session, os); }));
+  return session.finish(writeOutput(emitFlags.output, [&](raw_ostream &os) {
+    return emitFlags.emit(*result->module, session, os);
+  }));
 }
 
-std::unique_ptr<Command> witness::makeDifferentiateCommand(cl::OptionCategory &category) {
+std::unique_ptr<Command>
+witness::makeDifferentiateCommand(cl::OptionCategory &category) {
   return std::make_unique<DifferentiateCommand>(category);
 }

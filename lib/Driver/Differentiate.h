@@ -12,8 +12,9 @@ class DifferentiateFlags {
 public:
   explicit DifferentiateFlags(Command &command);
 
-  /// Makes Swift sources compile to SIL that has lost no call. Unless `keepsSwifts`,
-  /// swiftc generates no derivatives; else only if it refuses one.
+  /// Makes Swift sources compile to SIL that has lost no call. Unless
+  /// `keepsSwifts`, swiftc generates no derivatives; else only if it refuses
+  /// one.
   static void askForLosslessSil(SessionOptions &options, bool keepsSwifts);
 
   struct Result {
@@ -24,9 +25,11 @@ public:
     Location file;
   };
   /// It sees the module as it was read, and may add to the requests.
-  using Preparation = function_ref<void(const Module &, SmallVectorImpl<DerivativeRequest> &)>;
+  using Preparation =
+      function_ref<void(const Module &, SmallVectorImpl<DerivativeRequest> &)>;
   /// Reads and verifies the sole input, and differentiates it.
-  absl::StatusOr<Result> run(Session &session, bool replaces, Preparation prepare = nullptr) const;
+  absl::StatusOr<Result> run(Session &session, bool replaces,
+                             Preparation prepare = nullptr) const;
 
   cl::list<std::string> functions, parameters;
 };

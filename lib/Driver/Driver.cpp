@@ -25,8 +25,9 @@ int witness::runTool(int argc, const char *const *argv) {
       makeLookupCommand(category),    makeLinkCommand(category),
       makeExplainCommand(category),   makeDiffCommand(category),
       makeDemangleCommand(category),  makeRunCommand(category),
-      makeGradcheckCommand(category), makeDifferentiateCommand(category), makeShowCommand(category),
-      makeReduceCommand(category), makeCompileCommand(category),
+      makeGradcheckCommand(category), makeDifferentiateCommand(category),
+      makeShowCommand(category),      makeReduceCommand(category),
+      makeCompileCommand(category),
   };
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter([](raw_ostream &os) {

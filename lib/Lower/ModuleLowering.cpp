@@ -25,15 +25,20 @@ ModuleLowering::ModuleLowering(const Module &module, Diagnostics &diagnostics,
 static std::string sourceOf(const Module &module, NameId function) {
   for (const Table &table : module.tables())
     if (PhraseView scope = module.context.view(table.header);
-        table.kind == TableKind::Scope && scope.symbol() == function && scope.string() && scope.number(1).value_or(0))
-      return llvm::formatv(" ({0}:{1}:{2})", unescapeString(module.context[scope.string()]), *scope.number(1), scope.number(2).value_or(0));
+        table.kind == TableKind::Scope && scope.symbol() == function &&
+        scope.string() && scope.number(1).value_or(0))
+      return llvm::formatv(" ({0}:{1}:{2})",
+                           unescapeString(module.context[scope.string()]),
+                           *scope.number(1), scope.number(2).value_or(0));
   return "";
 }
 
 void ModuleLowering::report(const Twine &subject, const Twine &reason) {
   Location own = place.origin.location();
-  diagnostics.report(Diag::CannotLower, own ? own : place.function.location, subject.str(),
-                     reason.str() + (own ? opt::sourceOf(place.origin, context) : sourceOf(module, place.function.name)));
+  diagnostics.report(
+      Diag::CannotLower, own ? own : place.function.location, subject.str(),
+      reason.str() + (own ? opt::sourceOf(place.origin, context)
+                          : sourceOf(module, place.function.name)));
 }
 
 std::string ModuleLowering::claim(const Twine &symbol, Location location) {
@@ -82,8 +87,7 @@ Word ModuleLowering::reach(const opt::Routine &routine) {
         isOwn(routine) ? "" : ".instance" + std::to_string(symbols.size());
     entry->second = Word::pointer(claim(
         nativePrefix + context[function.name] + suffix, function.location));
-    pending.push_back(
-        {&routine, routine.isLibrary ? place : Place{function}});
+    pending.push_back({&routine, routine.isLibrary ? place : Place{function}});
   }
   return entry->second;
 }

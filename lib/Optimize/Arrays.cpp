@@ -6,11 +6,13 @@ using namespace witness;
 using namespace witness::opt;
 
 static bool consumesArray(const Node &node) {
-  return node.is(NodeKind::UniqueArray) || node.is(NodeKind::ReserveArray) || node.is(NodeKind::GrowArray);
+  return node.is(NodeKind::UniqueArray) || node.is(NodeKind::ReserveArray) ||
+         node.is(NodeKind::GrowArray);
 }
 
 static size_t positionOf(const Node *parameter) {
-  return llvm::find(parameter->block->parameters, parameter) - parameter->block->parameters.begin();
+  return llvm::find(parameter->block->parameters, parameter) -
+         parameter->block->parameters.begin();
 }
 
 /// The arrays whose storage other nodes may change without giving a new value,
@@ -18,14 +20,20 @@ static size_t positionOf(const Node *parameter) {
 static NodeMap<char> findOpenedArrays(Types &types, const Graph &graph) {
   NodeMap<char> isOpened;
   for (bool hasChanged = true; std::exchange(hasChanged, false);) {
-    auto open = [&](const Node *array) { hasChanged |= types.arrayElementOf(array->type) && !std::exchange(isOpened[array], true); };
+    auto open = [&](const Node *array) {
+      hasChanged |= types.arrayElementOf(array->type) &&
+                    !std::exchange(isOpened[array], true);
+    };
     graph.forEachNode([&](Node *node) {
       if (node->is(NodeKind::Extract) && !(*node)[0]->is(NodeKind::NewArray))
         open((*node)[0]);
-      if (node->is(NodeKind::Compose) || ((consumesArray(*node) || node->is(NodeKind::Freeze)) && isOpened[(*node)[0]]))
+      if (node->is(NodeKind::Compose) ||
+          ((consumesArray(*node) || node->is(NodeKind::Freeze)) &&
+           isOpened[(*node)[0]]))
         open(node);
       if (node->is(NodeKind::Branch))
-        for (auto [argument, parameter] : llvm::zip(node->operands, node->block->successors[0]->parameters))
+        for (auto [argument, parameter] :
+             llvm::zip(node->operands, node->block->successors[0]->parameters))
           if (isOpened[argument])
             open(parameter);
     });
@@ -42,20 +50,27 @@ void opt::forwardCounts(Types &types, Graph &graph) {
   auto countOf = [&](Node *array) -> Node * {
     while (array->is(Freeze))
       array = (*array)[0];
-    if (!counts[array] && array->is(Parameter) && array->block != graph.entry()) {
+    if (!counts[array] && array->is(Parameter) &&
+        array->block != graph.entry()) {
       counts[array] = graph.addParameter(array->block, types.int64);
       merged.emplace_back(array, positionOf(array));
     }
     if (array->is(Undefined))
       return graph.undefined(types.int64);
-    return counts[array] ? counts[array] : builder.add(ArrayCount, types.int64, array, 0, IsStable);
+    return counts[array]
+               ? counts[array]
+               : builder.add(ArrayCount, types.int64, array, 0, IsStable);
   };
   builder.rewrite([&](Node *node) {
     if (node->is(NewArray))
       counts[node] = (*node)[0];
-    if ((!consumesArray(*node) && !node->is(ArrayCount)) || isOpened[(*node)[0]])
+    if ((!consumesArray(*node) && !node->is(ArrayCount)) ||
+        isOpened[(*node)[0]])
       return false;
-    Node *count = node->is(GrowArray) ? builder.compute(Builtin::Add, {(*node)[1], builder.integer(1)}) : countOf((*node)[0]);
+    Node *count =
+        node->is(GrowArray)
+            ? builder.compute(Builtin::Add, {(*node)[1], builder.integer(1)})
+            : countOf((*node)[0]);
     counts[node] = count;
     if (node->is(ArrayCount))
       Graph::replace(node, count);
@@ -77,37 +92,55 @@ namespace {
 /// Which arrays have storage of their own.
 class Uniqueness {
 public:
-  Uniqueness(Types &types, const Graph &graph, const Flow &flow) : flow(flow), users(findUsers(graph)) {
+  Uniqueness(Types &types, const Graph &graph, const Flow &flow)
+      : flow(flow), users(findUsers(graph)) {
     SmallVector<Node *> parameters;
     graph.forEachNode([&](Node *node) {
-      bool isMerged = node->is(NodeKind::Parameter) && node->block != graph.entry() && types.arrayElementOf(node->type);
-      startsUnique[node] = isMerged || node->is(NodeKind::NewArray) || consumesArray(*node);
+      bool isMerged = node->is(NodeKind::Parameter) &&
+                      node->block != graph.entry() &&
+                      types.arrayElementOf(node->type);
+      startsUnique[node] =
+          isMerged || node->is(NodeKind::NewArray) || consumesArray(*node);
       if (isMerged)
         parameters.push_back(node);
     });
     for (bool hasChanged = true; std::exchange(hasChanged, false);)
       for (Node *parameter : parameters)
-        if (startsUnique[parameter] && !llvm::all_of(parameter->block->predecessors, [&](BasicBlock *from) { return passesUnique(from, parameter); })) {
+        if (startsUnique[parameter] &&
+            !llvm::all_of(parameter->block->predecessors,
+                          [&](BasicBlock *from) {
+                            return passesUnique(from, parameter);
+                          })) {
           startsUnique[parameter] = false;
           hasChanged = true;
         }
   }
 
-  bool isUniqueAt(Node *array, const Node *user) { return startsUnique[array] && !mayBeSharedBefore(array, user); }
+  bool isUniqueAt(Node *array, const Node *user) {
+    return startsUnique[array] && !mayBeSharedBefore(array, user);
+  }
   bool passesUnique(const BasicBlock *from, const Node *parameter) {
-    return isUniqueAt((*from->terminator)[positionOf(parameter)], from->terminator);
+    return isUniqueAt((*from->terminator)[positionOf(parameter)],
+                      from->terminator);
   }
 
   bool mayBeSharedBefore(Node *array, const Node *user) {
     using enum NodeKind;
     LoopId outermost;
-    for (LoopId loop = flow.loopOf(user->block); loop && !flow.contains(loop, array->block); loop = flow.loops[loop].parent)
+    for (LoopId loop = flow.loopOf(user->block);
+         loop && !flow.contains(loop, array->block);
+         loop = flow.loops[loop].parent)
       outermost = loop;
     return llvm::any_of(users[array], [&](const Node *other) {
-      return !consumesArray(*other) && !llvm::is_contained({ArrayCount, ArrayBase, IsUniqueArray, Release, Branch}, other->kind) &&
- (!other->is(Custom) || other->has(HasEffects)) &&
-             !flow.isDoomed(other->block) && (flow.contains(outermost, other->block) ||
-              (other->block->id <= user->block->id && mayReach(other->block, user->block)));
+      return !consumesArray(*other) &&
+             !llvm::is_contained(
+                 {ArrayCount, ArrayBase, IsUniqueArray, Release, Branch},
+                 other->kind) &&
+             (!other->is(Custom) || other->has(HasEffects)) &&
+             !flow.isDoomed(other->block) &&
+             (flow.contains(outermost, other->block) ||
+              (other->block->id <= user->block->id &&
+               mayReach(other->block, user->block)));
     });
   }
 
@@ -115,7 +148,8 @@ private:
   /// What follows a loop may come before its body in reverse postorder.
   bool mayReach(const BasicBlock *from, const BasicBlock *to) const {
     for (LoopId loop = flow.loopOf(to); loop; loop = flow.loops[loop].parent)
-      if (!flow.contains(loop, from) && flow.dominates(flow.headerOf(loop), from))
+      if (!flow.contains(loop, from) &&
+          flow.dominates(flow.headerOf(loop), from))
         return false;
     return true;
   }
@@ -126,9 +160,12 @@ private:
 };
 } // namespace
 
-void opt::hoistUniqueness(Types &types, Graph &graph, function_ref<void(NodeBuilder &, Node *, Node *)> moved) {
+void opt::hoistUniqueness(
+    Types &types, Graph &graph,
+    function_ref<void(NodeBuilder &, Node *, Node *)> moved) {
   NodeBuilder builder(types, graph);
-  for (bool hasHoisted = true; std::exchange(hasHoisted, false); graph.commit()) {
+  for (bool hasHoisted = true; std::exchange(hasHoisted, false);
+       graph.commit()) {
     SmallVector<Node *> candidates;
     graph.forEachNode([&](Node *node) {
       if (node->is(NodeKind::UniqueArray))
@@ -143,14 +180,18 @@ void opt::hoistUniqueness(Types &types, Graph &graph, function_ref<void(NodeBuil
       Node *array = (*node)[0], *hoisted = nullptr;
       if (!uniqueness.isUniqueAt(array, node)) {
         // A copy that the first turn would make anyway.
-        LoopId loop = array->is(NodeKind::Parameter) ? flow.loopOf(array->block) : LoopId();
-        if (!loop || flow.headerOf(loop) != array->block || uniqueness.mayBeSharedBefore(array, node) ||
-            !flow.dominates(node->block, array->block->predecessors[1]) || !uniqueness.passesUnique(array->block->predecessors[1], array))
+        LoopId loop = array->is(NodeKind::Parameter) ? flow.loopOf(array->block)
+                                                     : LoopId();
+        if (!loop || flow.headerOf(loop) != array->block ||
+            uniqueness.mayBeSharedBefore(array, node) ||
+            !flow.dominates(node->block, array->block->predecessors[1]) ||
+            !uniqueness.passesUnique(array->block->predecessors[1], array))
           continue;
         builder.block = flow.preheaderOf(loop);
         builder.origin = node->origin;
         Node *&start = builder.block->terminator->operands[positionOf(array)];
-        start = hoisted = builder.add(NodeKind::UniqueArray, array->type, start);
+        start = hoisted =
+            builder.add(NodeKind::UniqueArray, array->type, start);
         hasHoisted = true;
       }
       if (moved)
@@ -182,24 +223,34 @@ private:
   /// The count comes first, and then twice the capacity.
   Node *headerField(Node *array, uint32_t index) {
     Node *storage = storageOf(array);
-    TypeId body = types.addressOf(types.classOf(storage->type)->members[0].type);
-    return part(part(part(add(NodeKind::FieldAddress, body, storage, 0), 0), index), 0);
+    TypeId body =
+        types.addressOf(types.classOf(storage->type)->members[0].type);
+    return part(
+        part(part(add(NodeKind::FieldAddress, body, storage, 0), 0), index), 0);
   }
-  Node *callLibrary(const llvm::Twine &symbol, ArrayRef<Node *> arguments, TypeId array) {
-    std::optional<Provided<Function>> found = types.specializer.program.findFunction(context.getName(symbol.str()), nullptr);
+  Node *callLibrary(const llvm::Twine &symbol, ArrayRef<Node *> arguments,
+                    TypeId array) {
+    std::optional<Provided<Function>> found =
+        types.specializer.program.findFunction(context.getName(symbol.str()),
+                                               nullptr);
     assert(found && "every library has it");
     return call(function(*found), arguments, types.arrayElementOf(array));
   }
-  /// Gives the array after `reserveCapacity`, which is called only if `isNeeded`.
+  /// Gives the array after `reserveCapacity`, which is called only if
+  /// `isNeeded`.
   Node *reserveIf(Node *isNeeded, Node *array, function_ref<Node *()> capacity);
 };
 } // namespace
 
-Node *ArrayExpander::reserveIf(Node *isNeeded, Node *array, function_ref<Node *()> capacity) {
+Node *ArrayExpander::reserveIf(Node *isNeeded, Node *array,
+                               function_ref<Node *()> capacity) {
   Node *result = spill(array);
   choose(isNeeded, [&] {
     Node *address = spill(array);
-    callLibrary((context[array->type].name() == names::array ? "$sSa" : "$ss15ContiguousArrayV") + llvm::Twine("15reserveCapacityyySiF"),
+    callLibrary((context[array->type].name() == names::array
+                     ? "$sSa"
+                     : "$ss15ContiguousArrayV") +
+                    llvm::Twine("15reserveCapacityyySiF"),
                 {compose(types.integer, capacity()), address}, array->type);
     store(load(address), result);
   });
@@ -208,29 +259,44 @@ Node *ArrayExpander::reserveIf(Node *isNeeded, Node *array, function_ref<Node *(
 
 Node *ArrayExpander::expand(const Node &node) {
   using enum NodeKind;
-  auto isUnique = [&] { return other(Opcode::IsUnique, types.flag, "%", spill(storageOf(node[0]))); };
-  auto capacity = [&] { return compute(Builtin::LShr, {load(headerField(node[0], 1)), integer(1)}); };
+  auto isUnique = [&] {
+    return other(Opcode::IsUnique, types.flag, "%", spill(storageOf(node[0])));
+  };
+  auto capacity = [&] {
+    return compute(Builtin::LShr, {load(headerField(node[0], 1)), integer(1)});
+  };
   switch (node.kind) {
   case NewArray: {
-    Node *array = part(callLibrary("$ss27_allocateUninitializedArrayySayxG_BptBwlF", convert(Builtin::TruncOrBitCast, node[0], types.word), node.type), 0);
-    return array->type == node.type ? array : compose(node.type, part(array, 0));
+    Node *array =
+        part(callLibrary("$ss27_allocateUninitializedArrayySayxG_BptBwlF",
+                         convert(Builtin::TruncOrBitCast, node[0], types.word),
+                         node.type),
+             0);
+    return array->type == node.type ? array
+                                    : compose(node.type, part(array, 0));
   }
   case ArrayCount:
     return load(headerField(node[0], 0));
   case ArrayBase:
-    return other(Opcode::RefTailAddr, node.type, "%, $", storageOf(node[0]), types.pointeeOf(node.type));
+    return other(Opcode::RefTailAddr, node.type, "%, $", storageOf(node[0]),
+                 types.pointeeOf(node.type));
   case IsUniqueArray:
     return isUnique();
   case UniqueArray:
-    return reserveIf(compute(Builtin::Xor, {isUnique(), boolean(true)}), node[0], [&] { return integer(0); });
+    return reserveIf(compute(Builtin::Xor, {isUnique(), boolean(true)}),
+                     node[0], [&] { return integer(0); });
   case ReserveArray:
-    return reserveIf(compute(Builtin::CmpSLT, {capacity(), node[1]}), node[0], [&] { return node[1]; });
+    return reserveIf(compute(Builtin::CmpSLT, {capacity(), node[1]}), node[0],
+                     [&] { return node[1]; });
   case GrowArray: {
     // Most arrays are short, and then grow only once.
     constexpr int64_t leastCapacity = 8;
-    Node *array = reserveIf(compute(Builtin::CmpSLE, {capacity(), node[1]}), node[0], [&] {
-      return compute(Builtin::Add, {compute(Builtin::Add, {node[1], node[1]}), integer(leastCapacity)});
-    });
+    Node *array = reserveIf(
+        compute(Builtin::CmpSLE, {capacity(), node[1]}), node[0], [&] {
+          return compute(Builtin::Add,
+                         {compute(Builtin::Add, {node[1], node[1]}),
+                          integer(leastCapacity)});
+        });
     store(compute(Builtin::Add, {node[1], integer(1)}), headerField(array, 0));
     return array;
   }

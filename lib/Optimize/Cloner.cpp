@@ -8,7 +8,9 @@ using namespace witness::opt;
 Node *GraphCloner::map(Node *node) {
   if (Node *mapped = values.lookup(node))
     return mapped;
-  return node->is(NodeKind::Constant) || node->is(NodeKind::Undefined) ? builder.add(*node) : node;
+  return node->is(NodeKind::Constant) || node->is(NodeKind::Undefined)
+             ? builder.add(*node)
+             : node;
 }
 
 void GraphCloner::clone(ArrayRef<BasicBlock *> originals) {
@@ -35,7 +37,8 @@ void GraphCloner::clone(ArrayRef<BasicBlock *> originals) {
     copy->terminator = graph.add(mapOperands(*original->terminator));
     copy->successors.clear();
     for (BasicBlock *successor : original->successors)
-      copy->successors.push_back(blocks.contains(successor) ? blocks[successor] : successor);
+      copy->successors.push_back(blocks.contains(successor) ? blocks[successor]
+                                                            : successor);
   }
 }
 

@@ -1,5 +1,5 @@
-// Inlines coroutines: what comes before a yield at the call, and what comes after
-// it at each place that resumes.
+// Inlines coroutines: what comes before a yield at the call, and what comes
+// after it at each place that resumes.
 
 #include "witness/Optimize/Optimizer.h"
 
@@ -17,7 +17,8 @@ struct Suspended {
 } // namespace
 
 /// In reverse postorder, and without going past a yield.
-static SmallVector<BasicBlock *> blocksFrom(const Graph &graph, BasicBlock *start) {
+static SmallVector<BasicBlock *> blocksFrom(const Graph &graph,
+                                            BasicBlock *start) {
   std::vector<bool> isReached(graph.blocks.size());
   for (SmallVector<BasicBlock *> work{start}; !work.empty();)
     if (BasicBlock *block = work.pop_back_val(); !isReached[block->id]) {
@@ -25,15 +26,18 @@ static SmallVector<BasicBlock *> blocksFrom(const Graph &graph, BasicBlock *star
       if (!block->terminator->is(NodeKind::Yield))
         work.append(block->successors);
     }
-  return llvm::to_vector(llvm::make_filter_range(graph.blocks, [&](BasicBlock *block) { return isReached[block->id]; }));
+  return llvm::to_vector(llvm::make_filter_range(
+      graph.blocks, [&](BasicBlock *block) { return isReached[block->id]; }));
 }
 
 /// Gives the yielded values.
 static Node *begin(NodeBuilder &builder, const Node &call, Suspended &state) {
   GraphCloner cloner(builder);
-  for (auto [parameter, argument] : llvm::zip(state.callee->entry()->parameters, llvm::drop_begin(call.operands)))
+  for (auto [parameter, argument] : llvm::zip(state.callee->entry()->parameters,
+                                              llvm::drop_begin(call.operands)))
     cloner.values[parameter] = argument;
-  SmallVector<BasicBlock *> blocks = blocksFrom(*state.callee, state.callee->entry());
+  SmallVector<BasicBlock *> blocks =
+      blocksFrom(*state.callee, state.callee->entry());
   cloner.blocks[blocks[0]] = builder.block;
   cloner.clone(blocks);
   BasicBlock *after = builder.graph.addBlock();
@@ -59,8 +63,10 @@ static void resume(NodeBuilder &builder, const Suspended &state, bool aborts) {
   for (auto [index, yield] : llvm::enumerate(state.yields)) {
     BasicBlock *otherwise = nullptr;
     if (yield != state.yields.back())
-      std::tie(builder.block, otherwise) = builder.fork(builder.compute(Builtin::CmpEQ, {state.which, builder.integer(int64_t(index))}));
-    SmallVector<BasicBlock *> blocks = blocksFrom(*state.callee, yield->successors[aborts]);
+      std::tie(builder.block, otherwise) = builder.fork(builder.compute(
+          Builtin::CmpEQ, {state.which, builder.integer(int64_t(index))}));
+    SmallVector<BasicBlock *> blocks =
+        blocksFrom(*state.callee, yield->successors[aborts]);
     GraphCloner cloner(builder);
     cloner.values = state.values;
     // A block that traps may have been copied already.
@@ -70,7 +76,9 @@ static void resume(NodeBuilder &builder, const Suspended &state, bool aborts) {
     cloner.blocks[blocks[0]] = builder.block;
     cloner.clone(blocks);
     for (BasicBlock *block : blocks)
-      if (builder.block = cloner.blocks[block]; block->terminator->is(NodeKind::Return) || block->terminator->is(NodeKind::Unwind))
+      if (builder.block = cloner.blocks[block];
+          block->terminator->is(NodeKind::Return) ||
+          block->terminator->is(NodeKind::Unwind))
         builder.branch(after);
     builder.block = otherwise;
   }
@@ -82,7 +90,10 @@ bool Optimizer::inlineCoroutines(Graph &graph) {
   llvm::DenseMap<const Node *, const Node *> callsByResume;
   size_t noBudget = 0;
   graph.forEachNode([&](Node *node) {
-    if (const Routine *routine = node->is(NodeKind::Call) && node->call->isCoroutine ? chooseInlined(*node, false, noBudget) : nullptr)
+    if (const Routine *routine =
+            node->is(NodeKind::Call) && node->call->isCoroutine
+                ? chooseInlined(*node, false, noBudget)
+                : nullptr)
       calls[node].callee = routine->graph.get();
     if (node->is(NodeKind::Resume) && calls.contains((*node)[0]))
       callsByResume[node] = (*node)[0];
@@ -100,7 +111,9 @@ bool Optimizer::inlineCoroutines(Graph &graph) {
     return true;
   });
   graph.commit();
-  if (llvm::any_of(calls, [](const auto &entry) { return entry.second.yields.size() > 1; }))
+  if (llvm::any_of(calls, [](const auto &entry) {
+        return entry.second.yields.size() > 1;
+      }))
     repairDominance(types, graph);
   return true;
 }

@@ -5,10 +5,12 @@
 using namespace witness;
 using namespace witness::opt;
 
-static bool isCounting(const Node *node) { return node->is(NodeKind::Retain) || node->is(NodeKind::Release); }
+static bool isCounting(const Node *node) {
+  return node->is(NodeKind::Retain) || node->is(NodeKind::Release);
+}
 
-/// A closure that nothing calls stands for its captures: each reference to it is
-/// one to each of them.
+/// A closure that nothing calls stands for its captures: each reference to it
+/// is one to each of them.
 static bool removeClosures(Types &types, Graph &graph) {
   NodeMap<char> isNeeded;
   bool hasClosure = false;
@@ -21,9 +23,14 @@ static bool removeClosures(Types &types, Graph &graph) {
   auto isRemoved = [&](const Node *node) {
     if (!node->is(NodeKind::Closure) || isNeeded[node])
       return false;
-    return node->has(OnStack) || llvm::none_of(llvm::zip(llvm::reverse(llvm::drop_begin(node->operands)), llvm::reverse(node->call->arguments)), [&](auto pair) {
-      return isPassedIn(std::get<1>(pair)) && types.rules.isAddress(std::get<0>(pair)->type);
-    });
+    return node->has(OnStack) ||
+           llvm::none_of(
+               llvm::zip(llvm::reverse(llvm::drop_begin(node->operands)),
+                         llvm::reverse(node->call->arguments)),
+               [&](auto pair) {
+                 return isPassedIn(std::get<1>(pair)) &&
+                        types.rules.isAddress(std::get<0>(pair)->type);
+               });
   };
   if (!hasClosure)
     return false;
@@ -31,7 +38,8 @@ static bool removeClosures(Types &types, Graph &graph) {
   NodeBuilder builder(types, graph);
   // What this adds counts closures that were needed, or that it has yet to see.
   builder.rewrite([&](Node *node) {
-    Node *closure = isCounting(node) || node->is(NodeKind::EndClosure) ? (*node)[0] : node;
+    Node *closure =
+        isCounting(node) || node->is(NodeKind::EndClosure) ? (*node)[0] : node;
     if (!isRemoved(closure))
       return false;
     if (isCounting(node) && !closure->has(OnStack))
@@ -47,7 +55,10 @@ static bool removeClosures(Types &types, Graph &graph) {
 static bool dependsOnCounts(const Node &node) {
   using enum NodeKind;
   return node.is(IsUniqueArray) ||
-         (node.effects() == Effects::Writes && !llvm::is_contained({Store, Retain, InjectCase, PayloadAddress, NewArray}, node.kind));
+         (node.effects() == Effects::Writes &&
+          !llvm::is_contained(
+              {Store, Retain, InjectCase, PayloadAddress, NewArray},
+              node.kind));
 }
 
 bool opt::removeCounting(Types &types, Graph &graph) {
@@ -58,7 +69,8 @@ bool opt::removeCounting(Types &types, Graph &graph) {
       if (node->is(NodeKind::Retain))
         retains[(*node)[0]].push_back(node);
       else if (node->is(NodeKind::Release) && !retains[(*node)[0]].empty())
-        hasPair = node->isErased = retains[(*node)[0]].pop_back_val()->isErased = true;
+        hasPair = node->isErased =
+            retains[(*node)[0]].pop_back_val()->isErased = true;
       else if (dependsOnCounts(*node))
         retains.clear();
     }

@@ -10,13 +10,18 @@ using namespace witness::opt;
 static constexpr size_t maxCandidates = 32;
 
 /// Those without generic parameters.
-static void addDeclared(Context &context, ArrayRef<Declaration> declarations, TypeId parent, SmallVectorImpl<TypeId> &found) {
+static void addDeclared(Context &context, ArrayRef<Declaration> declarations,
+                        TypeId parent, SmallVectorImpl<TypeId> &found) {
   for (const Declaration &declaration : declarations) {
-    if (!declaration.hasMembers() || declaration.kind == DeclarationKind::Protocol || declaration.parameters)
+    if (!declaration.hasMembers() ||
+        declaration.kind == DeclarationKind::Protocol || declaration.parameters)
       continue;
-    TypeId type = declaration.kind == DeclarationKind::Extension ? declaration.type
-                  : parent ? context.getMember(parent, declaration.name) : context.getNamed(declaration.name);
-    if (type && (declaration.kind != DeclarationKind::Extension || declaration.inherited))
+    TypeId type = declaration.kind == DeclarationKind::Extension
+                      ? declaration.type
+                  : parent ? context.getMember(parent, declaration.name)
+                           : context.getNamed(declaration.name);
+    if (type && (declaration.kind != DeclarationKind::Extension ||
+                 declaration.inherited))
       found.push_back(type);
     if (type)
       addDeclared(context, declaration.members, type, found);
@@ -32,14 +37,18 @@ SmallVector<TypeId> Optimizer::candidatesFor(TypeId bound) {
       if (!libraryNameOf(*module))
         addDeclared(context, module->declarations(), {}, own);
       for (TypeId written : own)
-        if (TypeId type = specializer.resolveWritten(written, module); types.rules.aggregateOf(type) && !context[type].has(HasOpaque))
+        if (TypeId type = specializer.resolveWritten(written, module);
+            types.rules.aggregateOf(type) && !context[type].has(HasOpaque))
           declaredTypes->push_back(type);
     }
   }
   SmallVector<TypeId> found;
   for (TypeId type : llvm::concat<TypeId>(*declaredTypes, erasedTypes))
-    if (!llvm::is_contained(found, type) && !context[type].has(HasLocalArchetype) &&
-        (specializer.isClass(bound) ? llvm::is_contained(specializer.ancestryOf(type), bound) : specializer.conforms(type, bound) == Verdict::Yes))
+    if (!llvm::is_contained(found, type) &&
+        !context[type].has(HasLocalArchetype) &&
+        (specializer.isClass(bound)
+             ? llvm::is_contained(specializer.ancestryOf(type), bound)
+             : specializer.conforms(type, bound) == Verdict::Yes))
       found.push_back(type);
   return found;
 }
@@ -55,24 +64,34 @@ static TypeId findOpened(const Context &context, TypeId type) {
   return {};
 }
 
-static TypeId replaceType(Context &context, TypeId type, TypeId old, TypeId with) {
+static TypeId replaceType(Context &context, TypeId type, TypeId old,
+                          TypeId with) {
   if (type == old)
     return with;
   return type && context[type].has(HasLocalArchetype)
-             ? rewriteChildren(context, type, [&](TypeId child) { return replaceType(context, child, old, with); }) : type;
+             ? rewriteChildren(context, type,
+                               [&](TypeId child) {
+                                 return replaceType(context, child, old, with);
+                               })
+             : type;
 }
 
 /// Tries each of the types in turn, and last makes the call as it was.
-static Node *chooseByType(NodeBuilder &builder, const Node &call, Node *subject, ArrayRef<TypeId> candidates,
+static Node *chooseByType(NodeBuilder &builder, const Node &call, Node *subject,
+                          ArrayRef<TypeId> candidates,
                           function_ref<Node *(TypeId)> callAs) {
   Node *result = builder.slot(call.type);
   BasicBlock *after = builder.graph.addBlock();
   for (TypeId type : candidates)
-    builder.choose(builder.add({.kind = NodeKind::HasType, .type = builder.types.flag, .operands = {subject},
-                                .substitutions = builder.context.getList(type)}), [&] {
-      builder.store(builder.reinterpret(callAs(type), call.type), result);
-      builder.branch(after);
-    });
+    builder.choose(
+        builder.add({.kind = NodeKind::HasType,
+                     .type = builder.types.flag,
+                     .operands = {subject},
+                     .substitutions = builder.context.getList(type)}),
+        [&] {
+          builder.store(builder.reinterpret(callAs(type), call.type), result);
+          builder.branch(after);
+        });
   Node fallback = call;
   fallback.flags |= IsFallback;
   builder.store(builder.add(fallback), result);
@@ -81,7 +100,8 @@ static Node *chooseByType(NodeBuilder &builder, const Node &call, Node *subject,
   return builder.load(result);
 }
 
-Node *Optimizer::dispatchOpened(NodeBuilder &builder, const Node &call, TypeId opened) {
+Node *Optimizer::dispatchOpened(NodeBuilder &builder, const Node &call,
+                                TypeId opened) {
   Node *subject = nullptr;
   for (Node *argument : llvm::drop_begin(call.operands))
     if (types.rules.objectTypeOf(argument->type) == opened)
@@ -91,31 +111,40 @@ Node *Optimizer::dispatchOpened(NodeBuilder &builder, const Node &call, TypeId o
   if (callee->is(NodeKind::Function) && !callee->operands.empty())
     subject = (*callee)[0];
   TypeId bound = context[opened][0];
-  if (!subject || !bound || !callee->is(NodeKind::Function) || call.call->isCoroutine || context[call.type].has(HasLocalArchetype))
+  if (!subject || !bound || !callee->is(NodeKind::Function) ||
+      call.call->isCoroutine || context[call.type].has(HasLocalArchetype))
     return nullptr;
-  SmallVector<TypeId> candidates = candidatesFor(context[bound].is(Modifier::Any) ? context[bound][0] : bound);
+  SmallVector<TypeId> candidates = candidatesFor(
+      context[bound].is(Modifier::Any) ? context[bound][0] : bound);
   if (candidates.empty() || candidates.size() > maxCandidates)
     return nullptr;
   return chooseByType(builder, call, subject, candidates, [&](TypeId type) {
     FunctionName name = *callee->function;
     name.self = replaceType(context, name.self, opened, type);
     SmallVector<Node *> arguments;
-    for (auto [argument, passed] : llvm::zip(llvm::drop_begin(call.operands), call.call->arguments)) {
+    for (auto [argument, passed] :
+         llvm::zip(llvm::drop_begin(call.operands), call.call->arguments)) {
       TypeId closed = replaceType(context, argument->type, opened, type);
       arguments.push_back(argument->type == types.addressOf(opened)
-                              ? builder.add(NodeKind::Downcast, closed, argument, 0, isPassedIn(passed) ? 0 : Mutates)
+                              ? builder.add(NodeKind::Downcast, closed,
+                                            argument, 0,
+                                            isPassedIn(passed) ? 0 : Mutates)
                               : builder.reinterpret(argument, closed));
     }
-    return builder.call(builder.function(name, callee->type), arguments, types.argumentsIn(replaceType(context, call.substitutions, opened, type)));
+    return builder.call(builder.function(name, callee->type), arguments,
+                        types.argumentsIn(replaceType(
+                            context, call.substitutions, opened, type)));
   });
 }
 
 Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
   Node *method = stripConversions(call[0]), *self = (*method)[0];
-  TypeId instance = instanceTypeOf(context, self->type), declared = instance ? instance : types.rules.objectTypeOf(self->type);
+  TypeId instance = instanceTypeOf(context, self->type),
+         declared = instance ? instance : types.rules.objectTypeOf(self->type);
   const Aggregate *aggregate = types.classOf(declared);
   // The library's own subclasses are not looked for.
-  if (!aggregate || !aggregate->nominal->declaration || specializer.isFromLibrary(declared))
+  if (!aggregate || !aggregate->nominal->declaration ||
+      specializer.isFromLibrary(declared))
     return nullptr;
   SmallVector<TypeId> candidates = candidatesFor(declared);
   if (!llvm::is_contained(candidates, declared))
@@ -124,7 +153,8 @@ Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
   for (TypeId type : candidates) {
     FunctionName name = *method->function;
     name.self = type;
-    absl::StatusOr<Implementation> target = specializer.resolve(name, types.argumentsIn(call.substitutions));
+    absl::StatusOr<Implementation> target =
+        specializer.resolve(name, types.argumentsIn(call.substitutions));
     if (!target.ok())
       return nullptr;
     targets[type] = *target;
@@ -133,31 +163,50 @@ Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
     Node *callee = builder.function(targets[type].function);
     SmallVector<Node *> arguments(llvm::drop_begin(call.operands));
     ArrayRef<TypeId> substitutions = targets[type].arguments;
-    arguments.back() = builder.reinterpret(arguments.back(),
-                                           types.callOf(callee->type, substitutions.empty() ? TypeId() : context.getList(substitutions))->arguments.back().type);
+    arguments.back() = builder.reinterpret(
+        arguments.back(),
+        types
+            .callOf(callee->type, substitutions.empty()
+                                      ? TypeId()
+                                      : context.getList(substitutions))
+            ->arguments.back()
+            .type);
     return builder.call(callee, arguments, substitutions);
   };
-  // A subclass that is generic, local or elsewhere is no candidate, but has a table.
+  // A subclass that is generic, local or elsewhere is no candidate, but has a
+  // table.
   size_t numTables = 0;
   for (const Module *module : specializer.program.modules())
-    for (const Table &table : libraryNameOf(*module) ? ArrayRef<Table>() : module->tables())
-      numTables += table.kind == TableKind::VTable && llvm::any_of(table.entries, [&](const Table::Entry &entry) {
-        PhraseView phrase = context.view(entry.phrase);
-        return phrase.member() == method->function->name && phrase.symbol() != targets[declared].function->name;
-      });
+    for (const Table &table :
+         libraryNameOf(*module) ? ArrayRef<Table>() : module->tables())
+      numTables += table.kind == TableKind::VTable &&
+                   llvm::any_of(table.entries, [&](const Table::Entry &entry) {
+                     PhraseView phrase = context.view(entry.phrase);
+                     return phrase.member() == method->function->name &&
+                            phrase.symbol() != targets[declared].function->name;
+                   });
   // An override with a narrower result has the entry of another name.
-  bool isOverridden = numTables || llvm::any_of(candidates, [&](TypeId type) { return targets[type].function->name != targets[declared].function->name; });
-  if (!isOverridden && !context[aggregate->nominal->declaration->text].contains("open "))
+  bool isOverridden =
+      numTables || llvm::any_of(candidates, [&](TypeId type) {
+        return targets[type].function->name != targets[declared].function->name;
+      });
+  if (!isOverridden &&
+      !context[aggregate->nominal->declaration->text].contains("open "))
     return callAs(declared);
-  return call.call->isCoroutine || candidates.size() > maxCandidates ? nullptr : chooseByType(builder, call, self, candidates, callAs);
+  return call.call->isCoroutine || candidates.size() > maxCandidates
+             ? nullptr
+             : chooseByType(builder, call, self, candidates, callAs);
 }
 
 Node *Optimizer::dispatch(NodeBuilder &builder, Node &call) {
   Node *callee = stripConversions(call[0]);
   TypeId opened = findOpened(context, call.substitutions);
-  bool isMethod = callee->is(NodeKind::Function) && callee->function->kind == FunctionName::Kind::Method && !callee->function->self;
+  bool isMethod = callee->is(NodeKind::Function) &&
+                  callee->function->kind == FunctionName::Kind::Method &&
+                  !callee->function->self;
   if (!opened && !isMethod)
     return nullptr;
   call.flags |= IsDispatched;
-  return isMethod ? dispatchMethod(builder, call) : dispatchOpened(builder, call, opened);
+  return isMethod ? dispatchMethod(builder, call)
+                  : dispatchOpened(builder, call, opened);
 }

@@ -5,15 +5,18 @@
 using namespace witness;
 using namespace witness::opt;
 
-Flow::Flow(const Graph &graph) : graph(graph), doomed(graph.blocks.size(), true) {
+Flow::Flow(const Graph &graph)
+    : graph(graph), doomed(graph.blocks.size(), true) {
   SmallVector<const BasicBlock *> alive;
-  cfg.compute(graph.blocks.size(), [&](BlockId id, function_ref<void(BlockId)> add) {
-    const BasicBlock *block = graph.blocks[id.index];
-    for (const BasicBlock *successor : block->successors)
-      add(BlockId(successor->id));
-    if (block->successors.empty() && !block->terminator->is(NodeKind::Unreachable))
-      alive.push_back(block);
-  });
+  cfg.compute(graph.blocks.size(),
+              [&](BlockId id, function_ref<void(BlockId)> add) {
+                const BasicBlock *block = graph.blocks[id.index];
+                for (const BasicBlock *successor : block->successors)
+                  add(BlockId(successor->id));
+                if (block->successors.empty() &&
+                    !block->terminator->is(NodeKind::Unreachable))
+                  alive.push_back(block);
+              });
   tree.compute(cfg);
   loops.compute(cfg, tree);
   while (!alive.empty())
@@ -24,6 +27,8 @@ Flow::Flow(const Graph &graph) : graph(graph), doomed(graph.blocks.size(), true)
 }
 
 BasicBlock *Flow::preheaderOf(LoopId loop) const {
-  auto outside = llvm::make_filter_range(headerOf(loop)->predecessors, [&](BasicBlock *block) { return !contains(loop, block); });
+  auto outside = llvm::make_filter_range(
+      headerOf(loop)->predecessors,
+      [&](BasicBlock *block) { return !contains(loop, block); });
   return llvm::hasSingleElement(outside) ? *outside.begin() : nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include "witness/Optimize/Graph.h"
 #include "witness/IR/TypePrinter.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace witness;
@@ -11,16 +12,31 @@ static bool onlyComputes(const BuiltinSignature &builtin) {
   using enum Builtin;
   const BuiltinInfo &info = infoOf(builtin.name.builtin);
   return info.form != BuiltinForm::Other || info.takesFloats() ||
-         llvm::is_contained({Extractelement, Insertelement, Shufflevector, Select, Ptrtoint, Inttoptr, Sizeof, Strideof,
-                             Alignof, IsSameMetatype, StringObjectOr, IsNegative, BitWidth},
+         llvm::is_contained({Extractelement, Insertelement, Shufflevector,
+                             Select, Ptrtoint, Inttoptr, Sizeof, Strideof,
+                             Alignof, IsSameMetatype, StringObjectOr,
+                             IsNegative, BitWidth},
                             builtin.name.builtin);
 }
 
 Effects Node::effects() const {
   using enum NodeKind;
   switch (kind) {
-  case Parameter: case Undefined: case Constant: case Math: case Compose: case Extract: case Enum: case Payload:
-  case Metatype: case Freeze: case Reinterpret: case PartAddress: case IndexAddress: case FieldAddress: case ArrayBase:
+  case Parameter:
+  case Undefined:
+  case Constant:
+  case Math:
+  case Compose:
+  case Extract:
+  case Enum:
+  case Payload:
+  case Metatype:
+  case Freeze:
+  case Reinterpret:
+  case PartAddress:
+  case IndexAddress:
+  case FieldAddress:
+  case ArrayBase:
   case Function:
     return Effects::None;
   case Builtin:
@@ -28,7 +44,12 @@ Effects Node::effects() const {
   case ArrayCount:
     return has(IsStable) ? Effects::None : Effects::Reads;
   // A slot is the same as no other, and an IsCase may be of an address.
-  case Slot: case IsCase: case Load: case IsUniqueArray: case HasType: case Downcast:
+  case Slot:
+  case IsCase:
+  case Load:
+  case IsUniqueArray:
+  case HasType:
+  case Downcast:
     return Effects::Reads;
   case Check:
     return Effects::Traps;
@@ -46,8 +67,11 @@ bool Node::isSpeculatable() const {
   if (is(Builtin))
     return effects() == Effects::None && !builtin->name.types.empty() &&
            (infoOf(builtin->name.builtin).takesFloats() ||
-            (!infoOf(builtin->name.builtin).name.contains("div") && !infoOf(builtin->name.builtin).name.contains("rem")));
-  return llvm::is_contained({Math, Compose, Extract, Enum, Freeze, PartAddress, IndexAddress, ArrayBase}, kind) ||
+            (!infoOf(builtin->name.builtin).name.contains("div") &&
+             !infoOf(builtin->name.builtin).name.contains("rem")));
+  return llvm::is_contained({Math, Compose, Extract, Enum, Freeze, PartAddress,
+                             IndexAddress, ArrayBase},
+                            kind) ||
          (is(ArrayCount) && has(IsStable));
 }
 
@@ -74,7 +98,8 @@ Node *Graph::add(const Node &node) {
 }
 
 Node *Graph::addParameter(BasicBlock *block, TypeId type) {
-  Node *parameter = block->parameters.emplace_back(add({NodeKind::Parameter, type}));
+  Node *parameter =
+      block->parameters.emplace_back(add({NodeKind::Parameter, type}));
   parameter->block = block;
   return parameter;
 }
@@ -82,7 +107,10 @@ Node *Graph::addParameter(BasicBlock *block, TypeId type) {
 Node *Graph::constant(TypeId type, uint64_t bits, uint64_t highBits) {
   Node *&node = constants[{type, bits, highBits}];
   if (!node)
-    node = add({.kind = NodeKind::Constant, .type = type, .bits = bits, .highBits = highBits});
+    node = add({.kind = NodeKind::Constant,
+                .type = type,
+                .bits = bits,
+                .highBits = highBits});
   return node;
 }
 
@@ -96,12 +124,14 @@ Node *Graph::undefined(TypeId type) {
 static std::vector<BasicBlock *> orderBlocks(ArrayRef<BasicBlock *> blocks) {
   std::vector<bool> isSeen(blocks.size());
   std::vector<BasicBlock *> order;
-  SmallVector<std::pair<BasicBlock *, size_t>, 16> path{{blocks[0], blocks[0]->successors.size()}};
+  SmallVector<std::pair<BasicBlock *, size_t>, 16> path{
+      {blocks[0], blocks[0]->successors.size()}};
   while (!path.empty()) {
     auto &[block, numLeft] = path.back();
     if (!numLeft) {
       order.push_back(path.pop_back_val().first);
-    } else if (BasicBlock *next = block->successors[--numLeft]; !isSeen[next->id]) {
+    } else if (BasicBlock *next = block->successors[--numLeft];
+               !isSeen[next->id]) {
       isSeen[next->id] = true;
       path.emplace_back(next, next->successors.size());
     }
@@ -124,7 +154,8 @@ void Graph::commit() {
     if (block->terminator->is(NodeKind::Branch)) {
       ArrayRef<Node *> parameters = block->successors[0]->parameters;
       SmallVectorImpl<Node *> &arguments = block->terminator->operands;
-      assert(arguments.size() == parameters.size() && "a branch passes each parameter");
+      assert(arguments.size() == parameters.size() &&
+             "a branch passes each parameter");
       size_t numKept = 0;
       for (auto [argument, parameter] : llvm::zip(arguments, parameters))
         if (!parameter->isErased)
@@ -156,28 +187,76 @@ NodeMap<SmallVector<Node *, 2>> opt::findUsers(const Graph &graph) {
 }
 
 void opt::print(const Graph &graph, const Context &context, raw_ostream &os) {
-  static constexpr StringRef kinds[] = {
-      "parameter", "undefined", "constant", "builtin", "math", "check", "compose", "extract", "enum", "payload", "is_case",
-      "metatype", "freeze", "reinterpret", "slot", "part_address", "payload_address", "inject_case", "index_address",
-      "field_address", "load", "store", "copy_address", "destroy_address", "retain", "release", "new_array", "array_count",
-      "array_base", "is_unique_array", "unique_array", "reserve_array", "grow_array", "function", "closure", "end_closure",
-      "call", "resume", "has_type", "downcast", "other", "custom", "branch", "cond_branch", "return", "yield", "unwind",
-      "unreachable"};
+  static constexpr StringRef kinds[] = {"parameter",
+                                        "undefined",
+                                        "constant",
+                                        "builtin",
+                                        "math",
+                                        "check",
+                                        "compose",
+                                        "extract",
+                                        "enum",
+                                        "payload",
+                                        "is_case",
+                                        "metatype",
+                                        "freeze",
+                                        "reinterpret",
+                                        "slot",
+                                        "part_address",
+                                        "payload_address",
+                                        "inject_case",
+                                        "index_address",
+                                        "field_address",
+                                        "load",
+                                        "store",
+                                        "copy_address",
+                                        "destroy_address",
+                                        "retain",
+                                        "release",
+                                        "new_array",
+                                        "array_count",
+                                        "array_base",
+                                        "is_unique_array",
+                                        "unique_array",
+                                        "reserve_array",
+                                        "grow_array",
+                                        "function",
+                                        "closure",
+                                        "end_closure",
+                                        "call",
+                                        "resume",
+                                        "has_type",
+                                        "downcast",
+                                        "other",
+                                        "custom",
+                                        "branch",
+                                        "cond_branch",
+                                        "return",
+                                        "yield",
+                                        "unwind",
+                                        "unreachable"};
   static_assert(std::size(kinds) == size_t(NodeKind::Unreachable) + 1);
   const BasicBlock *current = nullptr;
   graph.forEachNode([&](const Node *node) {
     if (std::exchange(current, node->block) != node->block)
       os << "bb" << current->id << ":\n";
-    os << "  %" << node->id << " = " << (node->is(NodeKind::Other) ? infoOf(node->opcode).mnemonic : kinds[size_t(node->kind)]);
-    if (NameId name = node->is(NodeKind::Function) ? node->function->name : node->name)
+    os << "  %" << node->id << " = "
+       << (node->is(NodeKind::Other) ? infoOf(node->opcode).mnemonic
+                                     : kinds[size_t(node->kind)]);
+    if (NameId name =
+            node->is(NodeKind::Function) ? node->function->name : node->name)
       os << ' ' << context[name];
     if (node->index)
       os << " #" << node->index;
     for (const Node *operand : node->operands)
-      operand->is(NodeKind::Constant) ? os << ' ' << operand->bits : operand->block ? os << " %" << operand->id : os << " undef";
+      operand->is(NodeKind::Constant) ? os << ' ' << operand->bits
+      : operand->block                ? os << " %" << operand->id
+                                      : os << " undef";
     if (node->type && !node->is(NodeKind::Function))
       os << " : " << spell(context, node->type);
-    for (const BasicBlock *successor : node == current->terminator ? current->successors : ArrayRef<BasicBlock *>())
+    for (const BasicBlock *successor : node == current->terminator
+                                           ? current->successors
+                                           : ArrayRef<BasicBlock *>())
       os << " bb" << successor->id;
     os << '\n';
   });
@@ -188,7 +267,11 @@ std::string opt::sourceOf(const Origin &origin, const Context &context) {
     return "";
   PhraseView phrase = origin.instance->body.phraseOf(*origin.op);
   for (size_t position = 0; position + 2 < phrase.operands.size(); ++position)
-    if (phrase.shape.pieces[position].contains(", loc ") && phrase.operands[position + 1])
-      return llvm::formatv(" ({0}:{1}:{2})", unescapeString(context[NameId(phrase.operands[position])]), phrase.operands[position + 1], phrase.operands[position + 2]);
+    if (phrase.shape.pieces[position].contains(", loc ") &&
+        phrase.operands[position + 1])
+      return llvm::formatv(
+          " ({0}:{1}:{2})",
+          unescapeString(context[NameId(phrase.operands[position])]),
+          phrase.operands[position + 1], phrase.operands[position + 2]);
   return "";
 }

@@ -7,11 +7,26 @@ using namespace witness;
 using namespace witness::opt;
 
 namespace {
-enum class Intrinsic : uint8_t { None, Count, Get, Read, Modify, Set, Append, Reserve, Empty, Repeating, Allocate, Finalize, WithoutDerivative };
+enum class Intrinsic : uint8_t {
+  None,
+  Count,
+  Get,
+  Read,
+  Modify,
+  Set,
+  Append,
+  Reserve,
+  Empty,
+  Repeating,
+  Allocate,
+  Finalize,
+  WithoutDerivative
+};
 
 class IntrinsicBuilder : public NodeBuilder {
 public:
-  IntrinsicBuilder(Types &types, Routine &routine) : NodeBuilder(types, *routine.graph), type(*routine.type) {
+  IntrinsicBuilder(Types &types, Routine &routine)
+      : NodeBuilder(types, *routine.graph), type(*routine.type) {
     for (const Passed &passed : type.arguments)
       arguments.push_back(graph.addParameter(block, passed.type));
   }
@@ -21,13 +36,17 @@ public:
   Node *buildMath(MathFunction function);
 
 private:
-  Node *countOf(Node *array) { return add(NodeKind::ArrayCount, types.int64, array); }
+  Node *countOf(Node *array) {
+    return add(NodeKind::ArrayCount, types.int64, array);
+  }
   Node *checkedElement(Node *array, Node *index) {
-    trapIf(compute(Builtin::CmpUGE, {part(index, 0), countOf(array)}), "Index out of range");
+    trapIf(compute(Builtin::CmpUGE, {part(index, 0), countOf(array)}),
+           "Index out of range");
     return elementAddress(array, part(index, 0));
   }
   Node *makeUnique(Node *address) {
-    Node *array = add(NodeKind::UniqueArray, types.pointeeOf(address->type), load(address));
+    Node *array = add(NodeKind::UniqueArray, types.pointeeOf(address->type),
+                      load(address));
     store(array, address);
     return array;
   }
@@ -40,18 +59,26 @@ private:
 
 static Intrinsic classify(StringRef symbol) {
   using enum Intrinsic;
-  if (symbol.consume_front("$sSa") || symbol.consume_front("$ss15ContiguousArrayV"))
+  if (symbol.consume_front("$sSa") ||
+      symbol.consume_front("$ss15ContiguousArrayV"))
     return llvm::StringSwitch<Intrinsic>(symbol)
         .Cases("5countSivg", "8endIndexSivg", "9_getCountSiyF", Count)
-        .Case("yxSicig", Get).Case("yxSicir", Read).Case("yxSiciM", Modify).Case("yxSicis", Set)
-        .Case("6appendyyxnF", Append).Case("15reserveCapacityyySiF", Reserve).Case("AByxGycfC", Empty)
-        .Cases("9repeating5countSayxGx_SitcfC", "9repeating5countAByxGx_SitcfC", Repeating)
+        .Case("yxSicig", Get)
+        .Case("yxSicir", Read)
+        .Case("yxSiciM", Modify)
+        .Case("yxSicis", Set)
+        .Case("6appendyyxnF", Append)
+        .Case("15reserveCapacityyySiF", Reserve)
+        .Case("AByxGycfC", Empty)
+        .Cases("9repeating5countSayxGx_SitcfC", "9repeating5countAByxGx_SitcfC",
+               Repeating)
         .Default(None);
   return llvm::StringSwitch<Intrinsic>(symbol)
       .Case("$sS2ayxGycfC", Empty)
       .Case("$ss27_allocateUninitializedArrayySayxG_BptBwlF", Allocate)
       .Case("$ss27_finalizeUninitializedArrayySayxGABnlF", Finalize)
-      .Case("$s16_Differentiation17withoutDerivative2atxx_tlF", WithoutDerivative)
+      .Case("$s16_Differentiation17withoutDerivative2atxx_tlF",
+            WithoutDerivative)
       .Default(None);
 }
 
@@ -78,37 +105,48 @@ Node *IntrinsicBuilder::build(Intrinsic intrinsic) {
     yield(checkedElement(makeUnique(arguments[1]), arguments[0]));
     break;
   case Set:
-    copy(arguments[0], checkedElement(makeUnique(arguments[2]), arguments[1]), Takes);
+    copy(arguments[0], checkedElement(makeUnique(arguments[2]), arguments[1]),
+         Takes);
     break;
   case Append: {
-    Node *old = makeUnique(arguments[1]), *count = countOf(old), *array = add(NodeKind::GrowArray, old->type, {old, count});
+    Node *old = makeUnique(arguments[1]), *count = countOf(old),
+         *array = add(NodeKind::GrowArray, old->type, {old, count});
     store(array, arguments[1]);
     copy(arguments[0], elementAddress(array, count), Takes | Initializes);
     break;
   }
   case Reserve: {
     Node *array = makeUnique(arguments[1]);
-    store(add(NodeKind::ReserveArray, array->type, {array, part(arguments[0], 0)}), arguments[1]);
+    store(add(NodeKind::ReserveArray, array->type,
+              {array, part(arguments[0], 0)}),
+          arguments[1]);
     break;
   }
   case Empty:
     return add(NodeKind::NewArray, type.result, integer(0));
   case Repeating: {
     Node *count = part(arguments[1], 0);
-    trapIf(compute(Builtin::CmpSLT, {count, integer(0)}), "Can't construct Array with count < 0");
+    trapIf(compute(Builtin::CmpSLT, {count, integer(0)}),
+           "Can't construct Array with count < 0");
     Node *array = add(NodeKind::NewArray, type.result, count);
-    repeat(count, [&](Node *index) { copy(arguments[0], elementAddress(array, index), Initializes | Fills); });
+    repeat(count, [&](Node *index) {
+      copy(arguments[0], elementAddress(array, index), Initializes | Fills);
+    });
     destroy(arguments[0]);
     return array;
   }
   case Allocate: {
-    Node *array = add(NodeKind::NewArray, type.results[0].type, convert(Builtin::SExtOrBitCast, arguments[0], types.int64));
-    return compose(type.result, {array, toPointer(elementAddress(array, integer(0)))});
+    Node *array =
+        add(NodeKind::NewArray, type.results[0].type,
+            convert(Builtin::SExtOrBitCast, arguments[0], types.int64));
+    return compose(type.result,
+                   {array, toPointer(elementAddress(array, integer(0)))});
   }
   case Finalize:
     return arguments[0];
   case WithoutDerivative:
-    copy(add(NodeKind::Freeze, arguments[1]->type, arguments[1]), arguments[0], Initializes);
+    copy(add(NodeKind::Freeze, arguments[1]->type, arguments[1]), arguments[0],
+         Initializes);
     break;
   case None:
     llvm_unreachable("it is an intrinsic");
@@ -119,7 +157,8 @@ Node *IntrinsicBuilder::build(Intrinsic intrinsic) {
 Node *IntrinsicBuilder::buildMath(MathFunction function) {
   for (Node *&argument : arguments)
     argument = part(argument, 0);
-  return compose(type.result, add(NodeKind::Math, arguments[0]->type, arguments, uint32_t(function)));
+  return compose(type.result, add(NodeKind::Math, arguments[0]->type, arguments,
+                                  uint32_t(function)));
 }
 
 bool opt::buildIntrinsic(Optimizer &optimizer, Routine &routine) {
@@ -129,17 +168,26 @@ bool opt::buildIntrinsic(Optimizer &optimizer, Routine &routine) {
   if (intrinsic == Intrinsic::WithoutDerivative && !optimizer.options.freezes)
     intrinsic = Intrinsic::None;
 
-  NameId linkName = types.context.view(function.attributes).stringOf(Flag::AsmName);
-  std::optional<TypedMathFunction> math = function.body ? std::nullopt : TypedMathFunction::parse(types.context[linkName ? linkName : function.name]);
-  std::optional<ArrayRef<TypeId>> storage = math ? types.partsOf(routine.type->result) : std::nullopt;
-  bool isMath = storage && storage->size() == 1 && types.laneOf(storage->front()) == math->type &&
-                routine.type->argumentTypes() == SmallVector<TypeId>(infoOf(math->function).arity, routine.type->result);
+  NameId linkName =
+      types.context.view(function.attributes).stringOf(Flag::AsmName);
+  std::optional<TypedMathFunction> math =
+      function.body ? std::nullopt
+                    : TypedMathFunction::parse(
+                          types.context[linkName ? linkName : function.name]);
+  std::optional<ArrayRef<TypeId>> storage =
+      math ? types.partsOf(routine.type->result) : std::nullopt;
+  bool isMath = storage && storage->size() == 1 &&
+                types.laneOf(storage->front()) == math->type &&
+                routine.type->argumentTypes() ==
+                    SmallVector<TypeId>(infoOf(math->function).arity,
+                                        routine.type->result);
   if (intrinsic == Intrinsic::None && !isMath)
     return false;
 
   routine.graph = std::make_unique<Graph>();
   IntrinsicBuilder builder(types, routine);
-  Node *result = isMath ? builder.buildMath(math->function) : builder.build(intrinsic);
+  Node *result =
+      isMath ? builder.buildMath(math->function) : builder.build(intrinsic);
   builder.terminate(NodeKind::Return, result);
   routine.graph->commit();
   return true;

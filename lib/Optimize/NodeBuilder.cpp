@@ -16,8 +16,10 @@ Node *opt::stripConversions(Node *function) {
 static bool isValidEverywhere(const Context &context, const Node &node) {
   return node.is(NodeKind::Slot) ||
          (node.is(NodeKind::Function) && node.operands.empty() &&
-          !(node.function->self && context[node.function->self].has(HasLocalArchetype))) ||
-         (node.is(NodeKind::Metatype) && !context[node.type].has(HasLocalArchetype));
+          !(node.function->self &&
+            context[node.function->self].has(HasLocalArchetype))) ||
+         (node.is(NodeKind::Metatype) &&
+          !context[node.type].has(HasLocalArchetype));
 }
 
 Node *NodeBuilder::add(Node node) {
@@ -42,12 +44,14 @@ Node *NodeBuilder::real(TypeId type, double value) {
   return graph.constant(type, number.bits, number.highBits);
 }
 
-Node *NodeBuilder::builtin(const llvm::Twine &name, ArrayRef<Node *> operands, TypeId result, TypeId substitutions) {
+Node *NodeBuilder::builtin(const llvm::Twine &name, ArrayRef<Node *> operands,
+                           TypeId result, TypeId substitutions) {
   SmallVector<char, 64> text;
   Node node{NodeKind::Builtin, result, SmallVector<Node *, 2>(operands)};
   node.name = context.getName(name.toStringRef(text));
   node.substitutions = substitutions;
-  const absl::StatusOr<BuiltinSignature> &signature = types.rules.builtinOf(node.name);
+  const absl::StatusOr<BuiltinSignature> &signature =
+      types.rules.builtinOf(node.name);
   assert(signature.ok() && "the builtin exists");
   node.builtin = &*signature;
   node.type = result ? result : signature->result;
@@ -55,63 +59,85 @@ Node *NodeBuilder::builtin(const llvm::Twine &name, ArrayRef<Node *> operands, T
 }
 
 Node *NodeBuilder::compute(Builtin which, ArrayRef<Node *> operands) {
-  return builtin(infoOf(which).name + "_" + builtinNameOf(context, operands[0]->type), operands);
+  return builtin(infoOf(which).name + "_" +
+                     builtinNameOf(context, operands[0]->type),
+                 operands);
 }
 
 Node *NodeBuilder::convert(Builtin which, Node *operand, TypeId type) {
   if (operand->type == type)
     return operand;
-  return builtin(infoOf(which).name + "_" + builtinNameOf(context, operand->type) + "_" + builtinNameOf(context, type), operand);
+  return builtin(infoOf(which).name + "_" +
+                     builtinNameOf(context, operand->type) + "_" +
+                     builtinNameOf(context, type),
+                 operand);
 }
 
 Node *NodeBuilder::select(Node *condition, Node *ifTrue, Node *ifFalse) {
-  return builtin("select_" + builtinNameOf(context, condition->type) + "_" + builtinNameOf(context, ifTrue->type),
+  return builtin("select_" + builtinNameOf(context, condition->type) + "_" +
+                     builtinNameOf(context, ifTrue->type),
                  {condition, ifTrue, ifFalse});
 }
 
 Node *NodeBuilder::resize(Node *real, TypeId type) {
-  return convert(types.laneOf(type)->width > types.laneOf(real->type)->width ? Builtin::FPExt : Builtin::FPTrunc, real, type);
+  return convert(types.laneOf(type)->width > types.laneOf(real->type)->width
+                     ? Builtin::FPExt
+                     : Builtin::FPTrunc,
+                 real, type);
 }
 
 Node *NodeBuilder::lane(Node *vector, Node *position) {
-  return builtin("extractelement_" + builtinNameOf(context, vector->type) + "_" + builtinNameOf(context, position->type), {vector, position});
+  return builtin("extractelement_" + builtinNameOf(context, vector->type) +
+                     "_" + builtinNameOf(context, position->type),
+                 {vector, position});
 }
 
 Node *NodeBuilder::withLane(Node *vector, Node *value, Node *position) {
-  return builtin("insertelement_" + builtinNameOf(context, vector->type) + "_" + builtinNameOf(context, value->type) + "_" + builtinNameOf(context, position->type),
+  return builtin("insertelement_" + builtinNameOf(context, vector->type) + "_" +
+                     builtinNameOf(context, value->type) + "_" +
+                     builtinNameOf(context, position->type),
                  {vector, value, position});
 }
 
 void NodeBuilder::ret(Node *result, const Call &type) {
   if (type.throws())
-    terminate(NodeKind::Return, {part(result, 0), part(result, 1), part(result, 2)});
+    terminate(NodeKind::Return,
+              {part(result, 0), part(result, 1), part(result, 2)});
   else
     terminate(NodeKind::Return, result);
 }
 
 void NodeBuilder::trapIf(Node *condition, StringRef message) {
-  add({.kind = NodeKind::Check, .operands = {condition}, .name = context.getName(message)});
+  add({.kind = NodeKind::Check,
+       .operands = {condition},
+       .name = context.getName(message)});
 }
 
 Node *NodeBuilder::tuple(ArrayRef<Node *> elements) {
   if (elements.size() == 1)
     return elements[0];
-  return compose(context.getTuple(llvm::to_vector(llvm::map_range(elements, std::mem_fn(&Node::type)))), elements);
+  return compose(context.getTuple(llvm::to_vector(
+                     llvm::map_range(elements, std::mem_fn(&Node::type)))),
+                 elements);
 }
 
 Node *NodeBuilder::part(Node *whole, uint32_t index) {
   TypeId type = (*types.partsOf(types.rules.objectTypeOf(whole->type)))[index];
-  return types.rules.isAddress(whole->type) ? add(NodeKind::PartAddress, types.addressOf(type), whole, index)
-                                            : add(NodeKind::Extract, type, whole, index);
+  return types.rules.isAddress(whole->type)
+             ? add(NodeKind::PartAddress, types.addressOf(type), whole, index)
+             : add(NodeKind::Extract, type, whole, index);
 }
 
-Node *NodeBuilder::other(Opcode opcode, TypeId type, StringRef text, ArrayRef<Node *> operands, ArrayRef<TypeId> written, NameId name) {
+Node *NodeBuilder::other(Opcode opcode, TypeId type, StringRef text,
+                         ArrayRef<Node *> operands, ArrayRef<TypeId> written,
+                         NameId name) {
   PhraseBuilder phrase;
   for (char c : text)
     if (c == '%')
       phrase.add(OperandKind::Value, 0);
     else if (c == '$')
-      phrase.add(OperandKind::Type, std::exchange(written, written.drop_front())[0]);
+      phrase.add(OperandKind::Type,
+                 std::exchange(written, written.drop_front())[0]);
     else if (c == '#')
       phrase.add(OperandKind::Member, name);
     else if (llvm::isDigit(c))
@@ -124,7 +150,9 @@ Node *NodeBuilder::other(Opcode opcode, TypeId type, StringRef text, ArrayRef<No
   return add(node);
 }
 
-Node *NodeBuilder::slot(TypeId type) { return add(NodeKind::Slot, types.addressOf(type), {}); }
+Node *NodeBuilder::slot(TypeId type) {
+  return add(NodeKind::Slot, types.addressOf(type), {});
+}
 
 Node *NodeBuilder::spill(Node *value) {
   Node *address = slot(value->type);
@@ -138,7 +166,8 @@ void NodeBuilder::copy(Node *from, Node *to, uint16_t flags) {
     add(NodeKind::CopyAddress, {}, {from, to}, 0, flags);
     return;
   }
-  Node *value = load(from), *old = flags & Initializes || types.isTrivial(type) ? nullptr : load(to);
+  Node *value = load(from),
+       *old = flags & Initializes || types.isTrivial(type) ? nullptr : load(to);
   if (!(flags & Takes))
     retain(value);
   add(NodeKind::Store, {}, {value, to}, 0, flags & Fills);
@@ -162,57 +191,75 @@ Node *NodeBuilder::toAddress(Node *pointer, TypeId pointee) {
 }
 
 Node *NodeBuilder::toPointer(Node *address) {
-  return other(Opcode::AddressToPointer, types.rawPointer, "% to $", address, types.rawPointer);
+  return other(Opcode::AddressToPointer, types.rawPointer, "% to $", address,
+               types.rawPointer);
 }
 
 Node *NodeBuilder::advance(Node *pointer, Node *bytes) {
-  return bytes->isConstant(0) ? pointer
-                              : other(Opcode::IndexRawPointer, types.rawPointer, "%, %",
-                                      {pointer, convert(Builtin::TruncOrBitCast, bytes, types.word)});
+  return bytes->isConstant(0)
+             ? pointer
+             : other(Opcode::IndexRawPointer, types.rawPointer, "%, %",
+                     {pointer,
+                      convert(Builtin::TruncOrBitCast, bytes, types.word)});
 }
 
 Node *NodeBuilder::elementAddress(Node *array, Node *index) {
   TypeId type = types.addressOf(types.arrayElementOf(array->type));
-  return add(NodeKind::IndexAddress, type, {add(NodeKind::ArrayBase, type, array), index});
+  return add(NodeKind::IndexAddress, type,
+             {add(NodeKind::ArrayBase, type, array), index});
 }
 
-Node *NodeBuilder::function(const FunctionName &name, TypeId type, ArrayRef<Node *> operands) {
+Node *NodeBuilder::function(const FunctionName &name, TypeId type,
+                            ArrayRef<Node *> operands) {
   Node node{NodeKind::Function, type, SmallVector<Node *, 2>(operands)};
   node.function = types.intern(name);
   return add(node);
 }
 
 Node *NodeBuilder::function(const Provided<Function> &symbol) {
-  TypeId type = types.specializer.resolveWritten(symbolTypeOf(context, symbol->type), symbol.module);
-  return function({FunctionName::Kind::Symbol, symbol->name, type, symbol.module}, type);
+  TypeId type = types.specializer.resolveWritten(
+      symbolTypeOf(context, symbol->type), symbol.module);
+  return function(
+      {FunctionName::Kind::Symbol, symbol->name, type, symbol.module}, type);
 }
 
-static Node makeApplication(Types &types, NodeKind kind, Node *callee, ArrayRef<Node *> arguments, ArrayRef<TypeId> substitutions) {
+static Node makeApplication(Types &types, NodeKind kind, Node *callee,
+                            ArrayRef<Node *> arguments,
+                            ArrayRef<TypeId> substitutions) {
   Node node{kind, {}, {callee}};
   node.operands.append(arguments.begin(), arguments.end());
-  node.substitutions = substitutions.empty() ? TypeId() : types.context.getList(substitutions);
+  node.substitutions =
+      substitutions.empty() ? TypeId() : types.context.getList(substitutions);
   node.call = types.callOf(callee->type, node.substitutions);
   assert(node.call && "the callee is a function");
   return node;
 }
 
-Node *NodeBuilder::call(Node *callee, ArrayRef<Node *> arguments, ArrayRef<TypeId> substitutions) {
-  Node node = makeApplication(types, NodeKind::Call, callee, arguments, substitutions);
-  assert(arguments.size() == node.call->arguments.size() && "a call passes each argument");
+Node *NodeBuilder::call(Node *callee, ArrayRef<Node *> arguments,
+                        ArrayRef<TypeId> substitutions) {
+  Node node =
+      makeApplication(types, NodeKind::Call, callee, arguments, substitutions);
+  assert(arguments.size() == node.call->arguments.size() &&
+         "a call passes each argument");
   node.type = types.resultOf(*node.call);
   return add(node);
 }
 
-Node *NodeBuilder::closure(Node *callee, ArrayRef<Node *> captures, ArrayRef<TypeId> substitutions) {
-  Node node = makeApplication(types, NodeKind::Closure, callee, captures, substitutions);
+Node *NodeBuilder::closure(Node *callee, ArrayRef<Node *> captures,
+                           ArrayRef<TypeId> substitutions) {
+  Node node = makeApplication(types, NodeKind::Closure, callee, captures,
+                              substitutions);
   Flags flags;
   flags.add(Flag::CalleeGuaranteed);
   node.type = types.rules.closureOf(*node.call, captures.size(), flags);
   return add(node);
 }
 
-void NodeBuilder::terminate(NodeKind kind, ArrayRef<Node *> operands, ArrayRef<BasicBlock *> successors) {
-  block->terminator = graph.add({.kind = kind, .operands = SmallVector<Node *, 2>(operands), .origin = origin});
+void NodeBuilder::terminate(NodeKind kind, ArrayRef<Node *> operands,
+                            ArrayRef<BasicBlock *> successors) {
+  block->terminator = graph.add({.kind = kind,
+                                 .operands = SmallVector<Node *, 2>(operands),
+                                 .origin = origin});
   block->terminator->block = block;
   block->successors = SmallVector<BasicBlock *, 2>(successors);
 }
@@ -223,7 +270,8 @@ std::pair<BasicBlock *, BasicBlock *> NodeBuilder::fork(Node *condition) {
   return {ifTrue, ifFalse};
 }
 
-void NodeBuilder::choose(Node *condition, function_ref<void()> ifTrue, function_ref<void()> ifFalse) {
+void NodeBuilder::choose(Node *condition, function_ref<void()> ifTrue,
+                         function_ref<void()> ifFalse) {
   auto [first, second] = fork(condition);
   BasicBlock *after = graph.addBlock();
   for (auto [start, arm] : {std::pair(first, ifTrue), {second, ifFalse}}) {
@@ -272,12 +320,15 @@ void NodeBuilder::rewrite(function_ref<bool(Node *)> visit) {
   }
 }
 
-Node *opt::adaptResult(NodeBuilder &builder, Node *result, const Call &given, const Call &wanted) {
+Node *opt::adaptResult(NodeBuilder &builder, Node *result, const Call &given,
+                       const Call &wanted) {
   if (given.throws() == wanted.throws())
     return result;
   if (given.throws())
     return builder.part(result, 0);
   return builder.compose(builder.types.resultOf(wanted),
-                         {result, builder.graph.undefined(wanted.error ? wanted.error : builder.types.unit), builder.boolean(false)});
+                         {result,
+                          builder.graph.undefined(
+                              wanted.error ? wanted.error : builder.types.unit),
+                          builder.boolean(false)});
 }
-

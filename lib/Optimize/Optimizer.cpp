@@ -9,18 +9,24 @@ using namespace witness::opt;
 
 bool opt::isNonVarying(const Context &context, const Function &function) {
   PhraseView attributes = context.view(function.attributes);
-  return llvm::any_of(llvm::zip(attributes.shape.kinds, attributes.operands), [&](auto pair) {
-    return std::get<0>(pair) == OperandKind::String && context[NameId(std::get<1>(pair))] == "autodiff.nonvarying";
-  });
+  return llvm::any_of(
+      llvm::zip(attributes.shape.kinds, attributes.operands), [&](auto pair) {
+        return std::get<0>(pair) == OperandKind::String &&
+               context[NameId(std::get<1>(pair))] == "autodiff.nonvarying";
+      });
 }
 
 absl::StatusOr<Implementation> Optimizer::resolve(const Node &call) {
   const Node *callee = stripConversions(call[0]);
-  if (!callee->is(NodeKind::Function) || (callee->function->kind == FunctionName::Kind::Method && !callee->function->self))
+  if (!callee->is(NodeKind::Function) ||
+      (callee->function->kind == FunctionName::Kind::Method &&
+       !callee->function->self))
     return absl::UnimplementedError("the callee is known only at run time");
-  auto [entry, isNew] = implementations.try_emplace({*callee->function, call.substitutions});
+  auto [entry, isNew] =
+      implementations.try_emplace({*callee->function, call.substitutions});
   if (isNew) {
-    entry->second = specializer.resolve(*callee->function, types.argumentsIn(call.substitutions));
+    entry->second = specializer.resolve(*callee->function,
+                                        types.argumentsIn(call.substitutions));
     if (entry->second.ok())
       for (TypeId &argument : entry->second->arguments)
         argument = types.reduce(argument);
@@ -36,7 +42,10 @@ void Optimizer::build(Routine &routine) {
     routine.isLibrary = true;
   } else if (!function->body) {
     routine.obstacle = "it has no body";
-  } else if (auto instance = specializer.instantiate(function.item, function.module, routine.implementation.arguments); !instance.ok()) {
+  } else if (auto instance =
+                 specializer.instantiate(function.item, function.module,
+                                         routine.implementation.arguments);
+             !instance.ok()) {
     routine.obstacle = messageOf(instance.status());
   } else {
     importInstance(*this, **instance, routine);
@@ -48,9 +57,12 @@ void Optimizer::build(Routine &routine) {
 }
 
 void Optimizer::define(const Function &function, std::unique_ptr<Graph> graph) {
-  TypeId arguments = signatureOf(context, function.type) ? context.getList(types.parameters()) : TypeId();
+  TypeId arguments = signatureOf(context, function.type)
+                         ? context.getList(types.parameters())
+                         : TypeId();
   Routine &routine = routines[{function.name, nullptr, arguments}];
-  routine = {{{function}}, types.callOf(function.type, arguments), std::move(graph)};
+  routine = {
+      {{function}}, types.callOf(function.type, arguments), std::move(graph)};
   routine.isFinished = true;
   measure(routine);
 }
@@ -61,12 +73,19 @@ void Optimizer::measure(Routine &routine) {
     using enum NodeKind;
     if (flow.isDoomed(node->block))
       return;
-    routine.size += !llvm::is_contained({Parameter, Compose, Extract, Metatype, Function, Reinterpret, PartAddress, Slot, Branch}, node->kind);
+    routine.size +=
+        !llvm::is_contained({Parameter, Compose, Extract, Metatype, Function,
+                             Reinterpret, PartAddress, Slot, Branch},
+                            node->kind);
     routine.hasLoop |= bool(flow.loopOf(node->block));
   });
   routine.graph->forEachNode([&](Node *node) {
-    routine.opensExistential |= node->type && context[node->type].has(HasLocalArchetype);
-    if (TypeId erased = node->is(Opcode::InitExistentialAddr) ? types.pointeeOf(node->type) : node->is(Opcode::InitExistentialRef) ? (*node)[0]->type : TypeId();
+    routine.opensExistential |=
+        node->type && context[node->type].has(HasLocalArchetype);
+    if (TypeId erased =
+            node->is(Opcode::InitExistentialAddr)  ? types.pointeeOf(node->type)
+            : node->is(Opcode::InitExistentialRef) ? (*node)[0]->type
+                                                   : TypeId();
         erased && !llvm::is_contained(erasedTypes, erased))
       erasedTypes.push_back(erased);
   });
@@ -74,15 +93,21 @@ void Optimizer::measure(Routine &routine) {
 
 const Routine &Optimizer::routineOf(const Implementation &implementation) {
   const Provided<Function> &function = implementation.function;
-  TypeId arguments = implementation.arguments.empty() ? TypeId() : context.getList(implementation.arguments);
-  auto [entry, isNew] = routines.try_emplace({function->name, function->body, arguments});
+  TypeId arguments = implementation.arguments.empty()
+                         ? TypeId()
+                         : context.getList(implementation.arguments);
+  auto [entry, isNew] =
+      routines.try_emplace({function->name, function->body, arguments});
   Routine &routine = entry->second;
   if (!isNew) {
     routine.isRecursive |= !routine.isFinished;
     return routine;
   }
   routine.implementation = {function, implementation.arguments};
-  routine.type = types.callOf(specializer.resolveWritten(symbolTypeOf(context, function->type), function.module), arguments);
+  routine.type =
+      types.callOf(specializer.resolveWritten(
+                       symbolTypeOf(context, function->type), function.module),
+                   arguments);
   routine.isLibrary = function.module && libraryNameOf(*function.module);
   llvm::SaveAndRestore nested(depth, depth + 1);
   build(routine);
@@ -93,10 +118,16 @@ const Routine &Optimizer::routineOf(const Implementation &implementation) {
 /// Text is much code, and has no numbers worth looking for.
 static bool handlesText(const Context &context, const Call &call) {
   auto isText = [&](const Passed &passed) {
-    TypeNode node = context[context[passed.type].is(TypeKind::Address) ? context[passed.type][0] : passed.type];
-    return node.is(TypeKind::Named) && llvm::is_contained<StringRef>({"String", "DefaultStringInterpolation", "Hasher"}, context[node.name()]);
+    TypeNode node = context[context[passed.type].is(TypeKind::Address)
+                                ? context[passed.type][0]
+                                : passed.type];
+    return node.is(TypeKind::Named) &&
+           llvm::is_contained<StringRef>(
+               {"String", "DefaultStringInterpolation", "Hasher"},
+               context[node.name()]);
   };
-  return llvm::any_of(call.arguments, isText) || llvm::any_of(call.results, isText);
+  return llvm::any_of(call.arguments, isText) ||
+         llvm::any_of(call.results, isText);
 }
 
 static bool isKnownFunction(Node *value) {
@@ -106,31 +137,40 @@ static bool isKnownFunction(Node *value) {
   return value->is(NodeKind::Closure) || value->is(NodeKind::Function);
 }
 
-const Routine *Optimizer::chooseInlined(const Node &call, bool isInLoop, size_t &budget) {
+const Routine *Optimizer::chooseInlined(const Node &call, bool isInLoop,
+                                        size_t &budget) {
   constexpr size_t small = 40, large = 1000;
   constexpr unsigned maxDepth = 96;
   absl::StatusOr<Implementation> callee = resolve(call);
-  if (!callee.ok() || callee->specializedType || depth > maxDepth || (options.keepsCallsOf && options.keepsCallsOf(*callee)))
+  if (!callee.ok() || callee->specializedType || depth > maxDepth ||
+      (options.keepsCallsOf && options.keepsCallsOf(*callee)))
     return nullptr;
   const Provided<Function> &function = callee->function;
-  bool mustInline = call.call->isCoroutine, takesClosure = llvm::any_of(llvm::drop_begin(call.operands), isKnownFunction);
-  if (!mustInline && !takesClosure && function.module && libraryNameOf(*function.module) && handlesText(context, *call.call))
+  bool mustInline = call.call->isCoroutine,
+       takesClosure =
+           llvm::any_of(llvm::drop_begin(call.operands), isKnownFunction);
+  if (!mustInline && !takesClosure && function.module &&
+      libraryNameOf(*function.module) && handlesText(context, *call.call))
     return nullptr;
   const Routine &routine = routineOf(*callee);
-  if (!routine.graph || routine.isRecursive || routine.type->arguments.size() + 1 != call.operands.size() ||
+  if (!routine.graph || routine.isRecursive ||
+      routine.type->arguments.size() + 1 != call.operands.size() ||
       (routine.opensExistential && !mustInline))
     return nullptr;
   if (mustInline || routine.size <= (takesClosure ? large : small))
     return &routine;
-  if (!(isInLoop || routine.hasLoop) || routine.size > std::min(budget, routine.isLibrary ? 3 * small : large))
+  if (!(isInLoop || routine.hasLoop) ||
+      routine.size > std::min(budget, routine.isLibrary ? 3 * small : large))
     return nullptr;
   budget -= routine.size;
   return &routine;
 }
 
-Node *Optimizer::inlineCall(NodeBuilder &builder, const Graph &callee, const Call &type, ArrayRef<Node *> arguments) {
+Node *Optimizer::inlineCall(NodeBuilder &builder, const Graph &callee,
+                            const Call &type, ArrayRef<Node *> arguments) {
   GraphCloner cloner(builder);
-  for (auto [parameter, argument] : llvm::zip(callee.entry()->parameters, arguments))
+  for (auto [parameter, argument] :
+       llvm::zip(callee.entry()->parameters, arguments))
     cloner.values[parameter] = argument;
   cloner.blocks[callee.entry()] = builder.block;
   cloner.clone(callee.blocks);
@@ -138,51 +178,74 @@ Node *Optimizer::inlineCall(NodeBuilder &builder, const Graph &callee, const Cal
   builder.block = exit ? cloner.blocks[exit] : builder.graph.addBlock();
   if (!exit)
     return builder.graph.undefined(types.resultOf(type));
-  SmallVector<Node *, 2> results = std::exchange(builder.block->terminator, nullptr)->operands;
+  SmallVector<Node *, 2> results =
+      std::exchange(builder.block->terminator, nullptr)->operands;
   if (!type.throws())
     return results[0];
   if (results.size() == 1)
-    results.append({builder.graph.undefined(type.error ? type.error : types.unit), builder.boolean(false)});
+    results.append(
+        {builder.graph.undefined(type.error ? type.error : types.unit),
+         builder.boolean(false)});
   return builder.compose(types.resultOf(type), results);
 }
 
-Node *Optimizer::callDirectly(NodeBuilder &builder, const Node &closure, ArrayRef<Node *> arguments) {
+Node *Optimizer::callDirectly(NodeBuilder &builder, const Node &closure,
+                              ArrayRef<Node *> arguments) {
   SmallVector<Node *> all(arguments);
   ArrayRef<Node *> captures = ArrayRef(closure.operands).drop_front();
-  for (auto [capture, passed] : llvm::zip(captures, ArrayRef(closure.call->arguments).take_back(captures.size()))) {
+  for (auto [capture, passed] : llvm::zip(
+           captures,
+           ArrayRef(closure.call->arguments).take_back(captures.size()))) {
     Node *&argument = all.emplace_back(capture);
     bool isAddress = types.rules.isAddress(capture->type);
     if (passed.isOwned() && isAddress)
-      builder.copy(capture, argument = builder.slot(types.pointeeOf(capture->type)), Initializes);
+      builder.copy(capture,
+                   argument = builder.slot(types.pointeeOf(capture->type)),
+                   Initializes);
     else if (passed.isOwned())
       builder.retain(capture);
     if (isPassedIn(passed) && !isAddress)
       argument = builder.spill(capture);
   }
-  return builder.call(closure[0], all, types.argumentsIn(closure.substitutions));
+  return builder.call(closure[0], all,
+                      types.argumentsIn(closure.substitutions));
 }
 
 /// One that has moved a value out of memory has no other way to reach it.
-static bool canCallDirectly(Types &types, const Node &closure, const Node &call) {
+static bool canCallDirectly(Types &types, const Node &closure,
+                            const Node &call) {
   return closure.is(NodeKind::Closure) && !call.call->isCoroutine &&
-         call.operands.size() + closure.operands.size() == closure.call->arguments.size() + 2 &&
-         (closure.has(OnStack) || llvm::none_of(llvm::zip(llvm::reverse(llvm::drop_begin(closure.operands)), llvm::reverse(closure.call->arguments)), [&](auto pair) {
-            return isPassedIn(std::get<1>(pair)) && types.rules.isAddress(std::get<0>(pair)->type);
-          }));
+         call.operands.size() + closure.operands.size() ==
+             closure.call->arguments.size() + 2 &&
+         (closure.has(OnStack) ||
+          llvm::none_of(
+              llvm::zip(llvm::reverse(llvm::drop_begin(closure.operands)),
+                        llvm::reverse(closure.call->arguments)),
+              [&](auto pair) {
+                return isPassedIn(std::get<1>(pair)) &&
+                       types.rules.isAddress(std::get<0>(pair)->type);
+              }));
 }
 
 /// Passes by address what a call of a specialization passes directly.
-Node *Optimizer::callGeneric(NodeBuilder &builder, const Node &call, const Implementation &generic) {
+Node *Optimizer::callGeneric(NodeBuilder &builder, const Node &call,
+                             const Implementation &generic) {
   Node *callee = builder.function(generic.function);
-  const Call &type = *types.callOf(callee->type, context.getList(generic.arguments));
+  const Call &type =
+      *types.callOf(callee->type, context.getList(generic.arguments));
   SmallVector<Node *> arguments(llvm::drop_begin(call.operands));
   Node *result = nullptr;
-  if (type.arguments.size() == arguments.size() + 1 && type.results.empty() && !type.throws())
-    arguments.insert(arguments.begin(), result = builder.slot(types.pointeeOf(type.arguments[0].type)));
-  if (type.arguments.size() != arguments.size() || type.yields.size() != call.call->yields.size())
+  if (type.arguments.size() == arguments.size() + 1 && type.results.empty() &&
+      !type.throws())
+    arguments.insert(arguments.begin(),
+                     result =
+                         builder.slot(types.pointeeOf(type.arguments[0].type)));
+  if (type.arguments.size() != arguments.size() ||
+      type.yields.size() != call.call->yields.size())
     return nullptr;
   for (auto [argument, passed] : llvm::zip(arguments, type.arguments))
-    if (types.rules.isAddress(passed.type) && !types.rules.isAddress(argument->type))
+    if (types.rules.isAddress(passed.type) &&
+        !types.rules.isAddress(argument->type))
       argument = builder.spill(argument);
   Node *inner = builder.call(callee, arguments, generic.arguments);
   return result ? builder.load(result) : inner;
@@ -194,12 +257,18 @@ Node *Optimizer::loadConstant(NodeBuilder &builder, Node *address) {
     Node *whole = loadConstant(builder, (*address)[0]);
     return whole ? builder.part(whole, address->index) : whole;
   }
-  std::optional<Provided<Global>> global = address->is(Opcode::GlobalAddr)
-      ? specializer.program.findGlobal(context.view(*address->phrase).symbol(), address->client) : std::nullopt;
-  if (!global || !global->item.body || !context.view(global->item.attributes).has(Flag::Let))
+  std::optional<Provided<Global>> global =
+      address->is(Opcode::GlobalAddr)
+          ? specializer.program.findGlobal(
+                context.view(*address->phrase).symbol(), address->client)
+          : std::nullopt;
+  if (!global || !global->item.body ||
+      !context.view(global->item.attributes).has(Flag::Let))
     return nullptr;
-  absl::StatusOr<const Instance *> initializer = specializer.instantiate(global->item, global->module);
-  return initializer.ok() ? importConstant(builder, (*initializer)->body) : nullptr;
+  absl::StatusOr<const Instance *> initializer =
+      specializer.instantiate(global->item, global->module);
+  return initializer.ok() ? importConstant(builder, (*initializer)->body)
+                          : nullptr;
 }
 
 bool Optimizer::rewriteCalls(Graph &graph, size_t &budget) {
@@ -208,29 +277,43 @@ bool Optimizer::rewriteCalls(Graph &graph, size_t &budget) {
   Flow flow(graph);
   NodeBuilder builder(types, graph);
   bool hasChanged = false;
-  std::function<Node *(Node &, bool)> rewriteCall = [&](Node &call, bool isInLoop) -> Node * {
+  std::function<Node *(Node &, bool)> rewriteCall =
+      [&](Node &call, bool isInLoop) -> Node * {
     ArrayRef<Node *> arguments = ArrayRef(call.operands).drop_front();
-    if (Node *closure = stripConversions(call[0]); canCallDirectly(types, *closure, call)) {
-      Node *result = adaptResult(builder, callDirectly(builder, *closure, arguments), *closure->call, *call.call);
+    if (Node *closure = stripConversions(call[0]);
+        canCallDirectly(types, *closure, call)) {
+      Node *result =
+          adaptResult(builder, callDirectly(builder, *closure, arguments),
+                      *closure->call, *call.call);
       if (call.call->closure == Closure::Owned)
         builder.release(call[0]);
       return result;
     }
-    if (absl::StatusOr<Implementation> callee = resolve(call); callee.ok() && callee->specializedType)
+    if (absl::StatusOr<Implementation> callee = resolve(call);
+        callee.ok() && callee->specializedType)
       return callGeneric(builder, call, *callee);
-    if (const Routine *routine = call.call->isCoroutine ? nullptr : chooseInlined(call, isInLoop, budget))
-      return adaptResult(builder, inlineCall(builder, *routine->graph, *routine->type, arguments), *routine->type, *call.call);
+    if (const Routine *routine = call.call->isCoroutine
+                                     ? nullptr
+                                     : chooseInlined(call, isInLoop, budget))
+      return adaptResult(
+          builder,
+          inlineCall(builder, *routine->graph, *routine->type, arguments),
+          *routine->type, *call.call);
     return call.has(IsDispatched) ? nullptr : dispatch(builder, call);
   };
   builder.rewrite([&](Node *node) {
     Node *result = nullptr;
-    if (node->is(NodeKind::Call) && graph.numNodes() < maxNodes && (node->call->isCoroutine || !flow.isDoomed(node->block)))
+    if (node->is(NodeKind::Call) && graph.numNodes() < maxNodes &&
+        (node->call->isCoroutine || !flow.isDoomed(node->block)))
       result = rewriteCall(*node, bool(flow.loopOf(node->block)));
     else if (node->is(NodeKind::Load))
       result = loadConstant(builder, (*node)[0]);
-    // A specialization may yield a value where the generic function yields its address.
-    else if (node->is(NodeKind::Extract) && (*node)[0]->is(NodeKind::Call) && !types.rules.isAddress(node->type) &&
-             types.rules.isAddress(types.rules.elementOf((*node)[0]->type, node->index)))
+    // A specialization may yield a value where the generic function yields its
+    // address.
+    else if (node->is(NodeKind::Extract) && (*node)[0]->is(NodeKind::Call) &&
+             !types.rules.isAddress(node->type) &&
+             types.rules.isAddress(
+                 types.rules.elementOf((*node)[0]->type, node->index)))
       result = builder.load(builder.part((*node)[0], node->index));
     if (result)
       Graph::replace(node, result);
@@ -251,7 +334,8 @@ void Optimizer::optimize(Graph &graph, size_t budget) {
       isSimple = false;
       continue;
     }
-    if (isSimple && (graph.blocks.size() == 1 || !unrollLoops(types, graph, maxUnrolled)))
+    if (isSimple &&
+        (graph.blocks.size() == 1 || !unrollLoops(types, graph, maxUnrolled)))
       break;
     simplify(types, graph);
     isSimple = true;

@@ -6,7 +6,8 @@ using namespace witness;
 using namespace witness::opt;
 
 namespace {
-/// A slot, or a struct's part within one. Those without parts are the variables.
+/// A slot, or a struct's part within one. Those without parts are the
+/// variables.
 struct Region {
   TypeId type;
   Region *root;
@@ -20,7 +21,8 @@ struct Region {
 
 class SlotPromoter {
 public:
-  SlotPromoter(Types &types, Graph &graph) : types(types), graph(graph), builder(types, graph) {}
+  SlotPromoter(Types &types, Graph &graph)
+      : types(types), graph(graph), builder(types, graph) {}
 
   bool run();
 
@@ -59,15 +61,18 @@ private:
 } // namespace
 
 static bool projectsAddress(const Node &node) {
-  return node.is(NodeKind::PartAddress) || node.is(NodeKind::PayloadAddress) || node.is(NodeKind::Freeze);
+  return node.is(NodeKind::PartAddress) || node.is(NodeKind::PayloadAddress) ||
+         node.is(NodeKind::Freeze);
 }
 
 /// The position of the operand through which a node reads or writes memory.
 static std::optional<size_t> addressOperandOf(const Node &node) {
   if (node.is(NodeKind::Store))
     return 1;
-  return projectsAddress(node) || node.is(NodeKind::Load) || node.is(NodeKind::InjectCase) || node.is(NodeKind::IsCase)
-             ? std::optional(0) : std::nullopt;
+  return projectsAddress(node) || node.is(NodeKind::Load) ||
+                 node.is(NodeKind::InjectCase) || node.is(NodeKind::IsCase)
+             ? std::optional(0)
+             : std::nullopt;
 }
 
 Region *SlotPromoter::addRegion(TypeId type, Region *root, unsigned depth) {
@@ -77,7 +82,8 @@ Region *SlotPromoter::addRegion(TypeId type, Region *root, unsigned depth) {
   constexpr unsigned maxDepth = 8, maxParts = 32;
   if (std::optional<ArrayRef<TypeId>> parts = types.partsOf(type);
       parts && parts->size() <= maxParts && depth < maxDepth &&
-      (types.isTrivial(type) || !types.specializer.isFromLibrary(type)) && !types.specializer.findDeinitializer(type))
+      (types.isTrivial(type) || !types.specializer.isFromLibrary(type)) &&
+      !types.specializer.findDeinitializer(type))
     split(region, depth);
   return &region;
 }
@@ -91,14 +97,16 @@ void SlotPromoter::split(Region &region, unsigned depth) {
 
 void SlotPromoter::findAccesses() {
   graph.forEachNode([&](Node *node) {
-    if (node->is(NodeKind::Slot) && types.isLoadable(types.pointeeOf(node->type)))
+    if (node->is(NodeKind::Slot) &&
+        types.isLoadable(types.pointeeOf(node->type)))
       accesses[node] = {addRegion(types.pointeeOf(node->type), nullptr)};
     for (auto [position, operand] : llvm::enumerate(node->operands)) {
       Access access = accesses[operand];
       if (!access.region)
         continue;
       if (addressOperandOf(*node) != position ||
-          (node->is(NodeKind::PartAddress) && !types.partsOf(types.pointeeOf(operand->type)))) {
+          (node->is(NodeKind::PartAddress) &&
+           !types.partsOf(types.pointeeOf(operand->type)))) {
         access.region->root->escapes = true;
       } else if (node->is(NodeKind::PartAddress) && access.isWhole) {
         split(*access.region, 0);
@@ -125,9 +133,11 @@ void SlotPromoter::findWriters() {
     if (!region || (projectsAddress(*node) && !node->has(Initializes)))
       return;
     bool writes = !node->is(NodeKind::Load) && !node->is(NodeKind::IsCase),
-         reads = !writes || node->is(NodeKind::InjectCase) || !accesses[(*node)[*position]].isWhole;
+         reads = !writes || node->is(NodeKind::InjectCase) ||
+                 !accesses[(*node)[*position]].isWhole;
     forEachVariable(*region, [&](Region &variable) {
-      bool isWritten = !variable.writers.empty() && variable.writers.back() == node->block;
+      bool isWritten =
+          !variable.writers.empty() && variable.writers.back() == node->block;
       variable.crossesBlocks |= reads && !isWritten;
       if (writes && !isWritten)
         variable.writers.push_back(node->block);
@@ -140,15 +150,19 @@ void SlotPromoter::addParameters(const Flow &flow) {
   std::vector<SmallVector<BasicBlock *, 2>> frontiers(graph.blocks.size());
   for (BasicBlock *block : graph.blocks)
     for (BasicBlock *runner : block->predecessors)
-      for (; runner != flow.dominatorOf(block) && (frontiers[runner->id].empty() || frontiers[runner->id].back() != block);
+      for (; runner != flow.dominatorOf(block) &&
+             (frontiers[runner->id].empty() ||
+              frontiers[runner->id].back() != block);
            runner = flow.dominatorOf(runner))
         frontiers[runner->id].push_back(block);
 
   merged.resize(graph.blocks.size());
   for (Region &variable : regions)
-    for (SmallVector<BasicBlock *, 1> &work = variable.writers; variable.crossesBlocks && !work.empty();)
+    for (SmallVector<BasicBlock *, 1> &work = variable.writers;
+         variable.crossesBlocks && !work.empty();)
       for (BasicBlock *block : frontiers[work.pop_back_val()->id])
-        if (merged[block->id].empty() || merged[block->id].back() != &variable) {
+        if (merged[block->id].empty() ||
+            merged[block->id].back() != &variable) {
           merged[block->id].push_back(&variable);
           graph.addParameter(block, variable.type);
           work.push_back(block);
@@ -174,8 +188,11 @@ void SlotPromoter::write(Region &region, Node *value) {
 Node *SlotPromoter::read(Node *address) {
   if (Access access = accesses[address]; access.isWhole)
     return read(*access.region);
-  NodeKind kind = address->is(NodeKind::Freeze) ? NodeKind::Freeze : address->is(NodeKind::PartAddress) ? NodeKind::Extract : NodeKind::Payload;
-  return builder.add(kind, types.pointeeOf(address->type), read((*address)[0]), address->index);
+  NodeKind kind = address->is(NodeKind::Freeze)        ? NodeKind::Freeze
+                  : address->is(NodeKind::PartAddress) ? NodeKind::Extract
+                                                       : NodeKind::Payload;
+  return builder.add(kind, types.pointeeOf(address->type), read((*address)[0]),
+                     address->index);
 }
 
 void SlotPromoter::write(Node *address, Node *value) {
@@ -184,18 +201,24 @@ void SlotPromoter::write(Node *address, Node *value) {
   Node *outer = (*address)[0];
   TypeId type = types.pointeeOf(outer->type);
   if (!address->is(NodeKind::PartAddress))
-    return write(outer, builder.add(address->is(NodeKind::Freeze) ? NodeKind::Freeze : NodeKind::Enum, type, value, address->index));
+    return write(outer,
+                 builder.add(address->is(NodeKind::Freeze) ? NodeKind::Freeze
+                                                           : NodeKind::Enum,
+                             type, value, address->index));
   Node *whole = read(outer);
   SmallVector<Node *, 4> parts;
   for (auto [index, part] : llvm::enumerate(*types.partsOf(type)))
-    parts.push_back(index == address->index ? value : builder.add(NodeKind::Extract, part, whole, index));
+    parts.push_back(index == address->index
+                        ? value
+                        : builder.add(NodeKind::Extract, part, whole, index));
   write(outer, builder.compose(type, parts));
 }
 
 void SlotPromoter::rename(BasicBlock *block) {
   using enum NodeKind;
   builder.block = block;
-  for (auto [variable, parameter] : llvm::zip(llvm::reverse(merged[block->id]), llvm::reverse(block->parameters)))
+  for (auto [variable, parameter] : llvm::zip(llvm::reverse(merged[block->id]),
+                                              llvm::reverse(block->parameters)))
     write(*variable, parameter);
   for (Node *node : std::exchange(block->nodes, {})) {
     std::optional<size_t> position = addressOperandOf(*node);
@@ -209,15 +232,23 @@ void SlotPromoter::rename(BasicBlock *block) {
     if (node->is(Load))
       Graph::replace(node, read(address));
     else if (node->is(IsCase))
-      Graph::replace(node, builder.add(IsCase, types.flag, read(address), node->index));
+      Graph::replace(
+          node, builder.add(IsCase, types.flag, read(address), node->index));
     else if (node->is(Store))
       write(address, latest((*node)[0]));
     else if (node->is(PayloadAddress) && node->has(Initializes))
-      write(address, builder.add(Enum, type, graph.undefined(types.pointeeOf(node->type)), node->index));
-    else if (node->is(InjectCase) && !types.enumOf(type)->members[node->index].hasPayload)
+      write(address, builder.add(Enum, type,
+                                 graph.undefined(types.pointeeOf(node->type)),
+                                 node->index));
+    else if (node->is(InjectCase) &&
+             !types.enumOf(type)->members[node->index].hasPayload)
       write(address, builder.add(Enum, type, {}, node->index));
     else if (node->is(InjectCase))
-      write(address, builder.add(Enum, type, builder.add(Payload, types.payloadOf(type, node->index), read(address), node->index), node->index));
+      write(address,
+            builder.add(Enum, type,
+                        builder.add(Payload, types.payloadOf(type, node->index),
+                                    read(address), node->index),
+                        node->index));
   }
   if (block->terminator->is(Branch))
     for (Region *variable : merged[block->successors[0]->id])
@@ -226,7 +257,8 @@ void SlotPromoter::rename(BasicBlock *block) {
 
 bool SlotPromoter::run() {
   findAccesses();
-  if (llvm::all_of(regions, [](const Region &region) { return region.root->escapes; }))
+  if (llvm::all_of(regions,
+                   [](const Region &region) { return region.root->escapes; }))
     return false;
   findWriters();
   Flow flow(graph);
@@ -249,16 +281,20 @@ bool SlotPromoter::run() {
   return true;
 }
 
-bool opt::promoteSlots(Types &types, Graph &graph) { return SlotPromoter(types, graph).run(); }
+bool opt::promoteSlots(Types &types, Graph &graph) {
+  return SlotPromoter(types, graph).run();
+}
 
-void opt::demoteValues(Types &types, Graph &graph, function_ref<bool(const Node *, const Node *)> isCut) {
+void opt::demoteValues(Types &types, Graph &graph,
+                       function_ref<bool(const Node *, const Node *)> isCut) {
   NodeBuilder builder(types, graph);
   NodeMap<Node *> slots;
   SmallVector<Node *> values;
   llvm::DenseSet<std::pair<const Node *, const Node *>> cuts;
   graph.forEachNode([&](Node *user) {
     for (Node *value : user->operands)
-      if (value->block && isCut(value, user) && cuts.insert({value, user}).second)
+      if (value->block && isCut(value, user) &&
+          cuts.insert({value, user}).second)
         values.push_back(value);
   });
   if (values.empty())
@@ -282,5 +318,7 @@ void opt::demoteValues(Types &types, Graph &graph, function_ref<bool(const Node 
 
 void opt::repairDominance(Types &types, Graph &graph) {
   Flow flow(graph);
-  demoteValues(types, graph, [&](const Node *value, const Node *user) { return !flow.dominates(value->block, user->block); });
+  demoteValues(types, graph, [&](const Node *value, const Node *user) {
+    return !flow.dominates(value->block, user->block);
+  });
 }

@@ -9,13 +9,18 @@ namespace {
 /// Compares nodes by what they compute.
 struct SameMeaning {
   static auto keyOf(const Node *node) {
-    return std::tuple(node->kind, node->opcode, node->type.index, node->index, node->name.index, node->bits,
-                      node->substitutions.index, node->data);
+    return std::tuple(node->kind, node->opcode, node->type.index, node->index,
+                      node->name.index, node->bits, node->substitutions.index,
+                      node->data);
   }
   size_t operator()(const Node *node) const {
-    return llvm::hash_combine(keyOf(node), llvm::hash_combine_range(node->operands.begin(), node->operands.end()));
+    return llvm::hash_combine(
+        keyOf(node),
+        llvm::hash_combine_range(node->operands.begin(), node->operands.end()));
   }
-  bool operator()(const Node *a, const Node *b) const { return keyOf(a) == keyOf(b) && a->operands == b->operands; }
+  bool operator()(const Node *a, const Node *b) const {
+    return keyOf(a) == keyOf(b) && a->operands == b->operands;
+  }
 };
 } // namespace
 
@@ -24,7 +29,9 @@ struct SameMeaning {
 static bool removeConstantParameters(Graph &graph) {
   NodeMap<Node *> values;
   auto valueOf = [&](Node *node) {
-    return node->is(NodeKind::Parameter) && node->block != graph.entry() ? values[node] : node;
+    return node->is(NodeKind::Parameter) && node->block != graph.entry()
+               ? values[node]
+               : node;
   };
   for (bool hasChanged = true; std::exchange(hasChanged, false);)
     for (BasicBlock *block : llvm::drop_begin(graph.blocks))
@@ -34,7 +41,8 @@ static bool removeConstantParameters(Graph &graph) {
         Node *only = nullptr;
         for (BasicBlock *predecessor : block->predecessors)
           if (Node *value = valueOf((*predecessor->terminator)[index]);
-              value && (predecessor->id < block->id || value != values[parameter] || !only))
+              value && (predecessor->id < block->id ||
+                        value != values[parameter] || !only))
             only = !only || only == value ? value : parameter;
         hasChanged |= std::exchange(values[parameter], only) != only;
       }
@@ -49,16 +57,20 @@ static bool removeConstantParameters(Graph &graph) {
 }
 
 static bool doTheSame(const BasicBlock &a, const BasicBlock &b) {
-  return a.nodes.empty() && b.nodes.empty() && a.terminator->is(NodeKind::Branch) && b.terminator->is(NodeKind::Branch) &&
-         a.successors == b.successors && a.terminator->operands == b.terminator->operands;
+  return a.nodes.empty() && b.nodes.empty() &&
+         a.terminator->is(NodeKind::Branch) &&
+         b.terminator->is(NodeKind::Branch) && a.successors == b.successors &&
+         a.terminator->operands == b.terminator->operands;
 }
 
 static bool mergeBlocks(Graph &graph) {
   bool hasChanged = false;
   for (BasicBlock *block : graph.blocks)
-    while (block->terminator && block->terminator->is(NodeKind::Branch) && block->successors[0]->predecessors.size() == 1) {
+    while (block->terminator && block->terminator->is(NodeKind::Branch) &&
+           block->successors[0]->predecessors.size() == 1) {
       BasicBlock *next = block->successors[0];
-      for (auto [parameter, argument] : llvm::zip(next->parameters, block->terminator->operands))
+      for (auto [parameter, argument] :
+           llvm::zip(next->parameters, block->terminator->operands))
         Graph::replace(parameter, argument);
       llvm::append_range(block->nodes, next->nodes);
       block->terminator = std::exchange(next->terminator, nullptr);
@@ -85,8 +97,10 @@ bool opt::foldNodes(Types &types, Graph &graph) {
       return hasChanged = true;
     }
     Node *simpler = builder.fold(*node);
-    bool isRepeatable = node->effects() == Effects::None || node->is(NodeKind::Check) ||
-                        (node->is(NodeKind::IsCase) && !types.rules.isAddress((*node)[0]->type));
+    bool isRepeatable = node->effects() == Effects::None ||
+                        node->is(NodeKind::Check) ||
+                        (node->is(NodeKind::IsCase) &&
+                         !types.rules.isAddress((*node)[0]->type));
     if (!simpler && isRepeatable && !node->is(NodeKind::Parameter)) {
       auto [earlier, isNew] = known.insert(node);
       if (!isNew && flow.dominates((*earlier)->block, builder.block)) {
@@ -106,26 +120,39 @@ bool opt::foldNodes(Types &types, Graph &graph) {
 }
 
 /// What a condition in `block` is when `from` enters that, if it is known.
-static Node *evaluateOnEdge(Node *node, const BasicBlock &block, const BasicBlock &from) {
+static Node *evaluateOnEdge(Node *node, const BasicBlock &block,
+                            const BasicBlock &from) {
   if (node->block != &block)
     return node;
   if (node->is(NodeKind::Parameter))
-    return (*from.terminator)[llvm::find(block.parameters, node) - block.parameters.begin()];
-  Node *whole = node->is(NodeKind::Extract) || node->is(NodeKind::Payload) ? evaluateOnEdge((*node)[0], block, from) : node;
+    return (*from.terminator)[llvm::find(block.parameters, node) -
+                              block.parameters.begin()];
+  Node *whole = node->is(NodeKind::Extract) || node->is(NodeKind::Payload)
+                    ? evaluateOnEdge((*node)[0], block, from)
+                    : node;
   if (whole->is(NodeKind::Compose) && whole != node)
     return (*whole)[node->index];
-  return whole->is(NodeKind::Enum) && whole != node && whole->index == node->index ? (*whole)[0] : node;
+  return whole->is(NodeKind::Enum) && whole != node &&
+                 whole->index == node->index
+             ? (*whole)[0]
+             : node;
 }
 
-static std::optional<bool> decideOnEdge(Node *condition, const BasicBlock &block, const BasicBlock &from) {
+static std::optional<bool>
+decideOnEdge(Node *condition, const BasicBlock &block, const BasicBlock &from) {
   if (condition->is(Builtin::Xor) && (*condition)[1]->isConstant(1)) {
     std::optional<bool> inner = decideOnEdge((*condition)[0], block, from);
     return inner ? std::optional(!*inner) : inner;
   }
-  Node *value = evaluateOnEdge(condition->is(NodeKind::IsCase) ? (*condition)[0] : condition, block, from);
+  Node *value = evaluateOnEdge(condition->is(NodeKind::IsCase) ? (*condition)[0]
+                                                               : condition,
+                               block, from);
   if (condition->is(NodeKind::IsCase))
-    return value->is(NodeKind::Enum) ? std::optional(value->index == condition->index) : std::nullopt;
-  return value->is(NodeKind::Constant) ? std::optional(value->bits != 0) : std::nullopt;
+    return value->is(NodeKind::Enum)
+               ? std::optional(value->index == condition->index)
+               : std::nullopt;
+  return value->is(NodeKind::Constant) ? std::optional(value->bits != 0)
+                                       : std::nullopt;
 }
 
 bool opt::threadJumps(Types &types, Graph &graph) {
@@ -137,19 +164,32 @@ bool opt::threadJumps(Types &types, Graph &graph) {
   SmallVector<Thread> threads;
   std::vector<bool> isCopied(graph.blocks.size());
   for (BasicBlock *block : graph.blocks) {
-    bool forwards = block->nodes.empty() && block->terminator->is(NodeKind::Branch) && block->successors[0]->id > block->id &&
-                    block->successors[0]->terminator->is(NodeKind::CondBranch) && !block->parameters.empty() &&
-                    llvm::all_of(block->successors[0]->predecessors, [&](BasicBlock *from) { return from->id < block->successors[0]->id; });
+    bool forwards =
+        block->nodes.empty() && block->terminator->is(NodeKind::Branch) &&
+        block->successors[0]->id > block->id &&
+        block->successors[0]->terminator->is(NodeKind::CondBranch) &&
+        !block->parameters.empty() &&
+        llvm::all_of(block->successors[0]->predecessors, [&](BasicBlock *from) {
+          return from->id < block->successors[0]->id;
+        });
     // A copy of a header would be a second way into its loop.
-    if (block->predecessors.size() < 2 || block->nodes.size() > maxCopied || (!forwards && !block->terminator->is(NodeKind::CondBranch)) ||
-        llvm::any_of(block->predecessors, [&](BasicBlock *from) { return from->id >= block->id || isCopied[from->id]; }) ||
+    if (block->predecessors.size() < 2 || block->nodes.size() > maxCopied ||
+        (!forwards && !block->terminator->is(NodeKind::CondBranch)) ||
+        llvm::any_of(block->predecessors,
+                     [&](BasicBlock *from) {
+                       return from->id >= block->id || isCopied[from->id];
+                     }) ||
         llvm::any_of(block->nodes, [&](Node *node) {
-          return node->is(NodeKind::Closure) || node->is(NodeKind::Call) || types.rules.isAddress(node->type) ||
-                 (node->type && types.context[node->type].has(HasLocalArchetype));
+          return node->is(NodeKind::Closure) || node->is(NodeKind::Call) ||
+                 types.rules.isAddress(node->type) ||
+                 (node->type &&
+                  types.context[node->type].has(HasLocalArchetype));
         }))
       continue;
     for (BasicBlock *from : block->predecessors)
-      if (std::optional<bool> holds = forwards ? true : decideOnEdge((*block->terminator)[0], *block, *from)) {
+      if (std::optional<bool> holds =
+              forwards ? true
+                       : decideOnEdge((*block->terminator)[0], *block, *from)) {
         threads.push_back({from, block, !*holds});
         isCopied[block->id] = true;
       }
@@ -157,7 +197,9 @@ bool opt::threadJumps(Types &types, Graph &graph) {
   if (threads.empty())
     return false;
 
-  demoteValues(types, graph, [&](const Node *value, const Node *user) { return isCopied[value->block->id] && user->block != value->block; });
+  demoteValues(types, graph, [&](const Node *value, const Node *user) {
+    return isCopied[value->block->id] && user->block != value->block;
+  });
   NodeBuilder builder(types, graph);
   for (BasicBlock *block : llvm::to_vector(graph.blocks))
     if (isCopied[block->id] && block->terminator->is(NodeKind::CondBranch))
@@ -167,7 +209,8 @@ bool opt::threadJumps(Types &types, Graph &graph) {
       }
   for (auto [from, block, successor] : threads) {
     GraphCloner cloner(builder);
-    for (auto [parameter, argument] : llvm::zip(block->parameters, from->terminator->operands))
+    for (auto [parameter, argument] :
+         llvm::zip(block->parameters, from->terminator->operands))
       cloner.values[parameter] = argument;
     cloner.blocks[block] = from;
     cloner.clone(block);
@@ -204,7 +247,9 @@ void opt::removeDeadNodes(Graph &graph) {
       for (BasicBlock *predecessor : node->block->predecessors)
         mark((*predecessor->terminator)[positions[node]]);
   }
-  graph.forEachNode([&](Node *node) { node->isErased = !isLive[node] && !node->is(NodeKind::Branch); });
+  graph.forEachNode([&](Node *node) {
+    node->isErased = !isLive[node] && !node->is(NodeKind::Branch);
+  });
   graph.commit();
 }
 

@@ -6,10 +6,13 @@ using namespace witness;
 using namespace witness::opt;
 
 Types::Types(Specializer &specializer, TypeId signature)
-    : specializer(specializer), environment(specializer.rules.types.environmentOf(signature)) {}
+    : specializer(specializer),
+      environment(specializer.rules.types.environmentOf(signature)) {}
 
 TypeId Types::reduce(TypeId type) {
-  return type && context[type].has(HasParameter) ? rules.types.reduce(type, environment) : type;
+  return type && context[type].has(HasParameter)
+             ? rules.types.reduce(type, environment)
+             : type;
 }
 
 const Call *Types::callOf(TypeId function, TypeId substitutions) {
@@ -19,7 +22,8 @@ const Call *Types::callOf(TypeId function, TypeId substitutions) {
   auto [entry, isNew] = calls.try_emplace(call, *call);
   Call &reduced = entry->second;
   if (isNew) {
-    for (Passed &passed : llvm::concat<Passed>(reduced.arguments, reduced.results, reduced.yields))
+    for (Passed &passed : llvm::concat<Passed>(reduced.arguments,
+                                               reduced.results, reduced.yields))
       passed.type = reduce(passed.type);
     for (TypeId *type : {&reduced.result, &reduced.error, &reduced.callee})
       *type = reduce(*type);
@@ -29,8 +33,12 @@ const Call *Types::callOf(TypeId function, TypeId substitutions) {
 
 TypeId Types::resultOf(const Call &call) {
   if (call.isCoroutine)
-    return context.getTuple(llvm::to_vector(llvm::map_range(call.yields, std::mem_fn(&Passed::type))));
-  return call.throws() ? context.getTuple({call.result, call.error ? call.error : unit, flag}) : call.result;
+    return context.getTuple(llvm::to_vector(
+        llvm::map_range(call.yields, std::mem_fn(&Passed::type))));
+  return call.throws()
+             ? context.getTuple(
+                   {call.result, call.error ? call.error : unit, flag})
+             : call.result;
 }
 
 bool Types::isLoadable(TypeId type) {
@@ -39,11 +47,17 @@ bool Types::isLoadable(TypeId type) {
   std::optional<bool> known = loadables[type];
   if (!known) {
     // An unknown attribute makes a type that is the client's own.
-    known = rules.isAddress(type) || context[type].is(Modifier::Other) || isFunctionType(context, type) ||
-            arrayElementOf(type) || !builtinNameOf(context, type).empty() ||
-            (!context[type].has(HasLocalArchetype) && rules.types.layoutOf(type, environment).most != Layout::AddressOnly);
-    if (std::optional<ArrayRef<TypeId>> elements = !*known && context[type].is(TypeKind::Tuple) ? partsOf(type) : std::nullopt)
-      known = llvm::all_of(*elements, [&](TypeId element) { return isLoadable(element); });
+    known =
+        rules.isAddress(type) || context[type].is(Modifier::Other) ||
+        isFunctionType(context, type) || arrayElementOf(type) ||
+        !builtinNameOf(context, type).empty() ||
+        (!context[type].has(HasLocalArchetype) &&
+         rules.types.layoutOf(type, environment).most != Layout::AddressOnly);
+    if (std::optional<ArrayRef<TypeId>> elements =
+            !*known && context[type].is(TypeKind::Tuple) ? partsOf(type)
+                                                         : std::nullopt)
+      known = llvm::all_of(*elements,
+                           [&](TypeId element) { return isLoadable(element); });
     loadables[type] = known;
   }
   return *known;
@@ -55,9 +69,11 @@ bool Types::isTrivial(TypeId type) {
   std::optional<bool> known = trivials[type];
   if (!known) {
     std::optional<FunctionType> function = FunctionType::decode(context, type);
-    known = function ? function->hasAnyOf(context, Modifier::NoEscape) ||
-                           (function->hasAnyOf(context, Modifier::Convention) && closureOf(context, *function) == Closure::None)
-                     : rules.trivialityOf(type, environment) == Triviality::Trivial;
+    known = function
+                ? function->hasAnyOf(context, Modifier::NoEscape) ||
+                      (function->hasAnyOf(context, Modifier::Convention) &&
+                       closureOf(context, *function) == Closure::None)
+                : rules.trivialityOf(type, environment) == Triviality::Trivial;
     trivials[type] = known;
   }
   return *known;
@@ -74,7 +90,8 @@ std::optional<ArrayRef<TypeId>> Types::partsOf(TypeId type) {
   if (SmallVector<TypeId, 4> found; isNew && type && !rules.isAddress(type)) {
     if (rules.getElements(type, found)) {
       known = found;
-    } else if (const Aggregate *aggregate = aggregateOf(type, DeclarationKind::Struct)) {
+    } else if (const Aggregate *aggregate =
+                   aggregateOf(type, DeclarationKind::Struct)) {
       for (const StoredMember &member : aggregate->members)
         found.push_back(reduce(member.type));
       known = found;
@@ -84,16 +101,21 @@ std::optional<ArrayRef<TypeId>> Types::partsOf(TypeId type) {
 }
 
 TypeId Types::arrayElementOf(TypeId type) {
-  if (!type || !context[type].is(TypeKind::Named) || context[type].numChildren != 1)
+  if (!type || !context[type].is(TypeKind::Named) ||
+      context[type].numChildren != 1)
     return {};
   TypeNode node = context[type];
-  return node.name() == names::array || context[node.name()] == "ContiguousArray" ? node[0] : TypeId();
+  return node.name() == names::array ||
+                 context[node.name()] == "ContiguousArray"
+             ? node[0]
+             : TypeId();
 }
 
 bool Types::isExistential(TypeId type) {
   if (!type)
     return false;
-  if (context[type].is(Modifier::Any) || context[type].is(TypeKind::Composition) || type == named("Any"))
+  if (context[type].is(Modifier::Any) ||
+      context[type].is(TypeKind::Composition) || type == named("Any"))
     return true;
   const Nominal *nominal = rules.types.catalog.find(type);
   return nominal && nominal->kind() == DeclarationKind::Protocol;
@@ -101,15 +123,21 @@ bool Types::isExistential(TypeId type) {
 
 std::optional<ScalarType> Types::laneOf(TypeId type) const {
   StringRef name = type ? builtinNameOf(context, type) : "";
-  return name.empty() ? std::nullopt : ScalarType::parse(name.starts_with("Vec") ? name.split('x').second : name);
+  return name.empty()
+             ? std::nullopt
+             : ScalarType::parse(
+                   name.starts_with("Vec") ? name.split('x').second : name);
 }
 
 TypeId Types::metatypeOf(TypeId type, Modifier representation) {
-  return context.getModified(representation, context.getType(TypeKind::Metatype, context.getName("Type"), type));
+  return context.getModified(
+      representation,
+      context.getType(TypeKind::Metatype, context.getName("Type"), type));
 }
 
 const Phrase *Types::intern(const PhraseBuilder &phrase) {
-  auto [entry, isNew] = phrases.try_emplace({phrase.shapeText().str(), ArrayRef(phrase.operands).vec()});
+  auto [entry, isNew] = phrases.try_emplace(
+      {phrase.shapeText().str(), ArrayRef(phrase.operands).vec()});
   if (isNew)
     entry->second = context.getPhrase(phrase);
   return &entry->second;
@@ -117,7 +145,8 @@ const Phrase *Types::intern(const PhraseBuilder &phrase) {
 
 SmallVector<TypeId, 2> Types::parameters() {
   SmallVector<TypeId, 2> all;
-  for (auto [depth, count] : llvm::enumerate(environment.signature.parameterCounts))
+  for (auto [depth, count] :
+       llvm::enumerate(environment.signature.parameterCounts))
     for (uint32_t index = 0; index < count; ++index)
       all.push_back(reduce(context.getParameter({uint32_t(depth), index})));
   return all;

@@ -162,7 +162,8 @@ absl::Status SwiftCompiler::runCompiler(const SwiftModule &module) {
         invocation.arguments.begin() + 1,
         {"-module-cache-path", installation.moduleCache()});
     absl::StatusOr<Outcome> outcome = runProgram(invocation);
-    if (options.retryFlags.empty() || !outcome.ok() || outcome->ending.isSuccess() || outcome->ending.wasInterrupted())
+    if (options.retryFlags.empty() || !outcome.ok() ||
+        outcome->ending.isSuccess() || outcome->ending.wasInterrupted())
       return outcome;
     return runProgram(invocation.add(options.retryFlags));
   };

@@ -1,5 +1,5 @@
-// Generates the derivatives that witnesses lack. docs/differentiate.md says what
-// it covers.
+// Generates the derivatives that witnesses lack. docs/differentiate.md says
+// what it covers.
 
 #ifndef WITNESS_DIFFERENTIATE_DIFFERENTIATE_H
 #define WITNESS_DIFFERENTIATE_DIFFERENTIATE_H
@@ -11,7 +11,8 @@ namespace witness {
 
 class Toolchain;
 
-/// A function that is to get a witness, unless it has one, and both derivatives.
+/// A function that is to get a witness, unless it has one, and both
+/// derivatives.
 struct DerivativeRequest {
   NameId function;
   /// The indices of SIL parameters. Without any, all that are differentiable.
@@ -34,16 +35,19 @@ struct DifferentiateOptions {
 };
 
 /// They keep swiftc from inlining a function that has a registered derivative.
-inline constexpr StringRef losslessSwiftcFlags[] = {"-Xllvm", "-sil-disable-pass=mandatory-inlining"};
+inline constexpr StringRef losslessSwiftcFlags[] = {
+    "-Xllvm", "-sil-disable-pass=mandatory-inlining"};
 
-/// The module must verify. Gives the keys of the requests' witnesses, in order. It
-/// gives nothing, and leaves the module as it was, if it reports an error.
-std::optional<SmallVector<WitnessKey>> differentiate(Module &module, Diagnostics &diagnostics,
-                                                     const DifferentiateOptions &options = {});
+/// The module must verify. Gives the keys of the requests' witnesses, in order.
+/// It gives nothing, and leaves the module as it was, if it reports an error.
+std::optional<SmallVector<WitnessKey>>
+differentiate(Module &module, Diagnostics &diagnostics,
+              const DifferentiateOptions &options = {});
 
 /// Whether someone wrote that derivative of the module's witness, so that it is
 /// never replaced. One that only traps does not count.
-bool hasHandWrittenDerivative(const Module &module, const Witness &witness, DerivativeKind kind);
+bool hasHandWrittenDerivative(const Module &module, const Witness &witness,
+                              DerivativeKind kind);
 
 } // namespace witness
 

@@ -11,7 +11,8 @@ namespace witness::opt {
 /// other modules' private functions that they need. The module does not change.
 class Exporter {
 public:
-  Exporter(Specializer &specializer, const Module &module) : specializer(specializer), module(module) {}
+  Exporter(Specializer &specializer, const Module &module)
+      : specializer(specializer), module(module) {}
 
   /// Gives the function the graph as its body, without ownership. That uses the
   /// graph up, which may have no Custom node.
@@ -29,7 +30,8 @@ private:
   class BodyWriter;
 
   void declare(NameId symbol, TypeId type, const Module *client);
-  Node *localize(Optimizer &optimizer, NodeBuilder &builder, const Node &application);
+  Node *localize(Optimizer &optimizer, NodeBuilder &builder,
+                 const Node &application);
 
   Specializer &specializer;
   Context &context = specializer.context;

@@ -16,13 +16,23 @@ public:
     return tree.dominates(BlockId(dominator->id), BlockId(block->id));
   }
   /// Null for the entry.
-  BasicBlock *dominatorOf(const BasicBlock *block) const { return (*this)[tree.immediateDominator(BlockId(block->id))]; }
-  BasicBlock *operator[](BlockId id) const { return id ? graph.blocks[id.index] : nullptr; }
+  BasicBlock *dominatorOf(const BasicBlock *block) const {
+    return (*this)[tree.immediateDominator(BlockId(block->id))];
+  }
+  BasicBlock *operator[](BlockId id) const {
+    return id ? graph.blocks[id.index] : nullptr;
+  }
 
-  LoopId loopOf(const BasicBlock *block) const { return loops.innermostOf(BlockId(block->id)); }
+  LoopId loopOf(const BasicBlock *block) const {
+    return loops.innermostOf(BlockId(block->id));
+  }
   /// A constant is in no block, and so in no loop.
-  bool contains(LoopId loop, const BasicBlock *block) const { return block && loops.contains(loop, BlockId(block->id)); }
-  BasicBlock *headerOf(LoopId loop) const { return (*this)[loops[loop].header]; }
+  bool contains(LoopId loop, const BasicBlock *block) const {
+    return block && loops.contains(loop, BlockId(block->id));
+  }
+  BasicBlock *headerOf(LoopId loop) const {
+    return (*this)[loops[loop].header];
+  }
   /// The only block outside of the loop that enters it, or null.
   BasicBlock *preheaderOf(LoopId loop) const;
 

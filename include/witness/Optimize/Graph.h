@@ -79,14 +79,16 @@ enum class NodeKind : uint8_t {
   UniqueArray,
   /// (unique array, capacity)
   ReserveArray,
-  /// (unique array, its count): with one more element, which is not initialized.
+  /// (unique array, its count): with one more element, which is not
+  /// initialized.
   GrowArray,
 
   /// What `function` names. A method of a class has (self), and a requirement
   /// of an opened type has (what opened it).
   Function,
   /// (callee, captures...) of the type `call`, with `substitutions`. It borrows
-  /// its captures with `OnStack`, and else consumes them. Then a capture that is
+  /// its captures with `OnStack`, and else consumes them. Then a capture that
+  /// is
   /// passed by address is given as a value, if it is loadable.
   Closure,
   /// (closure): ends one that is `OnStack`.
@@ -105,7 +107,8 @@ enum class NodeKind : uint8_t {
   Downcast,
 
   /// Any other instruction, as `opcode` and `phrase` say. Several results are a
-  /// tuple. `checked_cast_br` gives (value, success), and `checked_cast_addr_br`
+  /// tuple. `checked_cast_br` gives (value, success), and
+  /// `checked_cast_addr_br`
   /// gives success.
   Other,
   /// Belongs to the client, who tells its meaning by `index`. Unless it has
@@ -134,8 +137,8 @@ enum NodeFlags : uint16_t {
   HasEffects = 32,
   /// It has been moved out of a loop, so it may run where the source's did not.
   IsSpeculated = 64,
-  /// It gives the same wherever it runs: an ArrayCount whose array no code changes
-  /// in place, say.
+  /// It gives the same wherever it runs: an ArrayCount whose array no code
+  /// changes in place, say.
   IsStable = 128,
   /// A call whose callee has been looked for among the types of the program.
   IsDispatched = 256,
@@ -149,7 +152,9 @@ enum NodeFlags : uint16_t {
 
 /// The instruction of the user's that a node stands for.
 struct Origin {
-  Location location() const { return op ? instance->body.locationOf(*op) : Location(); }
+  Location location() const {
+    return op ? instance->body.locationOf(*op) : Location();
+  }
 
   const Instance *instance = nullptr;
   const Op *op = nullptr;
@@ -160,13 +165,20 @@ std::string sourceOf(const Origin &origin, const Context &context);
 
 struct Node {
   bool is(NodeKind other) const { return kind == other; }
-  bool is(Opcode other) const { return kind == NodeKind::Other && opcode == other; }
-  bool is(Builtin other) const { return kind == NodeKind::Builtin && builtin && builtin->name.builtin == other; }
+  bool is(Opcode other) const {
+    return kind == NodeKind::Other && opcode == other;
+  }
+  bool is(Builtin other) const {
+    return kind == NodeKind::Builtin && builtin &&
+           builtin->name.builtin == other;
+  }
   bool has(unsigned flag) const { return flags & flag; }
   Node *operator[](size_t n) const { return operands[n]; }
   /// Of a Constant.
   Scalar scalar(ScalarType type) const { return {type, bits, highBits}; }
-  bool isConstant(uint64_t value) const { return is(NodeKind::Constant) && bits == value && !highBits; }
+  bool isConstant(uint64_t value) const {
+    return is(NodeKind::Constant) && bits == value && !highBits;
+  }
 
   Effects effects() const;
   /// Whether it may also run where the source would not have reached it.
@@ -225,8 +237,8 @@ inline Node *latest(Node *node) {
   return last;
 }
 
-/// A graph has at most one Return. Nodes have no lists of uses: a pass marks what
-/// it replaces or erases, and then commits.
+/// A graph has at most one Return. Nodes have no lists of uses: a pass marks
+/// what it replaces or erases, and then commits.
 class Graph {
 public:
   Graph() { addBlock(); }

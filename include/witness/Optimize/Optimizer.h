@@ -13,7 +13,8 @@ struct Routine {
   Implementation implementation;
   /// Its entry block has a parameter for each argument.
   const Call *type;
-  /// Null if it has no body, or if that cannot be used, as `obstacle` then says.
+  /// Null if it has no body, or if that cannot be used, as `obstacle` then
+  /// says.
   std::unique_ptr<Graph> graph;
   std::string obstacle;
   Origin obstacleOrigin;
@@ -43,17 +44,19 @@ public:
   /// unfinished, and then only from within the optimizer.
   const Routine &routineOf(const Implementation &implementation);
 
-  /// Makes a function that is in no module yet known, with the generic parameters
-  /// as its arguments if it has any.
+  /// Makes a function that is in no module yet known, with the generic
+  /// parameters as its arguments if it has any.
   void define(const Function &function, std::unique_ptr<Graph> graph);
 
-  /// Inlines and simplifies a committed graph. With a `budget` of nodes, it also
-  /// inlines larger callees that have loops or are called in one.
+  /// Inlines and simplifies a committed graph. With a `budget` of nodes, it
+  /// also inlines larger callees that have loops or are called in one.
   void optimize(Graph &graph, size_t budget = 0);
   /// Appends a copy of the routine, and gives what a Call of it would.
-  Node *inlineCall(NodeBuilder &builder, const Graph &callee, const Call &type, ArrayRef<Node *> arguments);
+  Node *inlineCall(NodeBuilder &builder, const Graph &callee, const Call &type,
+                   ArrayRef<Node *> arguments);
   /// Calls a closure's callee with the arguments and the captures.
-  Node *callDirectly(NodeBuilder &builder, const Node &closure, ArrayRef<Node *> arguments);
+  Node *callDirectly(NodeBuilder &builder, const Node &closure,
+                     ArrayRef<Node *> arguments);
 
   Types types;
   Specializer &specializer = types.specializer;
@@ -65,7 +68,8 @@ private:
   void measure(Routine &routine);
   bool rewriteCalls(Graph &graph, size_t &budget);
   const Routine *chooseInlined(const Node &call, bool isInLoop, size_t &budget);
-  Node *callGeneric(NodeBuilder &builder, const Node &call, const Implementation &generic);
+  Node *callGeneric(NodeBuilder &builder, const Node &call,
+                    const Implementation &generic);
   Node *loadConstant(NodeBuilder &builder, Node *address);
   // Coroutines.cpp
   bool inlineCoroutines(Graph &graph);
@@ -75,8 +79,11 @@ private:
   Node *dispatchMethod(NodeBuilder &builder, const Node &call);
   SmallVector<TypeId> candidatesFor(TypeId type);
 
-  absl::node_hash_map<std::tuple<NameId, const Body *, TypeId>, Routine> routines;
-  absl::node_hash_map<std::pair<FunctionName, TypeId>, absl::StatusOr<Implementation>> implementations;
+  absl::node_hash_map<std::tuple<NameId, const Body *, TypeId>, Routine>
+      routines;
+  absl::node_hash_map<std::pair<FunctionName, TypeId>,
+                      absl::StatusOr<Implementation>>
+      implementations;
   /// The types that existentials have been made of.
   SmallVector<TypeId> erasedTypes;
   std::optional<SmallVector<TypeId>> declaredTypes;

@@ -1,4 +1,5 @@
-// The passes that work within one graph. Each takes it committed, and leaves it so.
+// The passes that work within one graph. Each takes it committed, and leaves it
+// so.
 
 #ifndef WITNESS_OPTIMIZE_PASSES_H
 #define WITNESS_OPTIMIZE_PASSES_H
@@ -11,7 +12,9 @@ namespace witness::opt {
 /// Turns the slots that are only loaded and stored into values.
 bool promoteSlots(Types &types, Graph &graph);
 /// Makes the uses that `isCut` selects get their value through a slot.
-void demoteValues(Types &types, Graph &graph, function_ref<bool(const Node *value, const Node *user)> isCut);
+void demoteValues(
+    Types &types, Graph &graph,
+    function_ref<bool(const Node *value, const Node *user)> isCut);
 /// The same for each value that does not dominate its use.
 void repairDominance(Types &types, Graph &graph);
 /// Folds constants and branches, merges blocks and equal nodes.
@@ -40,7 +43,9 @@ std::optional<Induction> inductionOf(const Flow &flow, Node *parameter);
 void forwardCounts(Types &types, Graph &graph);
 /// Drops the UniqueArrays that cannot copy, and moves others before their loop.
 /// `moved` gets the old node and the new one, which is null if there is none.
-void hoistUniqueness(Types &types, Graph &graph, function_ref<void(NodeBuilder &, Node *old, Node *hoisted)> moved = nullptr);
+void hoistUniqueness(Types &types, Graph &graph,
+                     function_ref<void(NodeBuilder &, Node *old, Node *hoisted)>
+                         moved = nullptr);
 /// Spells out the nodes on arrays in those on objects and memory, and in calls.
 void expandArrays(Types &types, Graph &graph);
 
@@ -49,8 +54,8 @@ class GraphCloner {
 public:
   explicit GraphCloner(NodeBuilder &builder) : builder(builder) {}
 
-  /// The blocks are in reverse postorder. Parameters that are mapped already are
-  /// not copied, and what is neither mapped nor copied stays what it is.
+  /// The blocks are in reverse postorder. Parameters that are mapped already
+  /// are not copied, and what is neither mapped nor copied stays what it is.
   void clone(ArrayRef<BasicBlock *> originals);
   Node *map(Node *node);
 

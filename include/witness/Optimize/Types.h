@@ -26,16 +26,26 @@ public:
   /// Those of a tuple or a struct, if they are known.
   std::optional<ArrayRef<TypeId>> partsOf(TypeId type);
   /// The members of an enum or a class, if it is one and they are known.
-  const Aggregate *enumOf(TypeId type) { return aggregateOf(type, DeclarationKind::Enum); }
-  const Aggregate *classOf(TypeId type) { return aggregateOf(type, DeclarationKind::Class); }
-  TypeId payloadOf(TypeId type, uint32_t index) { return reduce(enumOf(type)->members[index].type); }
+  const Aggregate *enumOf(TypeId type) {
+    return aggregateOf(type, DeclarationKind::Enum);
+  }
+  const Aggregate *classOf(TypeId type) {
+    return aggregateOf(type, DeclarationKind::Class);
+  }
+  TypeId payloadOf(TypeId type, uint32_t index) {
+    return reduce(enumOf(type)->members[index].type);
+  }
   /// None unless it is an Array or a ContiguousArray.
   TypeId arrayElementOf(TypeId type);
   bool isExistential(TypeId type);
   /// Of a builtin number, or of each lane of a vector.
   std::optional<ScalarType> laneOf(TypeId type) const;
-  bool isVector(TypeId type) const { return type && builtinNameOf(context, type).starts_with("Vec"); }
-  bool isFloat(TypeId type) const { return laneOf(type).value_or(ScalarType()).isFloat; }
+  bool isVector(TypeId type) const {
+    return type && builtinNameOf(context, type).starts_with("Vec");
+  }
+  bool isFloat(TypeId type) const {
+    return laneOf(type).value_or(ScalarType()).isFloat;
+  }
 
   /// Those of the signature, as the arguments that pass them on.
   SmallVector<TypeId, 2> parameters();
@@ -46,38 +56,47 @@ public:
   TypeId addressOf(TypeId type) { return rules.addressOf(type); }
   TypeId pointeeOf(TypeId type) const { return rules.pointeeOf(type); }
   ArrayRef<TypeId> argumentsIn(TypeId substitutions) const {
-    return substitutions ? context[substitutions].children() : ArrayRef<TypeId>();
+    return substitutions ? context[substitutions].children()
+                         : ArrayRef<TypeId>();
   }
 
   /// These last as long as this does, and are the same for equal arguments.
-  const FunctionName *intern(const FunctionName &name) { return &*names.insert(name).first; }
+  const FunctionName *intern(const FunctionName &name) {
+    return &*names.insert(name).first;
+  }
   const Phrase *intern(const PhraseBuilder &phrase);
 
   Specializer &specializer;
   Context &context = specializer.context;
   TypeRules &rules = specializer.rules;
   GenericEnvironment &environment;
-  const TypeId unit = context.getTuple({}), flag = rules.condition, rawPointer = rules.rawPointer,
-               int64 = builtinType(context, "Int64"), word = builtinType(context, "Word"), integer = named("Int");
+  const TypeId unit = context.getTuple({}), flag = rules.condition,
+               rawPointer = rules.rawPointer,
+               int64 = builtinType(context, "Int64"),
+               word = builtinType(context, "Word"), integer = named("Int");
 
 private:
   const Aggregate *aggregateOf(TypeId type, DeclarationKind kind);
 
   absl::node_hash_set<FunctionName> names;
-  absl::node_hash_map<std::pair<std::string, std::vector<uint32_t>>, Phrase> phrases;
+  absl::node_hash_map<std::pair<std::string, std::vector<uint32_t>>, Phrase>
+      phrases;
   SideTable<TypeId, std::optional<bool>> loadables, trivials;
   absl::node_hash_map<const Call *, Call> calls;
   absl::node_hash_map<TypeId, std::optional<SmallVector<TypeId, 4>>> parts;
 };
 
-/// Whether the receiver gets the address of a value that it only reads or takes.
+/// Whether the receiver gets the address of a value that it only reads or
+/// takes.
 inline bool isPassedIn(const Passed &argument) {
   using enum Modifier;
-  return llvm::is_contained({In, InConstant, InGuaranteed}, argument.convention);
+  return llvm::is_contained({In, InConstant, InGuaranteed},
+                            argument.convention);
 }
 
 inline bool isInout(const Passed &argument) {
-  return argument.convention == Modifier::Inout || argument.convention == Modifier::InoutAliasable;
+  return argument.convention == Modifier::Inout ||
+         argument.convention == Modifier::InoutAliasable;
 }
 
 } // namespace witness::opt

@@ -3,8 +3,8 @@
 #ifndef WITNESS_LIB_EVAL_INTERPRETER_ENGINE_H
 #define WITNESS_LIB_EVAL_INTERPRETER_ENGINE_H
 
-#include "witness/Eval/LinkedProgram.h"
 #include "Marshaller.h"
+#include "witness/Eval/LinkedProgram.h"
 
 namespace witness {
 

@@ -218,20 +218,26 @@ LinkedProgram::findGlobal(NameId symbol, const Module *client) {
   return found;
 }
 
-SmallVector<Provided<Witness>, 1> LinkedProgram::findLibraryWitnesses(NameId original) {
+SmallVector<Provided<Witness>, 1>
+LinkedProgram::findLibraryWitnesses(NameId original) {
   SmallVector<Provided<Witness>, 1> found;
   for (Part &part : llvm::reverse(parts))
-    for (const Witness &witness : read(part, [&](StoredModule &stored) { return stored.findWitnesses(original); }))
+    for (const Witness &witness : read(part, [&](StoredModule &stored) {
+           return stored.findWitnesses(original);
+         }))
       if (witness.isDefinition)
         found.push_back({witness, part.module.get()});
   return found;
 }
 
-std::optional<Provided<Witness>> LinkedProgram::findInLibrary(const WitnessKey &key) {
+std::optional<Provided<Witness>>
+LinkedProgram::findInLibrary(const WitnessKey &key) {
   for (const Provided<Witness> &witness : findLibraryWitnesses(key.original))
     if (witness->configuration.parameters == key.configuration.parameters &&
         witness->configuration.results == key.configuration.results &&
-        hasKey(context, [&]() -> TypeSystem & { return types(); }, witness.item, key))
+        hasKey(
+            context, [&]() -> TypeSystem & { return types(); }, witness.item,
+            key))
       return witness;
   return std::nullopt;
 }

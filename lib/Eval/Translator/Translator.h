@@ -6,9 +6,9 @@
 #include "../Emitter/Emitter.h"
 #include "BodyFacts.h"
 #include "ForeignCalls.h"
-#include "witness/Transform/Metatypes.h"
 #include "witness/Eval/Builtins.h"
 #include "witness/IR/Typed/KeyPathPattern.h"
+#include "witness/Transform/Metatypes.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace witness::eval {

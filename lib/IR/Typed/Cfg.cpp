@@ -37,11 +37,15 @@ void Cfg::compute(const Context &context, const Body &body) {
   groupByTarget();
 }
 
-void Cfg::compute(size_t numBlocks, function_ref<void(BlockId, function_ref<void(BlockId)>)> addEdges) {
+void Cfg::compute(
+    size_t numBlocks,
+    function_ref<void(BlockId, function_ref<void(BlockId)>)> addEdges) {
   byOrigin.clear();
   firstSuccessor.assign(1, 0);
   for (uint32_t index = 0; index < numBlocks; ++index) {
-    addEdges(BlockId(index), [&](BlockId to) { byOrigin.push_back({BlockId(index), to, 0, 0}); });
+    addEdges(BlockId(index), [&](BlockId to) {
+      byOrigin.push_back({BlockId(index), to, 0, 0});
+    });
     firstSuccessor.push_back(byOrigin.size());
   }
   groupByTarget();

@@ -19,7 +19,9 @@ class Cfg {
 public:
   void compute(const Context &context, const Body &body);
   /// For any other graph. `addEdges` gets each block in turn, and an adder.
-  void compute(size_t numBlocks, function_ref<void(BlockId, function_ref<void(BlockId)>)> addEdges);
+  void
+  compute(size_t numBlocks,
+          function_ref<void(BlockId, function_ref<void(BlockId)>)> addEdges);
 
   size_t numBlocks() const { return firstSuccessor.size() - 1; }
   /// In the order in which the terminator names them.

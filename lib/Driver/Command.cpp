@@ -46,6 +46,7 @@ SessionOptions InputFlags::get(ArrayRef<std::string> inputs,
           threads,
           toolchain,
           {swiftcFlags.begin(), swiftcFlags.end()},
+          /*retryFlags=*/{},
           arity};
 }
 

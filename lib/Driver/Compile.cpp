@@ -1,6 +1,7 @@
 // `witness-opt compile`: differentiates, lowers, and writes what a build adds.
 
 #include "Differentiate.h"
+#include "witness/IR/FunctionType.h"
 #include "witness/Link/Describe.h"
 #include "witness/Link/Names.h"
 #include "witness/Lower/Export.h"

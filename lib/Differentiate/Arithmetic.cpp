@@ -32,12 +32,8 @@ public:
     if (!builder.types.isVector(type))
       return add(callOnLane(function, lookUp(operands)));
     Node *result = terms[operands[0]];
-    for (uint32_t index = 0;
-         index <
-         BuiltinType::parse(builtinNameOf(builder.context, type))->lanes;
-         ++index) {
-      Node *position =
-          builder.graph.constant(builtinType(builder.context, "Int32"), index);
+    for (uint32_t index = 0; index < builder.types.countLanes(type); ++index) {
+      Node *position = builder.laneNumber(index);
       SmallVector<Node *, 3> lanes = lookUp(operands);
       for (Node *&operand : lanes)
         operand = builder.lane(operand, position);
@@ -141,6 +137,20 @@ Node *ShadowBuilder::differentiate(Node *node,
     return op(LinearOp::Lane, type, {of(0), (*node)[1]});
   if (node->is(Insertelement))
     return op(LinearOp::WithLane, type, {of(0), of(1), (*node)[2]});
+  if (node->is(Shufflevector)) {
+    Node *mask = (*node)[2], *result = none;
+    uint32_t width = types.countLanes((*node)[0]->type);
+    for (uint32_t index = 0; index < types.countLanes(node->type); ++index) {
+      Node *from = lane(mask, laneNumber(index));
+      if (!from->is(NodeKind::Constant))
+        return nullptr;
+      Node *moved = op(LinearOp::Lane,
+                       shadows.linear(types.laneTypeOf(node->type)),
+                       {of(from->bits >= width), laneNumber(from->bits % width)});
+      result = op(LinearOp::WithLane, type, {result, moved, laneNumber(index)});
+    }
+    return result;
+  }
   if (node->is(Select))
     return op(LinearOp::Choose, type, {(*node)[0], of(1), of(2)});
 

@@ -64,6 +64,17 @@ private:
 };
 } // namespace
 
+/// Inlining such an accessor leaves the property, which has the same attributes.
+static bool accessesStoredProperty(const Context &context,
+                                   const Function &function) {
+  std::string name = demangledName(context[function.name]);
+  return llvm::any_of(function.body->instructions, [&](const Instruction &each) {
+    NameId member = context.view(*function.body, each).member();
+    return member && infoOf(each.opcode).kind == OpKind::Field &&
+           StringRef(name).starts_with(context[member].str() + ".");
+  });
+}
+
 /// Why the module's bodies may no longer have the calls that derivatives go by.
 std::optional<std::string> ModuleDifferentiator::findLoss() {
   if (llvm::any_of(module.functions(), [](const Function &function) {
@@ -98,7 +109,8 @@ std::optional<std::string> ModuleDifferentiator::findLoss() {
          libraryNameOf(*each) ? ArrayRef<Function>() : each->functions())
       if (isTransparent(function) && !isExternal(function.linkage) &&
           (registered.contains(function.name) ||
-           opt::isNonVarying(context, function)))
+           (opt::isNonVarying(context, function) &&
+            !accessesStoredProperty(context, function))))
         return "SIL in which '" + demangledName(context[function.name]) +
                "' may have been inlined, which loses its own derivative";
   }

@@ -25,7 +25,8 @@ void MapBuilder::run() {
       return;
     isShared[node] = node->is(NodeKind::Parameter) ||
                      llvm::any_of(users[node], [&](Node *user) {
-                       return user->block != node->block;
+                       return user->block != node->block ||
+ user->is(NodeKind::Branch);
                      });
     if (node->is(NodeKind::Parameter)) {
       skeleton.add(node->block);

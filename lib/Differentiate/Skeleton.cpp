@@ -108,15 +108,7 @@ uint32_t ad::sizeOnTape(Types &types, const Node &value) {
   if (value.type == types.rawPointer || value.is(NodeKind::ArrayBase))
     return sizeof(uint64_t);
   std::optional<ScalarType> lane = types.laneOf(value.type);
-  return !lane
-             ? 0
-             : lane->size() *
-                   std::max(types.isVector(value.type)
-                                ? BuiltinType::parse(
-                                      builtinNameOf(types.context, value.type))
-                                      ->lanes
-                                : 1,
-                            1U);
+  return lane ? lane->size() * types.countLanes(value.type) : 0;
 }
 
 bool ad::isRecomputable(Types &types, const Node &node) {

@@ -203,11 +203,9 @@ struct Record {
 /// address.
 static void forEachLane(NodeBuilder &builder, TypeId vector, Node *pointer,
                         function_ref<void(Node *, Node *)> visit) {
-  StringRef name = builtinNameOf(builder.context, vector);
-  Node *first = builder.toAddress(
-      pointer, builtinType(builder.context, name.split('x').second));
-  for (uint32_t lane = 0; lane < BuiltinType::parse(name)->lanes; ++lane)
-    visit(builder.graph.constant(builtinType(builder.context, "Int32"), lane),
+  Node *first = builder.toAddress(pointer, builder.types.laneTypeOf(vector));
+  for (uint32_t lane = 0; lane < builder.types.countLanes(vector); ++lane)
+    visit(builder.laneNumber(lane),
           builder.add(NodeKind::IndexAddress, first->type,
                       {first, builder.integer(lane)}));
 }
@@ -400,7 +398,7 @@ Node *Tape::locate(Node *pointer, uint64_t key, uint64_t numCells) {
             [&] {
               Node *handle = inner.load(tape.field(NumHandles));
               for (auto [n, value] : llvm::enumerate(
-                       ArrayRef({arguments[1], arguments[2], handle})))
+                       std::array{arguments[1], arguments[2], handle}))
                 inner.store(value, word(int64_t(n)));
               inner.store(inner.compute(Builtin::Add, {handle, arguments[3]}),
                           tape.field(NumHandles));

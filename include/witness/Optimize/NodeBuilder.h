@@ -36,6 +36,9 @@ public:
   Node *select(Node *condition, Node *ifTrue, Node *ifFalse);
   /// A float, or a vector of them, as one of another width.
   Node *resize(Node *real, TypeId type);
+  Node *laneNumber(uint64_t number) {
+    return graph.constant(builtinType(context, "Int32"), number);
+  }
   Node *lane(Node *vector, Node *position);
   Node *withLane(Node *vector, Node *value, Node *position);
   void trapIf(Node *condition, StringRef message);

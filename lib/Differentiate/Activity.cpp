@@ -53,7 +53,7 @@ void Activity::Propagator::markWritten(Node *handle) {
     mark(node, isOp(node, LinearOp::Fresh) || isOp(node, LinearOp::Own) ||
                    isOp(node, LinearOp::Locate));
     if (isOp(node, LinearOp::Advance) || isOp(node, LinearOp::HandleOf) ||
-        node->has(IsLent))
+        isOp(node, LinearOp::Read) || node->has(IsLent))
       work.push_back((*node)[0]);
     for (BasicBlock *from : node->is(NodeKind::Parameter)
                                 ? node->block->predecessors

@@ -101,6 +101,22 @@ bool Linearizer::linearizeGenericArithmetic(Node *call) {
   return true;
 }
 
+/// The library allocates a dictionary's storage out of sight, and empty.
+void Linearizer::giveCellsToValues(Node *storage, TypeId value) {
+  TypeId owner = types.specializer.superclassOf(storage->type);
+  const Aggregate *fields = types.classOf(owner);
+  std::optional<uint32_t> index =
+      fields ? fields->find("_rawValues") : std::nullopt;
+  if (!index || !shadows.carries(value))
+    return;
+  Node *address =
+      add(NodeKind::FieldAddress, types.addressOf(fields->members[*index].type),
+          reinterpret(storage, owner), *index);
+  write(propertyOf(address, owner, *index),
+        op(LinearOp::Advance, shadows.handle,
+           {fresh(value, IsAlwaysVaried), integer(0)}));
+}
+
 Shadow Linearizer::linearizeCall(Node *call) {
   const Call &type = *call->call;
   if (linearizeGenericArithmetic(call))
@@ -118,6 +134,13 @@ Shadow Linearizer::linearizeCall(Node *call) {
   if (type.isCoroutine)
     return unsupported("an accessor that is chosen at run time",
                        ArrayRef(operands).drop_front(), {}, IsAlwaysNeeded);
+
+  if (TypeNode result = context[call->type];
+      result.is(TypeKind::Named) && result.numChildren == 2 &&
+      context[result.name()] == "_DictionaryStorage") {
+    giveCellsToValues(call, result[1]);
+    return {};
+  }
 
   // The Outputs of one node are side by side.
   Shadow all = outputs(op(LinearOp::Invoke, {}, operands),

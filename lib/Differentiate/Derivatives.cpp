@@ -10,16 +10,23 @@ using namespace witness::opt;
 Generator::Generator(eval::LinkedProgram &program,
                      witness::Specializer &specializer, Exporter &exporter,
                      TypeId signature)
-    : careful(specializer, {signature,
+    : program(program), careful(specializer, {signature,
                             [this](const Implementation &callee) {
                               const Function &function = callee.function.item;
-                              return rules.hasHandWritten(function.name) ||
+                              return isStandIn(callee) || rules.hasHandWritten(function.name) ||
                                      (isNonVarying(context, function) &&
                                       !libraryNameOf(*callee.function.module));
                             },
                             /*freezes=*/true}),
-      plain(specializer, {signature}), rules(program, types),
+      plain(specializer, {signature, [this](const Implementation &callee) { return isStandIn(callee); }}), rules(program, types),
       output(plain, shadows, exporter) {}
+
+/// The output may be linked with the real library, which hashes and prints in
+/// its own way.
+bool Generator::isStandIn(const Implementation &callee) const {
+  return program.isSupplement(callee.function.module) &&
+         !FunctionType::decode(context, callee.function->type)->hasAnyOf(context, Modifier::YieldOnce);
+}
 
 SmallVector<Position> ad::positionsOf(const Derivation &derivation,
                                       const Call &type) {

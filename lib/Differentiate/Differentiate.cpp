@@ -84,7 +84,7 @@ std::optional<std::string> ModuleDifferentiator::findLoss() {
       }))
     return "optimized SIL, which may have lost 'withoutDerivative' and the "
            "calls of functions that have registered derivatives";
-  if (options.hasSources || !module.isCanonical())
+  if (options.hasSources)
     return std::nullopt;
   auto isTransparent = [&](const Function &function) {
     return function.body &&

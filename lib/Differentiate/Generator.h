@@ -31,6 +31,9 @@ public:
   std::optional<Refusal> generate(const Request &request);
 
 private:
+  bool isStandIn(const Implementation &callee) const;
+
+  const eval::LinkedProgram &program;
   /// The one leaves the calls that have registered derivatives, for
   /// linearizing.
   opt::Optimizer careful, plain;

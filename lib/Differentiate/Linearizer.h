@@ -85,6 +85,7 @@ private:
   void prepareCall(Node *call);
   Shadow linearizeCall(Node *call);
   bool linearizeGenericArithmetic(Node *call);
+  void giveCellsToValues(Node *storage, TypeId value);
   Shadow capture(Node *function);
   Shadow restoreCaptures(Node *node);
 

@@ -27,6 +27,19 @@ void DifferentiateFlags::askForLosslessSil(SessionOptions &options,
     (keepsSwifts ? options.retryFlags : options.swiftcFlags).emplace_back(flag);
 }
 
+/// Without its differentiation pass, swiftc calls SIL canonical in which
+/// function values still lack their derivatives.
+static bool leavesDerivativesOut(const Module &module) {
+  return llvm::any_of(module.functions(), [&](const Function &function) {
+    return function.body &&
+           llvm::any_of(function.body->instructions, [&](const Instruction &each) {
+             return each.opcode == Opcode::DifferentiableFunction &&
+                    llvm::count(module.context.view(*function.body, each).shape.kinds,
+                                OperandKind::Value) == 1;
+           });
+  });
+}
+
 static std::optional<DerivativeRequest>
 makeRequest(const Module &module, StringRef name,
             ArrayRef<StringRef> parameters, Diagnostics &diagnostics,
@@ -87,6 +100,8 @@ DifferentiateFlags::run(Session &session, bool replaces,
   if ((*buffer)->getBufferSize() == 0)
     diagnostics.report(Diag::EmptyInput, result.file);
   ParsedModule parsed = session.load(std::move(*buffer));
+  if (leavesDerivativesOut(*parsed.module))
+    parsed.module->stage = Stage::Raw;
   session.checkForReport(*parsed.module, session.libraries);
 
   SmallVector<DerivativeRequest> requests;

@@ -10,6 +10,7 @@ witness_add_layer(Optimize USES IR Transform Eval SOURCES
   Graph.cpp
   Import.cpp
   Intrinsics.cpp
+  KeyPaths.cpp
   Loops.cpp
   NodeBuilder.cpp
   Optimizer.cpp

@@ -10,17 +10,19 @@ static bool isCounting(const Node *node) {
 }
 
 /// A closure that nothing calls stands for its captures: each reference to it
-/// is one to each of them.
+/// is one to each of them. A key path that nothing applies has none.
 static bool removeClosures(Types &types, Graph &graph) {
   NodeMap<char> isNeeded;
   bool hasClosure = false;
   graph.forEachNode([&](Node *node) {
-    hasClosure |= node->is(NodeKind::Closure);
+    hasClosure |= node->is(NodeKind::Closure) || node->is(Opcode::Keypath);
     if (!isCounting(node) && !node->is(NodeKind::EndClosure))
       for (Node *operand : node->operands)
         isNeeded[operand] = true;
   });
   auto isRemoved = [&](const Node *node) {
+    if (findKeyPath(node) == node)
+      return !isNeeded[node];
     if (!node->is(NodeKind::Closure) || isNeeded[node])
       return false;
     return node->has(OnStack) ||

@@ -181,6 +181,8 @@ Node *NodeBuilder::fold(const Node &node) {
     return node.builtin ? foldBuiltin(node) : nullptr;
   case Check:
     return node[0]->isConstant(0) ? nothing() : nullptr;
+  case Resume:
+    return node[0]->is(Call) ? nullptr : nothing();
   case Compose:
   case Extract:
   case Payload:
@@ -211,7 +213,7 @@ Node *NodeBuilder::fold(const Node &node) {
     if (!value->block || value->is(Function) || types.isTrivial(value->type))
       return nothing();
     bool holdsOperands =
-        value->is(Enum) || value->is(Freeze) ||
+        value->is(Enum) || value->is(Freeze) || value->is(Opcode::Upcast) ||
         value->is(Opcode::DifferentiableFunction) ||
         (value->is(Reinterpret) && isFunctionType(context, value->type));
     if (holdsOperands) {

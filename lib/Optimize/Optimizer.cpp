@@ -134,7 +134,8 @@ static bool isKnownFunction(Node *value) {
   value = stripConversions(value);
   if (value->is(Opcode::DifferentiableFunction))
     return isKnownFunction((*value)[0]);
-  return value->is(NodeKind::Closure) || value->is(NodeKind::Function);
+  return value->is(NodeKind::Closure) || value->is(NodeKind::Function) ||
+         findKeyPath(value);
 }
 
 const Routine *Optimizer::chooseInlined(const Node &call, bool isInLoop,
@@ -289,6 +290,8 @@ bool Optimizer::rewriteCalls(Graph &graph, size_t &budget) {
         builder.release(call[0]);
       return result;
     }
+    if (Node *result = applyKeyPath(builder, call))
+      return result;
     if (absl::StatusOr<Implementation> callee = resolve(call);
         callee.ok() && callee->specializedType)
       return callGeneric(builder, call, *callee);

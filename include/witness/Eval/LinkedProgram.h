@@ -33,6 +33,8 @@ public:
   /// The library's definitions of witnesses for an original.
   SmallVector<Provided<Witness>, 1> findLibraryWitnesses(NameId original);
   bool usesPrelude() const { return isOnPrelude; }
+  /// Whether it has our stand-ins for bodies that the library's SIL lacks.
+  bool isSupplement(const Module *module) const { return module && module == supplement; }
 
 private:
   struct Part {
@@ -59,6 +61,7 @@ private:
 
   Program &program;
   Toolchain *toolchain;
+  const Module *supplement = nullptr;
   bool isOnPrelude = false;
   std::deque<Part> parts;
   /// The toolchain's other modules lend only their functions.

@@ -134,6 +134,9 @@ Node *adaptResult(NodeBuilder &builder, Node *result, const Call &given,
 /// Looks through conversions of a function value.
 Node *stripConversions(Node *function);
 
+/// The `keypath` instruction without indices that a value is, or null.
+const Node *findKeyPath(const Node *value);
+
 } // namespace witness::opt
 
 #endif // WITNESS_OPTIMIZE_NODEBUILDER_H

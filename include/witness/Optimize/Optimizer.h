@@ -73,6 +73,8 @@ private:
   Node *loadConstant(NodeBuilder &builder, Node *address);
   // Coroutines.cpp
   bool inlineCoroutines(Graph &graph);
+  // KeyPaths.cpp
+  Node *applyKeyPath(NodeBuilder &builder, const Node &call);
   // Dispatch.cpp
   Node *dispatch(NodeBuilder &builder, Node &call);
   Node *dispatchOpened(NodeBuilder &builder, const Node &call, TypeId opened);

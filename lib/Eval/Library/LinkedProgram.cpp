@@ -66,13 +66,15 @@ LinkedProgram::LinkedProgram(Program &program, Toolchain *toolchain)
       !addFromToolchain(foundation, /*withTypes=*/true) && isOnPrelude)
     addEmbedded(foundation);
   // The last has the first say.
-  if (!isOnPrelude)
+  if (!isOnPrelude) {
     addEmbedded("Supplement");
+    supplement = parts.back().module.get();
+  }
 }
 
 LinkedProgram::LinkedProgram(Program &fork, const LinkedProgram &base)
     : Program(fork.context), program(fork), toolchain(base.toolchain),
-      isOnPrelude(base.isOnPrelude), all(base.all) {
+      supplement(base.supplement), isOnPrelude(base.isOnPrelude), all(base.all) {
   for (const Part &part : base.parts)
     parts.push_back({part.name, part.buffer, part.module});
 }

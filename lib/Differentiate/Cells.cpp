@@ -196,57 +196,41 @@ void MapBuilder::transfer(const Node &node, bool isBackwards) {
   }
 }
 
+/// A new array of `count` elements: the cell's, and then zeros.
+Node *MapBuilder::copyCell(Node *entry, Node *count) {
+  TypeId type = types.pointeeOf(entry->type);
+  const Function &function = output.helper(
+      "copy_cell", type, {entry->type, entry->type, types.int64}, {},
+      [&](NodeBuilder &inner, ArrayRef<Node *> arguments) {
+        inner.store(Tape(output, inner).resized(inner.load(arguments[1]),
+                                                arguments[2]),
+                    arguments[0]);
+        return nullptr;
+      });
+  Node *copied = slot(type);
+  output.call(*this, function, {copied, entry, count});
+  return load(copied);
+}
+
 /// Gives the tangent of an array, which has as many elements.
 Node *MapBuilder::packCell(const Node &node, TypeId type, bool takes) {
-  Node *handle = primal(node[0]), *count = primal(node[1]),
-       *tangent = slot(type), *result = part(tangent, 0);
-  TypeId arrayType = types.pointeeOf(result->type),
-         stored = types.arrayElementOf(arrayType);
-  Node *entry = tape.cell(handle, stored), *cell = load(entry),
-       *size = add(NodeKind::ArrayCount, types.int64, cell);
+  Node *count = primal(node[1]), *tangent = slot(type),
+       *result = part(tangent, 0),
+       *entry = tape.cell(primal(node[0]),
+                          types.arrayElementOf(types.pointeeOf(result->type))),
+       *cell = load(entry);
   choose(
-      takes ? compute(Builtin::CmpEQ, {size, count}) : boolean(false),
+      takes ? compute(Builtin::CmpEQ,
+                      {add(NodeKind::ArrayCount, types.int64, cell), count})
+            : boolean(false),
+      [&] { store(cell, result); },
       [&] {
-        store(cell, result);
-        store(add(NodeKind::NewArray, arrayType, integer(0)), entry);
-      },
-      [&] {
-        const Function &function = output.helper(
-            "copy_cell", stored,
-            {result->type, entry->type, types.int64, types.flag}, {},
-            [&](NodeBuilder &inner, ArrayRef<Node *> arguments) {
-              Node *old = inner.load(arguments[1]),
-                   *array =
-                       inner.add(NodeKind::NewArray, arrayType, arguments[2]);
-              Node *oldCount =
-                  inner.add(NodeKind::ArrayCount, types.int64, old);
-              inner.repeat(arguments[2], [&](Node *index) {
-                inner.choose(
-                    inner.compute(Builtin::CmpSLT, {index, oldCount}),
-                    [&] {
-                      inner.copy(inner.elementAddress(old, index),
-                                 inner.elementAddress(array, index),
-                                 Initializes);
-                    },
-                    [&] {
-                      Tape(output, inner)
-                          .initializeWithZero(
-                              inner.elementAddress(array, index));
-                    });
-              });
-              inner.store(array, arguments[0]);
-              inner.choose(arguments[3], [&] {
-                inner.release(old);
-                inner.store(
-                    inner.add(NodeKind::NewArray, arrayType, inner.integer(0)),
-                    arguments[1]);
-              });
-              return nullptr;
-            });
-        Node *copied = slot(arrayType);
-        output.call(*this, function, {copied, entry, count, boolean(takes)});
-        store(load(copied), result);
+        store(copyCell(entry, count), result);
+        if (takes)
+          release(cell);
       });
+  if (takes && !node.has(IsLent))
+    tape.vacate(entry);
   return tangent;
 }
 
@@ -255,6 +239,9 @@ void MapBuilder::addToCell(const Node &node, Node *tangent) {
   Node *handle = primal(node[0]), *array = load(part(tangent, 0)),
        *count = add(NodeKind::ArrayCount, types.int64, array);
   TypeId stored = types.arrayElementOf(array->type);
+  if (node.has(IsLent))
+    return store(add(NodeKind::UniqueArray, array->type, array),
+                 tape.cell(handle, stored));
   Node *isEmpty =
       compute(Builtin::Or, {compute(Builtin::CmpEQ, {handle, integer(0)}),
                             compute(Builtin::CmpEQ, {count, integer(0)})});
@@ -267,6 +254,7 @@ void MapBuilder::addToCell(const Node &node, Node *tangent) {
                     {add(NodeKind::ArrayCount, types.int64, old), integer(0)}),
             [&] {
               store(add(NodeKind::UniqueArray, array->type, array), entry);
+              release(old);
             },
             [&] {
               Leaf leaf = shadows.leavesOf(node.substitutions)[0];
@@ -289,7 +277,7 @@ void MapBuilder::freeCells(Node *fresh) {
              tape.cell(compute(Builtin::Add, {handle, integer(int64_t(cell))}),
                        types.int64),
          *old = load(entry);
-    store(add(NodeKind::NewArray, old->type, integer(0)), entry);
+    tape.vacate(entry);
     release(old);
   }
 }

@@ -169,7 +169,7 @@ bool Generator::finish(Graph &graph) {
   foldNodes(types, graph);
   hoistInvariants(types, graph);
   foldNodes(types, graph);
-  removeDeadNodes(graph);
+  removeUnreadArrays(types, graph);
   detachMaps(builder);
   removeDeadNodes(graph);
   normalizeLoops(types, graph);

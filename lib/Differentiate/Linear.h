@@ -110,7 +110,8 @@ enum LinearFlags : uint16_t {
   /// A handle, or an Unsupported's results, that count as varied from the
   /// start.
   IsAlwaysVaried = IsAlwaysNeeded << 1,
-  /// An Own for a registered derivative.
+  /// An Own for a registered derivative. Also the PackCell that lends its cell
+  /// to the linear map, and the UnpackCell that takes it back.
   IsLent = IsAlwaysVaried << 1,
 };
 

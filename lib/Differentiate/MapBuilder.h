@@ -106,6 +106,7 @@ protected:
   void accessLeaf(const Node &node, function_ref<void(Node *)> access);
   void addTo(Node *address, Node *tangent);
   void transfer(const Node &node, bool isBackwards);
+  Node *copyCell(Node *entry, Node *count);
   Node *packCell(const Node &node, TypeId type, bool takes);
   void addToCell(const Node &node, Node *tangent);
   void freeCells(Node *fresh);

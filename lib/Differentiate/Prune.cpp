@@ -203,7 +203,7 @@ Generator::Pruner::applyRule(const Node &invoke, const Rule &rule) {
         countLeaves(passed.take_front(position.index), isInput),
         countLeaves(passed[position.index], isInput));
     bool isLent = shadow.size() == 1 && isInout(passed[position.index]) &&
-                  shadow[0]->has(IsLent);
+                  shadow[0]->has(IsLent) && !type.throws();
     lent[position.index] = isLent ? shadow[0] : nullptr;
     operands.append(converter.toTangent(
         addressAt(*this, position, type, arguments, nullptr), shadow, isLent));

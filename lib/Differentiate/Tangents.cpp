@@ -380,7 +380,7 @@ Shadow TangentConverter::toShadow(Node *address, ArrayRef<Node *> tangent,
     Node *cell =
         isFlat && handle ? handle : builder.fresh(packed, IsAlwaysVaried);
     builder.op(LinearOp::UnpackCell, {}, {cell, count, tangent[0]}, 0,
-               IsAlwaysNeeded, packed);
+               IsAlwaysNeeded | (cell == handle ? IsLent : 0), packed);
     handle = isFlat ? cell : builder.fresh(element, IsAlwaysVaried);
     if (!isFlat)
       builder.repeat(count, [&](Node *index) {
@@ -437,7 +437,7 @@ Shadow TangentConverter::toShadow(Node *address, ArrayRef<Node *> tangent,
 }
 
 Shadow TangentConverter::toTangent(Node *address, ArrayRef<Node *> shadow,
-                                   bool takes) {
+                                   bool isLent) {
   llvm::SaveAndRestore nested(depth, depth + 1);
   TypeId type = types.pointeeOf(address->type),
          tangentType = shadows.tangentOf(type);
@@ -455,7 +455,7 @@ Shadow TangentConverter::toTangent(Node *address, ArrayRef<Node *> shadow,
                                   : shadow[0];
     if (isFlatArray(array->type))
       return {builder.op(LinearOp::PackCell, tangent[0]->type, {handle, count},
-                         0, takes ? Takes : 0, element)};
+                         0, isLent ? Takes | uint16_t(IsLent) : 0, element)};
     TypeId packed = shadows.linear(inner);
     Node *cell = builder.fresh(packed, IsAlwaysVaried);
     builder.repeat(count, [&](Node *index) {

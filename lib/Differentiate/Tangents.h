@@ -41,10 +41,9 @@ public:
   TangentConverter(ShadowBuilder &builder, opt::Optimizer &optimizer)
       : builder(builder), optimizer(optimizer) {}
 
-  /// Gives the leaves of the tangent. With `takes`, an array's cells are left
-  /// empty.
-  Shadow toTangent(Node *address, ArrayRef<Node *> shadow, bool takes = false);
-  /// An array gets the cells of `handle`, if that is given.
+  /// Gives the leaves of the tangent. An array that `isLent` has no cell until
+  /// `toShadow` gets its handle.
+  Shadow toTangent(Node *address, ArrayRef<Node *> shadow, bool isLent = false);
   Shadow toShadow(Node *address, ArrayRef<Node *> tangent,
                   Node *handle = nullptr);
   /// Initializes a tangent that has the value's shape, and ones where it can.

@@ -47,11 +47,21 @@ void Tape::initializeForMap(Node *cursor, Node *limit, Node *numHandles) {
                   field(which));
   Node *cells = builder.add(NodeKind::NewArray,
                             types.pointeeOf(field(Cells)->type), numHandles);
+  Node *empty = emptyArray(types.arrayElementOf(cells->type));
   builder.repeat(numHandles, [&](Node *index) {
-    builder.store(emptyArray(types.arrayElementOf(cells->type)),
-                  builder.elementAddress(cells, index));
+    builder.retain(empty);
+    builder.store(empty, builder.elementAddress(cells, index));
   });
+  builder.release(empty);
   builder.store(cells, field(Cells));
+}
+
+/// No handle is 0, so that cell stays empty.
+void Tape::vacate(Node *entry) {
+  Node *empty = builder.load(cell(
+      builder.integer(0), types.arrayElementOf(types.pointeeOf(entry->type))));
+  builder.retain(empty);
+  builder.store(empty, entry);
 }
 
 void Tape::destroy() {
@@ -432,24 +442,32 @@ void Tape::initializeWithZero(Node *element) {
                  {element, builder.metatype(type, Modifier::Thick)}, type);
 }
 
+Node *Tape::resized(Node *old, Node *count) {
+  Node *oldCount = builder.add(NodeKind::ArrayCount, types.int64, old),
+       *numKept = builder.select(
+           builder.compute(Builtin::CmpSLT, {count, oldCount}), count, oldCount),
+       *array = builder.add(NodeKind::NewArray, old->type, count);
+  builder.repeat(numKept, [&](Node *index) {
+    builder.copy(builder.elementAddress(old, index),
+                 builder.elementAddress(array, index), Initializes);
+  });
+  builder.repeat(
+      builder.compute(Builtin::Sub, {count, numKept}), [&](Node *index) {
+        initializeWithZero(builder.elementAddress(
+            array, builder.compute(Builtin::Add, {numKept, index})));
+      });
+  return array;
+}
+
 /// Some loop may still add to the old storage of a sink.
 void Tape::growCell(Node *entry, Node *needed, Node *isSink) {
   Node *old = builder.load(entry),
        *oldCount = builder.add(NodeKind::ArrayCount, types.int64, old),
        *twice = builder.compute(Builtin::Add, {oldCount, oldCount});
-  Node *count = builder.select(
-           builder.compute(Builtin::CmpSLT, {twice, needed}), needed, twice),
-       *array = builder.add(NodeKind::NewArray, old->type, count);
-  builder.repeat(oldCount, [&](Node *index) {
-    builder.copy(builder.elementAddress(old, index),
-                 builder.elementAddress(array, index), Initializes);
-  });
-  builder.repeat(
-      builder.compute(Builtin::Sub, {count, oldCount}), [&](Node *index) {
-        initializeWithZero(builder.elementAddress(
-            array, builder.compute(Builtin::Add, {oldCount, index})));
-      });
-  builder.store(array, entry);
+  builder.store(
+      resized(old, builder.select(builder.compute(Builtin::CmpSLT, {twice, needed}),
+                                  needed, twice)),
+      entry);
   builder.choose(isSink, [&] { keep(old); }, [&] { builder.release(old); });
 }
 
@@ -495,13 +513,15 @@ Node *Tape::openInSweep(Node *handle, uint32_t cellNumber, Node *count) {
         Node *size = inner.add(NodeKind::ArrayCount, types.int64,
                                inner.load(tape.field(Cells)));
         inner.choose(inner.compute(Builtin::CmpSLE, {size, arguments[1]}), [&] {
+          Node *empty = tape.emptyArray(types.named("Array", types.int64));
           inner.repeat(
               inner.compute(Builtin::Sub,
                             {inner.load(tape.field(NumHandles)), size}),
               [&](Node *) {
-                tape.append(tape.field(Cells),
-                            tape.emptyArray(types.named("Array", types.int64)));
+                inner.retain(empty);
+                tape.append(tape.field(Cells), empty);
               });
+          inner.release(empty);
         });
         return inner.toPointer(
             tape.open(arguments[1], 0, types.int64, arguments[2]));

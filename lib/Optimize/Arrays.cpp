@@ -1,6 +1,7 @@
 // The passes on the nodes that stand for arrays.
 
 #include "witness/Optimize/Passes.h"
+#include "llvm/ADT/EquivalenceClasses.h"
 
 using namespace witness;
 using namespace witness::opt;
@@ -199,6 +200,38 @@ void opt::hoistUniqueness(
       Graph::replace(node, array);
     }
   }
+}
+
+void opt::removeUnreadArrays(Types &types, Graph &graph) {
+  using enum NodeKind;
+  // The values of one class may be the same array. Null is with those that
+  // come from elsewhere.
+  llvm::EquivalenceClasses<Node *> arrays;
+  arrays.insert(nullptr);
+  graph.forEachNode([&](Node *node) {
+    TypeId element = types.arrayElementOf(node->type);
+    if (!element)
+      return;
+    bool isMerged = node->is(Parameter) && node->block != graph.entry();
+    for (BasicBlock *from :
+         isMerged ? node->block->predecessors : ArrayRef<BasicBlock *>())
+      arrays.unionSets(node, (*from->terminator)[positionOf(node)]);
+    arrays.unionSets(node, consumesArray(*node) ? (*node)[0]
+                           : isMerged || (node->is(NewArray) && types.isTrivial(element))
+                               ? node
+                               : nullptr);
+  });
+  removeDeadNodes(graph, [&](Node *node) -> Node * {
+    if (node->is(Store))
+      for (node = (*node)[1]; node->is(IndexAddress) || node->is(PartAddress);)
+        node = (*node)[0];
+    if (node->is(ArrayBase) || node->is(Retain) || node->is(Release))
+      node = (*node)[0];
+    return node->block && types.arrayElementOf(node->type) &&
+                   arrays.getLeaderValue(node) != arrays.getLeaderValue(nullptr)
+               ? arrays.getLeaderValue(node)
+               : nullptr;
+  });
 }
 
 namespace {

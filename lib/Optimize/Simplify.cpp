@@ -222,7 +222,8 @@ bool opt::threadJumps(Types &types, Graph &graph) {
   return true;
 }
 
-void opt::removeDeadNodes(Graph &graph) {
+void opt::removeDeadNodes(Graph &graph, function_ref<Node *(Node *)> ownerOf) {
+  llvm::DenseMap<const Node *, SmallVector<Node *, 2>> owned;
   NodeMap<char> isLive;
   NodeMap<uint32_t> positions;
   SmallVector<Node *, 64> work;
@@ -234,8 +235,10 @@ void opt::removeDeadNodes(Graph &graph) {
     for (auto [index, parameter] : llvm::enumerate(block->parameters))
       positions[parameter] = index;
     for (Node *node : block->nodes)
-      if (node->effects() != Effects::None && node->effects() != Effects::Reads)
-        mark(node);
+      if (node->effects() != Effects::None && node->effects() != Effects::Reads) {
+        Node *owner = ownerOf ? ownerOf(node) : nullptr;
+        owner ? owned[owner].push_back(node) : mark(node);
+      }
     if (!block->terminator->is(NodeKind::Branch))
       mark(block->terminator);
   }
@@ -243,6 +246,8 @@ void opt::removeDeadNodes(Graph &graph) {
   while (!work.empty()) {
     Node *node = work.pop_back_val();
     llvm::for_each(node->operands, mark);
+    if (Node *owner = ownerOf ? ownerOf(node) : nullptr)
+      llvm::for_each(std::exchange(owned[owner], {}), mark);
     if (node->is(NodeKind::Parameter))
       for (BasicBlock *predecessor : node->block->predecessors)
         mark((*predecessor->terminator)[positions[node]]);

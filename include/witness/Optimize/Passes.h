@@ -23,7 +23,9 @@ bool foldNodes(Types &types, Graph &graph);
 bool threadJumps(Types &types, Graph &graph);
 /// Removes pairs of retains and releases, and closures that are only counted.
 bool removeCounting(Types &types, Graph &graph);
-void removeDeadNodes(Graph &graph);
+/// A node that has an owner does nothing but change that.
+void removeDeadNodes(Graph &graph,
+                     function_ref<Node *(Node *)> ownerOf = nullptr);
 /// All those, until little changes.
 void simplify(Types &types, Graph &graph);
 
@@ -46,6 +48,8 @@ void forwardCounts(Types &types, Graph &graph);
 void hoistUniqueness(Types &types, Graph &graph,
                      function_ref<void(NodeBuilder &, Node *old, Node *hoisted)>
                          moved = nullptr);
+/// Drops the new arrays of numbers that are only written to.
+void removeUnreadArrays(Types &types, Graph &graph);
 /// Spells out the nodes on arrays in those on objects and memory, and in calls.
 void expandArrays(Types &types, Graph &graph);
 

@@ -72,6 +72,12 @@ void Activity::Propagator::visitInvoke(Node *node) {
   if (plan.inputs != given)
     plan = activity.plan(*(*node)[0], given);
   mark(node, plan.kind != CallPlan::Kind::Nothing);
+  if (const Call &type = *(*node)[0]->call; plan.callees.empty())
+  {
+    activity.noteForeignFunctions(type.result);
+    for (const Passed &passed : llvm::make_filter_range(type.arguments, isOutput))
+      activity.noteForeignFunctions(passed.type);
+  }
   result.hasEffects |= plan.hasEffects;
   for (Node *input : plan.rule ? node->operands : ArrayRef<Node *>())
     if (isOp(input, LinearOp::Own) && input->has(IsLent))
@@ -136,7 +142,20 @@ Variation Activity::analyze(const Graph &graph, const Mask &inputs) {
   return Propagator(*this, graph, inputs).run();
 }
 
+void Activity::noteForeignFunctions(TypeId type) {
+  if (!type || !context[type].has(HasLowering))
+    return;
+  if (const Call *call = types.callOf(type))
+    hasChanged |= foreignFunctions.insert(call) && hasDispatched;
+  else
+    for (TypeId part : context[type].children())
+      noteForeignFunctions(part);
+}
+
 void Activity::settle(const Graph &root) {
+  foreignFunctions.clear();
+  for (Node *parameter : root.entry()->parameters)
+    noteForeignFunctions(parameter->type);
   for (hasChanged = false; analyze(root, {}), std::exchange(hasChanged, false);)
     ++round;
 }
@@ -275,16 +294,17 @@ static bool passesAlike(const Context &context, ArrayRef<Passed> a,
   });
 }
 
+static bool mayCall(const Context &context, const Call &call, const Call *type) {
+  return type && !type->numGenericParameters &&
+         passesAlike(context, type->arguments, call.arguments) &&
+         passesAlike(context, type->results, call.results) &&
+         (!type->throws() || call.throws());
+}
+
 void Activity::planDispatch(const Node &call, CallPlan &plan) {
   plan.kind = CallPlan::Kind::Dispatch;
-  hasDispatched = true;
   for (uint32_t number : llvm::to_vector(reachedSites)) {
-    const Node &made = *sites[number].node;
-    const Call *type = types.callOf(made.type);
-    if (!type || type->numGenericParameters ||
-        !passesAlike(context, type->arguments, call.call->arguments) ||
-        !passesAlike(context, type->results, call.call->results) ||
-        (type->throws() && !call.call->throws()))
+    if (!mayCall(context, *call.call, types.callOf(sites[number].node->type)))
       continue;
     plan.sites.push_back(number);
     addCallee(plan, adapterOf(number, call));
@@ -375,8 +395,14 @@ CallPlan Activity::plan(const Node &call, const Mask &inputs) {
     for (auto [index, leaf] : llvm::enumerate(outputs))
       plan.outputs[index] = leaf.kind != Leaf::Kind::Code;
   }
-  if (hasCode) {
+  hasDispatched |= hasCode;
+  if (hasCode && (plan.rule || varied.empty() ||
+                  llvm::none_of(foreignFunctions, [&](const Call *foreign) {
+                    return mayCall(context, type, foreign);
+                  }))) {
     planDispatch(call, plan);
+    // Where no site is the callee it traps, and so the call must stay.
+    plan.hasEffects |= !varied.empty();
   } else if (!plan.rule && hasBody) {
     addCallee(plan, linearizedOf(*routine));
     plan.kind = plan.hasEffects || llvm::is_contained(plan.outputs, true)

@@ -4,6 +4,7 @@
 #define WITNESS_LIB_DIFFERENTIATE_ACTIVITY_H
 
 #include "Linearizer.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <map>
 #include <set>
@@ -95,6 +96,7 @@ private:
   CallPlan plan(const Node &call, const Mask &inputs);
   void addCallee(CallPlan &plan, const Linearized &callee);
   bool mayTouchLocations(const Node &call, const Implementation &callee);
+  void noteForeignFunctions(TypeId type);
   void planDispatch(const Node &call, CallPlan &plan);
   const Linearized &linearizedOf(const opt::Routine &routine);
   const Linearized &adapterOf(uint32_t site, const Node &call);
@@ -110,6 +112,8 @@ private:
   absl::node_hash_map<std::pair<const Linearized *, Mask>, Summary> summaries;
   absl::flat_hash_set<TypeId> variedLocations;
   std::set<uint32_t> reachedSites;
+  /// The types of the function values that no site has made.
+  llvm::SetVector<const Call *> foreignFunctions;
   unsigned round = 1, depth = 0;
   bool hasChanged = false, hasDispatched = false;
 };

@@ -2,6 +2,7 @@
 // map.
 
 #include "Generator.h"
+#include "witness/Support/Status.h"
 
 using namespace witness;
 using namespace witness::ad;
@@ -121,7 +122,7 @@ Generator::callRule(NodeBuilder &builder, const Rule &rule, DerivativeKind kind,
         types.specializer.typeSystem.derivativeType(original,
                                                     rule.configuration, kind);
     if (!derivative.ok()) {
-      refusal = {"a call whose derivative's type is not known", builder.origin};
+      refusal = {"a call whose derivative's type is not known: " + messageOf(derivative.status()).str(), builder.origin};
       return {};
     }
     Node *callee = builder.function(name, context.canonical(*derivative));

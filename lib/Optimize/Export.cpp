@@ -15,14 +15,24 @@ NameId Exporter::freshName(const llvm::Twine &stem) {
       return name;
 }
 
+/// Such a type does not say how the function is called.
+static bool isFormalFunction(const Context &context, TypeId type) {
+  std::optional<FunctionType> function = FunctionType::decode(context, type);
+  return function && !function->signature && !function->pattern &&
+         !function->hasAnyOf(context, {Modifier::Convention,
+                                       Modifier::CalleeGuaranteed,
+                                       Modifier::CalleeOwned});
+}
+
 /// A function that was a generic argument takes and gives everything by
 /// address.
 static TypeId lowerFunction(Context &context, TypeId type) {
-  while (isAttribute(context[type]))
-    type = context[type][0];
-  TypeNode node = context[type];
   FunctionType function;
-  function.attributes = {names::of(Modifier::CalleeGuaranteed)};
+  for (; isAttribute(context[type]); type = context[type][0])
+    if (context[type].is(Modifier::Differentiable))
+      function.attributes.push_back(context[type].name());
+  TypeNode node = context[type];
+  function.attributes.push_back(names::of(Modifier::CalleeGuaranteed));
   for (TypeId parameter : node.children().drop_front(2))
     function.parameters.push_back(
         context[parameter].is(Modifier::FormalInout)
@@ -45,10 +55,7 @@ TypeId Exporter::writtenTypeOf(TypeId type, bool isLowered) {
     written = type;
   } else if (node.is(Modifier::Some)) {
     written = writtenTypeOf(node[0], isLowered);
-  } else if (function && !function->signature && !function->pattern &&
-             !function->hasAnyOf(context, {Modifier::Convention,
-                                           Modifier::CalleeGuaranteed,
-                                           Modifier::CalleeOwned})) {
+  } else if (isLowered && isFormalFunction(context, type)) {
     written = writtenTypeOf(lowerFunction(context, type));
   } else if (function) {
     for (TypeId &entry :
@@ -389,7 +396,8 @@ Exporter::BodyWriter::Word Exporter::BodyWriter::value(Node *node,
   Word word = value(node);
   std::optional<FunctionType> source = FunctionType::decode(context, from),
                               target = FunctionType::decode(context, to);
-  if (!source || !target)
+  if (!source || !target || isFormalFunction(context, node->type) ||
+      isFormalFunction(context, wanted))
     return write(types.rules.isAddress(to) ? Opcode::UncheckedAddrCast
                  : exporter.specializer.isClass(node->type) &&
                          exporter.specializer.isClass(wanted)
@@ -618,7 +626,10 @@ Exporter::BodyWriter::Word Exporter::BodyWriter::writeNode(Node &node) {
     if (!isTuple || hasLabels)
       words.push_back(typeWord(node.type));
     for (auto [index, operand] : llvm::enumerate(node.operands))
-      words.push_back(value(operand, parts ? (*parts)[index] : TypeId()));
+      words.push_back(
+          parts && (isTuple || !isFormalFunction(context, (*parts)[index]))
+              ? value(operand, (*parts)[index])
+              : value(operand));
     return write(isTuple ? Opcode::Tuple : Opcode::Struct,
                  isTuple && !hasLabels ? "(*)" : "% (*)", words);
   }

@@ -36,7 +36,8 @@ static std::string findRoot(const std::string &compiler) {
     return root;
   // A proxy may choose another toolchain each time, so this is not cached.
   absl::StatusOr<Outcome> answer =
-      runProgram({{compiler, "-print-target-info"}});
+      runProgram({.arguments = {compiler, "-print-target-info"},
+                  .hasOwnTemporaryFolder = true});
   if (!answer.ok())
     return "";
   std::string resources = stringOf(memberOf(parseJson(answer->output), "paths"),

@@ -1,7 +1,9 @@
 // Starts programs from argument lists.
 
 #include "Subprocess.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <csignal>
@@ -143,7 +145,7 @@ absl::StatusOr<pid_t> Launcher::start(const Invocation &invocation,
   return id;
 }
 
-absl::StatusOr<Outcome> witness::runProgram(const Invocation &invocation) {
+static absl::StatusOr<Outcome> captureOutcome(const Invocation &invocation) {
   pollfd pipes[2];
   absl::StatusOr<pid_t> id;
   {
@@ -173,6 +175,20 @@ absl::StatusOr<Outcome> witness::runProgram(const Invocation &invocation) {
     }
   }
   outcome.ending = waitFor(*id);
+  return outcome;
+}
+
+absl::StatusOr<Outcome> witness::runProgram(const Invocation &invocation) {
+  namespace fs = llvm::sys::fs;
+  llvm::SmallString<128> folder;
+  if (!invocation.hasOwnTemporaryFolder ||
+      fs::createUniqueDirectory("witness-opt", folder))
+    return captureOutcome(invocation);
+  std::ignore = fs::make_absolute(folder);
+  Invocation confined = invocation;
+  confined.environment.push_back(("TMPDIR=" + folder).str());
+  absl::StatusOr<Outcome> outcome = captureOutcome(confined);
+  std::ignore = fs::remove_directories(folder);
   return outcome;
 }
 

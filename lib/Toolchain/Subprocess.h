@@ -29,6 +29,9 @@ struct Invocation {
   Strings environment;
   /// What the program is told that it is called, if not its path.
   std::string alias;
+  /// Whether `runProgram` gives it a `TMPDIR` that goes when it ends. swiftc
+  /// leaves a folder behind each time. SwiftPM must share ours, for its locks.
+  bool hasOwnTemporaryFolder = false;
 };
 
 /// How a process ended, as `waitpid` gives it.

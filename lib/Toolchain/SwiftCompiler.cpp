@@ -140,7 +140,9 @@ void SwiftCompiler::removeStaleFiles() {
 Invocation SwiftCompiler::invocationFor(const SwiftModule &module,
                                         bool isLibrary) {
   ModuleFiles files(folder, module.name);
-  Invocation invocation{{installation.program("swiftc")}, workingFolder};
+  Invocation invocation{.arguments = {installation.program("swiftc")},
+                        .folder = workingFolder,
+                        .hasOwnTemporaryFolder = true};
   invocation.add(module.flags)
       .add({"-module-name", module.name, "-whole-module-optimization", "-Onone",
             "-g", "-emit-sil", "-o", files.sil, "-emit-dependencies"});

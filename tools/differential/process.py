@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,15 +31,17 @@ class Finished:
 
 def execute(folder: Path, *command: str | Path) -> Finished:
     try:
-        result = subprocess.run(
-            command,
-            cwd=folder,
-            env=ENVIRONMENT,
-            capture_output=True,
-            errors="replace",
-            timeout=TIMEOUT_SECONDS,
-            check=False,
-        )
+        # swiftc leaves a temporary folder behind each time.
+        with tempfile.TemporaryDirectory() as temporary:
+            result = subprocess.run(
+                command,
+                cwd=folder,
+                env=ENVIRONMENT | {"TMPDIR": temporary},
+                capture_output=True,
+                errors="replace",
+                timeout=TIMEOUT_SECONDS,
+                check=False,
+            )
     except subprocess.TimeoutExpired:
         return Finished(-signal.SIGKILL, "", "error: it timed out")
     return Finished(result.returncode, result.stdout, result.stderr)

@@ -70,7 +70,9 @@ static int findDerivative() {
   if (!*lookup)
     return 1;
   auto [witness, provider] = **lookup;
-  std::cout << context[provider->swiftModule()].str() << " provides "
+  if (!witness.vjp.name)
+    return 1;
+  std::cout << provider->shortName().str() << " provides "
             << context[witness.vjp.name].str() << '\n';
   return 0;
 }

@@ -30,6 +30,7 @@ public:
   /// These two read all of a stored module; the second only if it has no name.
   const Module &module();
   /// The name that the module was given, or else the one that it implies.
+  /// A text may have neither, and then the id names nothing.
   NameId swiftModule();
   void setSwiftModule(NameId name) {
     knownName = name;

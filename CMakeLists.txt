@@ -5,7 +5,8 @@ project(witness-opt VERSION 0.1.0 LANGUAGES C CXX
 option(WITNESS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WITNESS_BUILD_EXAMPLES "Build the examples and the API's benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(WITNESS_INSTALL "Generate the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
-set(WITNESS_LAYERS "" CACHE STRING "The layers to build, such as IR;Mangle;Text. Empty for all")
+set(WITNESS_LAYERS "" CACHE STRING
+    "The layers to build with those that they use, such as Text;Verify. Empty for all")
 option(WITNESS_WERROR "Treat compiler warnings as errors" OFF)
 option(WITNESS_STATIC_TOOL
        "Link Abseil and the C++ runtime into the tool, so that it starts faster" OFF)
@@ -18,12 +19,6 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-if(Frontend IN_LIST WITNESS_LAYERS)
-  list(APPEND WITNESS_LAYERS Transform)
-endif()
-if(CAPI IN_LIST WITNESS_LAYERS OR Driver IN_LIST WITNESS_LAYERS)
-  list(APPEND WITNESS_LAYERS Report)
-endif()
 add_subdirectory(lib)
 if(TARGET Witness::Driver)
   add_subdirectory(tools/witness-opt)

@@ -9,9 +9,6 @@ if(LLVM_VERSION_MAJOR LESS 19)
 endif()
 
 find_package(absl REQUIRED CONFIG)
-if(NOT WITNESS_LAYERS OR Binary IN_LIST WITNESS_LAYERS)
-  find_package(FlatBuffers REQUIRED CONFIG)
-endif()
 
 # Loading Abseil's shared libraries takes longer than reading a small module.
 # Debian's archives are not position-independent, so only executables get them.

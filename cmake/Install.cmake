@@ -5,6 +5,9 @@ include(CMakePackageConfigHelpers)
 get_property(layers GLOBAL PROPERTY WITNESS_BUILT_LAYERS)
 set(static_layers ${layers})
 list(REMOVE_ITEM static_layers CAPI)
+if(TARGET Witness::Runtime)
+  list(APPEND layers Runtime)
+endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Witness)
 configure_package_config_file(cmake/WitnessConfig.cmake.in WitnessConfig.cmake

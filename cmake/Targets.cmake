@@ -14,11 +14,15 @@ function(witness_configure_target target)
   endif()
 endfunction()
 
-# Enters a layer's folder, unless WITNESS_LAYERS leaves it out.
-function(witness_add_layer_folder layer)
-  if(NOT WITNESS_LAYERS OR layer IN_LIST WITNESS_LAYERS)
-    add_subdirectory(${layer})
-  endif()
+# Enters the folders of those of these layers that are not defined yet.
+function(witness_require_layers)
+  foreach(layer IN LISTS ARGN)
+    if(NOT layer MATCHES "^[A-Za-z]+$" OR NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/lib/${layer})
+      message(FATAL_ERROR "There is no layer '${layer}'. Each is a folder in lib.")
+    elseif(NOT TARGET Witness::${layer})
+      add_subdirectory(${PROJECT_SOURCE_DIR}/lib/${layer} ${PROJECT_BINARY_DIR}/lib/${layer})
+    endif()
+  endforeach()
 endfunction()
 
 # witness_add_layer(<layer> [SHARED] SOURCES <file>... [USES <layer>...])
@@ -27,11 +31,7 @@ endfunction()
 # headers as the package's component <layer>. A shared layer keeps what it uses to itself.
 function(witness_add_layer layer)
   cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED" "" "SOURCES;USES")
-  foreach(used IN LISTS arg_USES)
-    if(NOT TARGET Witness::${used})
-      message(FATAL_ERROR "${layer} uses ${used}, which WITNESS_LAYERS lacks")
-    endif()
-  endforeach()
+  witness_require_layers(${arg_USES})
 
   set(target Witness${layer})
   if(arg_SHARED)

@@ -1,3 +1,5 @@
+find_package(FlatBuffers REQUIRED CONFIG GLOBAL)
+
 # Generated headers insist on the exact FlatBuffers version, so they stay private.
 set(schema ${PROJECT_SOURCE_DIR}/grammar/module.fbs)
 add_custom_command(

@@ -10,7 +10,8 @@ endfunction()
 
 witness_add_install_test(installed)
 witness_add_install_test(packages)
-witness_add_install_test(headers slow)
+witness_add_install_test(headers)
+witness_add_install_test(layers)
 witness_add_install_test(fetched slow)
 witness_add_install_test(core slow)
 # These write the same manifest into the build folder.

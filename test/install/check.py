@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -43,10 +42,12 @@ class Checks:
         self.cmake = Path(options.cmake)
 
     def configure(self, source: Path, *settings: str, status: int = 0) -> Path:
-        """Unoptimized, since it is the build that takes the time."""
+        """Unoptimized and with one file for each target, since the build takes the time."""
         build = source.with_name(source.name + "-build")
         settings += (
             "CMAKE_BUILD_TYPE=None",
+            "CMAKE_UNITY_BUILD=ON",
+            "CMAKE_UNITY_BUILD_BATCH_SIZE=0",
             f"CMAKE_C_COMPILER={self.options.cc}",
             f"CMAKE_CXX_COMPILER={self.options.cxx}",
             f"CMAKE_CXX_COMPILER_LAUNCHER={self.options.launcher}",
@@ -102,6 +103,7 @@ class Checks:
         tool, gradients = prefix / "bin/witness-opt", modules / "Gradients.wmod"
         expect("vjp: @area_vjp", run(tool, gradients, "--strict", "--verify-roundtrip"))
         expect(run("pkg-config", "--modversion", "witness").strip(), run(tool, "--version"))
+        self.check_nameless_provider(tool, gradients, build / "frontend-cxx", build / "frontend-c")
         self.check_pass(build / "pass-cxx", examples, only(prefix, "share/doc/*/passes.md"))
         self.check_manual(tool, prefix / "share/man/man1/witness-opt.1")
         self.check_exports(library, prefix)
@@ -113,6 +115,13 @@ class Checks:
         # The library must also work beside each LLVM that the machine has.
         for llvm in {path.resolve() for path in Path("/usr/lib").glob("*/libLLVM-*.so*")}:
             expect("valid; witnesses: 1", run("env", f"LD_PRELOAD={llvm}", *script, gradients))
+
+    def check_nameless_provider(self, tool: Path, stored: Path, *programs: Path) -> None:
+        """The examples search their folder, where a text that names no module may come first."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        run(tool, stored, "-o", folder / "Copy.sil")
+        for program in programs:
+            expect(" provides area_vjp", run(program, cwd=folder))
 
     def check_pass(self, program: Path, examples: Path, page: Path) -> None:
         """The page must show the example's code and its whole output."""
@@ -144,7 +153,7 @@ class Checks:
         for number, (languages, components, settings, status) in enumerate(
             [
                 ("C CXX", layers, [], 0),
-                ("C", "CAPI", ["CMAKE_DISABLE_FIND_PACKAGE_LLVM=ON"], 0),
+                ("C", "CAPI Runtime", ["CMAKE_DISABLE_FIND_PACKAGE_LLVM=ON"], 0),
                 ("C CXX", "Absent", [], 1),
             ]
         ):
@@ -157,21 +166,19 @@ class Checks:
             self.configure(source, f"CMAKE_PREFIX_PATH={prefix}", *settings, status=status)
 
     def headers(self) -> None:
+        """They need only each other. tools/check-portability tries each C++ header alone."""
         include = self.install() / "include"
-        flags = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", f"-I{include}"]
-        cxx_flags = shlex.split(run("pkg-config", "--cflags", "witness-cxx"))
-        cxx_flags.append("-Wno-missing-field-initializers")
-        commands = []
-        for header in sorted(include.rglob("*.h")):
+        headers = sorted(include.rglob("*.h"))
+        for header in headers:
             if re.search(r"#include.*(flatbuffers|_generated)", header.read_text()):
                 sys.exit(f"{header} includes FlatBuffers")
-            if header.parent.name == "witness-c":
-                command = [self.options.cc, "-xc", "-std=c99", "-pedantic", "-Wstrict-prototypes"]
-            else:
-                command = [self.options.cxx, "-xc++", "-std=c++20", *cxx_flags]
-            commands.append([*command, *flags, "-include", header, os.devnull])
-        with ThreadPoolExecutor(int(JOBS)) as pool:
-            list(pool.map(lambda command: run(*command), commands))
+        flags = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", f"-I{include}", os.devnull]
+        c99 = [self.options.cc, "-xc", "-std=c99", "-pedantic", "-Wstrict-prototypes"]
+        for header in include.glob("witness-c/*.h"):
+            run(*c99, "-include", header, *flags)
+        cxx = [self.options.cxx, "-xc++", "-std=c++20", "-Wno-missing-field-initializers"]
+        cxx += shlex.split(run("pkg-config", "--cflags", "witness-cxx"))
+        run(*cxx, *(f"-include{header}" for header in headers), *flags)
 
     def packages(self) -> None:
         config = Path(self.options.build) / "CPackConfig.cmake"
@@ -236,10 +243,19 @@ class Checks:
         run(self.cmake, "--build", build, "-j", JOBS)
         run(self.cmake.with_name("ctest"), "--no-tests=error", "--output-on-failure", cwd=build)
 
+    def layers(self) -> None:
+        """Each layer can be asked for alone, since it brings those that it uses."""
+        checkout = self.copy_checkout()
+        for layer in sorted(path.name for path in (ROOT / "lib").iterdir() if path.is_dir()):
+            build = self.configure(checkout, f"WITNESS_LAYERS={layer}")
+            expect(f"Witness{layer}", run(self.cmake, "--build", build, "--target", "help"))
+        self.configure(checkout, "WITNESS_LAYERS=Absent", status=1)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("test", choices=["installed", "headers", "packages", "fetched", "core"])
+    tests = ["installed", "headers", "packages", "layers", "fetched", "core"]
+    parser.add_argument("test", choices=tests)
     for option in ["build", "cmake", "cc", "cxx", "launcher", "llvm"]:
         parser.add_argument(f"--{option}", required=True)
     options = parser.parse_args()

@@ -99,14 +99,7 @@ absl::Status Runner::findFunction() {
   for (const Module *input : program.inputs)
     if (SmallVector<FunctionId> ids = findFunctions(*input, request.function);
         !ids.empty())
-      (llvm::any_of(ids,
-                    [&](FunctionId id) {
-                      return (*input)[id].body &&
-                             !isExternal((*input)[id].linkage) &&
-                             (*input)[id].linkage != Linkage::Shared;
-                    })
-           ? definers
-           : declarers)
+      (isOwnDefinition((*input)[ids.front()]) ? definers : declarers)
           .push_back(input);
   if (definers.size() > 1)
     return absl::InvalidArgumentError("several modules define '" +

@@ -96,6 +96,11 @@ SmallVector<NameId> witness::matchSymbols(const Context &context,
   return llvm::to_vector_of<NameId>(found);
 }
 
+bool witness::isOwnDefinition(const Function &function) {
+  return function.body && !isExternal(function.linkage) &&
+         function.linkage != Linkage::Shared;
+}
+
 SmallVector<FunctionId> witness::findFunctions(const Module &module,
                                                StringRef name) {
   SmallVector<NameId> symbols;
@@ -104,6 +109,9 @@ SmallVector<FunctionId> witness::findFunctions(const Module &module,
   SmallVector<FunctionId> functions;
   for (NameId symbol : matchSymbols(module.context, symbols, name))
     functions.push_back(module.findFunction(symbol));
+  auto isOwn = [&](FunctionId id) { return isOwnDefinition(module[id]); };
+  if (llvm::any_of(functions, isOwn))
+    llvm::erase_if(functions, std::not_fn(isOwn));
   return functions;
 }
 

@@ -18,7 +18,11 @@ namespace witness {
 SmallVector<NameId> matchSymbols(const Context &context,
                                  ArrayRef<NameId> symbols, StringRef name);
 
-/// The functions that `name` means; more than one if it is overloaded.
+/// Whether it has a body that is no copy of another module's.
+bool isOwnDefinition(const Function &function);
+
+/// The functions that `name` means; more than one if it is overloaded. The
+/// module's own definitions hide those that it only uses.
 SmallVector<FunctionId> findFunctions(const Module &module, StringRef name);
 
 /// The originals of the module's witnesses that `name` means.

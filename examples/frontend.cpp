@@ -1,5 +1,6 @@
 // A small frontend. In the current folder it writes Shapes.wmod, which defines
-// `area`, and Gradients.wmod, which registers a derivative for it.
+// `area` and `square` and has the derivatives of `square` generated, and
+// Gradients.wmod, which registers a hand-written derivative for `area`.
 
 #include "witness/Witness.h"
 
@@ -22,6 +23,12 @@ static void emitShapes(Context &context) {
   FunctionBuilder area(shapes, "area", shapes.function({real, real}, real));
   area.ret(area.arithmetic("fmul", {area.argument(0), area.argument(1)}));
   check(area.finish());
+
+  FunctionBuilder square(shapes, "square", shapes.function(real, real));
+  square.ret(square.apply(square.functionRef("area"),
+                          {square.argument(0), square.argument(0)}));
+  check(square.finish());
+  check(shapes.differentiate("square").status());
 
   check(shapes.verify());
   check(shapes.save("Shapes.wmod"));

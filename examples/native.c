@@ -1,4 +1,5 @@
-// One computation from its eager run to its native gradient.
+// One computation from its eager run to its native gradient, first generated
+// and then written by hand.
 //
 // It writes its files to the current folder, and needs witness-opt, llc and cc
 // on the PATH. Calls do nothing once the status holds an error.
@@ -101,7 +102,12 @@ static void trace(WitnessModule *module, const char *name, Code code,
 
 static void buildModule(WitnessContext *context, WitnessModule *module,
                         WitnessStatus *status) {
+  // One call gives a traced function its JVP and its VJP.
   WitnessType real = witnessTypeNamed(context, "Double", NULL, 0, status);
+  trace(module, "ripple", wave, real, 2, 1, status);
+  witnessModuleDifferentiate(module, "ripple", NULL, 0, status);
+
+  // The same function, with a VJP that is written by hand.
   trace(module, "wave", wave, real, 2, 1, status);
   trace(module, "wave_pullback", wavePullback, real, 3, 2, status);
   trace(module, "wave_vjp", waveVJP, real, 2, 2, status);
@@ -169,10 +175,9 @@ typedef struct Table {
   void (*vjp)(ValueAndPullback *result, double x, double y);
 } Table;
 
-static bool computeNatively(const char *path, Numbers *numbers) {
-  void *library = dlopen(path, RTLD_NOW);
-  const Table *table =
-      library ? dlsym(library, "witness_native_waveWJrSSpSr") : NULL;
+static bool computeNatively(const char *symbol, Numbers *numbers) {
+  void *library = dlopen("./wave.so", RTLD_NOW);
+  const Table *table = library ? dlsym(library, symbol) : NULL;
   if (!table) {
     (void)fprintf(stderr, "%s\n", dlerror());
     return false;
@@ -201,7 +206,7 @@ static bool checkAndCompile(void) {
 }
 
 static bool show(const char *title, Numbers numbers) {
-  (void)printf("%-7s %.12f %.12f %.12f\n", title, numbers.value, numbers.dx,
+  (void)printf("%-9s %.12f %.12f %.12f\n", title, numbers.value, numbers.dx,
                numbers.dy);
   return fabs(numbers.value - sin(atX) * exp(atY)) < 1e-14 &&
          fabs(numbers.dx - cos(atX) * exp(atY)) < 1e-14 &&
@@ -218,7 +223,7 @@ int main(void) {
   witnessModuleDestroy(module);
 
   module = witnessModuleLoad(context, "Wave.wmod", status);
-  Numbers traced = computeEagerly(module, true, status), native;
+  Numbers traced = computeEagerly(module, true, status), generated, written;
   bool isWell = lower(module, "wave.ll", status);
   if (witnessStatusCode(status) != WitnessCodeOk) {
     (void)fprintf(stderr, "%s\n", witnessStatusMessage(status));
@@ -229,7 +234,9 @@ int main(void) {
   witnessStatusDestroy(status);
 
   isWell = isWell && checkAndCompile() &&
-           computeNatively("./wave.so", &native) && show("eager", eager) &&
-           show("traced", traced) && show("native", native);
+           computeNatively("witness_native_rippleWJrSSpSr", &generated) &&
+           computeNatively("witness_native_waveWJrSSpSr", &written) &&
+           show("eager", eager) && show("traced", traced) &&
+           show("generated", generated) && show("written", written);
   return isWell ? 0 : 1;
 }

@@ -137,6 +137,16 @@ WITNESS_API void witnessModuleDeclareWitness(WitnessModule *module,
 WITNESS_API void witnessModuleDefineWitness(WitnessModule *module,
                                             const WitnessEntrySpec *spec,
                                             WitnessStatus *status);
+/// Gives a function a witness, unless it has one, generates the derivatives
+/// that this lacks, and gives its configuration. Without parameters, it selects
+/// all that are differentiable. Borrows its arguments.
+WITNESS_API WitnessConfiguration witnessModuleDifferentiate(
+    WitnessModule *module, const char *function, const uint32_t *parameters,
+    size_t numParameters, WitnessStatus *status);
+/// The same for every witness that the module defines, all or none. Borrows the
+/// module.
+WITNESS_API void witnessModuleDifferentiateWitnesses(WitnessModule *module,
+                                                     WitnessStatus *status);
 /// Replaces the witness with the same key. Copies the spec.
 WITNESS_API void witnessModuleReplaceWitness(WitnessModule *module,
                                              const WitnessEntrySpec *spec,

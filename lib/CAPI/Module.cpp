@@ -168,6 +168,26 @@ void witnessModuleDefineWitness(WitnessModule *module,
   putWitness(module, spec, status, &Builder::defineWitness);
 }
 
+WitnessConfiguration witnessModuleDifferentiate(WitnessModule *module,
+                                                const char *function,
+                                                const uint32_t *parameters,
+                                                size_t numParameters,
+                                                WitnessStatus *status) {
+  if (!mayRun(status, module, function, parameters || !numParameters))
+    return {};
+  absl::StatusOr<WitnessKey> key = module->editor->differentiate(
+      function, ArrayRef(parameters, numParameters));
+  return report(status, key.status())
+             ? wrap(module->editor->context, key->configuration)
+             : WitnessConfiguration{};
+}
+
+void witnessModuleDifferentiateWitnesses(WitnessModule *module,
+                                         WitnessStatus *status) {
+  if (mayRun(status, module))
+    report(status, module->editor->differentiateWitnesses());
+}
+
 void witnessModuleReplaceWitness(WitnessModule *module,
                                  const WitnessEntrySpec *spec,
                                  WitnessStatus *status) {

@@ -1,4 +1,4 @@
-witness_add_layer(Frontend USES Transform Text Verify Binary Link SOURCES
+witness_add_layer(Frontend USES Transform Text Verify Binary Link Differentiate SOURCES
   Drafts/BodyDraft.cpp
   Drafts/ModuleDraft.cpp
   Minimize/BodyEdit.cpp

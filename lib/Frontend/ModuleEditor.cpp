@@ -2,6 +2,7 @@
 
 #include "witness/Frontend/ModuleEditor.h"
 #include "Swiftc/Gaps.h"
+#include "witness/Differentiate/Differentiate.h"
 #include "witness/Frontend/Output.h"
 #include "witness/Link/Loading.h"
 #include "witness/Support/Status.h"
@@ -148,6 +149,40 @@ ModuleEditor::forEachBody(function_ref<absl::Status(const TypedBody &)> visit) {
       return status;
   }
   return takeStatus();
+}
+
+absl::StatusOr<SmallVector<WitnessKey>>
+ModuleEditor::generate(ArrayRef<DerivativeRequest> requests) {
+  if (absl::Status status = verify(); !status.ok())
+    return status;
+  absl::StatusOr<std::vector<const Module *>> others = imports.modules();
+  if (!others.ok())
+    return others.status();
+  Diagnostics found;
+  std::optional<SmallVector<WitnessKey>> keys = witness::differentiate(
+      module, found, {.requests = requests, .imports = *others, .isStrict = true});
+  findings = found.take();
+  if (!keys)
+    return toStatus(findings, context.sources,
+                    absl::StatusCode::kFailedPrecondition);
+  ++revision;
+  return *keys;
+}
+
+absl::StatusOr<WitnessKey>
+ModuleEditor::differentiate(StringRef function, ArrayRef<uint32_t> parameters) {
+  FunctionId id = findFunction(function);
+  if (hasFailed())
+    return takeStatus();
+  absl::StatusOr<SmallVector<WitnessKey>> keys = generate(
+      DerivativeRequest{module[id].name, SmallVector<uint32_t, 2>(parameters)});
+  if (!keys.ok())
+    return keys.status();
+  return keys->front();
+}
+
+absl::Status ModuleEditor::differentiateWitnesses() {
+  return generate({}).status();
 }
 
 VerifyOptions ModuleEditor::verifyOptions(bool strict) {

@@ -11,6 +11,7 @@ from .features import ALWAYS, FEATURES
 from .parameters import PARAMETERS, SCALAR, draw_integer
 from .program import Function
 from .rules import Kind, Rule
+from .wide_features import WIDE_FEATURES
 
 VARIABLES = ("u", "v", "w")
 POINTS = 3
@@ -45,7 +46,8 @@ class Scope:
 
 
 class Generator:
-    def __init__(self, seed: int, features: Sequence[str]) -> None:
+    def __init__(self, seed: int, features: Sequence[str], is_wide: bool) -> None:
+        self.is_wide = is_wide
         self.seed = seed
         self.random = random.Random(seed)
         self.real = self.random.choice(["Double", "Double", "Float"])
@@ -53,6 +55,8 @@ class Generator:
         count = min(self.random.randint(1, 3), len(features))
         self.features = tuple(sorted(self.random.sample(features, count)))
         self.rules = [rule for feature in self.features for rule in FEATURES[feature]]
+        if is_wide:
+            self.rules += self.random.choice(list(WIDE_FEATURES.values()))
         self.declarations: list[str] = []
         self.numbers = itertools.count()
 
@@ -88,7 +92,8 @@ class Generator:
 
         for declaration in rule.needs:
             self.declarations.append(expand(declaration, Scope()))
-        return expand(rule.text, scope)
+        # A factor is differentiated too.
+        return expand(rule.text.replace("withoutDerivative(at: #f(", "(#f(", self.is_wide), scope)
 
     def fill_line(self, line: str, scope: Scope) -> str:
         indent = line.removesuffix(line.lstrip())
@@ -156,5 +161,6 @@ class Generator:
         return self.expand_any("statement", inner, is_plain=is_plain)
 
 
-def generate(seed: int, features: Sequence[str]) -> Function:
-    return Generator(seed, features).function()
+def generate(seed: int, features: Sequence[str], *, is_wide: bool = False) -> Function:
+    """A wide one may use what swiftc cannot differentiate."""
+    return Generator(seed, features, is_wide).function()

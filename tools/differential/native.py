@@ -28,9 +28,13 @@ default: break
 """
 
 
+def points_of(function: Function) -> str:
+    points = (f"({', '.join(argument.swift for argument in point)})" for point in function.points)
+    return f"[{', '.join(points)}]"
+
+
 def case_of(function: Function) -> str:
-    points = ", ".join(f"({', '.join(a.swift for a in point)})" for point in function.points)
-    return f'case "{function.name}": report({function.name}, [{points}])'
+    return f'case "{function.name}": report({function.name}, {points_of(function)})'
 
 
 def run(build: Build) -> dict[Call, Outcome]:

@@ -10,6 +10,7 @@
 
 namespace witness {
 
+struct DerivativeRequest;
 struct Gaps;
 
 enum class Format : uint8_t { Text, Binary };
@@ -51,10 +52,19 @@ public:
   /// as `verify`, at the first call and after each new import.
   std::shared_ptr<TypedModule> typed();
 
+  /// Gives a function a witness, unless it has one, and generates the
+  /// derivatives that this lacks. Without `parameters`, it selects all that are
+  /// differentiable. It verifies the module first. What cannot be
+  /// differentiated gives FailedPrecondition, and leaves the module as it was.
+  absl::StatusOr<WitnessKey> differentiate(StringRef function,
+                                           ArrayRef<uint32_t> parameters = {});
+  /// The same for every witness that the module defines, all or none.
+  absl::Status differentiateWitnesses();
+
   /// Errors give InvalidArgument, with the diagnostics as its message. `strict`
   /// makes it an error that something could not be checked.
   absl::Status verify(bool strict = false);
-  /// The errors and warnings of the last `verify`.
+  /// The errors and warnings of the last `verify` or `differentiate`.
   ArrayRef<Diagnostic> diagnostics() const { return findings; }
   /// What `verify` uses. It lasts until the imports change.
   VerifyOptions verifyOptions(bool strict = false);
@@ -74,6 +84,8 @@ private:
   static absl::StatusOr<std::unique_ptr<ModuleEditor>>
   read(Context &context, std::unique_ptr<llvm::MemoryBuffer> buffer);
 
+  absl::StatusOr<SmallVector<WitnessKey>>
+  generate(ArrayRef<DerivativeRequest> requests);
   absl::Status readImports();
   ArrayRef<const Module *> importedModules();
 

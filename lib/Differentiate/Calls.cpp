@@ -31,15 +31,9 @@ static StringRef findGenericOperator(Shadows &shadows, const Node &call) {
              : "";
 }
 
-void Linearizer::prepareCall(Node *call) {
+/// A registered derivative changes the cell of an inout array in place.
+void Linearizer::lendArrays(Node *call) {
   ArrayRef<Node *> arguments = ArrayRef(call->operands).drop_front();
-  snapshots.clear();
-  if (StringRef name = findGenericOperator(shadows, *call);
-      name.starts_with("*") || name.starts_with("/"))
-    for (Node *operand : arguments.drop_back().take_back(2))
-      snapshots.push_back(op(LinearOp::Snapshot, types.rawPointer, operand));
-
-  // A registered derivative changes the cell of an inout array in place.
   absl::StatusOr<Implementation> callee = optimizer.resolve(*call);
   if (!callee.ok() || !rules.hasHandWritten(callee->function->name))
     return;
@@ -60,6 +54,11 @@ bool Linearizer::linearizeGenericArithmetic(Node *call) {
   if (name.empty())
     return false;
   ArrayRef<Node *> arguments = ArrayRef(call->operands).drop_front();
+  Shadow snapshots;
+  if (name[0] == '*' || name[0] == '/')
+    for (Node *operand : arguments.drop_back().take_back(2))
+      snapshots.push_back(op(LinearOp::Snapshot, types.rawPointer, operand));
+  append(call);
   Node *result = arguments[0];
   Shadow operands = contentsOfAll(
       name.size() > 2 ? arguments.take_back()
@@ -117,11 +116,13 @@ void Linearizer::giveCellsToValues(Node *storage, TypeId value) {
            {fresh(value, IsAlwaysVaried), integer(0)}));
 }
 
+/// Appends the call too, since what stands for it later takes its inputs' shadows.
 Shadow Linearizer::linearizeCall(Node *call) {
   const Call &type = *call->call;
   if (linearizeGenericArithmetic(call))
     return {};
   ArrayRef<Node *> arguments = ArrayRef(call->operands).drop_front();
+  lendArrays(call);
   Shadow operands{call};
   for (auto [argument, passed] : llvm::zip(arguments, type.arguments))
     if (isInput(passed))
@@ -131,8 +132,9 @@ Shadow Linearizer::linearizeCall(Node *call) {
   operands.append(stripConversions((*call)[0])->is(NodeKind::Function)
                       ? zeros(shadows.leavesOf((*call)[0]->type))
                       : shadowOf((*call)[0]));
+  append(call);
   if (type.isCoroutine)
-    return unsupported("an accessor that is chosen at run time",
+    return unsupported("an accessor or a key path that is chosen at run time",
                        ArrayRef(operands).drop_front(), {}, IsAlwaysNeeded);
 
   if (TypeNode result = context[call->type];

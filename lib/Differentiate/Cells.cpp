@@ -103,7 +103,7 @@ void MapBuilder::findReloads() {
     auto [entry, isNew] = areFixed.try_emplace({array, flow.headerOf(loop)});
     if (isNew)
       entry->second =
-          array->block && !mayChangeFrom(array, flow.headerOf(loop));
+          array->block && !array->has(Mutates) && !mayChangeFrom(array, flow.headerOf(loop));
     if (!entry->second)
       return;
     node->flags |= IsStable;

@@ -401,9 +401,8 @@ void Linearizer::run(const Call *type) {
             {NodeKind::CondBranch, NodeKind::Return, NodeKind::Unreachable},
             node->kind))
       return false;
-    if (node->is(NodeKind::Call))
-      prepareCall(node);
-    append(node);
+    if (!node->is(NodeKind::Call))
+      append(node);
     Shadow shadow = linearize(node);
     values[node] = std::move(shadow);
     return true;

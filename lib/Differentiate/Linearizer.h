@@ -82,7 +82,7 @@ private:
   Place erase(Node *existential, TypeId concrete);
 
   // Calls.cpp
-  void prepareCall(Node *call);
+  void lendArrays(Node *call);
   Shadow linearizeCall(Node *call);
   bool linearizeGenericArithmetic(Node *call);
   void giveCellsToValues(Node *storage, TypeId value);
@@ -96,8 +96,6 @@ private:
   opt::NodeMap<Place> places;
   /// The locals whose address a pointer or a closure holds.
   opt::NodeMap<char> escapes;
-  /// Copies of the operands of generic arithmetic that is about to be called.
-  SmallVector<Node *, 2> snapshots;
 };
 
 } // namespace witness::ad

@@ -152,9 +152,6 @@ Shadow Linearizer::linearizeOther(Node *node) {
   case DifferentiableFunctionExtract:
     if (context.view(*node->phrase).has(Flag::Original))
       return shadowOf(first);
-    if (first->is(DifferentiableFunction) && first->operands.size() == 3)
-      return shadowOf(
-          (*first)[context.view(*node->phrase).has(Flag::JVP) ? 1 : 2]);
     break;
   case RebindMemory:
     return unsupported("memory that is bound to another type", shadowOf(first),

@@ -10,14 +10,35 @@ SweepBuilder::SweepBuilder(Output &output, Graph &graph, Node *state)
     : NodeBuilder(output.types, graph), tape(output, *this, state),
       output(output), ownsState(!state) {}
 
-Node *SweepBuilder::handleAt(const Node &access) {
+/// Gives the handle that a Read reads, or stores that of a Write.
+Node *SweepBuilder::accessHandle(const Node &access) {
   CellPosition position = shadows.positionOf(access.substitutions, access.bits);
-  Node *start = compute(Builtin::Mul, {access[1], integer(position.stride)});
-  Node *first = tape.openInSweep(
-      access[0], position.cell,
-      compute(Builtin::Add, {start, integer(position.stride)}));
-  return add(NodeKind::IndexAddress, first->type,
-             {first, compute(Builtin::Add, {start, integer(position.offset)})});
+  Node *handle = compute(Builtin::Add, {access[0], integer(position.cell)}),
+       *start = compute(Builtin::Mul, {access[1], integer(position.stride)}),
+       *index = compute(Builtin::Add, {start, integer(position.offset)}),
+       *result = spill(integer(0));
+  bool writes = isOp(&access, LinearOp::Write);
+  auto isWithin = [&](Node *number, Node *array) {
+    return compute(Builtin::CmpULT,
+                   {number, add(NodeKind::ArrayCount, types.int64, array)});
+  };
+  BasicBlock *after = graph.addBlock();
+  choose(isWithin(handle, load(tape.field(Tape::Cells))), [&] {
+    Node *cell = load(tape.cell(handle, types.int64));
+    choose(isWithin(index, cell), [&] {
+      Node *address = elementAddress(cell, index);
+      writes ? store(access[3], address) : store(load(address), result);
+      branch(after);
+    });
+  });
+  if (writes) {
+    Node *first = tape.openInSweep(
+        handle, compute(Builtin::Add, {start, integer(position.stride)}));
+    store(access[3], add(NodeKind::IndexAddress, first->type, {first, index}));
+  }
+  branch(after);
+  block = after;
+  return writes ? nullptr : load(result);
 }
 
 void SweepBuilder::transferHandles(const Node &node) {
@@ -32,7 +53,7 @@ void SweepBuilder::transferHandles(const Node &node) {
   auto rangeOf = [&](size_t side) {
     Node *start =
         compute(Builtin::Mul, {node[2 * side + 1], integer(position.stride)});
-    Node *base = tape.openInSweep(node[2 * side], position.cell,
+    Node *base = tape.openInSweep(compute(Builtin::Add, {node[2 * side], integer(position.cell)}),
                                   compute(Builtin::Add, {start, size}));
     return toPointer(add(NodeKind::IndexAddress, base->type, {base, start}));
   };
@@ -83,11 +104,9 @@ Node *SweepBuilder::lower(Node &node) {
         keys.try_emplace(node.substitutions, keys.size()).first->second,
         node.bits);
   case Read:
-    return node.type == types.int64 ? load(handleAt(node)) : nullptr;
+    return node.type == types.int64 ? accessHandle(node) : nullptr;
   case Write:
-    if (!shadows.isLinear(node[3]->type))
-      store(node[3], handleAt(node));
-    return nullptr;
+    return shadows.isLinear(node[3]->type) ? nullptr : accessHandle(node);
   case Transfer:
     transferHandles(node);
     return nullptr;

@@ -28,7 +28,7 @@ private:
   Node *lower(Node &node);
   Node *lowerCall(Node &node);
   Node *lowerCapture(Node &node);
-  Node *handleAt(const Node &access);
+  Node *accessHandle(const Node &access);
   void transferHandles(const Node &node);
 
   Output &output;

@@ -505,7 +505,7 @@ Node *Tape::open(Node *handle, uint32_t cellNumber, TypeId stored,
   return builder.elementAddress(builder.load(entry), builder.integer(0));
 }
 
-Node *Tape::openInSweep(Node *handle, uint32_t cellNumber, Node *count) {
+Node *Tape::openInSweep(Node *handle, Node *count) {
   const Function &function = output.helper(
       "open_handles", {}, {state()->type, types.int64, types.int64},
       types.rawPointer, [&](NodeBuilder &inner, ArrayRef<Node *> arguments) {
@@ -529,8 +529,6 @@ Node *Tape::openInSweep(Node *handle, uint32_t cellNumber, Node *count) {
   return builder.toAddress(
       output.call(
           builder, function,
-          {state(),
-           builder.compute(Builtin::Add, {handle, builder.integer(cellNumber)}),
-           count}),
+          {state(), handle, count}),
       types.int64);
 }

@@ -11,6 +11,7 @@ witness_add_layer(Optimize USES IR Transform Eval SOURCES
   Import.cpp
   Intrinsics.cpp
   KeyPaths.cpp
+  LoopLoads.cpp
   Loops.cpp
   NodeBuilder.cpp
   Optimizer.cpp

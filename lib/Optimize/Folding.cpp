@@ -235,9 +235,12 @@ Node *NodeBuilder::fold(const Node &node) {
       return (*node[0])[0];
     if (node.is(Opcode::DifferentiableFunctionExtract))
       if (Node *bundle = stripConversions(node[0]);
-          bundle->is(Opcode::DifferentiableFunction) &&
-          context.view(*node.phrase).has(Flag::Original))
-        return reinterpret((*bundle)[0], node.type);
+          bundle->is(Opcode::DifferentiableFunction)) {
+        PhraseView phrase = context.view(*node.phrase);
+        size_t index = phrase.has(Flag::JVP) ? 1 : phrase.has(Flag::VJP) ? 2 : 0;
+        if (index < bundle->operands.size() && node.type)
+          return reinterpret((*bundle)[index], node.type);
+      }
     return nullptr;
   default:
     return nullptr;

@@ -9,7 +9,10 @@ using namespace witness::opt;
 
 bool opt::isNonVarying(const Context &context, const Function &function) {
   PhraseView attributes = context.view(function.attributes);
-  return llvm::any_of(
+  // The library rounds out of sight by the rules that it may get later.
+  return context[function.name].ends_with(
+             "14_roundSlowPathyys25FloatingPointRoundingRuleOF") ||
+         llvm::any_of(
       llvm::zip(attributes.shape.kinds, attributes.operands), [&](auto pair) {
         return std::get<0>(pair) == OperandKind::String &&
                context[NameId(std::get<1>(pair))] == "autodiff.nonvarying";
@@ -352,4 +355,9 @@ void Optimizer::optimize(Graph &graph, size_t budget) {
   simplify(types, graph);
   hoistInvariants(types, graph);
   foldNodes(types, graph);
+  if (hoistArrayLoads(types, graph)) {
+    simplify(types, graph);
+    hoistInvariants(types, graph);
+    foldNodes(types, graph);
+  }
 }

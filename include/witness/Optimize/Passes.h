@@ -34,6 +34,8 @@ bool unrollLoops(Types &types, Graph &graph, size_t maxSize);
 /// Gives each loop one block that enters it and one that goes round again.
 void normalizeLoops(Types &types, Graph &graph);
 void hoistInvariants(Types &types, Graph &graph);
+/// It may leave slots to promote.
+bool hoistArrayLoads(Types &types, Graph &graph);
 /// A parameter of a loop's header that grows by a constant in each turn.
 struct Induction {
   Node *start;

@@ -37,6 +37,11 @@ public:
   }
   /// None unless it is an Array or a ContiguousArray.
   TypeId arrayElementOf(TypeId type);
+  /// Or of arrays of such, or of anything else that has no references.
+  bool isArrayOfNumbers(TypeId type) {
+    TypeId element = arrayElementOf(type);
+    return element && (isTrivial(element) || isArrayOfNumbers(element));
+  }
   bool isExistential(TypeId type);
   /// Of a builtin number, or of each lane of a vector.
   std::optional<ScalarType> laneOf(TypeId type) const;

@@ -101,3 +101,24 @@ public func contiguous(_ x: Double, _ y: Double) -> Double {
   c.removeFirst(2)
   return Array(c)[3] + Array(repeatElement(y, count: 3))[1]
 }
+func decay(_ x: inout Double, _ steps: Int, by rate: Double) {
+  guard steps > 0 else { return }
+  x = sin(x) * rate
+  decay(&x, steps - 1, by: rate)
+}
+public func elementAsInout(_ v: [Double], _ x: Double) -> [Double] {
+  var w = v
+  for i in w.indices { decay(&w[i], 2, by: x) }
+  return w
+}
+public func rows(_ x: Double, _ y: Double) -> Double {
+  var a = [[Double]](repeating: (0..<12).map { sin(x * Double($0)) }, count: 12)
+  let before = a
+  for i in 0..<12 {
+    for j in 0..<12 {
+      for k in 0..<j { a[i][k] += a[j][k] * before[i][k] * y / 16 }
+      for k in j..<12 { a[i][k] = sin(a[i][k] + a[k][j]) }
+    }
+  }
+  return a[11][3] + before[5][5]
+}

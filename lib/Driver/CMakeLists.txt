@@ -23,6 +23,7 @@ witness_add_layer(Driver USES Mangle Text Verify Binary Link Frontend Eval Repor
   Reduce.cpp
   Run.cpp
   Session.cpp
+  Show/FunctionNames.cpp
   Show/Graph.cpp
   Show/Listing.cpp
   Show/Show.cpp

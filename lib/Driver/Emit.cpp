@@ -85,8 +85,14 @@ void EmitFlags::reduce(std::unique_ptr<Module> &module, Session &session,
     originals.append(found);
   }
   // It reads bodies and tables that the others may drop.
-  if (isForSwiftc)
-    module = rewriteForSwiftc(*module, importsOf(session));
+  if (isForSwiftc) {
+    std::unique_ptr<Module> rewritten =
+        rewriteForSwiftc(*module, importsOf(session));
+    for (NameId &symbol : originals)
+      if (FunctionId id = module->findFunction(symbol))
+        symbol = (*rewritten)[id].name;
+    module = std::move(rewritten);
+  }
   if (!extracted.empty() && format != Emit::Llvm)
     module = extract(*module, originals);
   if (stripsBodies)
@@ -105,6 +111,10 @@ absl::Status EmitFlags::emit(const Module &module, Session &session,
                              raw_ostream &os) const {
   if (format == Emit::Binary)
     return writeBinary(module, os);
+  // With another name, classes compile but crash when they are freed.
+  if (isForSwiftc && format == Emit::Sil && module.name)
+    os << "// swiftc needs -module-name "
+       << makePrintable(module.context[module.name]) << '\n';
   if (format == Emit::Json)
     writeModuleAsJson(module, session, os);
   else if (format == Emit::Llvm)

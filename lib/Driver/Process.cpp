@@ -116,7 +116,8 @@ ProcessCommand::processTestFile(Session &session,
 absl::Status ProcessCommand::checkUsage(const SessionOptions &options) const {
   if (emitFlags.format == Emit::Dot)
     return absl::InvalidArgumentError(
-        "--emit=dot draws several modules; use 'witness-opt link'");
+        "--emit=dot draws modules with 'witness-opt link', and a function's "
+        "blocks with 'witness-opt show'");
   if (splitInputFile &&
       (emitFlags.format == Emit::Binary || emitFlags.format == Emit::Json))
     return absl::InvalidArgumentError(

@@ -61,11 +61,11 @@ public:
   /// The first call must come alone, and is an error unless it passes.
   absl::StatusOr<bool> judge(StringRef text, unsigned thread);
 
-  std::atomic<size_t> numTests = 0;
+  /// Says how it went, after `what`.
+  void printSummary(StringRef what) const;
 
 private:
-  absl::StatusOr<std::optional<std::string>> run(StringRef text,
-                                                 unsigned thread, Seconds time);
+  absl::StatusOr<TestResult> run(StringRef text, unsigned thread, Seconds time);
   std::string logOf(unsigned thread) const {
     return llvm::formatv("{0}/{1}.log", folder, thread);
   }
@@ -74,6 +74,7 @@ private:
   std::string fileName;
   std::optional<Seconds> limit;
   llvm::SmallString<128> folder;
+  std::atomic<size_t> numTests = 0, numTimeouts = 0;
 };
 
 class ReduceCommand final : public Command {
@@ -85,6 +86,7 @@ public:
   ExitStatus run() override;
 
 private:
+  absl::Status checkUsage() const;
   absl::Status reduce(Session &session, const Module &module,
                       ProgramJudge &judge);
 
@@ -122,10 +124,12 @@ static absl::Status writeText(StringRef path, StringRef text) {
   });
 }
 
-absl::StatusOr<std::optional<std::string>>
-ProgramJudge::run(StringRef text, unsigned thread, Seconds time) {
+absl::StatusOr<TestResult> ProgramJudge::run(StringRef text, unsigned thread,
+                                             Seconds time) {
   std::string own = llvm::formatv("{0}/{1}", folder, thread),
               file = own + "/" + fileName;
+  // What an earlier test left there must not sway this one.
+  std::ignore = fs::remove_directories(own);
   if (std::error_code error = fs::create_directories(own))
     return fileError("create", own, error);
   if (absl::Status status = writeText(file, text); !status.ok())
@@ -143,16 +147,17 @@ absl::StatusOr<bool> ProgramJudge::judge(StringRef text, unsigned thread) {
 
   constexpr Seconds firstLimit(300), leastLimit(3);
   auto start = std::chrono::steady_clock::now();
-  absl::StatusOr<std::optional<std::string>> failure =
+  absl::StatusOr<TestResult> result =
       run(text, thread, limit.value_or(firstLimit));
-  if (!failure.ok())
-    return failure.status();
+  if (!result.ok())
+    return result.status();
+  numTimeouts += result->hasTimedOut;
   if (!isFirst)
-    return !*failure;
+    return result->passes();
   if (!limit)
     limit = std::max<Seconds>(leastLimit,
                               10 * (std::chrono::steady_clock::now() - start));
-  if (!*failure)
+  if (result->passes())
     return true;
 
   constexpr size_t bytesShown = 2000;
@@ -162,66 +167,102 @@ absl::StatusOr<bool> ProgramJudge::judge(StringRef text, unsigned thread) {
       llvm::errs() << makePrintable(rest.split('\n').first) << '\n';
   return absl::FailedPreconditionError(
       "the input does not pass the test: '" + program.arguments.front() + "' " +
-      **failure + ", and must exit with 0 for what is to be kept");
+      result->failure + ", and must exit with 0 for what is to be kept");
+}
+
+static std::string countTests(size_t count) {
+  return llvm::formatv("{0} test{1}", count, count == 1 ? "" : "s");
+}
+
+void ProgramJudge::printSummary(StringRef what) const {
+  if (numTimeouts)
+    llvm::errs() << llvm::formatv("{0} timed out after {1:F1} s; with a longer "
+                                  "--timeout, the result may be smaller\n",
+                                  countTests(numTimeouts), limit->count());
+  llvm::errs() << what << " in " << countTests(numTests) << '\n';
 }
 
 absl::Status ReduceCommand::reduce(Session &session, const Module &module,
                                    ProgramJudge &judge) {
   const SessionOptions &options = session.options;
   bool savesEach = isReplacedInOneStep(output);
-  std::string best;
+  std::optional<std::string> best;
   size_t numLinesBefore = 0, numLines = 0;
   auto onProgress = [&](const Candidate &candidate,
                         const MinimizeProgress &progress) {
+    absl::Status status =
+        savesEach ? writeText(output, candidate.text) : absl::OkStatus();
+    if (!status.ok())
+      return status;
+    bool isInput = progress.step.empty();
+    if (isInput && !progress.keepsValid && !options.noVerify)
+      llvm::errs()
+          << "the input does not verify, so candidates need not either\n";
+    if (isInput)
+      numLinesBefore = progress.numLines;
     best = candidate.text;
     numLines = progress.numLines;
-    if (progress.step.empty())
-      numLinesBefore = numLines;
-    absl::Status status =
-        savesEach ? writeText(output, best) : absl::OkStatus();
-    if (status.ok())
-      llvm::errs() << llvm::formatv(
-          "test {0}: {1} lines, {2}\n", progress.numTests, numLines,
-          progress.step.empty() ? "the input" : progress.step);
+    llvm::errs() << llvm::formatv("test {0}: {1} lines, {2}\n",
+                                  progress.numTests, numLines,
+                                  isInput ? "the input" : progress.step);
     return status;
   };
   std::vector<const Module *> imports = session.searchPath.typeInformation();
   absl::Status status =
-      minimize(module,
-               [&](const Candidate &candidate, unsigned thread) {
-                 return judge.judge(candidate.text, thread);
-               },
-               {.verify = {.imports = imports,
-                           .strict = options.strict,
-                           .allowUnknownInstructions =
-                               options.allowUnknownInstructions},
-                .keepsValid = !options.noVerify,
-                .threads = options.threads,
-                .onProgress = onProgress})
+      minimize(
+          module,
+          [&](const Candidate &candidate, unsigned thread) {
+            return judge.judge(candidate.text, thread);
+          },
+          {.verify = {.imports = imports,
+                      .strict = options.strict,
+                      .allowUnknownInstructions =
+                          options.allowUnknownInstructions},
+           .keepsValid = !options.noVerify,
+           .threads = options.threads,
+           .onProgress = onProgress,
+           .isCancelled = [] { return InterruptGuard::isInterrupted.load(); }})
           .status();
-  bool hasResult =
-      status.ok() || (InterruptGuard::isInterrupted && numLinesBefore);
-  if (hasResult && !savesEach)
-    status.Update(writeText(output, best));
-  if (hasResult)
-    llvm::errs() << llvm::formatv(
-        "{0} from {1} to {2} lines in {3} tests\n",
-        InterruptGuard::isInterrupted ? "interrupted; reduced" : "reduced",
-        numLinesBefore, numLines, judge.numTests.load());
-  llvm::errs().clear_error();
+  if (!best)
+    return status;
+
+  // Whatever has ended the search, its work is kept.
+  if (!savesEach)
+    if (absl::Status saved = writeText(output, *best); !saved.ok())
+      return saved;
+  judge.printSummary(llvm::formatv("{0}reduced from {1} to {2} lines",
+                                   status.ok() ? "" : "interrupted; ",
+                                   numLinesBefore, numLines)
+                         .str());
   return status;
+}
+
+absl::Status ReduceCommand::checkUsage() const {
+  if (timeout.getNumOccurrences() && !(timeout > 0))
+    return absl::InvalidArgumentError("--timeout must be more than 0");
+  if (output != "-" && fs::is_directory(output))
+    return fileError("write", output,
+                     std::make_error_code(std::errc::is_a_directory));
+  for (StringRef input : inputs)
+    if (input.ends_with(".swift") && fs::equivalent(input, output))
+      return absl::InvalidArgumentError("will not replace the Swift source '" +
+                                        input.str() + "' by SIL");
+  return absl::OkStatus();
 }
 
 ExitStatus ReduceCommand::run() {
   Session session(inputFlags.get(inputs, InputArity::One));
+  if (absl::Status status = checkUsage(); !status.ok())
+    return session.finish(status);
   std::optional<Seconds> limit;
   if (timeout.getNumOccurrences())
     limit = Seconds(timeout.getValue());
-  if (limit && !(limit->count() > 0))
-    return session.finish(
-        absl::InvalidArgumentError("--timeout must be more than 0"));
   absl::StatusOr<TestProgram> program =
       TestProgram::find(test, {testArguments.begin(), testArguments.end()});
+  if (!program.ok() && StringRef(test).contains(' '))
+    return session.finish(
+        absl::NotFoundError(std::string(program.status().message()) +
+                            "; give each argument with --test-arg"));
   if (!program.ok())
     return session.finish(program.status());
   absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> buffer =

@@ -18,8 +18,10 @@ witness_add_layer(Frontend USES Transform Text Verify Binary Link SOURCES
   Swiftc/ForSwiftc.cpp
   Swiftc/Gaps.cpp
   Swiftc/GenericParameters.cpp
+  Swiftc/Imports.cpp
   Swiftc/OpaqueResults.cpp
   Swiftc/Phrases.cpp
+  Swiftc/Rewrites.cpp
   Swiftc/Tuples.cpp
   Swiftc/Types.cpp
   Swiftc/Variadics.cpp

@@ -13,6 +13,42 @@ Dependencies::Dependencies(const Module &module)
     module.visit(item, [&, position = position](const auto &entity) {
       this->index(entity, position);
     });
+  for (auto [position, item] : llvm::enumerate(module.items()))
+    if (item.kind == ItemKind::Declaration)
+      indexOperator(module[DeclarationId(item.index)], position);
+}
+
+/// Visits the words of a declaration's text, and the types that its sugar may
+/// stand for.
+static void forEachTypeName(StringRef text,
+                            function_ref<void(StringRef)> visit) {
+  forEachWord(text, visit);
+  if (text.contains('[')) {
+    visit("Array");
+    visit("Dictionary");
+  }
+  if (text.contains('?'))
+    visit("Optional");
+}
+
+/// A top-level `func <` may be what makes a type conform. Types that the module
+/// declares tell which, and failing those the ones that it extends.
+void Dependencies::indexOperator(const Declaration &declaration,
+                                 uint32_t position) {
+  if (!MemberText(context, declaration).isOperator())
+    return;
+  SmallVector<List *> declared, extended;
+  forEachTypeName(context[declaration.text], [&](StringRef name) {
+    auto entry = types.find(name);
+    if (entry == types.end())
+      return;
+    bool isDeclared = llvm::any_of(entry->second, [](NeededItem item) {
+      return item.need == Need::Definition;
+    });
+    (isDeclared ? declared : extended).push_back(&entry->second);
+  });
+  for (List *companions : declared.empty() ? extended : declared)
+    companions->push_back({position, Need::Companion});
 }
 
 void Dependencies::indexCompanion(TypeId type, uint32_t position) {
@@ -100,8 +136,8 @@ void Dependencies::add(const PhraseView &phrase, Need ofSymbols) {
 void Dependencies::add(const Declaration &declaration) {
   // Most of a declaration is kept only as text.
   if (declaration.kind != DeclarationKind::Import)
-    forEachWord(context[declaration.text],
-                [&](StringRef word) { addType(word); });
+    forEachTypeName(context[declaration.text],
+                    [&](StringRef name) { addType(name); });
   add(declaration.type);
   for (const Declaration &member : declaration.members)
     add(member);

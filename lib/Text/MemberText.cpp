@@ -97,13 +97,13 @@ MemberText::MemberText(const Context &context, const Declaration &member)
   rest.consume_front(")");
 }
 
-bool witness::hasModifier(const Context &context,
-                          const Declaration &declaration, StringRef modifier) {
-  for (StringRef rest = context[declaration.text];
-       !(rest = rest.ltrim()).empty();)
-    if (takeUntil(rest, whitespace) == modifier)
-      return true;
-  return false;
+bool MemberText::isOperator() const { return isOperatorName(name); }
+
+StringRef witness::findModifier(StringRef text, StringRef modifier) {
+  while (!(text = text.ltrim()).empty())
+    if (StringRef word = takeUntil(text, whitespace); word == modifier)
+      return word;
+  return "";
 }
 
 bool witness::isOperatorDeclaration(const Context &context,

@@ -4,6 +4,7 @@
 #include "Subprocess.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 
 using namespace witness;
@@ -13,6 +14,8 @@ TestProgram::find(StringRef name, std::vector<std::string> arguments) {
   std::string path = name.str();
   if (!name.contains('/') && llvm::sys::fs::is_regular_file(name)) {
     path = "./" + path;
+  } else if (name.contains('/') && !llvm::sys::fs::exists(name)) {
+    return absl::NotFoundError("there is no program '" + path + "'");
   } else if (!name.contains('/')) {
     llvm::ErrorOr<std::string> found =
         name.empty() ? std::make_error_code(std::errc::invalid_argument)
@@ -26,7 +29,20 @@ TestProgram::find(StringRef name, std::vector<std::string> arguments) {
   return TestProgram{std::move(arguments)};
 }
 
-absl::StatusOr<std::optional<std::string>>
+/// For a script, the system's own words mislead: "No such file or directory" is
+/// about its interpreter.
+static std::string explainFailureToStart(const std::string &program) {
+  auto file = llvm::MemoryBuffer::getFile(program);
+  if (!file || !llvm::sys::fs::can_execute(program))
+    return "";
+  StringRef line = (*file)->getBuffer().split('\n').first;
+  if (!line.starts_with("#!"))
+    return line.contains('\0') ? "" : "; a script must start with a '#!' line";
+  return line.ends_with("\r") ? "; its '#!' line ends in a carriage return"
+                              : "; check the program on its '#!' line";
+}
+
+absl::StatusOr<TestResult>
 TestProgram::run(const std::string &file, const std::string &log,
                  std::chrono::duration<double> limit,
                  const std::atomic<bool> &isCancelled) const {
@@ -38,10 +54,11 @@ TestProgram::run(const std::string &file, const std::string &log,
   if (isCancelled)
     return absl::CancelledError("interrupted");
   if (!ending.ok())
-    return ending.status();
+    return absl::UnavailableError(std::string(ending.status().message()) +
+                                  explainFailureToStart(arguments.front()));
   if (!*ending)
-    return llvm::formatv("did not end within {0:F1} s", limit.count()).str();
-  if ((*ending)->isSuccess())
-    return std::nullopt;
-  return (*ending)->describe();
+    return TestResult{
+        llvm::formatv("did not end within {0:F1} s", limit.count()),
+        /*hasTimedOut=*/true};
+  return TestResult{(*ending)->isSuccess() ? "" : (*ending)->describe()};
 }

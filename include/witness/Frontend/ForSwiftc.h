@@ -9,7 +9,9 @@
 namespace witness {
 
 /// A module of the same context that does the same and exports the same
-/// symbols. `imports` declare the types that it uses.
+/// symbols. Functions keep their ids, though some get other names. Its name, if
+/// known, is the one to give to swiftc. `imports` declare the types that it
+/// uses.
 std::unique_ptr<Module> rewriteForSwiftc(const Module &module,
                                          ArrayRef<const Module *> imports = {});
 

@@ -25,6 +25,8 @@ struct MinimizeProgress {
   /// What was done, such as "removed instructions". Empty for the input.
   StringRef step;
   size_t numLines, numTests;
+  /// Whether each candidate verifies.
+  bool keepsValid;
 };
 
 struct MinimizeOptions {
@@ -39,6 +41,9 @@ struct MinimizeOptions {
   /// An error ends the search.
   function_ref<absl::Status(const Candidate &, const MinimizeProgress &)>
       onProgress;
+  /// Asked before each candidate is made, since many in a row may be invalid
+  /// and go untested. True ends the search, with the status Cancelled.
+  function_ref<bool()> isCancelled;
 };
 
 /// Gives a module of the same context that no step makes smaller. If the input

@@ -14,8 +14,9 @@ enum class Need : uint8_t {
   Definition,
   /// A debug scope names a function, whose body it can do without.
   Declaration,
-  /// The other one may be used without being named: an extension or a table of
-  /// a type that the item names, or in raw SIL a function's witness.
+  /// The other one may be used without being named: an extension, a table or an
+  /// operator of a type that the item names, or in raw SIL a function's
+  /// witness.
   Companion,
 };
 
@@ -42,6 +43,7 @@ private:
   void index(const Witness &witness, uint32_t position);
   void index(const Table &table, uint32_t position);
   void indexCompanion(TypeId type, uint32_t position);
+  void indexOperator(const Declaration &declaration, uint32_t position);
 
   void add(const Declaration &declaration);
   void add(const Symbol &symbol);

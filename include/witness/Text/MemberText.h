@@ -17,6 +17,7 @@ struct MemberText {
     return llvm::is_contained(modifiers, modifier);
   }
   bool isStorage() const { return keyword == "var" || keyword == "subscript"; }
+  bool isOperator() const;
   /// Such as `weight(_:width:)`. That of a variable has no parentheses.
   std::string fullName() const;
   /// As they are spelled, each with a comma.
@@ -55,8 +56,12 @@ void forEachWord(StringRef text, function_ref<void(StringRef)> visit);
 bool isOperatorDeclaration(const Context &context,
                            const Declaration &declaration);
 
-bool hasModifier(const Context &context, const Declaration &declaration,
-                 StringRef modifier);
+/// That part of the text, or nothing. Attributes and keywords count too.
+StringRef findModifier(StringRef text, StringRef modifier);
+inline bool hasModifier(const Context &context, const Declaration &declaration,
+                        StringRef modifier) {
+  return !findModifier(context[declaration.text], modifier).empty();
+}
 
 /// The members of a `public extension` are public unless they say otherwise.
 /// `container` is null at the top level.

@@ -64,11 +64,10 @@ static std::string abridge(const Listing &listing, const Op &op) {
   if (NameId symbol = listing.body.phraseOf(op).symbol())
     return line.split(("@" + listing.context[symbol]).str()).first.str() +
            meaning;
-  using enum OpKind;
-  if (llvm::is_contained({Apply, BeginApply, TryApply, PartialApply}, op.kind))
+  if (isApplication(op))
     line = line.split(" : $").first;
   // The edges have the cases.
-  if (op.is(SwitchEnum))
+  if (op.is(OpKind::SwitchEnum))
     line = line.split(", case ").first;
   return line.str() + (meaning.empty() ? "" : "  // " + meaning);
 }
@@ -93,10 +92,10 @@ static std::string labelEdge(const Listing &listing, const Op &terminator,
   case OpKind::SwitchEnum:
     if (n >= cases.size() || !cases[n].path)
       return "default";
-    return "." + listing.context[cases[n].path]
-                     .split('!')
-                     .first.rsplit('.')
-                     .second.str();
+    return "case ." + listing.context[cases[n].path]
+                          .split('!')
+                          .first.rsplit('.')
+                          .second.str();
   case OpKind::SwitchValue:
     if (ValueId value = terminator.operand(n + 1))
       return listing.nameOf(value);

@@ -61,16 +61,15 @@ std::string Listing::explain(const Op &op) const {
     return names[phrase.symbol()];
   if (std::optional<DirectCall> call = body.matchCall(op))
     return names[context.getName(call->name)];
-  using enum OpKind;
-  if (!llvm::is_contained({Apply, BeginApply, TryApply, PartialApply}, op.kind))
+  if (!isApplication(op))
     return "";
   const Op *callee = body.definitionOf(op.operand(0));
   if (!callee)
     return "";
   PhraseView reference = body.phraseOf(*callee);
-  if (callee->is(FunctionRef) && reference.symbol())
+  if (callee->is(OpKind::FunctionRef) && reference.symbol())
     return names[reference.symbol()];
-  return callee->is(Method) && reference.member()
+  return callee->is(OpKind::Method) && reference.member()
              ? "#" + context[reference.member()].str()
              : "";
 }

@@ -3,14 +3,14 @@
 #ifndef WITNESS_LIB_DRIVER_SHOW_LISTING_H
 #define WITNESS_LIB_DRIVER_SHOW_LISTING_H
 
+#include "FunctionNames.h"
 #include "witness/IR/Typed/TypedBody.h"
-#include "witness/Link/Names.h"
 #include "witness/Text/Printer.h"
 
 namespace witness {
 
 struct Listing {
-  Listing(Context &context, const TypedBody &body, const DistinctNames &names)
+  Listing(Context &context, const TypedBody &body, const FunctionNames &names)
       : context(context), body(body), names(names),
         text(printPieces(context, body.body())) {}
 
@@ -27,9 +27,15 @@ struct Listing {
 
   Context &context;
   const TypedBody &body;
-  const DistinctNames &names;
+  const FunctionNames &names;
   const BodyText text;
 };
+
+inline bool isApplication(const Op &op) {
+  using enum OpKind;
+  return llvm::is_contained({Apply, BeginApply, TryApply, PartialApply},
+                            op.kind);
+}
 
 /// For the inside of a Graphviz string.
 std::string escapeForDot(StringRef text);

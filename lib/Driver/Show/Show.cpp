@@ -4,7 +4,7 @@
 #include "Listing.h"
 #include "witness/IR/Typed/TypedModule.h"
 #include "witness/Transform/SymbolUses.h"
-#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace witness;
 
@@ -14,7 +14,7 @@ enum class ShowFormat : uint8_t { Sil, Dot };
 /// Shows the functions of one module, with what all modules say of them.
 class FunctionViewer {
 public:
-  FunctionViewer(Session &session, Provider &owner, const DistinctNames &names)
+  FunctionViewer(Session &session, Provider &owner, const FunctionNames &names)
       : path(session.searchPath), context(session.context), owner(owner),
         imports(path.typeInformation()), names(names),
         typed(owner.module(), {withoutOwner()}) {}
@@ -35,7 +35,7 @@ private:
   Context &context;
   Provider &owner;
   std::vector<const Module *> imports;
-  const DistinctNames &names;
+  const FunctionNames &names;
   TypedModule typed;
   absl::flat_hash_map<const Module *, SymbolUses> uses;
 };
@@ -121,18 +121,19 @@ void FunctionViewer::printUsers(const Function &function, raw_ostream &os) {
 
 void FunctionViewer::printCallees(const TypedBody &body,
                                   raw_ostream &os) const {
-  llvm::SetVector<std::pair<uint32_t, uint8_t>> found;
+  llvm::StringSet<> seen;
   std::vector<std::string> callees;
   for (const Op &op : body.ops()) {
     PhraseView phrase = body.phraseOf(op);
-    NameId symbol = phrase.symbol(), member = phrase.member();
-    if (op.is(OpKind::FunctionRef) && symbol && found.insert({symbol.index, 0}))
-      callees.push_back(names[symbol]);
-    if (op.is(OpKind::Method) && member && found.insert({member.index, 1}))
-      callees.push_back("#" + context[member].str() + " (dispatched)");
-    if (op.is(OpKind::WitnessFunction) && symbol &&
-        found.insert({symbol.index, 2}))
-      callees.push_back("the derivatives of " + names[symbol]);
+    std::string callee;
+    if (op.is(OpKind::FunctionRef) && phrase.symbol())
+      callee = names[phrase.symbol()];
+    else if (op.is(OpKind::Method) && phrase.member())
+      callee = "#" + context[phrase.member()].str() + " (dispatched)";
+    else if (op.is(OpKind::WitnessFunction) && phrase.symbol())
+      callee = "the derivatives of " + names[phrase.symbol()];
+    if (!callee.empty() && seen.insert(callee).second)
+      callees.push_back(callee);
   }
   printList(os, "Callees", callees);
 }
@@ -183,19 +184,18 @@ ExitStatus ShowCommand::run() {
   if (absl::Status status = session.openInputs(); !status.ok())
     return session.finish(status);
   Context &context = session.context;
-  SmallVector<NameId> symbols;
-  for (Provider &provider : session.searchPath.providers())
-    for (const Function &function : provider.module().functions())
-      symbols.push_back(function.name);
-  SmallVector<NameId> matches = matchSymbols(context, symbols, name);
-  if (matches.empty() && !session.diagnostics.hasErrors())
-    session.diagnostics.report(
+  FunctionNames names(context, session.searchPath);
+  SmallVector<NameId> matches = names.find(name);
+  if (matches.empty() && !session.diagnostics.hasErrors()) {
+    Diagnostic &error = session.diagnostics.report(
         Diag::NoSuchFunction,
         context.sources.addBinary(session.inputs.front()->file), name);
+    if (std::string nearest = names.findNearest(name); !nearest.empty())
+      error.note({}, "did you mean '{0}'?", nearest);
+  }
   if (session.diagnostics.hasErrors())
     return session.finish();
 
-  DistinctNames names(context, symbols);
   return session.finish(writeOutput(output, [&](raw_ostream &os) {
     if (format == ShowFormat::Dot)
       os << "digraph {\n"

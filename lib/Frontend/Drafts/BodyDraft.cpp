@@ -31,8 +31,7 @@ PhraseDraft witness::withoutDebugInformation(Context &context,
 }
 
 BodyDraft::BodyDraft(Context &context, const Body &source)
-    : context(context), values(source.values),
-      numSourceBlocks(source.blocks.size()) {
+    : context(context), source(source), values(source.values) {
   for (const Value &value : values)
     if (value.name && value.name.isNumber())
       nextNumber = std::max(nextNumber, value.name.number() + 1);
@@ -77,9 +76,9 @@ void BodyDraft::renumber() {
   }
 }
 
-const Body *BodyDraft::finish() const {
+const Body *BodyDraft::finishIn(Context &memory) const {
   std::vector<ValueId> newValues(values.size());
-  std::vector<BlockId> newBlocks(numSourceBlocks);
+  std::vector<BlockId> newBlocks(source.blocks.size());
   uint32_t numValues = 0;
   for (auto [index, block] : llvm::enumerate(blocks)) {
     newBlocks[block.id.index] = BlockId(index);
@@ -99,7 +98,7 @@ const Body *BodyDraft::finish() const {
     return ValueId(part.operand) ? std::optional(part.operand) : std::nullopt;
   };
 
-  BodyBuilder builder(context);
+  BodyBuilder builder(memory);
   for (const BlockDraft &block : blocks) {
     builder.addBlock(block.label, block.location);
     for (ValueId argument : block.arguments)
@@ -136,7 +135,7 @@ bool witness::hasForwardUse(const Context &context, const Body &body) {
   return false;
 }
 
-const Body *witness::orderBlocks(Context &context, const Body &body) {
+BodyDraft witness::orderBlocks(Context &context, const Body &body) {
   Cfg cfg;
   cfg.compute(context, body);
   Dominators dominators;
@@ -159,5 +158,5 @@ const Body *witness::orderBlocks(Context &context, const Body &body) {
         draft.blocks.push_back(std::move(source[block.index]));
       }
     }
-  return draft.finish();
+  return draft;
 }

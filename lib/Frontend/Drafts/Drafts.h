@@ -5,6 +5,7 @@
 #define WITNESS_LIB_FRONTEND_DRAFTS_DRAFTS_H
 
 #include "witness/IR/Module.h"
+#include "witness/IR/Typed/TypedBody.h"
 
 #include <variant>
 
@@ -57,19 +58,33 @@ class BodyDraft {
 public:
   BodyDraft(Context &context, const Body &source);
 
+  /// The draft of an op of the source. Those up to it in its block must not
+  /// have moved.
+  InstructionDraft &operator[](const Op &op) {
+    return blocks[op.block.index].instructions[positionOf(op)];
+  }
+  /// In its block of the source.
+  size_t positionOf(const Op &op) const {
+    return op.source -
+           source.instructionsOf(source.blocks[op.block.index]).begin();
+  }
+
   /// With a number that no other has.
   ValueId addValue();
   /// Numbers the values and the blocks from 0, in layout order.
   void renumber();
   /// Null if it uses a value or a block that it no longer has.
-  const Body *finish() const;
+  const Body *finish() const { return finishIn(context); }
+  /// For a body that is to be freed early. It lies in `memory`, but its ids are
+  /// still those of the draft's context.
+  const Body *finishIn(Context &memory) const;
 
   std::vector<BlockDraft> blocks;
 
 private:
   Context &context;
+  const Body &source;
   std::vector<Value> values;
-  size_t numSourceBlocks;
   uint32_t nextNumber = 0;
 };
 
@@ -77,7 +92,7 @@ private:
 /// the use states the type.
 bool hasForwardUse(const Context &context, const Body &body);
 /// Lays out each block after those that dominate it.
-const Body *orderBlocks(Context &context, const Body &body);
+BodyDraft orderBlocks(Context &context, const Body &body);
 
 using Entity = std::variant<Declaration, Global, Function, Witness, Table>;
 
@@ -116,6 +131,8 @@ struct ModuleDraft {
   /// Also where they are named, except in witnesses.
   void renameFunctions(const absl::flat_hash_map<NameId, NameId> &newNames);
 
+  /// After the other imports, unless it is there or is the module itself.
+  void addImport(StringRef module);
   /// Past the declarations that the module starts with.
   std::vector<Entity>::iterator endOfDeclarations();
 

@@ -2,6 +2,8 @@
 
 #include "Drafts.h"
 
+#include <algorithm>
+
 using namespace witness;
 
 Symbol *witness::asSymbol(Entity &entity) {
@@ -24,6 +26,26 @@ std::unique_ptr<Module> ModuleDraft::finish() const {
   for (const Entity &entity : entities)
     std::visit([&](const auto &content) { module->add(content); }, entity);
   return module;
+}
+
+static const Declaration *asImport(const Entity &entity) {
+  const auto *declaration = std::get_if<Declaration>(&entity);
+  return declaration && declaration->kind == DeclarationKind::Import
+             ? declaration
+             : nullptr;
+}
+
+void ModuleDraft::addImport(StringRef module) {
+  NameId imported = context.getName(module);
+  if (imported == name || llvm::any_of(entities, [&](const Entity &entity) {
+        const Declaration *import = asImport(entity);
+        return import && import->name == imported;
+      }))
+    return;
+  entities.insert(llvm::find_if_not(entities, asImport),
+                  Declaration{.kind = DeclarationKind::Import,
+                              .text = context.getName("import " + module.str()),
+                              .name = imported});
 }
 
 std::vector<Entity>::iterator ModuleDraft::endOfDeclarations() {
@@ -157,6 +179,15 @@ void ModuleDraft::editTypes(
   }
 }
 
+static bool isSameDeclaration(const Declaration &a, const Declaration &b) {
+  auto fieldsOf = [](const Declaration &d) {
+    return std::tuple(d.kind, d.flags, d.text, d.name, d.type, d.parameters,
+                      d.inherited, d.requirements, d.members.data(),
+                      d.members.size());
+  };
+  return fieldsOf(a) == fieldsOf(b);
+}
+
 static bool editDeclaration(
     Context &context, Declaration &declaration,
     SmallVectorImpl<const Declaration *> &containers,
@@ -167,7 +198,9 @@ static bool editDeclaration(
     if (editDeclaration(context, member, containers, edit))
       members.push_back(member);
   containers.pop_back();
-  declaration.members = context.copy<Declaration>(members);
+  // The context frees nothing, and most walks change nothing.
+  if (!std::ranges::equal(members, declaration.members, isSameDeclaration))
+    declaration.members = context.copy<Declaration>(members);
   return edit(declaration, containers);
 }
 

@@ -113,9 +113,10 @@ BodyEdit::makeBranch(BlockId target, ArrayRef<OpOperand> arguments) {
   return branch;
 }
 
-void BodyEdit::branchAlong(BlockId block, uint32_t n) {
+void BodyEdit::branchAlong(const Edge &edge) {
+  BlockId block = edge.from;
   const Op &terminator = body.opsOf(block).back();
-  const Edge &edge = body.cfg().successors(block)[n];
+  size_t n = &edge - body.cfg().successors(block).begin();
   std::vector<InstructionDraft> &ending = endings[block.index];
   if (!ending.empty())
     return;
@@ -173,19 +174,17 @@ void BodyEdit::removeArgument(BlockId block, uint32_t n) {
       if (llvm::is_contained(parameters, body.argument(index, block)))
         arguments.push_back(argument);
     if (std::optional<InstructionDraft> branch = makeBranch(block, arguments))
-      draftOf(body.opsOf(edge.from).back()) = *branch;
+      draft[body.opsOf(edge.from).back()] = *branch;
     else
       hasFailed = true;
   }
 }
 
-void BodyEdit::removeDebugInformation() {
-  for (const Op &op : body.ops()) {
-    if (op.opcode() == Opcode::DebugValue ||
-        op.opcode() == Opcode::DebugValueAddr)
-      remove(op);
-    draftOf(op).phrase = withoutDebugInformation(context, body.phraseOf(op));
-  }
+void BodyEdit::removeDebugInformation(const Op &op) {
+  if (op.opcode() == Opcode::DebugValue ||
+      op.opcode() == Opcode::DebugValueAddr)
+    remove(op);
+  draft[op].phrase = withoutDebugInformation(context, body.phraseOf(op));
 }
 
 void BodyEdit::addDestroys(const Op &op,
@@ -209,7 +208,7 @@ void BodyEdit::layOutInstructions() {
     std::vector<InstructionDraft> kept;
     for (const Op &op : body.opsOf(block.id))
       if (!isRemoved(op))
-        kept.push_back(std::move(draftOf(op)));
+        kept.push_back(std::move(draft[op]));
       else if (!traps && !op.info().isTerminator() && !op.is(OpKind::Release))
         addDestroys(op, kept);
     llvm::append_range(kept, ending);
@@ -291,7 +290,7 @@ bool BodyEdit::updateOperands(InstructionDraft &instruction,
   return true;
 }
 
-const Body *BodyEdit::finish() {
+const Body *BodyEdit::finishIn(Context &memory) {
   layOutInstructions();
   dropUnreachableBlocks();
   std::vector<bool> isGone(body.numValues(), true);
@@ -309,8 +308,8 @@ const Body *BodyEdit::finish() {
     for (InstructionDraft &instruction : block.instructions)
       hasFailed |= !updateOperands(instruction, isGone);
 
-  const Body *result = hasFailed ? nullptr : draft.finish();
+  const Body *result = hasFailed ? nullptr : draft.finishIn(memory);
   return result && hasForwardUse(context, *result)
-             ? orderBlocks(context, *result)
+             ? orderBlocks(context, *result).finishIn(memory)
              : result;
 }

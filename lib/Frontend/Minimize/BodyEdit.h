@@ -28,25 +28,21 @@ public:
   /// Later uses of `old` are of `value`.
   void replace(ValueId old, ValueId value);
 
-  /// Makes the nth edge from the block its only one, unless it has one by now.
-  void branchAlong(BlockId block, uint32_t n);
+  /// Makes one of a block's successors its only one, unless it has one by now.
+  void branchAlong(const Edge &edge);
   void makeTrap(BlockId block);
   /// The block's only predecessor must end in `br`.
   void joinToPredecessor(BlockId block);
   /// All its predecessors must end in `br`. Later arguments come first.
   void removeArgument(BlockId block, uint32_t n);
-  void removeDebugInformation();
+  void removeDebugInformation(const Op &op);
 
-  /// Null if the type of an `undef` is not known.
-  const Body *finish();
+  /// As BodyDraft::finishIn. Null if the type of an `undef` is not known.
+  const Body *finishIn(Context &memory);
 
   const TypedBody &body;
 
 private:
-  InstructionDraft &draftOf(const Op &op) {
-    return draft.blocks[op.block.index]
-        .instructions[&op - body.opsOf(op.block).begin()];
-  }
   ValueId resolve(ValueId value) const;
   void join(const Edge &edge, ArrayRef<OpOperand> arguments);
   bool isNeeded(const Op &definition) const;

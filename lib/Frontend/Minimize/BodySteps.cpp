@@ -1,7 +1,6 @@
 // Steps that remove blocks and instructions.
 
 #include "BodyEdit.h"
-#include "llvm/ADT/Sequence.h"
 
 using namespace witness;
 
@@ -22,18 +21,17 @@ static Sites findInBodies(Specimen &specimen, FindInBody find,
     for (uint32_t index : llvm::reverse(indices))
       sites.all.push_back({uint32_t(position), index});
   }
-  sites.apply = [=, &specimen](ModuleDraft &draft, ArrayRef<Site> chosen) {
+  sites.apply = [=, &specimen](CandidateDraft &draft, ArrayRef<Site> chosen) {
     while (!chosen.empty()) {
       uint32_t position = chosen.front().item;
       BodyEdit body(specimen.typed, specimen.bodyAt(position));
-      for (; !chosen.empty() && chosen.front().item == position;
-           chosen = chosen.drop_front())
-        edit(body, chosen.front().index);
+      for (Site site : takeSitesOfItem(chosen))
+        edit(body, site.index);
       if (removesOrphans)
         body.removeOrphans();
       auto &function = std::get<Function>(draft.entities[position]);
       function.effects = {};
-      if (!(function.body = body.finish()))
+      if (!(function.body = body.finishIn(*draft.memory)))
         return false;
     }
     return true;
@@ -73,29 +71,42 @@ static Sites findBlocksThat(Specimen &specimen,
 Sites witness::findDebugInformation(Specimen &specimen) {
   return findInBodies(
       specimen, [](const TypedBody &, auto &indices) { indices.push_back(0); },
-      [](BodyEdit &edit, uint32_t) { edit.removeDebugInformation(); });
+      [](BodyEdit &edit, uint32_t) {
+        for (const Op &op : edit.body.ops())
+          edit.removeDebugInformation(op);
+      });
 }
 
-/// Each edge that is not that of a `br`, as its block and its position there.
-static SmallVector<std::pair<BlockId, uint32_t>>
-choicesOf(const TypedBody &body) {
-  SmallVector<std::pair<BlockId, uint32_t>> choices;
-  for (uint32_t index = 0; index < body.numBlocks(); ++index)
-    for (uint32_t n = 0; n < body.cfg().successors(BlockId(index)).size(); ++n)
-      if (!body.opsOf(BlockId(index)).back().is(OpKind::Branch))
-        choices.emplace_back(index, n);
-  return choices;
+Sites witness::findLocations(Specimen &specimen) {
+  return findInBodies(
+      specimen,
+      [](const TypedBody &body, auto &indices) {
+        for (const Op &op : body.ops())
+          if (Shape shape = body.phraseOf(op).shape;
+              shape.withoutDebugInformation() != shape.text)
+            indices.push_back(body.indexOf(op));
+      },
+      [](BodyEdit &edit, uint32_t index) {
+        edit.removeDebugInformation(edit.body.ops()[index]);
+      });
+}
+
+/// The edges of all blocks follow it.
+static const Edge *firstEdgeOf(const TypedBody &body) {
+  return body.cfg().successors(BlockId(0)).begin();
 }
 
 Sites witness::findBranches(Specimen &specimen) {
   return findInBodies(
       specimen,
       [](const TypedBody &body, auto &indices) {
-        llvm::append_range(indices, llvm::seq(choicesOf(body).size()));
+        for (uint32_t index = 0; index < body.numBlocks(); ++index)
+          for (const Edge &edge : body.cfg().successors(BlockId(index)))
+            if (!body.opsOf(edge.from).back().is(OpKind::Branch))
+              indices.push_back(&edge - firstEdgeOf(body));
       },
       [](BodyEdit &edit, uint32_t index) {
-        auto [block, n] = choicesOf(edit.body)[index];
-        edit.branchAlong(block, n);
+        edit.branchAlong(firstEdgeOf(edit.body)[index]);
       });
 }
 

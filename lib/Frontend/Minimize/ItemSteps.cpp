@@ -125,7 +125,7 @@ Sites witness::findItems(Specimen &specimen) {
 }
 
 /// Makes a step from one that works on each entity of a kind by itself. `find`
-/// gives an entity's indices, and `edit` gets them one by one in that order.
+/// gives an entity's indices, and `edit` gets the chosen sites in that order.
 template <typename T, typename Find, typename Edit>
 static Sites findInEach(const Module &module, Find find, Edit edit) {
   Sites sites;
@@ -135,8 +135,10 @@ static Sites findInEach(const Module &module, Find find, Edit edit) {
       for (uint32_t index : find(*content))
         sites.all.push_back({uint32_t(position), index});
   sites.apply = [edit](ModuleDraft &draft, ArrayRef<Site> chosen) {
-    for (Site site : chosen)
-      edit(std::get<T>(draft.entities[site.item]), site.index);
+    while (!chosen.empty()) {
+      ArrayRef<Site> own = takeSitesOfItem(chosen);
+      edit(std::get<T>(draft.entities[own.front().item]), own);
+    }
     return true;
   };
   return sites;
@@ -152,8 +154,9 @@ Sites witness::findDerivatives(Specimen &specimen) {
             kinds.push_back(uint32_t(kind));
         return kinds;
       },
-      [](Witness &witness, uint32_t kind) {
-        witness.derivative(DerivativeKind(kind)) = {};
+      [](Witness &witness, ArrayRef<Site> chosen) {
+        for (Site site : chosen)
+          witness.derivative(DerivativeKind(site.index)) = {};
       });
 }
 
@@ -176,24 +179,20 @@ Sites witness::findBodies(Specimen &specimen) {
   return sites;
 }
 
-template <typename T>
-static ArrayRef<T> without(Context &context, ArrayRef<T> elements,
-                           size_t index) {
-  SmallVector<T, 0> kept(elements);
-  kept.erase(kept.begin() + index);
-  return context.copy<T>(kept);
-}
-
 Sites witness::findTableEntries(Specimen &specimen) {
   Context &context = specimen.module.context;
   return findInEach<Table>(
       specimen.module,
-      // Backwards, so that a removal moves none that is yet to come.
       [](const Table &table) {
         return llvm::reverse(llvm::seq<uint32_t>(table.entries.size()));
       },
-      [&context](Table &table, uint32_t index) {
-        table.entries = without(context, table.entries, index);
+      [&context](Table &table, ArrayRef<Site> chosen) {
+        // They are a run, from its last entry to its first.
+        SmallVector<Table::Entry, 0> kept(
+            table.entries.take_front(chosen.back().index));
+        llvm::append_range(kept,
+                           table.entries.drop_front(chosen.front().index + 1));
+        table.entries = context.copy<Table::Entry>(kept);
       });
 }
 

@@ -48,6 +48,7 @@ constexpr Step steps[] = {
     {"replaced values", findResultsLikeNearest},
     {"removed block arguments", findUnusedArguments},
     {"removed instructions", findDefinitions},
+    {"removed debug information", findLocations},
     {"removed items", findItems},
     {"simplified declarations", findDeclarationDetails},
 };
@@ -68,14 +69,16 @@ struct Cursor {
 };
 
 struct Version {
-  explicit Version(std::unique_ptr<Module> made)
-      : module(std::move(made)), text(printToString(*module)),
-        numLines(llvm::count(text, '\n')) {}
+  explicit Version(CandidateDraft draft)
+      : memory(std::move(draft.memory)), module(draft.finish()),
+        text(printToString(*module)), numLines(llvm::count(text, '\n')) {}
 
   /// Each accepted step makes this less, so the search ends.
   std::pair<size_t, size_t> size() const { return {numLines, text.size()}; }
   uint64_t hash() const { return llvm::xxh3_64bits(text); }
 
+  /// Has the bodies that it does not share with the version before it.
+  std::unique_ptr<Context> memory;
   std::unique_ptr<Module> module;
   std::string text;
   size_t numLines;
@@ -90,7 +93,7 @@ public:
         maxWidth(options.threads
                      ? options.threads
                      : llvm::hardware_concurrency().compute_thread_count()),
-        best(ModuleDraft(input).finish()) {}
+        best(CandidateDraft(input)) {}
 
   absl::StatusOr<std::unique_ptr<Module>> run();
 
@@ -119,6 +122,20 @@ private:
   absl::Status status;
 };
 } // namespace
+
+/// The same module, with copies of its functions' bodies in `memory`.
+static std::unique_ptr<Module> copyBodies(const Module &module,
+                                          Context &memory) {
+  ModuleDraft draft(module);
+  for (Function &function : draft.all<Function>())
+    if (const Body *body = function.body) {
+      Body copy{memory.copy(body->blocks), memory.copy(body->instructions),
+                memory.copy(body->values), memory.copy(body->operands),
+                memory.copy(body->locations)};
+      function.body = memory.copy<Body>(copy).data();
+    }
+  return draft.finish();
+}
 
 bool Minimizer::verifies(const Module &module) const {
   Diagnostics ignored;
@@ -149,12 +166,16 @@ std::vector<Version> Minimizer::nextCandidates(const Sites &sites,
   std::vector<Version> candidates;
   for (; candidates.size() < width && cursor.settle(sites.all.size());
        cursor.start += cursor.length) {
-    ModuleDraft draft(*best.module);
+    if (options.isCancelled && options.isCancelled()) {
+      status = absl::CancelledError("interrupted");
+      return {};
+    }
+    CandidateDraft draft(*best.module);
     if (!sites.apply(draft, ArrayRef(sites.all)
                                 .drop_front(cursor.start)
                                 .take_front(cursor.length)))
       continue;
-    Version candidate(draft.finish());
+    Version candidate(std::move(draft));
     candidate.cursor = cursor;
     if (candidate.size() < best.size() &&
         llvm::none_of(candidates,
@@ -195,14 +216,17 @@ Version *Minimizer::findInteresting(llvm::MutableArrayRef<Version> candidates) {
 
 void Minimizer::accept(Version &candidate, StringRef step) {
   specimen.reset();
-  if (&candidate != &best)
+  if (&candidate != &best) {
+    candidate.module = copyBodies(*candidate.module, *candidate.memory);
     best = std::move(candidate);
+  }
   specimen.emplace(*best.module,
                    TypedModuleOptions{options.verify.imports,
                                       options.verify.tangentHook, reading});
   if (options.onProgress)
-    status.Update(options.onProgress({*best.module, best.text},
-                                     {step, best.numLines, numTests}));
+    status.Update(
+        options.onProgress({*best.module, best.text},
+                           {step, best.numLines, numTests, mustVerify}));
 }
 
 /// Returns whether it helped.
@@ -226,14 +250,14 @@ bool Minimizer::apply(const Step &step) {
 
 /// Names stay until the end, since the test may look for them.
 void Minimizer::renumber() {
-  ModuleDraft draft(*best.module);
+  CandidateDraft draft(*best.module);
   for (Function &function : draft.all<Function>())
     if (function.body) {
       BodyDraft body(draft.context, *function.body);
       body.renumber();
-      function.body = body.finish();
+      function.body = body.finishIn(*draft.memory);
     }
-  Version candidate(draft.finish());
+  Version candidate(std::move(draft));
   if (candidate.text != best.text && isWorthTesting(candidate) &&
       findInteresting(candidate))
     accept(candidate, "renumbered values");
@@ -264,8 +288,7 @@ absl::StatusOr<std::unique_ptr<Module>> Minimizer::run() {
     renumber();
   if (!status.ok())
     return status;
-  specimen.reset();
-  return std::move(best.module);
+  return copyBodies(*best.module, best.module->context);
 }
 
 absl::StatusOr<std::unique_ptr<Module>>

@@ -30,12 +30,28 @@ struct Site {
   uint32_t item, index = 0;
 };
 
+/// A smaller module in the making. Few are kept, so their bodies get memory of
+/// their own.
+struct CandidateDraft : ModuleDraft {
+  using ModuleDraft::ModuleDraft;
+
+  std::unique_ptr<Context> memory = std::make_unique<Context>();
+};
+
+/// Removes and returns the first sites, which are all of one item.
+inline ArrayRef<Site> takeSitesOfItem(ArrayRef<Site> &sites) {
+  ArrayRef<Site> taken = sites.take_while(
+      [&](Site site) { return site.item == sites.front().item; });
+  sites = sites.drop_front(taken.size());
+  return taken;
+}
+
 struct Sites {
   /// Those of one item stand together.
   std::vector<Site> all;
   /// Returns false if it cannot make a module. It lasts as long as the
   /// specimen.
-  std::function<bool(ModuleDraft &, ArrayRef<Site>)> apply;
+  std::function<bool(CandidateDraft &, ArrayRef<Site>)> apply;
 };
 
 // Items.
@@ -57,6 +73,8 @@ Sites findDeclarationDetails(Specimen &specimen);
 
 /// Locations, scopes, variables, and the optimizer's summaries of effects.
 Sites findDebugInformation(Specimen &specimen);
+/// The same for each instruction, where the test needs a variable's name.
+Sites findLocations(Specimen &specimen);
 /// Each edge that could become the only one from its block.
 Sites findBranches(Specimen &specimen);
 /// Each block, which could do nothing but trap.

@@ -2,8 +2,6 @@
 // decides what IRGen exports for them. The linkage of their functions shows it.
 
 #include "Rewrites.h"
-#include "witness/IR/TypePrinter.h"
-#include "witness/IR/TypeSystem/TypeCatalog.h"
 #include "witness/Link/References.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
@@ -12,39 +10,6 @@
 
 using namespace witness;
 using mangle::NodeKind;
-
-static std::string ownNameOf(const Context &context,
-                             const Declaration &declaration) {
-  if (declaration.name)
-    return unquoted(context[declaration.name]).str();
-  if (declaration.kind == DeclarationKind::Extension)
-    return declaration.type ? spell(context, declaration.type) : "";
-  return MemberText(context, declaration).fullName();
-}
-
-std::string witness::qualifiedNameOf(const Context &context,
-                                     const Declaration &declaration,
-                                     ModuleDraft::Containers containers) {
-  std::string name;
-  for (const Declaration *container : containers)
-    name += "." + ownNameOf(context, *container);
-  return name + "." + ownNameOf(context, declaration);
-}
-
-std::string witness::qualifiedNameOf(const mangle::Node &symbol) {
-  if (symbol.kind == NodeKind::Extension)
-    return qualifiedNameOf(*symbol.child(0));
-  const mangle::Node *entity = getEntity(symbol);
-  if (!entity)
-    return "";
-  StringRef name = getBaseName(*entity);
-  bool hasLabels = llvm::is_contained(
-      {NodeKind::Function, NodeKind::Initializer, NodeKind::Subscript},
-      entity->kind);
-  return qualifiedNameOf(*getContext(*entity)) + "." +
-         (hasLabels ? withLabels(name, getArgumentLabels(*entity))
-                    : name.str());
-}
 
 static bool statesAccess(const Context &context,
                          const Declaration &declaration) {

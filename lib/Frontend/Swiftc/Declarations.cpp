@@ -4,43 +4,11 @@
 #include "Rewrites.h"
 #include "witness/IR/TypePrinter.h"
 #include "witness/IR/TypeSystem/TypeCatalog.h"
-#include "witness/Mangle/Demangler.h"
 #include "witness/Text/MemberText.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace witness;
-
-void witness::replaceText(Context &context, Declaration &declaration,
-                          StringRef part, StringRef replacement) {
-  StringRef text = context[declaration.text];
-  assert(part.begin() >= text.begin() && part.end() <= text.end() &&
-         "not a part of the text");
-  declaration.text =
-      context.getName((text.take_front(part.begin() - text.begin()) +
-                       replacement + text.drop_front(part.end() - text.begin()))
-                          .str());
-}
-
-bool witness::replaceModifier(Context &context, Declaration &declaration,
-                              StringRef modifier, StringRef replacement) {
-  for (StringRef rest = context[declaration.text]; !rest.empty();) {
-    StringRef start = rest, word = takeUntil(rest, " \n");
-    rest = rest.ltrim();
-    if (word == modifier) {
-      replaceText(context, declaration,
-                  replacement.empty() ? start.drop_back(rest.size()) : word,
-                  replacement);
-      return true;
-    }
-  }
-  return false;
-}
-
-StringRef witness::accessorsOf(StringRef text) {
-  takeUntil(text, "{");
-  return text;
-}
 
 namespace {
 class DeclarationMender {
@@ -238,40 +206,4 @@ void witness::mendDeclarations(ModuleDraft &draft) {
           makeComputed(draft.context, declaration);
         return true;
       });
-}
-
-static bool callsPrespecializedCode(ModuleDraft &draft) {
-  Demangler demangler;
-  return llvm::any_of(draft.all<Function>(), [&](const Function &function) {
-    const mangle::Node *symbol =
-        isExternal(function.effectiveLinkage())
-            ? demangler.parse(draft.context[function.name])
-            : nullptr;
-    return symbol && symbol->kind == mangle::NodeKind::Specialization;
-  });
-}
-
-/// A Swift file imports these without saying so. They also make the object ask
-/// for their libraries.
-void witness::addImplicitImports(ModuleDraft &draft) {
-  Context &context = draft.context;
-  auto find = [&](StringRef name) {
-    return llvm::find_if(draft.entities, [&](const Entity &entity) {
-      const auto *import = std::get_if<Declaration>(&entity);
-      return import && import->kind == DeclarationKind::Import &&
-             import->name && context[import->name] == name;
-    });
-  };
-  if (find("Swift") == draft.entities.end())
-    return;
-  SmallVector<StringRef> names = {"_StringProcessing", "_Concurrency"};
-  if (callsPrespecializedCode(draft))
-    names.push_back("SwiftOnoneSupport");
-  for (StringRef name : names)
-    if (find(name) == draft.entities.end())
-      draft.entities.insert(
-          find("Swift") + 1,
-          Declaration{.kind = DeclarationKind::Import,
-                      .text = context.getName("import " + name.str()),
-                      .name = context.getName(name)});
 }

@@ -76,10 +76,7 @@ void witness::stateDerivativeTypes(ModuleDraft &draft, TypedModule &typed) {
       PhraseView phrase = body.phraseOf(op);
       size_t operand = phrase.find(
           op.is(OpKind::Unbundle) ? OperandKind::Value : OperandKind::Symbol);
-      SmallVectorImpl<PhraseDraft::Part> &parts =
-          edited->blocks[op.block.index]
-              .instructions[&op - body.opsOf(op.block).begin()]
-              .phrase.parts;
+      SmallVectorImpl<PhraseDraft::Part> &parts = (*edited)[op].phrase.parts;
       parts.insert(parts.begin() + operand + 1 +
                        bool(phrase.annotationOf(operand)),
                    {" as ", OperandKind::Type, stated.index});

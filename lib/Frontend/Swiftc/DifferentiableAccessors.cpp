@@ -108,6 +108,8 @@ void witness::restoreDifferentiableAccessors(ModuleDraft &draft) {
     noteDerivative(context, context.view(phrase), derivatives);
     return phrase;
   });
+  if (derivatives.empty())
+    return;
 
   draft.editDeclarations(
       [&](Declaration &member, ModuleDraft::Containers containers) {

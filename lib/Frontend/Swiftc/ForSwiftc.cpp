@@ -3,6 +3,7 @@
 #include "witness/Frontend/ForSwiftc.h"
 #include "Gaps.h"
 #include "Rewrites.h"
+#include "witness/Link/Provider.h"
 #include "witness/Link/References.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
@@ -15,6 +16,8 @@ witness::rewriteForSwiftc(const Module &module,
                           ArrayRef<const Module *> imports) {
   std::unique_ptr<Module> result =
       fillGaps(module, Gaps::of(module), {imports});
+  if (!result->name)
+    result->name = inferSwiftModule(module);
   for (auto rewrite :
        {padLabelledTuples, revealOpaqueResults, stateDerivativeTypes}) {
     ModuleDraft draft(*result);
@@ -34,6 +37,21 @@ witness::rewriteForSwiftc(const Module &module,
   return draft.finish();
 }
 
+static std::string describeLocalType(StringRef name) {
+  return "swiftc will not find the local type '" + name.str() +
+         "', since SIL has no declaration of it";
+}
+
+/// A local type may have no function, but its members show it:
+/// `#<abstract function>State.idle!enumelt`.
+static std::string findFaultOfMember(const Context &context,
+                                     const PhraseView &phrase) {
+  StringRef path = phrase.member() ? context[phrase.member()] : "";
+  return path.starts_with("<")
+             ? describeLocalType(path.split('>').second.split('.').first)
+             : "";
+}
+
 /// Why what a function is a member of does not come through, if it does not.
 static std::string findFaultOfContext(const mangle::Node &symbol,
                                       bool isExported) {
@@ -44,12 +62,13 @@ static std::string findFaultOfContext(const mangle::Node &symbol,
       continue;
     std::string name = qualifiedNameOf(*node).substr(1);
     if (node->child(1)->kind == NodeKind::LocalName)
-      return "swiftc will not find the local type '" + name +
-             "', since SIL has no declaration of it";
-    if (isExported && node->kind == NodeKind::Class &&
+      return describeLocalType(getBaseName(*node));
+    if (node->kind == NodeKind::Class &&
         getContext(*node)->kind != NodeKind::Module)
-      return "the metadata of the nested class '" + name +
-             "' will have other symbols";
+      return isExported ? "the metadata of the nested class '" + name +
+                              "' will have other symbols"
+                        : "the nested class '" + name +
+                              "' will have another name at run time";
   }
   if (isExported && isOpaqueStorage(symbol))
     return "the descriptor of the opaque type of '" +
@@ -75,6 +94,9 @@ void witness::checkForSwiftc(const Module &module, Diagnostics &diagnostics) {
            findFaultOfContext(*symbol,
                               symbol->isEntity() &&
                                   isExported(function.effectiveLinkage())));
+    forEachPhrase(context, function, [&](const PhraseView &phrase, Opcode) {
+      report(function.location, findFaultOfMember(context, phrase));
+    });
     if (module.stage == Stage::Raw)
       report(function.location,
              "swiftc needs the source to differentiate raw SIL and to check "

@@ -54,7 +54,9 @@ std::unique_ptr<Module> witness::fillGaps(const Module &module,
   ModuleDraft draft(module);
   for (Function &function : draft.all<Function>())
     if (gaps.bodies.contains(function.body))
-      function.body = orderBlocks(module.context, *function.body);
+      function.body = orderBlocks(module.context, *function.body).finish();
+  if (!gaps.witnesses.empty())
+    draft.addImport("Builtin");
   std::unique_ptr<Module> result = draft.finish();
   if (gaps.witnesses.empty())
     return result;

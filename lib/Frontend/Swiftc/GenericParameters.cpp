@@ -69,7 +69,9 @@ static void declareParameters(Context &context, Declaration &declaration,
   constexpr size_t maxParameters = 1024;
   SmallVector<TypeId> parameters;
   size_t numShown = shown.total();
-  if (numShown > (shown.numArguments ? shown.numArguments : maxParameters))
+  // Another declaration of that name may have no parameters.
+  if (!declaration.parameters || !numShown ||
+      numShown > (shown.numArguments ? shown.numArguments : maxParameters))
     return;
   // No text names the rest, so their depth does not matter.
   shown.counts.front() += std::max(shown.numArguments, numShown) - numShown;

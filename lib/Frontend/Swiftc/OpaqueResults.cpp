@@ -36,7 +36,10 @@ private:
   bool isOpaque(TypeId type) const {
     return context[type].is(Modifier::OpaqueResult);
   }
-  void learn(TypeId declared, TypeId actual, TypeId scope);
+  bool showsAllInstances(TypeId opaque, const Function &user,
+                         TypeId scope) const;
+  void learn(TypeId declared, TypeId actual, const Function &user,
+             TypeId scope = {});
   void learnFrom(const Function &function);
   TypeId toFormal(TypeId lowered);
   TypeId reveal(TypeId type, TypeLevel level, unsigned depth = 0);
@@ -58,24 +61,50 @@ private:
 };
 } // namespace
 
-void OpaqueResults::learn(TypeId declared, TypeId actual, TypeId scope) {
+/// `@_opaqueReturnTypeOf("symbol", n)` gives the symbol and `, n)`.
+static std::pair<StringRef, StringRef>
+splitOpaqueAttribute(StringRef attribute) {
+  return attribute.split('"').second.split('"');
+}
+
+/// Whether the function is the declaration of that symbol, or its getter.
+static bool isOrGets(StringRef function, StringRef declaration) {
+  if (function == declaration)
+    return true;
+  if (function.consume_back("Z") != declaration.consume_back("Z"))
+    return false;
+  return function.consume_back("g") && declaration.consume_back("p") &&
+         function == declaration;
+}
+
+/// A specialization shows only one. The function that returns the type shows
+/// all, even if its extension fixes arguments, as `where Element == Int` does.
+bool OpaqueResults::showsAllInstances(TypeId opaque, const Function &user,
+                                      TypeId scope) const {
+  TypeNode node = context[opaque];
+  if (isOrGets(context[user.name],
+               splitOpaqueAttribute(context[node.name()]).first))
+    return true;
+  Signature signature = Signature::decode(context, context.canonical(scope));
+  for (auto [position, argument] : llvm::enumerate(context[node[0]].children()))
+    if (!context[argument].is(TypeKind::Parameter) ||
+        signature.positionOf(context[argument].parameter()) != position)
+      return false;
+  return context[node[0]].numChildren == signature.numParameters();
+}
+
+void OpaqueResults::learn(TypeId declared, TypeId actual, const Function &user,
+                          TypeId scope) {
   if (!declared || !actual || declared == actual ||
       !context[declared].has(HasOpaque))
     return;
   TypeNode node = context[declared], other = context[actual];
   if (isOpaque(declared)) {
-    // Only where the arguments are the parameters does it show all instances.
-    Signature signature = Signature::decode(context, context.canonical(scope));
-    for (auto [position, argument] :
-         llvm::enumerate(context[node[0]].children()))
-      if (!context[argument].is(TypeKind::Parameter) ||
-          signature.positionOf(context[argument].parameter()) != position)
-        return;
-    if (context[node[0]].numChildren == signature.numParameters())
+    if (showsAllInstances(declared, user, scope))
       known.insert({node.payload, {actual, scope}});
   } else if (node.kind == other.kind && node.numChildren == other.numChildren) {
     for (auto [a, b] : llvm::zip(node.children(), other.children()))
-      learn(a, b, scope);
+      learn(a, b, user, scope);
   }
 }
 
@@ -89,7 +118,7 @@ void OpaqueResults::learnFrom(const Function &function) {
     PhraseView phrase = context.view(record, instruction);
     if (GlobalId global = typed.module.findGlobal(phrase.symbol()))
       learn(context.getAddress(context.canonical(typed.module[global].type)),
-            context.canonical(phrase.annotationOf(0)), {});
+            context.canonical(phrase.annotationOf(0)), function);
   }
 
   TypeId type = context.canonical(function.type);
@@ -101,12 +130,14 @@ void OpaqueResults::learnFrom(const Function &function) {
   TypeId scope = signatureOf(context, function.type);
   for (auto [passed, argument] :
        llvm::zip(call.arguments, record.argumentsOf(record.blocks.front())))
-    learn(passed.type, context.canonical(argument.type, scope), scope);
+    learn(passed.type, context.canonical(argument.type, scope), function,
+          scope);
   TypedBody body;
   typed.decode(function, body);
   for (const Op &op : body.ops())
     if (op.is(OpKind::Return))
-      learn(call.result, typed.rules.asWritten(op.operand(0).type), scope);
+      learn(call.result, typed.rules.asWritten(op.operand(0).type), function,
+            scope);
 }
 
 TypeId OpaqueResults::toFormal(TypeId lowered) {
@@ -183,8 +214,7 @@ TypeId OpaqueResults::reveal(TypeId type, TypeLevel level, unsigned depth) {
 void OpaqueResults::indexDeclarations() {
   llvm::MapVector<StringRef, SmallVector<NameId, 1>> bySymbol;
   for (auto [attribute, underlying] : known) {
-    auto [symbol, rest] =
-        context[NameId(attribute)].split('"').second.split('"');
+    auto [symbol, rest] = splitOpaqueAttribute(context[NameId(attribute)]);
     SmallVector<NameId, 1> &opaques = bySymbol[symbol];
     uint16_t index = 0;
     if (rest.trim(", )").getAsInteger(10, index))

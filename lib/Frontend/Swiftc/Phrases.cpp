@@ -45,7 +45,7 @@ static Phrase flattenConformance(Context &context, Phrase entry) {
     return StringRef(part.before).contains(": specialize ") ||
            StringRef(part.before).contains(": inherit (");
   });
-  if (derived == draft.parts.end() ||
+  if (draft.parts.end() - derived < 2 ||
       draft.parts.back().kind != OperandKind::Literal)
     return entry;
   // The protocol and its module stay.

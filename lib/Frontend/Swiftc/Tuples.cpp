@@ -4,6 +4,7 @@
 #include "Rewrites.h"
 #include "absl/container/flat_hash_set.h"
 #include "witness/IR/TypePrinter.h"
+#include "witness/Link/References.h"
 
 using namespace witness;
 
@@ -18,9 +19,7 @@ public:
 private:
   /// None unless it is a tuple of one labelled element.
   NameId soleLabelOf(TypeId type) const;
-  bool isPadded(TypeId type) const {
-    return labels.contains(soleLabelOf(type));
-  }
+  bool isPadded(TypeId type) const;
   void findLabels();
   void findLabels(TypeId type, TypeLevel level);
   void padValues(Symbol &symbol, const TypedBody &body);
@@ -28,7 +27,8 @@ private:
 
   ModuleDraft &draft;
   Context &context;
-  absl::flat_hash_set<NameId> labels;
+  /// Those of tuples in formal types, and those of cases' payloads.
+  absl::flat_hash_set<NameId> labels, payloads;
   absl::flat_hash_set<std::pair<TypeId, TypeLevel>> searched;
   TypeRewriter pad{context, [this](TypeId type) {
                      return isPadded(type)
@@ -47,6 +47,18 @@ NameId TuplePadder::soleLabelOf(TypeId type) const {
   return element.is(TypeKind::Labeled) ? element.name() : NameId();
 }
 
+/// The payload of `case a(x: Int)` is such a tuple in SIL, and must stay so. If
+/// one has a pullback's label too, only the element tells them apart.
+bool TuplePadder::isPadded(TypeId type) const {
+  NameId label = soleLabelOf(type);
+  if (!labels.contains(label))
+    return false;
+  TypeNode element = context[context[context[type][0]][0]];
+  return !payloads.contains(label) ||
+         (element.is(TypeKind::Named) &&
+          !originalOfLinearMapType(context[element.name()]).empty());
+}
+
 void TuplePadder::findLabels(TypeId type, TypeLevel level) {
   if (!type || !searched.emplace(type, level).second)
     return;
@@ -59,10 +71,8 @@ void TuplePadder::findLabels(TypeId type, TypeLevel level) {
     findLabels(child, hasFormalParts ? TypeLevel::Formal : level);
 }
 
-/// Only formal types cannot have such tuples. The payload of `case a(x: Int)`
-/// is one in SIL, and must stay so.
+/// Only formal types cannot have such tuples.
 void TuplePadder::findLabels() {
-  SmallVector<NameId> payloads;
   draft.editDeclarations([&](Declaration &declaration, auto) {
     if (declaration.kind != DeclarationKind::Case || !declaration.type) {
       findLabels(declaration.type, TypeLevel::Formal);
@@ -70,7 +80,7 @@ void TuplePadder::findLabels() {
     }
     for (TypeId labelled : context[declaration.type].children()) {
       TypeId payload = context[labelled][0];
-      payloads.push_back(soleLabelOf(payload));
+      payloads.insert(soleLabelOf(payload));
       for (TypeId element : context[payload].children())
         findLabels(element, TypeLevel::Formal);
     }
@@ -80,22 +90,21 @@ void TuplePadder::findLabels() {
     findLabels(type, level);
     return type;
   });
-  for (NameId label : payloads)
-    labels.erase(label);
 }
 
 void TuplePadder::padValues(Symbol &symbol, const TypedBody &body) {
   std::optional<BodyDraft> edited;
   // Backwards, so that an insertion moves no instruction that is yet to come.
   for (const Op &op : llvm::reverse(body.ops())) {
-    bool makes = op.is(OpKind::Tuple) && isPadded(body.phraseOf(op).type());
+    bool makes = op.is(OpKind::Tuple) && op.operands.size() == 1 &&
+                 isPadded(body.phraseOf(op).type());
     if (!makes && !(op.is(OpKind::Destructure) && isPadded(op.operand(0).type)))
       continue;
     if (!edited)
       edited.emplace(context, body.body());
     std::vector<InstructionDraft> &instructions =
         edited->blocks[op.block.index].instructions;
-    auto at = instructions.begin() + (&op - body.opsOf(op.block).begin());
+    auto at = instructions.begin() + edited->positionOf(op);
     ValueId padding = edited->addValue();
     if (!makes) {
       at->results.push_back(padding);

@@ -179,7 +179,7 @@ void ModuleDraft::editTypes(
   }
 }
 
-static bool isSameDeclaration(const Declaration &a, const Declaration &b) {
+static bool hasSameFields(const Declaration &a, const Declaration &b) {
   auto fieldsOf = [](const Declaration &d) {
     return std::tuple(d.kind, d.flags, d.text, d.name, d.type, d.parameters,
                       d.inherited, d.requirements, d.members.data(),
@@ -199,7 +199,7 @@ static bool editDeclaration(
       members.push_back(member);
   containers.pop_back();
   // The context frees nothing, and most walks change nothing.
-  if (!std::ranges::equal(members, declaration.members, isSameDeclaration))
+  if (!std::ranges::equal(members, declaration.members, hasSameFields))
     declaration.members = context.copy<Declaration>(members);
   return edit(declaration, containers);
 }

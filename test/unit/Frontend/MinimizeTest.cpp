@@ -3,6 +3,7 @@
 #include "Statuses.h"
 #include "witness/Harness/Matchers.h"
 #include "witness/Witness.h"
+#include "llvm/Support/Process.h"
 
 using namespace witness;
 using testing::HasSubstr;
@@ -97,4 +98,31 @@ TEST_F(BuiltModuleTest, MinimizingEndsAtAnErrorOrADullInput) {
   };
   EXPECT_TRUE(absl::IsAborted(minimize(m.module, failsLater).status()));
   EXPECT_EQ(numTests, 2);
+}
+
+TEST_F(BuiltModuleTest, MinimizingIsCancelledWithoutAnotherTest) {
+  int numTests = 0;
+  auto small = minimize(
+      m.module, [&](const Candidate &, unsigned) { return ++numTests > 0; },
+      {.isCancelled = [] { return true; }});
+  EXPECT_TRUE(absl::IsCancelled(small.status()));
+  EXPECT_EQ(numTests, 1);
+}
+
+TEST_F(BuiltModuleTest, MinimizingFreesRejectedCandidates) {
+  constexpr size_t length = 50;
+  FunctionBuilder chain(m, "chain", m.function({real}, real));
+  ValueRef value = chain.argument(0);
+  for (size_t step = 0; step < length; ++step)
+    value = chain.arithmetic("fadd", {value, chain.argument(0)});
+  chain.ret(value);
+  EXPECT_OK(chain.finish());
+
+  size_t before = llvm::sys::Process::GetMallocUsage();
+  auto small = minimize(m.module, [&](const Candidate &candidate, unsigned) {
+    return candidate.text.count("fadd") == length &&
+           !candidate.text.contains("undef");
+  });
+  EXPECT_TRUE(small.ok());
+  EXPECT_LT(llvm::sys::Process::GetMallocUsage(), before + (1 << 20));
 }

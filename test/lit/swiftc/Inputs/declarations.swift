@@ -40,6 +40,15 @@ extension Row: Sized {
   public init(nilLiteral: ()) { cells = [] }
 }
 
+extension Array where Element == Int {
+  func summary() -> some Equatable { count }
+  var sign: some Equatable { isEmpty }
+}
+
+extension Array where Element == String {
+  func summary() -> some Equatable { joined() }
+}
+
 struct List<Element> {
   private final class Node {
     let element: Element
@@ -70,6 +79,7 @@ func main() {
   var settings = Settings()
   let row: Row = [3, 1, 2]
   print(settings.twice, settings.$depth, Letter.usual.rawValue, row.sorted(), row["ab"], row.size)
+  print([1].summary(), [1].sign, ["a", "b"].summary())
   var list = List<Int>()
   list.put(1)
   list.put(2)

@@ -54,3 +54,7 @@ func report<C: Curve>(_ curve: C) {
 
 report(Line(weights: [1, 2, 3], slope: 2))
 print(gradient(at: Float(2)) { Pair(left: 1.0).pick($0, true) })
+
+// It has the label that pullbacks use.
+enum Link { case after(predecessor: Int) }
+print(Link.after(predecessor: 1))

@@ -60,9 +60,9 @@ static std::string findFaultOfContext(const mangle::Node &symbol,
        node = getContext(*node)) {
     if (!node->isNominal() || !node->child(1))
       continue;
-    std::string name = qualifiedNameOf(*node).substr(1);
     if (node->child(1)->kind == NodeKind::LocalName)
       return describeLocalType(getBaseName(*node));
+    std::string name = qualifiedNameOf(*node).substr(1);
     if (node->kind == NodeKind::Class &&
         getContext(*node)->kind != NodeKind::Module)
       return isExported ? "the metadata of the nested class '" + name +

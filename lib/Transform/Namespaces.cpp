@@ -197,5 +197,11 @@ const Module *Namespaces::rename(const Module &module, const Scope &scope) {
     table.entries = entries;
     copy.add(table);
   }
+  // How they pass the module's types shows whether it was built for evolution.
+  for (Function function : module.functions()) {
+    function.type = rename(function.type, scope, Place::Body);
+    function.body = nullptr;
+    copy.add(function);
+  }
   return &copy;
 }

@@ -16,7 +16,8 @@ class Namespaces {
 public:
   Namespaces(Context &context, ArrayRef<const Module *> modules);
 
-  /// For each module one with its declarations and tables, in the new names.
+  /// For each module one with its declarations, tables and functions' types, in
+  /// the new names.
   ArrayRef<const Module *> modules() const { return renamed; }
   /// The module that one of those stands for.
   const Module *originalOf(const Module *module) const;

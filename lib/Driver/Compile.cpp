@@ -2,13 +2,17 @@
 
 #include "Differentiate.h"
 #include "witness/IR/FunctionType.h"
+#include "witness/IR/TypeSystem/TypeCatalog.h"
 #include "witness/Link/Describe.h"
 #include "witness/Link/Names.h"
 #include "witness/Lower/Export.h"
 #include "witness/Toolchain/Objects.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <filesystem>
+#include <map>
 #include <set>
 
 using namespace witness;
@@ -28,8 +32,8 @@ private:
   std::string pathOf(StringRef name) const {
     return (stdfs::path(folder.getValue()) / name.str()).string();
   }
-  std::vector<ExportedSource> findSources(Session &session,
-                                          const Module &module) const;
+  std::vector<ExportedSource>
+  findSources(Session &session, ArrayRef<const Module *> modules) const;
   absl::Status write(Session &session, const ExportedCode &code) const;
   ExitStatus compare(Session &session, const ExportedCode &code) const;
 
@@ -57,22 +61,41 @@ private:
 };
 } // namespace
 
-static constexpr StringRef swiftName = "Derivatives.swift";
+static constexpr StringRef objectName = "Derivatives.o",
+                           headerName = "Derivatives.h",
+                           swiftName = "Derivatives.swift";
 
-/// The Swift files that the user named, and those that debug scopes do.
+/// The module, and those of the libraries that it may use. A package also has
+/// modules that only use this one.
+static SmallVector<const Module *> findUsedModules(Session &session,
+                                                   const Module &module) {
+  llvm::SmallSetVector<const Module *, 4> used;
+  used.insert(&module);
+  for (size_t next = 0; next < used.size(); ++next)
+    for (Provider *library : session.libraries)
+      if (NameId name = library->module().name;
+          !name || imports(*used[next], session.context[name]))
+        used.insert(&library->module());
+  return SmallVector<const Module *>(used.getArrayRef());
+}
+
+/// The Swift files that the modules were compiled from. Of SIL, only its debug
+/// scopes tell them.
 std::vector<ExportedSource>
-CompileCommand::findSources(Session &session, const Module &module) const {
+CompileCommand::findSources(Session &session,
+                            ArrayRef<const Module *> modules) const {
   Context &context = session.context;
-  std::set<std::string> files(inputs.begin(), inputs.end());
-  SmallVector<const Module *> modules{&module};
-  for (Provider *library : session.libraries)
-    modules.push_back(&library->module());
-  for (const Module *each : modules)
-    for (const Table &table : each->tables())
+  std::set<std::string> files;
+  for (const Module *each : modules) {
+    std::vector<std::string> compiled = session.sourcesOf(*each);
+    files.insert(compiled.begin(), compiled.end());
+    for (const Table &table :
+         compiled.empty() ? each->tables() : ArrayRef<Table>())
       if (NameId file = table.kind == TableKind::Scope
                             ? context.view(table.header).string()
                             : NameId())
         files.insert(unescapeString(context[file]));
+  }
 
   std::error_code error;
   stdfs::path base =
@@ -82,9 +105,7 @@ CompileCommand::findSources(Session &session, const Module &module) const {
     auto buffer = isSwiftFile(file)
                       ? llvm::MemoryBuffer::getFile(file)
                       : std::make_error_code(std::errc::invalid_argument);
-    if (!buffer ||
-        (*buffer)->getBuffer().contains(
-            ("#if !" + exportingCondition + "\nimport _Differentiation").str()))
+    if (!buffer || (*buffer)->getBuffer().contains(exportedBanner))
       continue;
     stdfs::path path = stdfs::canonical(file, error);
     sources[path.string()] = {path.lexically_relative(base).string(),
@@ -105,8 +126,8 @@ absl::Status CompileCommand::write(Session &session,
     return absl::UnavailableError("cannot create '" + folder +
                                   "': " + error.message());
   SmallVector<std::pair<StringRef, StringRef>, 4> files{
-      {"Derivatives.o", *object},
-      {"Derivatives.h", code.header},
+      {objectName, *object},
+      {headerName, code.header},
       {swiftName, code.swift}};
   if (keepsIR)
     files.emplace_back("Derivatives.ll", code.llvm);
@@ -120,17 +141,25 @@ absl::Status CompileCommand::write(Session &session,
   return status;
 }
 
-/// The symbols hold a hash of the code and of its sources, so the Swift file
-/// links only with an object that is as fresh.
+/// Each file has the symbols, which hold a hash of the code and of its sources.
 ExitStatus CompileCommand::compare(Session &session,
                                    const ExportedCode &code) const {
-  std::string path = pathOf(swiftName);
-  if (auto old = llvm::MemoryBuffer::getFile(path);
-      !old || !(*old)->getBuffer().contains(code.prefix))
+  for (StringRef name : {swiftName, headerName, objectName}) {
+    std::string path = pathOf(name);
+    if (auto old = llvm::MemoryBuffer::getFile(path);
+        old && (*old)->getBuffer().contains(code.prefix))
+      continue;
     session.diagnostics
         .report(Diag::StaleDerivatives, session.context.sources.addBinary(path))
         .note({}, "run the same command without --check");
+    break;
+  }
   return session.finish();
+}
+
+static bool sanitizesAddresses(StringRef clangFlag) {
+  return clangFlag.consume_front("-fsanitize=") &&
+         llvm::is_contained(llvm::split(clangFlag, ','), "address");
 }
 
 /// Whether another file could register derivatives for a witness that the
@@ -207,17 +236,15 @@ ExitStatus CompileCommand::run() {
           .note({}, "drop the attribute, and give --function; else a debug "
                     "build of a package defines them twice");
   }
-  SmallVector<const Module *> imports;
-  for (Provider *library : session.libraries)
-    imports.push_back(&library->module());
-  std::vector<ExportedSource> sources = findSources(session, module);
+  SmallVector<const Module *> used = findUsedModules(session, module);
+  std::vector<ExportedSource> sources = findSources(session, used);
   std::optional<ExportedCode> code = exportDerivatives(
       module, witnesses, session.diagnostics,
-      {.lowering = {.imports = imports,
+      {.lowering = {.imports = ArrayRef(used).drop_front(),
                     .toolchain = session.toolchain(),
                     .hasSources = session.isSoleInputCompiled},
        .sources = sources,
-       .isSanitized = llvm::is_contained(clangFlags, "-fsanitize=address")});
+       .isSanitized = llvm::any_of(clangFlags, sanitizesAddresses)});
   if (!code)
     return session.finish();
   return checks ? compare(session, *code)

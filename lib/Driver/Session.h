@@ -83,6 +83,12 @@ public:
     return llvm::is_contained(compiled, &provider);
   }
 
+  /// The Swift files that the module was compiled from, if it was.
+  std::vector<std::string> sourcesOf(const Module &module) const {
+    return module.name ? swift.sources.lookup(context[module.name])
+                       : std::vector<std::string>();
+  }
+
   void reportNoWitness(StringRef name, Location file);
 
   /// Writes to standard output unless there were errors, and finishes.

@@ -43,6 +43,8 @@ SwiftInputs::compile(ArrayRef<std::string> paths,
   if (!compiled.ok())
     return compiled.status();
   (cSources ? *cSources : cSources.emplace()).merge(std::move(compiled->c));
+  for (const CompiledModule &module : compiled->modules)
+    llvm::append_range(sources[module.name], module.sources);
   return std::move(compiled->modules);
 }
 

@@ -4,6 +4,7 @@
 #define WITNESS_LIB_DRIVER_SWIFTINPUTS_H
 
 #include "witness/Toolchain/Sources.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <mutex>
 
@@ -37,6 +38,8 @@ public:
   std::vector<InputModule> libraries;
   /// Set once something was compiled.
   std::optional<CSources> cSources;
+  /// The Swift files of each compiled module.
+  llvm::StringMap<std::vector<std::string>> sources;
 
 private:
   absl::StatusOr<std::vector<CompiledModule>>

@@ -5,6 +5,7 @@
 #include "witness/Link/Names.h"
 #include "witness/Mangle/Demangler.h"
 #include "witness/Mangle/Queries.h"
+#include "witness/Text/MemberText.h"
 #include "witness/Transform/Metatypes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
@@ -25,7 +26,9 @@ public:
 private:
   bool refuse(const Twine &reason);
   bool identify(const Function &original, ExportedFunction &function);
+  /// Whether values of the type can cross, as a part of `whole`.
   bool admit(TypeId type, TypeId whole);
+  bool admitParts(TypeId type, TypeId whole);
   bool describe(const Call &type, ArrayRef<std::string> names, bool givesMap,
                 Entry &entry);
 
@@ -41,7 +44,8 @@ private:
 
   absl::flat_hash_set<TypeId> admitted;
   absl::flat_hash_map<TypeId, Word> exporters;
-  llvm::StringMap<unsigned> numUsesOfStems;
+  /// For each owner.
+  absl::flat_hash_map<TypeId, NameScope> stems;
 };
 } // namespace
 
@@ -52,46 +56,50 @@ bool BoundaryLowering::refuse(const Twine &reason) {
 
 static bool isPrivate(const Context &context, const Nominal *nominal) {
   return nominal && nominal->declaration &&
-         llvm::any_of(llvm::split(context[nominal->declaration->text], ' '),
-                      [](StringRef word) {
-                        return word == "private" || word == "fileprivate";
-                      });
+         (hasModifier(context, *nominal->declaration, "private") ||
+          hasModifier(context, *nominal->declaration, "fileprivate"));
 }
 
 bool BoundaryLowering::admit(TypeId type, TypeId whole) {
   // A struct may hold an array of its own kind.
   if (!admitted.insert(type).second)
     return true;
+  if (!admitParts(type, whole)) {
+    admitted.erase(type);
+    return false;
+  }
+  boundary.types.push_back(type);
+  return true;
+}
+
+bool BoundaryLowering::admitParts(TypeId type, TypeId whole) {
   const MemoryLayout &layout = layouts.of(type);
   std::optional<ArrayRef<TypeId>> parts = types.partsOf(type);
   auto admitPart = [&](TypeId part) { return admit(part, whole); };
   auto refusePart = [&](StringRef reason) {
-    admitted.erase(type);
     return refuse("'" + spell(context, whole) +
                   (type == whole
                        ? "' "
                        : "' holds '" + spell(context, type) + "', which ") +
                   reason);
   };
-  if (TypeId element = types.arrayElementOf(type)) {
-    if (isPrivate(context, specializer.rules.types.catalog.find(element)))
-      return refusePart("has private elements, so no other file can make one");
-    if (!admitPart(element))
-      return false;
-  } else if (parts && layout.is(MemoryLayout::Kind::Record) &&
-             leaves.of(layout).ok() &&
-             // A string is refused as a whole.
-             type != types.named("String")) {
-    if (!llvm::all_of(*parts, admitPart))
-      return false;
-  } else if (!layout.isExact || !layout.isTrivial() ||
-             !leaves.of(layout).ok() ||
-             !(types.laneOf(type) || types.enumOf(type))) {
+  if (TypeId element = types.arrayElementOf(type))
+    return isPrivate(context, specializer.rules.types.catalog.find(element))
+               ? refusePart(
+                     "has private elements, so no other file can make one")
+               : admitPart(element);
+  // A string is refused as a whole.
+  if (parts && layout.is(MemoryLayout::Kind::Record) &&
+      leaves.of(layout).ok() && type != types.named("String"))
+    return llvm::all_of(*parts, admitPart);
+  bool isEnum = types.enumOf(type) != nullptr;
+  if (!layout.isExact || !layout.isTrivial() || !leaves.of(layout).ok() ||
+      !(isEnum || types.laneOf(type)))
     return refusePart("cannot cross: only numbers, SIMD vectors, simple enums, "
                       "structs and arrays of them do");
-  }
-  boundary.types.push_back(type);
-  return true;
+  return !isEnum || llvm::all_of(layout.fields, [&](MemoryLayout::Field field) {
+    return !field.layout->size || admitPart(field.layout->type);
+  });
 }
 
 bool BoundaryLowering::describe(const Call &type, ArrayRef<std::string> names,
@@ -137,6 +145,11 @@ bool BoundaryLowering::identify(const Function &original,
   if (original.linkage == Linkage::Private)
     return refuse(
         "it is private, so no other file can register its derivatives");
+  if (original.linkage == Linkage::NonAbi ||
+      original.linkage == Linkage::PackageNonAbi)
+    return refuse("it is emitted into its clients, and native code cannot be");
+  if (mangle::hasVariadicParameter(*root))
+    return refuse("a variadic parameter cannot cross; take an array");
   bool isAccessor =
       entity->kind == NodeKind::Variable || entity->kind == NodeKind::Subscript;
   if (isAccessor &&
@@ -150,10 +163,12 @@ bool BoundaryLowering::identify(const Function &original,
                                                                      : Function;
   function.module = mangle::getModuleName(*root);
   function.baseName = mangle::getBaseName(*root);
-  function.linkage = original.effectiveLinkage();
   if (function.kind != Property)
     for (StringRef label : mangle::getArgumentLabels(*root))
       function.labels.push_back(label.str());
+  auto isRaw = [](StringRef name) { return name.contains('`'); };
+  if (isRaw(function.baseName) || llvm::any_of(function.labels, isRaw))
+    return refuse("its name has a raw identifier");
   const Call *type = optimizer.routineOf({{original, &module}}).type;
   bool isMember = scope->kind != NodeKind::Module;
   if (!type || type->numParameters != function.labels.size() + isMember ||
@@ -166,12 +181,10 @@ bool BoundaryLowering::identify(const Function &original,
     function.owner = instance ? instance : self;
   }
 
-  function.stem = function.kind == Operator ? "operator" : function.baseName;
-  if (unsigned count =
-          ++numUsesOfStems[(isMember ? spell(context, function.owner) : "") +
-                           "." + function.stem];
-      count > 1)
-    function.stem += std::to_string(count);
+  function.access =
+      findDeclaredAccess(*this, function, original.effectiveLinkage());
+  function.stem = stems[function.owner].claim(
+      function.kind == Operator ? "operator" : function.baseName);
   return true;
 }
 

@@ -53,13 +53,14 @@ struct ExportedFunction {
 
   Kind kind;
   std::string module, baseName;
-  /// The base name as an identifier. No other function has it and its labels.
+  /// The base name as an identifier. No other function of its owner has it.
   std::string stem;
   SmallVector<std::string> labels;
   /// None for a function at the top level.
   TypeId owner;
   bool isStatic = false;
-  Linkage linkage;
+  /// What its derivatives are declared with. Empty, or ends in a space.
+  StringRef access;
   ArrayRef<uint32_t> differentiated;
   SmallVector<ExportedDerivative, 2> derivatives;
 };
@@ -73,6 +74,26 @@ struct Boundary {
   /// All that cross, and their parts, each after its own.
   SmallVector<TypeId> types;
 };
+
+/// Gives out each name of one scope once.
+class NameScope {
+public:
+  /// The name itself if it is free, and else with a number.
+  std::string claim(const std::string &wanted) {
+    std::string name = wanted;
+    for (unsigned number = 2; !taken.insert(name).second; ++number)
+      name = wanted + std::to_string(number);
+    return name;
+  }
+
+private:
+  llvm::StringSet<> taken;
+};
+
+/// swiftc wants a derivative to be declared with the access that its original
+/// is, such as `public `. The linkage tells only what that comes to.
+StringRef findDeclaredAccess(ModuleLowering &lowering,
+                             const ExportedFunction &function, Linkage linkage);
 
 std::string writeSwiftInterface(ModuleLowering &lowering,
                                 const Boundary &boundary,

@@ -23,9 +23,11 @@ private:
   std::string nameOf(TypeId type);
   /// The library's structs with one field stand for that field.
   TypeId unwrap(TypeId type);
-  std::string fieldsOf(TypeId type, const std::string &prefix);
-  std::string declareField(TypeId type, const std::string &name);
-  void writeStruct(const std::string &name, const std::string &fields);
+  std::string fieldsOf(TypeId type, const std::string &prefix,
+                       NameScope &scope);
+  std::string declareField(TypeId type, const std::string &name,
+                           NameScope &scope);
+  void writeStruct(const std::string &name, TypeId type);
   void writeEntry(const Entry &entry, const std::string &name, bool isMap);
 
   ModuleLowering &lowering;
@@ -34,6 +36,8 @@ private:
   Context &context = lowering.context;
   opt::Types &types = lowering.types;
   const std::string &module = boundary.functions.front().module;
+  NameScope fileScope;
+  absl::flat_hash_map<TypeId, std::string> structNames;
 };
 } // namespace
 
@@ -44,18 +48,29 @@ static std::string asIdentifier(StringRef text) {
       name += c;
     else if (!name.empty() && name.back() != '_')
       name += '_';
+  if (!name.empty() && llvm::isDigit(name.front()))
+    name.insert(0, "_");
   return StringRef(name).rtrim('_').str();
 }
 
-/// The words of C and C++ that a Swift program may well use as names.
+/// The keywords of C and C++, and the macros of their usual headers, that a
+/// Swift program may use as names.
 static std::string avoidKeywords(const std::string &name) {
-  static const llvm::StringSet<> keywords{
-      "auto",    "bool",     "char",     "const",    "delete",   "double",
-      "float",   "friend",   "inline",   "int",      "long",     "new",
-      "short",   "signed",   "template", "this",     "union",    "virtual",
-      "void",    "volatile", "register", "restrict", "unsigned", "namespace",
-      "default", "static",   "class",    "operator", "outputs",  "map"};
-  return keywords.contains(name) ? name + "_" : name;
+  static constexpr StringRef keywords =
+      " alignas alignof and and_eq asm auto bitand bitor bool break case catch"
+      " char class co_await co_return co_yield compl complex concept const"
+      " const_cast consteval constexpr constinit continue decltype default"
+      " delete do double dynamic_cast else enum errno explicit export extern"
+      " false float for friend goto I if inline int linux long mutable"
+      " namespace new noexcept not not_eq NULL nullptr operator or or_eq "
+      "private"
+      " protected public register reinterpret_cast requires restrict return"
+      " short signed sizeof static static_assert static_cast stderr stdin "
+      "stdout"
+      " struct switch template this thread_local throw true try typedef typeid"
+      " typename typeof union unix unsigned using virtual void volatile while"
+      " xor xor_eq ";
+  return keywords.contains(" " + name + " ") ? name + "_" : name;
 }
 
 TypeId CInterface::unwrap(TypeId type) {
@@ -93,33 +108,38 @@ std::string CInterface::scalarOf(TypeId type) {
 
 /// It ends in a space or a star.
 std::string CInterface::nameOf(TypeId type) {
-  std::string scalar = scalarOf(type);
-  return scalar.empty()
-             ? module + "_" + asIdentifier(spell(context, unwrap(type))) + " "
-             : scalar;
+  if (std::string scalar = scalarOf(type); !scalar.empty())
+    return scalar;
+  type = unwrap(type);
+  auto [entry, isNew] = structNames.try_emplace(type);
+  if (isNew)
+    entry->second =
+        fileScope.claim(module + "_" + asIdentifier(spell(context, type)));
+  return entry->second + " ";
 }
 
 /// The lines that declare what a struct holds, after a prefix.
-std::string CInterface::fieldsOf(TypeId type, const std::string &prefix) {
+std::string CInterface::fieldsOf(TypeId type, const std::string &prefix,
+                                 NameScope &scope) {
   const MemoryLayout &layout = lowering.layouts.of(type);
   std::optional<ArrayRef<TypeId>> parts = types.partsOf(type);
   std::string fields;
   if (types.isVector(type))
-    fields =
-        formatv("  {0}{1}lanes[{2}];\n", scalarOf(layout.part(0).layout->type),
-                prefix, layout.count);
+    fields = formatv("  {0}{1}[{2}];\n", scalarOf(layout.part(0).layout->type),
+                     scope.claim(prefix + "lanes"), layout.count);
   else if (!parts)
-    fields = formatv("  unsigned char {0}bytes[{1}];\n", prefix, layout.size);
+    fields = formatv("  unsigned char {0}[{1}];\n",
+                     scope.claim(prefix + "bytes"), layout.size);
   else if (parts->size() == 1 && lowering.specializer.isFromLibrary(type) &&
            scalarOf(parts->front()).empty())
-    return fieldsOf(parts->front(), prefix);
+    return fieldsOf(parts->front(), prefix, scope);
   else
     for (auto [index, part] : llvm::enumerate(*parts)) {
       const Aggregate *aggregate = lowering.specializer.rules.aggregateOf(type);
       std::string name = aggregate
                              ? asIdentifier(aggregate->members[index].name)
                              : "element" + std::to_string(index);
-      fields += declareField(part, avoidKeywords(prefix + name));
+      fields += declareField(part, prefix + name, scope);
     }
   if (size_t end = fields.find(';');
       end != std::string::npos && (!parts || !prefix.empty()))
@@ -130,17 +150,20 @@ std::string CInterface::fieldsOf(TypeId type, const std::string &prefix) {
 
 /// Swift puts the next field in a struct's padding, so such a struct is spelled
 /// out.
-std::string CInterface::declareField(TypeId type, const std::string &name) {
+std::string CInterface::declareField(TypeId type, const std::string &name,
+                                     NameScope &scope) {
   const MemoryLayout &layout = lowering.layouts.of(type);
   if (!layout.size)
     return "";
-  return layout.size == layout.stride() ? "  " + nameOf(type) + name + ";\n"
-                                        : fieldsOf(type, name + "_");
+  return layout.size == layout.stride()
+             ? "  " + nameOf(type) + scope.claim(avoidKeywords(name)) + ";\n"
+             : fieldsOf(type, name + "_", scope);
 }
 
 /// The header of another run may have it too.
-void CInterface::writeStruct(const std::string &name,
-                             const std::string &fields) {
+void CInterface::writeStruct(const std::string &name, TypeId type) {
+  NameScope scope;
+  std::string fields = fieldsOf(type, "", scope);
   os << formatv("\n#ifndef WITNESS_HAS_{0}\n#define WITNESS_HAS_{0}\ntypedef "
                 "struct {0} {{\n{1}} {0};\n#endif\n",
                 name, fields.empty() ? "  char unused;\n" : fields);
@@ -151,20 +174,24 @@ void CInterface::writeEntry(const Entry &entry, const std::string &name,
   SmallVector<TypeId> outputs = entry.outputs();
   std::string output = outputs.empty() ? "void " : nameOf(outputs[0]);
   if (outputs.size() > 1) {
-    writeStruct(name + "_outputs", fieldsOf(context.getTuple(outputs), ""));
-    output = name + "_outputs ";
+    output = fileScope.claim(name + "_outputs");
+    writeStruct(output, context.getTuple(outputs));
+    output += ' ';
   }
-  std::string parameters = output + "*outputs", arguments = "outputs";
+  NameScope scope;
+  std::string arguments = scope.claim("outputs"), map = scope.claim("map"),
+              parameters = output + "*" + arguments;
   for (auto [index, parameter] : llvm::enumerate(entry.parameters)) {
     std::string own = asIdentifier(parameter.name);
-    own = own.empty() ? (isMap ? "tangent" : "argument") + std::to_string(index)
-                      : avoidKeywords(own);
+    own = scope.claim(own.empty() ? (isMap ? "tangent" : "argument") +
+                                        std::to_string(index)
+                                  : avoidKeywords(own));
     parameters += ", " + nameOf(parameter.type) + "const *" + own;
     arguments += ", " + own;
   }
   if (isMap) {
-    parameters += ", WitnessMap *map";
-    arguments += ", map";
+    parameters += ", WitnessMap *" + map;
+    arguments += ", " + map;
   }
   os << formatv("\n{0}{1}({2}, WitnessAllocator *);\nstatic inline {0}{3}({2}) "
                 "{{\n  {4}{1}({5}, {6}allocate);\n}\n",
@@ -173,8 +200,9 @@ void CInterface::writeEntry(const Entry &entry, const std::string &name,
 }
 
 void CInterface::write() {
-  os << formatv("// Generated by `witness-opt compile`. Link Derivatives.o and "
-                "the maths library.\n\n#ifndef {0}H\n#define {0}H\n",
+  os << exportedBanner
+     << formatv(" Link Derivatives.o and the maths library.\n\n"
+                "#ifndef {0}H\n#define {0}H\n",
                 StringRef(boundary.prefix).upper())
      << R"(
 #include <stdbool.h>
@@ -211,7 +239,7 @@ static inline void *witness_array_elements(WitnessArray *array) { return array +
 )";
   for (TypeId type : boundary.types)
     if (scalarOf(type).empty() && unwrap(type) == type && !types.isVector(type))
-      writeStruct(StringRef(nameOf(type)).rtrim().str(), fieldsOf(type, ""));
+      writeStruct(StringRef(nameOf(type)).rtrim().str(), type);
 
   std::string strides;
   for (TypeId array : boundary.arrays)
@@ -225,11 +253,11 @@ static inline void *witness_array_elements(WitnessArray *array) { return array +
       "{0}release(WitnessMap *);\n",
       boundary.prefix, strides);
   for (const ExportedFunction &function : boundary.functions) {
-    std::string name =
+    std::string name = fileScope.claim(
         module + "_" +
         asIdentifier(
             (function.owner ? spell(context, function.owner) + "_" : "") +
-            function.stem);
+            function.stem));
     for (const ExportedDerivative &derivative : function.derivatives) {
       writeEntry(derivative.function, name + "_" + spell(derivative.kind).str(),
                  /*isMap=*/false);

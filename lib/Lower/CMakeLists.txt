@@ -9,7 +9,8 @@ add_custom_command(
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/RuntimeSource.cpp PROPERTIES
                             SKIP_UNITY_BUILD_INCLUSION ON)
 
-witness_add_layer(Lower USES IR Mangle Transform Eval Link Optimize SOURCES
+witness_add_layer(Lower USES IR Mangle Text Transform Eval Link Optimize SOURCES
+  Access.cpp
   Boundary.cpp
   Builtins.cpp
   CInterface.cpp

@@ -46,8 +46,9 @@ std::optional<Word> ModuleLowering::findRuntimeGlobal(ValueWriter &user,
   return address;
 }
 
-/// Whether a value of the type may refer to what can change.
-static bool mayHoldVariable(opt::Types &types, TypeId type) {
+/// Whether a value of the type may hold one for which `isWanted` holds.
+static bool mayHold(opt::Types &types, TypeId type,
+                    function_ref<bool(TypeId)> isWanted) {
   SmallVector<TypeId> parts{type};
   auto add = [&](TypeId part) {
     if (part && !llvm::is_contained(parts, part))
@@ -59,10 +60,7 @@ static bool mayHoldVariable(opt::Types &types, TypeId type) {
                                      ? nullptr
                                      : types.rules.aggregateOf(part);
     if (next == limits::typeDepth || types.isExistential(part) ||
-        (aggregate && aggregate->kind == DeclarationKind::Class) ||
-        (types.context[part].is(TypeKind::Named) &&
-         types.context[types.context[part].name()].starts_with(
-             "UnsafeMutable")))
+        isWanted(part))
       return true;
     llvm::for_each(types.context[part].children(), add);
     for (const StoredMember &member :
@@ -70,6 +68,27 @@ static bool mayHoldVariable(opt::Types &types, TypeId type) {
       add(member.type);
   }
   return false;
+}
+
+static bool refersToVariable(opt::Types &types, TypeId type) {
+  TypeNode node = types.context[type];
+  return types.specializer.isFromLibrary(type)
+             ? node.is(TypeKind::Named) &&
+                   types.context[node.name()].starts_with("UnsafeMutable")
+             : types.specializer.isClass(type);
+}
+
+bool ModuleLowering::mayCaptureVariable(TypeId type,
+                                        const opt::Graph &initializer) {
+  bool mayMakeVariable = false;
+  initializer.forEachNode([&](const opt::Node *node) {
+    mayMakeVariable |=
+        node->is(opt::NodeKind::Call) || node->is(Opcode::AllocBox) ||
+        node->is(Opcode::AllocRef) || node->is(Opcode::AllocRefDynamic);
+  });
+  return mayMakeVariable && mayHold(types, type, [&](TypeId part) {
+           return isFunctionType(context, part);
+         });
 }
 
 static bool isMentionedIn(const Context &context, const Function &function,
@@ -116,7 +135,9 @@ ModuleLowering::defineGlobal(const Provided<Global> &global) {
   if (isUsers && !context.view(global->attributes).has(Flag::Let))
     return refuse("is a variable, which lowered code cannot share with Swift; "
                   "make it a 'let' or a parameter");
-  if (isUsers && mayHoldVariable(types, type))
+  if (isUsers && mayHold(types, type, [&](TypeId part) {
+        return refersToVariable(types, part);
+      }))
     return refuse(
         "may refer to an object, which lowered code cannot share with Swift");
   if (FunctionId main = isUsers && !global->body ? global.module->findFunction(

@@ -93,6 +93,8 @@ public:
 
   // Globals.cpp
   Word addressOfGlobal(ValueWriter &user, NameId name, const Module *client);
+  /// Whether a global of the type may get a closure with a state that changes.
+  bool mayCaptureVariable(TypeId type, const opt::Graph &initializer);
 
   const Module &module;
   Context &context = module.context;

@@ -403,11 +403,17 @@ NativeValue FunctionLowering::lowerOther(const Node *node) {
   case AllocGlobal:
     if (std::optional<Provided<Global>> global =
             parent.specializer.program.findGlobal(phrase.symbol(),
-                                                  node->client))
+                                                  node->client)) {
+      TypeId type =
+          parent.specializer.resolveWritten(global->item.type, global->module);
       ownGlobals.emplace_back(
           parent.addressOfGlobal(*this, phrase.symbol(), node->client),
-          &layouts.of(parent.specializer.resolveWritten(global->item.type,
-                                                        global->module)));
+          &layouts.of(type));
+      if (!routine.isLibrary && parent.mayCaptureVariable(type, graph))
+        fail("the global " + quoteSymbol(context[phrase.symbol()]) +
+             " holds a closure that may capture a variable, which lowered code "
+             "cannot share with Swift");
+    }
     return none();
   case DifferentiableFunction: {
     // Unless swiftc has differentiated the module, it leaves out the

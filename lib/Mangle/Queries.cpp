@@ -54,25 +54,39 @@ StringRef getBaseName(const Node &node) {
   return name->text;
 }
 
-llvm::SmallVector<StringRef> getArgumentLabels(const Node &node) {
+/// A tuple, or the only parameter. Null if the entity takes none.
+static const Node *getParameters(const Node &node) {
   const Node *entity = getEntity(node);
   if (!entity || !llvm::is_contained(
                      {K::Function, K::Initializer, K::Subscript}, entity->kind))
-    return {};
+    return nullptr;
   const Node *type = entity->child(3);
   if (type->kind == K::GenericType)
     type = type->child(0);
-  if (type->kind != K::FunctionType)
-    return {};
+  return type->kind == K::FunctionType ? type->child(1) : nullptr;
+}
 
-  const Node &parameters = *type->child(1);
+llvm::SmallVector<StringRef> getArgumentLabels(const Node &node) {
+  const Node *parameters = getParameters(node);
+  if (!parameters)
+    return {};
   llvm::SmallVector<StringRef> labels(
-      parameters.kind == K::Tuple ? parameters.children.size() : 1);
-  if (const Node *written = entity->child(2))
+      parameters->kind == K::Tuple ? parameters->children.size() : 1);
+  if (const Node *written = getEntity(node)->child(2))
     for (auto [label, part] : llvm::zip(labels, written->children))
       if (part->kind == K::Identifier)
         label = part->text;
   return labels;
+}
+
+bool hasVariadicParameter(const Node &node) {
+  const Node *parameters = getParameters(node);
+  return parameters && parameters->kind == K::Tuple &&
+         llvm::any_of(parameters->children, [](const Node *element) {
+           if (element->kind == K::TupleElement)
+             element = element->child(0);
+           return element->text.ends_with("...");
+         });
 }
 
 static llvm::SmallBitVector toBits(StringRef mask) {

@@ -1,6 +1,10 @@
 // Counted objects, arrays and traces, on nothing but the C library. It is one
 // file, since `witness-opt compile` builds it into each object that it writes.
 
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT: the C library asks for it, for dl_iterate_phdr.
+#endif
+
 #include "witness/Runtime/Runtime.h"
 
 #include <pthread.h>
@@ -12,6 +16,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#ifdef __linux__
+#include <link.h>
+#endif
 
 #define OUT_OF_LINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
@@ -428,16 +436,37 @@ void witness_rt_once(void *word, WitnessRtAction action, void *argument) {
 
 //===-- Stale code --------------------------------------------------------===//
 
+#ifdef __linux__
+/// Sets a path if the program or shared library has this code in it.
+static int findOwnImage(struct dl_phdr_info *image, size_t size, void *path) {
+  (void)size;
+  uintptr_t own = (uintptr_t)&findOwnImage - image->dlpi_addr;
+  for (size_t index = 0; index < image->dlpi_phnum; ++index) {
+    const ElfW(Phdr) *segment = &image->dlpi_phdr[index];
+    if (segment->p_type == PT_LOAD &&
+        own - segment->p_vaddr < segment->p_memsz) {
+      *(const char **)path =
+          *image->dlpi_name ? image->dlpi_name : "/proc/self/exe";
+      return 1;
+    }
+  }
+  return 0;
+}
+#endif
+
 /// Such a program has neither the new source nor derivatives of it.
 static bool isNewerThanProgram(FILE *file) {
 #ifdef __linux__
+  const char *path = NULL;
   struct stat source, program;
-  if (fstat(fileno(file), &source) || stat("/proc/self/exe", &program))
+  if (!dl_iterate_phdr(findOwnImage, (void *)&path) ||
+      fstat(fileno(file), &source) || stat(path, &program))
     return false;
   return source.st_mtim.tv_sec != program.st_mtim.tv_sec
              ? source.st_mtim.tv_sec > program.st_mtim.tv_sec
              : source.st_mtim.tv_nsec > program.st_mtim.tv_nsec;
 #else
+  (void)file;
   return false;
 #endif
 }

@@ -274,7 +274,7 @@ absl::StatusOr<CompiledSources> SwiftCompiler::collect() {
                                     module.name +
                                     "': " + sil.getError().message());
     compiled.modules.push_back(
-        {module.name, std::move(*sil), module.isDependency});
+        {module.name, std::move(*sil), module.isDependency, module.sources});
     CSources::Scope scope{module.name, workingFolder, {}, findCImports(module)};
     translateFlags(module.flags, scope, compiled.c.linkerFlags);
     translateFlags(options.swiftcFlags, scope, compiled.c.linkerFlags);

@@ -12,7 +12,7 @@ namespace witness::mangle {
 
 /// The declaration or closure that a symbol is about, seen through derivatives,
 /// thunks, specializations, `static` and generic arguments. Null if there is
-/// none. The next four functions ask about this entity.
+/// none. The next five functions ask about this entity.
 const Node *getEntity(const Node &node);
 
 /// The module, extension or entity that encloses it. Null if there is none.
@@ -27,6 +27,9 @@ llvm::StringRef getBaseName(const Node &node);
 
 /// A label for each parameter, which is empty where Swift writes `_`.
 llvm::SmallVector<llvm::StringRef> getArgumentLabels(const Node &node);
+
+/// Whether it has a parameter such as `Double...`, which SIL has as an array.
+bool hasVariadicParameter(const Node &node);
 
 /// The parts of a witness's or derivative's symbol, within its tree.
 struct AutoDiffParts {

@@ -4,8 +4,8 @@
 #ifndef WITNESS_RUNTIME_RUNTIME_H
 #define WITNESS_RUNTIME_RUNTIME_H
 
-// NOLINTBEGIN(modernize-deprecated-headers, modernize-use-using): this is C
-// too.
+// This is C too.
+// NOLINTBEGIN(modernize-deprecated-headers, modernize-use-using)
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -18,8 +18,7 @@ enum {
   WitnessRtHeaderSize = 16,
   WitnessRtElementsOffset = 32,
   /// An object starts with the address of its type, plus these flags. The
-  /// arrays
-  /// of Swift and C have neither, and are only ever read.
+  /// arrays of Swift and C have neither, and are only ever read.
   WitnessRtIsCounted = 1,
   WitnessRtIsOwn = 2,
   WitnessRtFlags = WitnessRtIsCounted | WitnessRtIsOwn,

@@ -32,6 +32,8 @@ struct CompiledModule {
   std::unique_ptr<llvm::MemoryBuffer> sil;
   /// Whether it belongs to a package that the given one depends on.
   bool isDependency = false;
+  /// The paths of its Swift files.
+  std::vector<std::string> sources;
 };
 
 struct CompiledSources {

@@ -1,5 +1,6 @@
 // The runtime, with a count of its live allocations.
 
+#define _GNU_SOURCE // NOLINT: as in the runtime.
 #include <stdlib.h>
 
 int liveAllocations;

@@ -51,8 +51,9 @@ static void emitShapes(WitnessContext *context, WitnessStatus *status) {
   WitnessFunction *square = witnessFunctionCreate(
       shapes, "square", floatFunction(context, 1, 1, status), NULL, status);
   WitnessValue side = witnessFunctionArgument(square, 0, status);
-  product = witnessEmitApply(square, witnessEmitFunctionRef(square, "area", status),
-                             (WitnessValue[]){side, side}, 2, NULL, 0, status);
+  product =
+      witnessEmitApply(square, witnessEmitFunctionRef(square, "area", status),
+                       (WitnessValue[]){side, side}, 2, NULL, 0, status);
   returnAndFinish(square, &product, 1, status);
   witnessModuleDifferentiate(shapes, "square", NULL, 0, status);
   verifyAndSave(shapes, "Shapes.wmod", status);

@@ -72,10 +72,10 @@ void Activity::Propagator::visitInvoke(Node *node) {
   if (plan.inputs != given)
     plan = activity.plan(*(*node)[0], given);
   mark(node, plan.kind != CallPlan::Kind::Nothing);
-  if (const Call &type = *(*node)[0]->call; plan.callees.empty())
-  {
+  if (const Call &type = *(*node)[0]->call; plan.callees.empty()) {
     activity.noteForeignFunctions(type.result);
-    for (const Passed &passed : llvm::make_filter_range(type.arguments, isOutput))
+    for (const Passed &passed :
+         llvm::make_filter_range(type.arguments, isOutput))
       activity.noteForeignFunctions(passed.type);
   }
   result.hasEffects |= plan.hasEffects;
@@ -294,7 +294,8 @@ static bool passesAlike(const Context &context, ArrayRef<Passed> a,
   });
 }
 
-static bool mayCall(const Context &context, const Call &call, const Call *type) {
+static bool mayCall(const Context &context, const Call &call,
+                    const Call *type) {
   return type && !type->numGenericParameters &&
          passesAlike(context, type->arguments, call.arguments) &&
          passesAlike(context, type->results, call.results) &&

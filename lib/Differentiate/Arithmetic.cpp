@@ -144,9 +144,9 @@ Node *ShadowBuilder::differentiate(Node *node,
       Node *from = lane(mask, laneNumber(index));
       if (!from->is(NodeKind::Constant))
         return nullptr;
-      Node *moved = op(LinearOp::Lane,
-                       shadows.linear(types.laneTypeOf(node->type)),
-                       {of(from->bits >= width), laneNumber(from->bits % width)});
+      Node *moved =
+          op(LinearOp::Lane, shadows.linear(types.laneTypeOf(node->type)),
+             {of(from->bits >= width), laneNumber(from->bits % width)});
       result = op(LinearOp::WithLane, type, {result, moved, laneNumber(index)});
     }
     return result;

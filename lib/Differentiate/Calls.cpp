@@ -116,7 +116,8 @@ void Linearizer::giveCellsToValues(Node *storage, TypeId value) {
            {fresh(value, IsAlwaysVaried), integer(0)}));
 }
 
-/// Appends the call too, since what stands for it later takes its inputs' shadows.
+/// Appends the call too, since what stands for it later takes its inputs'
+/// shadows.
 Shadow Linearizer::linearizeCall(Node *call) {
   const Call &type = *call->call;
   if (linearizeGenericArithmetic(call))

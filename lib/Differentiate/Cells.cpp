@@ -6,6 +6,39 @@ using namespace witness;
 using namespace witness::ad;
 using namespace witness::opt;
 
+Node *MapBuilder::entryOf(Node *handle, TypeId stored) {
+  if (!isOp(handle, LinearOp::LocalCell))
+    return tape.cell(primal(handle), stored);
+  Node *&entry = localCells[handle];
+  return entry ? entry
+               : entry = slot(types.named("Array", handle->substitutions));
+}
+
+Node *MapBuilder::hasCells(Node *handle) {
+  return isOp(handle, LinearOp::LocalCell)
+             ? boolean(true)
+             : compute(Builtin::CmpNE, {primal(handle), integer(0)});
+}
+
+void MapBuilder::vacate(Node *entry) {
+  entry->is(NodeKind::Slot)
+      ? store(add(NodeKind::NewArray, types.pointeeOf(entry->type), integer(0)),
+              entry)
+      : tape.vacate(entry);
+}
+
+Node *MapBuilder::open(Node *handle, CellPosition position, Node *count) {
+  if (!isOp(handle, LinearOp::LocalCell))
+    return tape.open(primal(handle), position.cell, position.stored, count);
+  Node *entry = entryOf(handle, position.stored), *old = load(entry),
+       *size = add(NodeKind::ArrayCount, types.int64, old);
+  choose(compute(Builtin::CmpSLT, {size, count}), [&] {
+    store(copyCell(old, tape.grownCount(size, count)), entry);
+    release(old);
+  });
+  return elementAddress(load(entry), integer(0));
+}
+
 void MapBuilder::findOpenCells() {
   source.forEachNode([&](Node *node) {
     if ((!isOp(node, LinearOp::Read) && !isOp(node, LinearOp::Write)) ||
@@ -49,9 +82,9 @@ void MapBuilder::findOpenCells() {
 void MapBuilder::openCellsOf(LoopId loop) {
   for (const OpenCell &cell : openCells[loop.index]) {
     CellPosition position = shadows.positionOf(cell.element, cell.leaf);
-    store(tape.open(primal(cell.handle), position.cell, position.stored,
-                    compute(Builtin::Mul,
-                            {primal(cell.count), integer(position.stride)})),
+    store(open(cell.handle, position,
+               compute(Builtin::Mul,
+                       {primal(cell.count), integer(position.stride)})),
           cell.slot);
   }
 }
@@ -102,8 +135,8 @@ void MapBuilder::findReloads() {
       array = (*array)[0];
     auto [entry, isNew] = areFixed.try_emplace({array, flow.headerOf(loop)});
     if (isNew)
-      entry->second =
-          array->block && !array->has(Mutates) && !mayChangeFrom(array, flow.headerOf(loop));
+      entry->second = array->block && !array->has(Mutates) &&
+                      !mayChangeFrom(array, flow.headerOf(loop));
     if (!entry->second)
       return;
     node->flags |= IsStable;
@@ -130,17 +163,14 @@ void MapBuilder::accessLeaf(const Node &node,
        *index = compute(Builtin::Add, {start, integer(position.offset)});
   if (Node *opened = openSlots.lookup(&node))
     return access(leafAt(*this, load(opened), index, leaf));
-  Node *handle = primal(node[0]);
   auto run = [&] {
-    access(leafAt(
-        *this,
-        tape.open(handle, position.cell, position.stored,
-                  compute(Builtin::Add, {start, integer(position.stride)})),
-        index, leaf));
+    access(
+        leafAt(*this,
+               open(node[0], position,
+                    compute(Builtin::Add, {start, integer(position.stride)})),
+               index, leaf));
   };
-  isOpaque(leaf.type)
-      ? choose(compute(Builtin::CmpNE, {handle, integer(0)}), run)
-      : run();
+  isOpaque(leaf.type) ? choose(hasCells(node[0]), run) : run();
 }
 
 void MapBuilder::addTo(Node *address, Node *tangent) {
@@ -197,14 +227,15 @@ void MapBuilder::transfer(const Node &node, bool isBackwards) {
 }
 
 /// A new array of `count` elements: the cell's, and then zeros.
-Node *MapBuilder::copyCell(Node *entry, Node *count) {
-  TypeId type = types.pointeeOf(entry->type);
+Node *MapBuilder::copyCell(Node *cell, Node *count) {
+  TypeId type = cell->type;
+  Node *entry = spill(cell);
   const Function &function = output.helper(
       "copy_cell", type, {entry->type, entry->type, types.int64}, {},
       [&](NodeBuilder &inner, ArrayRef<Node *> arguments) {
-        inner.store(Tape(output, inner).resized(inner.load(arguments[1]),
-                                                arguments[2]),
-                    arguments[0]);
+        inner.store(
+            Tape(output, inner).resized(inner.load(arguments[1]), arguments[2]),
+            arguments[0]);
         return nullptr;
       });
   Node *copied = slot(type);
@@ -216,8 +247,8 @@ Node *MapBuilder::copyCell(Node *entry, Node *count) {
 Node *MapBuilder::packCell(const Node &node, TypeId type, bool takes) {
   Node *count = primal(node[1]), *tangent = slot(type),
        *result = part(tangent, 0),
-       *entry = tape.cell(primal(node[0]),
-                          types.arrayElementOf(types.pointeeOf(result->type))),
+       *entry = entryOf(node[0],
+                        types.arrayElementOf(types.pointeeOf(result->type))),
        *cell = load(entry);
   choose(
       takes ? compute(Builtin::CmpEQ,
@@ -225,30 +256,28 @@ Node *MapBuilder::packCell(const Node &node, TypeId type, bool takes) {
             : boolean(false),
       [&] { store(cell, result); },
       [&] {
-        store(copyCell(entry, count), result);
+        store(copyCell(cell, count), result);
         if (takes)
           release(cell);
       });
   if (takes && !node.has(IsLent))
-    tape.vacate(entry);
+    vacate(entry);
   return tangent;
 }
 
 /// A cell has storage of its own, since it is written to without asking.
 void MapBuilder::addToCell(const Node &node, Node *tangent) {
-  Node *handle = primal(node[0]), *array = load(part(tangent, 0)),
+  Node *handle = node[0], *array = load(part(tangent, 0)),
        *count = add(NodeKind::ArrayCount, types.int64, array);
   TypeId stored = types.arrayElementOf(array->type);
   if (node.has(IsLent))
     return store(add(NodeKind::UniqueArray, array->type, array),
-                 tape.cell(handle, stored));
-  Node *isEmpty =
-      compute(Builtin::Or, {compute(Builtin::CmpEQ, {handle, integer(0)}),
-                            compute(Builtin::CmpEQ, {count, integer(0)})});
+                 entryOf(handle, stored));
   choose(
-      isEmpty, [&] { release(array); },
+      compute(Builtin::And,
+              {hasCells(handle), compute(Builtin::CmpNE, {count, integer(0)})}),
       [&] {
-        Node *entry = tape.cell(handle, stored), *old = load(entry);
+        Node *entry = entryOf(handle, stored), *old = load(entry);
         choose(
             compute(Builtin::CmpEQ,
                     {add(NodeKind::ArrayCount, types.int64, old), integer(0)}),
@@ -258,7 +287,8 @@ void MapBuilder::addToCell(const Node &node, Node *tangent) {
             },
             [&] {
               Leaf leaf = shadows.leavesOf(node.substitutions)[0];
-              Node *first = tape.open(handle, 0, stored, count);
+              Node *first = open(
+                  handle, shadows.positionOf(node.substitutions, 0), count);
               repeat(count, [&](Node *index) {
                 Node *term = leafAt(*this, elementAddress(array, integer(0)),
                                     index, leaf);
@@ -267,17 +297,18 @@ void MapBuilder::addToCell(const Node &node, Node *tangent) {
               });
               release(array);
             });
-      });
+      },
+      [&] { release(array); });
 }
 
 void MapBuilder::freeCells(Node *fresh) {
-  Node *handle = primal(fresh);
-  for (uint64_t cell = 0; cell < fresh->bits; ++cell) {
-    Node *entry =
-             tape.cell(compute(Builtin::Add, {handle, integer(int64_t(cell))}),
-                       types.int64),
+  for (int64_t cell = 0; cell < int64_t(fresh->bits); ++cell) {
+    Node *entry = cell ? tape.cell(compute(Builtin::Add,
+                                           {primal(fresh), integer(cell)}),
+                                   types.int64)
+                       : entryOf(fresh, types.int64),
          *old = load(entry);
-    tape.vacate(entry);
+    vacate(entry);
     release(old);
   }
 }

@@ -11,22 +11,28 @@ using namespace witness::opt;
 Generator::Generator(eval::LinkedProgram &program,
                      witness::Specializer &specializer, Exporter &exporter,
                      TypeId signature)
-    : program(program), careful(specializer, {signature,
+    : program(program),
+      careful(specializer, {signature,
                             [this](const Implementation &callee) {
                               const Function &function = callee.function.item;
-                              return isStandIn(callee) || rules.hasHandWritten(function.name) ||
+                              return isStandIn(callee) ||
+                                     rules.hasHandWritten(function.name) ||
                                      (isNonVarying(context, function) &&
                                       !libraryNameOf(*callee.function.module));
                             },
                             /*freezes=*/true}),
-      plain(specializer, {signature, [this](const Implementation &callee) { return isStandIn(callee); }}), rules(program, types),
-      output(plain, shadows, exporter) {}
+      plain(specializer, {signature,
+                          [this](const Implementation &callee) {
+                            return isStandIn(callee);
+                          }}),
+      rules(program, types), output(plain, shadows, exporter) {}
 
 /// The output may be linked with the real library, which hashes and prints in
 /// its own way.
 bool Generator::isStandIn(const Implementation &callee) const {
   return program.isSupplement(callee.function.module) &&
-         !FunctionType::decode(context, callee.function->type)->hasAnyOf(context, Modifier::YieldOnce);
+         !FunctionType::decode(context, callee.function->type)
+              ->hasAnyOf(context, Modifier::YieldOnce);
 }
 
 SmallVector<Position> ad::positionsOf(const Derivation &derivation,
@@ -80,7 +86,7 @@ const Function *Generator::transposeOf(const Rule &rule, DerivativeKind kind,
           .derivativeType(kind);
   function = output.declare(context[other.name] + "_" + spell(kind),
                             *FunctionType::decode(context, type),
-                            original.arguments.size());
+                            !original.arguments.empty());
   std::string mapName =
       (context[other.name] +
        (kind == DerivativeKind::JVP ? "_differential" : "_pullback"))
@@ -122,7 +128,9 @@ Generator::callRule(NodeBuilder &builder, const Rule &rule, DerivativeKind kind,
         types.specializer.typeSystem.derivativeType(original,
                                                     rule.configuration, kind);
     if (!derivative.ok()) {
-      refusal = {"a call whose derivative's type is not known: " + messageOf(derivative.status()).str(), builder.origin};
+      refusal = {"a call whose derivative's type is not known: " +
+                     messageOf(derivative.status()).str(),
+                 builder.origin};
       return {};
     }
     Node *callee = builder.function(name, context.canonical(*derivative));

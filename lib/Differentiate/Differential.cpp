@@ -46,7 +46,7 @@ void DifferentialBuilder::findNeeds() {
   });
   for (ArrayRef<OpenCell> cells : openCells)
     for (const OpenCell &cell : cells)
-      work.append({cell.handle, cell.count});
+      work.append(cell.operands());
   while (!work.empty()) {
     Node *value = work.pop_back_val();
     if (!value->block || needs[value] != Need::None)
@@ -111,6 +111,8 @@ void DifferentialBuilder::compute(Node &node) {
   switch (opOf(node)) {
   case LinearOp::Output:
     return;
+  case LocalCell:
+    return freeCells(&node);
   case Input:
     return define(&node, std::exchange(ends.given[node.bits], nullptr));
   case Sum:

@@ -64,15 +64,17 @@ private:
 };
 } // namespace
 
-/// Inlining such an accessor leaves the property, which has the same attributes.
+/// Inlining such an accessor leaves the property, which has the same
+/// attributes.
 static bool accessesStoredProperty(const Context &context,
                                    const Function &function) {
   std::string name = demangledName(context[function.name]);
-  return llvm::any_of(function.body->instructions, [&](const Instruction &each) {
-    NameId member = context.view(*function.body, each).member();
-    return member && infoOf(each.opcode).kind == OpKind::Field &&
-           StringRef(name).starts_with(context[member].str() + ".");
-  });
+  return llvm::any_of(
+      function.body->instructions, [&](const Instruction &each) {
+        NameId member = context.view(*function.body, each).member();
+        return member && infoOf(each.opcode).kind == OpKind::Field &&
+               StringRef(name).starts_with(context[member].str() + ".");
+      });
 }
 
 /// Why the module's bodies may no longer have the calls that derivatives go by.

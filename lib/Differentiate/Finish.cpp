@@ -115,7 +115,9 @@ static void expandOwnership(ShadowBuilder &builder,
          *array = node->operands.size() == 2 ? (*node)[1] : nullptr,
          *result = builder.spill(handle);
     Node *isKept =
-        builder.compute(Builtin::CmpNE, {handle, builder.integer(0)});
+        isOp(handle, LinearOp::Fresh)
+            ? builder.boolean(true)
+            : builder.compute(Builtin::CmpNE, {handle, builder.integer(0)});
     builder.choose(
         array && handle->block
             ? builder.compute(Builtin::And, {isKept, before[array].first})
@@ -149,6 +151,25 @@ static void expandOwnership(ShadowBuilder &builder,
   builder.graph.commit();
 }
 
+static void findLocalCells(Shadows &shadows, const Graph &graph) {
+  using enum LinearOp;
+  NodeMap<SmallVector<Node *, 2>> users = findUsers(graph);
+  graph.forEachNode([&](Node *node) {
+    if (!isOp(node, Fresh) || node->bits != 1 || users[node].empty())
+      return;
+    TypeId element = users[node][0]->substitutions;
+    if (llvm::all_of(users[node], [&](Node *user) {
+          return isLinearWork(shadows, *user) &&
+                 llvm::is_contained({Read, Write, PackCell, UnpackCell},
+                                    opOf(*user)) &&
+                 user->substitutions == element;
+        })) {
+      node->index = uint32_t(LocalCell);
+      node->substitutions = shadows.positionOf(element, 0).stored;
+    }
+  });
+}
+
 static const BasicBlock *findSecondEntry(const Graph &graph) {
   Flow flow(graph);
   for (const BasicBlock *block : graph.blocks)
@@ -170,8 +191,10 @@ bool Generator::finish(Graph &graph) {
   hoistInvariants(types, graph);
   foldNodes(types, graph);
   removeUnreadArrays(types, graph);
+  removeEmptyLoops(types, graph);
   detachMaps(builder);
   removeDeadNodes(graph);
+  findLocalCells(shadows, graph);
   normalizeLoops(types, graph);
   if (const BasicBlock *block = findSecondEntry(graph))
     refusal = {"a loop that can be entered at two blocks",

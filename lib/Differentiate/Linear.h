@@ -38,6 +38,9 @@ enum class LinearOp : uint8_t {
 
   /// A handle that nothing has had, for `bits` cells.
   Fresh,
+  /// The same for one cell that only this function's accesses name. Its map
+  /// keeps that in a variable, so that the handle has no number.
+  LocalCell,
   /// (handle, UniqueArray): that of the unique array. (handle): the same unless
   /// that is 0.
   Own,

@@ -23,11 +23,11 @@ void MapBuilder::run() {
       skeleton.add(node->block);
     if (!shadows.isLinear(node->type))
       return;
-    isShared[node] = node->is(NodeKind::Parameter) ||
-                     llvm::any_of(users[node], [&](Node *user) {
-                       return user->block != node->block ||
- user->is(NodeKind::Branch);
-                     });
+    isShared[node] =
+        node->is(NodeKind::Parameter) ||
+        llvm::any_of(users[node], [&](Node *user) {
+          return user->block != node->block || user->is(NodeKind::Branch);
+        });
     if (node->is(NodeKind::Parameter)) {
       skeleton.add(node->block);
       for (BasicBlock *predecessor : node->block->predecessors)
@@ -42,7 +42,11 @@ void MapBuilder::run() {
   for (Variable variable : allVariables)
     if (variable.isSet)
       choose(load(variable.isSet), [&] { destroy(variable.slot); });
+  for (auto [handle, entry] : localCells)
+    destroy(entry);
   BasicBlock *end = std::exchange(block, prologue);
+  for (auto [handle, entry] : localCells)
+    vacate(entry);
   for (Variable variable : allVariables)
     variable.isSet
         ? store(boolean(false), variable.isSet)
@@ -58,12 +62,12 @@ SmallVector<Node *, 4> MapBuilder::primalOperandsOf(const Node &node) {
   if (isOp(&node, CallVariant) || isOp(&node, Result) ||
       isOp(&node, LinearOp::Output))
     return {};
+  ArrayRef<Node *> operands = node.operands;
   if (isOp(&node, Read) || isOp(&node, Write))
-    return openSlots.contains(&node) ? SmallVector<Node *, 4>{node[1]}
-                                     : SmallVector<Node *, 4>{node[0], node[1]};
+    operands = operands.take_front(2).drop_front(openSlots.contains(&node));
   return llvm::to_vector<4>(
-      llvm::make_filter_range(node.operands, [&](Node *operand) {
-        return !shadows.isLinear(operand->type);
+      llvm::make_filter_range(operands, [&](Node *operand) {
+        return !shadows.isLinear(operand->type) && !isOp(operand, LocalCell);
       }));
 }
 

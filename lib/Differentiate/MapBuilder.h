@@ -48,6 +48,13 @@ public:
 protected:
   /// A cell whose address does not change in a loop.
   struct OpenCell {
+    /// The values of the sweep that open it.
+    SmallVector<Node *, 2> operands() const {
+      return isOp(handle, LinearOp::LocalCell)
+                 ? SmallVector<Node *, 2>{count}
+                 : SmallVector<Node *, 2>{handle, count};
+    }
+
     Node *handle, *count;
     TypeId element;
     uint32_t leaf;
@@ -98,6 +105,13 @@ protected:
   SmallVector<std::pair<TypeId, Node *>> resultsOf(const Node &node);
 
   // Cells.cpp
+  /// The address of the array that is the first cell of a handle of the source.
+  Node *entryOf(Node *handle, TypeId stored);
+  Node *hasCells(Node *handle);
+  /// Makes a cell empty, and leaves its old array to the caller.
+  void vacate(Node *entry);
+  /// The address of a cell's first element, once it has at least `count`.
+  Node *open(Node *handle, CellPosition position, Node *count);
   void findOpenCells();
   void findReloads();
   void openCellsOf(LoopId loop);
@@ -106,7 +120,7 @@ protected:
   void accessLeaf(const Node &node, function_ref<void(Node *)> access);
   void addTo(Node *address, Node *tangent);
   void transfer(const Node &node, bool isBackwards);
-  Node *copyCell(Node *entry, Node *count);
+  Node *copyCell(Node *cell, Node *count);
   Node *packCell(const Node &node, TypeId type, bool takes);
   void addToCell(const Node &node, Node *tangent);
   void freeCells(Node *fresh);
@@ -129,6 +143,7 @@ private:
   opt::NodeMap<char> isShared;
   opt::NodeMap<Variable> variables;
   SmallVector<Variable> allVariables;
+  llvm::MapVector<const Node *, Node *> localCells;
 };
 
 std::unique_ptr<MapBuilder> makePullbackBuilder(Output &, Graph &, Graph &,

@@ -74,8 +74,8 @@ void Output::publish(NameId first) {
       needed.push_back(std::move(found.mapped()));
   };
   need(first);
-  for (size_t next = 0; next < needed.size(); ++next)
-    needed[next].second->forEachNode([&](Node *node) {
+  for (size_t next = 0; next < needed.size();)
+    needed[next++].second->forEachNode([&](Node *node) {
       if (node->is(NodeKind::Function))
         need(node->function->name);
     });

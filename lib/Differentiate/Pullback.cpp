@@ -139,10 +139,8 @@ void PullbackBuilder::collectNeeds(BasicBlock *original) {
     needed.insert(lastTurn);
     needed.insert(loopPlans[loop.index].invariants.begin(),
                   loopPlans[loop.index].invariants.end());
-    for (const OpenCell &cell : openCells[loop.index]) {
-      needed.insert(cell.handle);
-      needed.insert(cell.count);
-    }
+    for (const OpenCell &cell : openCells[loop.index])
+      needed.set_union(cell.operands());
   }
 }
 
@@ -276,6 +274,8 @@ void PullbackBuilder::transpose(Node &node) {
   SmallVector<Node *> leaves;
   ArrayRef<Node *> rest;
   switch (opOf(node)) {
+  case LocalCell:
+    return freeCells(&node);
   case Sum:
     return addToLinearOperands({duplicate(adjoint), adjoint});
   case Negate:

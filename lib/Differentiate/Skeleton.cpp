@@ -99,8 +99,8 @@ bool ad::isLinearWork(Shadows &shadows, const Node &node) {
   if (isOp(&node, Write))
     return shadows.isLinear(node[3]->type);
   return shadows.isLinear(node.type) ||
-         llvm::is_contained({Transfer, UnpackCell, Disassemble, Result, Source,
-                             Sink, CallVariant, Apply},
+         llvm::is_contained({LocalCell, Transfer, UnpackCell, Disassemble,
+                             Result, Source, Sink, CallVariant, Apply},
                             opOf(node));
 }
 

@@ -53,8 +53,9 @@ void SweepBuilder::transferHandles(const Node &node) {
   auto rangeOf = [&](size_t side) {
     Node *start =
         compute(Builtin::Mul, {node[2 * side + 1], integer(position.stride)});
-    Node *base = tape.openInSweep(compute(Builtin::Add, {node[2 * side], integer(position.cell)}),
-                                  compute(Builtin::Add, {start, size}));
+    Node *base = tape.openInSweep(
+        compute(Builtin::Add, {node[2 * side], integer(position.cell)}),
+        compute(Builtin::Add, {start, size}));
     return toPointer(add(NodeKind::IndexAddress, base->type, {base, start}));
   };
   // Opening one range may move the other.

@@ -444,30 +444,33 @@ void Tape::initializeWithZero(Node *element) {
 
 Node *Tape::resized(Node *old, Node *count) {
   Node *oldCount = builder.add(NodeKind::ArrayCount, types.int64, old),
-       *numKept = builder.select(
-           builder.compute(Builtin::CmpSLT, {count, oldCount}), count, oldCount),
+       *numKept =
+           builder.select(builder.compute(Builtin::CmpSLT, {count, oldCount}),
+                          count, oldCount),
        *array = builder.add(NodeKind::NewArray, old->type, count);
   builder.repeat(numKept, [&](Node *index) {
     builder.copy(builder.elementAddress(old, index),
                  builder.elementAddress(array, index), Initializes);
   });
-  builder.repeat(
-      builder.compute(Builtin::Sub, {count, numKept}), [&](Node *index) {
-        initializeWithZero(builder.elementAddress(
-            array, builder.compute(Builtin::Add, {numKept, index})));
-      });
+  builder.repeat(builder.compute(Builtin::Sub, {count, numKept}),
+                 [&](Node *index) {
+                   initializeWithZero(builder.elementAddress(
+                       array, builder.compute(Builtin::Add, {numKept, index})));
+                 });
   return array;
+}
+
+Node *Tape::grownCount(Node *count, Node *needed) {
+  Node *twice = builder.compute(Builtin::Add, {count, count});
+  return builder.select(builder.compute(Builtin::CmpSLT, {twice, needed}),
+                        needed, twice);
 }
 
 /// Some loop may still add to the old storage of a sink.
 void Tape::growCell(Node *entry, Node *needed, Node *isSink) {
   Node *old = builder.load(entry),
-       *oldCount = builder.add(NodeKind::ArrayCount, types.int64, old),
-       *twice = builder.compute(Builtin::Add, {oldCount, oldCount});
-  builder.store(
-      resized(old, builder.select(builder.compute(Builtin::CmpSLT, {twice, needed}),
-                                  needed, twice)),
-      entry);
+       *count = builder.add(NodeKind::ArrayCount, types.int64, old);
+  builder.store(resized(old, grownCount(count, needed)), entry);
   builder.choose(isSink, [&] { keep(old); }, [&] { builder.release(old); });
 }
 
@@ -527,8 +530,5 @@ Node *Tape::openInSweep(Node *handle, Node *count) {
             tape.open(arguments[1], 0, types.int64, arguments[2]));
       });
   return builder.toAddress(
-      output.call(
-          builder, function,
-          {state(), handle, count}),
-      types.int64);
+      output.call(builder, function, {state(), handle, count}), types.int64);
 }

@@ -119,7 +119,6 @@ public:
   Node *locate(Node *pointer, uint64_t key, uint64_t numCells);
   /// The address of the array that is a cell.
   Node *cell(Node *handle, TypeId stored);
-  /// Makes a map's cell empty, and leaves its old array to the caller.
   void vacate(Node *entry);
   /// That of its first element, once it has at least `count`.
   Node *open(Node *handle, uint32_t cellNumber, TypeId stored, Node *count);
@@ -127,6 +126,7 @@ public:
   void initializeWithZero(Node *element);
   /// A new array of `count` tangents: those of the old one, and then zeros.
   Node *resized(Node *old, Node *count);
+  Node *grownCount(Node *count, Node *needed);
 
 private:
   Node *slotOf(Field which);

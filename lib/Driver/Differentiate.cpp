@@ -32,11 +32,13 @@ void DifferentiateFlags::askForLosslessSil(SessionOptions &options,
 static bool leavesDerivativesOut(const Module &module) {
   return llvm::any_of(module.functions(), [&](const Function &function) {
     return function.body &&
-           llvm::any_of(function.body->instructions, [&](const Instruction &each) {
-             return each.opcode == Opcode::DifferentiableFunction &&
-                    llvm::count(module.context.view(*function.body, each).shape.kinds,
-                                OperandKind::Value) == 1;
-           });
+           llvm::any_of(
+               function.body->instructions, [&](const Instruction &each) {
+                 return each.opcode == Opcode::DifferentiableFunction &&
+                        llvm::count(module.context.view(*function.body, each)
+                                        .shape.kinds,
+                                    OperandKind::Value) == 1;
+               });
   });
 }
 

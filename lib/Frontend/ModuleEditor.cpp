@@ -160,7 +160,8 @@ ModuleEditor::generate(ArrayRef<DerivativeRequest> requests) {
     return others.status();
   Diagnostics found;
   std::optional<SmallVector<WitnessKey>> keys = witness::differentiate(
-      module, found, {.requests = requests, .imports = *others, .isStrict = true});
+      module, found,
+      {.requests = requests, .imports = *others, .isStrict = true});
   findings = found.take();
   if (!keys)
     return toStatus(findings, context.sources,

@@ -78,8 +78,8 @@ void opt::forwardCounts(Types &types, Graph &graph) {
     return node->is(ArrayCount);
   });
   // The parameters of one block are found, and so passed, in their order.
-  for (size_t next = 0; next < merged.size(); ++next) {
-    auto [array, position] = merged[next];
+  for (size_t next = 0; next < merged.size();) {
+    auto [array, position] = merged[next++];
     for (BasicBlock *predecessor : array->block->predecessors) {
       builder.block = predecessor;
       Node *count = countOf((*predecessor->terminator)[position]);
@@ -216,10 +216,11 @@ void opt::removeUnreadArrays(Types &types, Graph &graph) {
     for (BasicBlock *from :
          isMerged ? node->block->predecessors : ArrayRef<BasicBlock *>())
       arrays.unionSets(node, (*from->terminator)[positionOf(node)]);
-    arrays.unionSets(node, consumesArray(*node) ? (*node)[0]
-                           : isMerged || (node->is(NewArray) && types.isTrivial(element))
-                               ? node
-                               : nullptr);
+    arrays.unionSets(
+        node, consumesArray(*node) ? (*node)[0]
+              : isMerged || (node->is(NewArray) && types.isTrivial(element))
+                  ? node
+                  : nullptr);
   });
   removeDeadNodes(graph, [&](Node *node) -> Node * {
     if (node->is(Store))

@@ -19,9 +19,9 @@ NameId Exporter::freshName(const llvm::Twine &stem) {
 static bool isFormalFunction(const Context &context, TypeId type) {
   std::optional<FunctionType> function = FunctionType::decode(context, type);
   return function && !function->signature && !function->pattern &&
-         !function->hasAnyOf(context, {Modifier::Convention,
-                                       Modifier::CalleeGuaranteed,
-                                       Modifier::CalleeOwned});
+         !function->hasAnyOf(context,
+                             {Modifier::Convention, Modifier::CalleeGuaranteed,
+                              Modifier::CalleeOwned});
 }
 
 /// A function that was a generic argument takes and gives everything by

@@ -237,7 +237,9 @@ Node *NodeBuilder::fold(const Node &node) {
       if (Node *bundle = stripConversions(node[0]);
           bundle->is(Opcode::DifferentiableFunction)) {
         PhraseView phrase = context.view(*node.phrase);
-        size_t index = phrase.has(Flag::JVP) ? 1 : phrase.has(Flag::VJP) ? 2 : 0;
+        size_t index = phrase.has(Flag::JVP)   ? 1
+                       : phrase.has(Flag::VJP) ? 2
+                                               : 0;
         if (index < bundle->operands.size() && node.type)
           return reinterpret((*bundle)[index], node.type);
       }

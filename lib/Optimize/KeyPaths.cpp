@@ -10,7 +10,8 @@ using ComponentKind = KeyPathPattern::Component::Kind;
 const Node *opt::findKeyPath(const Node *value) {
   while (value->is(Opcode::Upcast))
     value = latest((*value)[0]);
-  return value->is(Opcode::Keypath) && value->operands.empty() ? value : nullptr;
+  return value->is(Opcode::Keypath) && value->operands.empty() ? value
+                                                               : nullptr;
 }
 
 /// The address of a stored property or a tuple's element, or null.

@@ -141,10 +141,9 @@ SmallVector<Node *> LoadHoister::run() {
 static bool testsFirst(const Flow &flow, LoopId loop,
                        ArrayRef<BasicBlock *> blocks) {
   for (BasicBlock *block : blocks)
-    if (llvm::any_of(block->successors,
-                     [&](BasicBlock *next) {
-                       return !flow.contains(loop, next) && !flow.isDoomed(next);
-                     }) != (block == blocks[0]))
+    if (llvm::any_of(block->successors, [&](BasicBlock *next) {
+          return !flow.contains(loop, next) && !flow.isDoomed(next);
+        }) != (block == blocks[0]))
       return false;
   return llvm::all_of(blocks[0]->nodes, [](Node *node) {
     return node->effects() == Effects::None;
@@ -168,7 +167,8 @@ static BasicBlock *guard(NodeBuilder &builder, BasicBlock *header,
     *edge = builder.block = builder.graph.addBlock();
     builder.branch(after);
   }
-  builder.block = entering->successors[!entersIfTrue] = builder.graph.addBlock();
+  builder.block = entering->successors[!entersIfTrue] =
+      builder.graph.addBlock();
   builder.branch(header, arguments);
   return builder.block;
 }

@@ -156,6 +156,29 @@ bool opt::unrollLoops(Types &types, Graph &graph, size_t maxSize) {
   return true;
 }
 
+void opt::removeEmptyLoops(Types &types, Graph &graph) {
+  Flow flow(graph);
+  NodeMap<SmallVector<Node *, 2>> users = findUsers(graph);
+  NodeBuilder builder(types, graph);
+  for (uint32_t index = 0; index < flow.loops.all().size(); ++index) {
+    BasicBlock *header = flow.headerOf(LoopId(index)),
+               *latch = header->predecessors.back();
+    if (header->parameters.size() != 1 || header->nodes.size() != 1 ||
+        latch->nodes.size() != 1 || header->successors.size() != 2 ||
+        header->successors[1] != latch)
+      continue;
+    Node *counter = header->parameters[0], *test = header->nodes[0];
+    std::optional<Induction> induction = inductionOf(flow, counter);
+    if (induction && induction->step == 1 && test->is(Builtin::CmpEQ) &&
+        (*header->terminator)[0] == test && users[test].size() == 1 &&
+        users[counter].size() == 2) {
+      builder.block = header;
+      builder.branch(header->successors[0]);
+    }
+  }
+  graph.commit();
+}
+
 void opt::hoistInvariants(Types &types, Graph &graph) {
   normalizeLoops(types, graph);
   Flow flow(graph);

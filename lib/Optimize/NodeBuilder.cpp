@@ -303,8 +303,8 @@ void NodeBuilder::rewrite(function_ref<bool(Node *)> visit) {
     origin = node->origin;
     return node->isErased || visit(node);
   };
-  for (size_t index = 0, count = graph.blocks.size(); index < count; ++index) {
-    BasicBlock *original = block = graph.blocks[index];
+  for (BasicBlock *original : std::vector(graph.blocks)) {
+    block = original;
     for (Node *parameter : SmallVector<Node *, 2>(original->parameters))
       isDealtWith(parameter);
     Node *terminator = std::exchange(original->terminator, nullptr);

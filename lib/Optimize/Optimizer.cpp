@@ -12,11 +12,12 @@ bool opt::isNonVarying(const Context &context, const Function &function) {
   // The library rounds out of sight by the rules that it may get later.
   return context[function.name].ends_with(
              "14_roundSlowPathyys25FloatingPointRoundingRuleOF") ||
-         llvm::any_of(
-      llvm::zip(attributes.shape.kinds, attributes.operands), [&](auto pair) {
-        return std::get<0>(pair) == OperandKind::String &&
-               context[NameId(std::get<1>(pair))] == "autodiff.nonvarying";
-      });
+         llvm::any_of(llvm::zip(attributes.shape.kinds, attributes.operands),
+                      [&](auto pair) {
+                        return std::get<0>(pair) == OperandKind::String &&
+                               context[NameId(std::get<1>(pair))] ==
+                                   "autodiff.nonvarying";
+                      });
 }
 
 absl::StatusOr<Implementation> Optimizer::resolve(const Node &call) {

@@ -235,7 +235,8 @@ void opt::removeDeadNodes(Graph &graph, function_ref<Node *(Node *)> ownerOf) {
     for (auto [index, parameter] : llvm::enumerate(block->parameters))
       positions[parameter] = index;
     for (Node *node : block->nodes)
-      if (node->effects() != Effects::None && node->effects() != Effects::Reads) {
+      if (node->effects() != Effects::None &&
+          node->effects() != Effects::Reads) {
         Node *owner = ownerOf ? ownerOf(node) : nullptr;
         owner ? owned[owner].push_back(node) : mark(node);
       }

@@ -256,11 +256,9 @@ _Static_assert(sizeof(Array) == WitnessRtElementsOffset, "Swift's layout");
 /// Its capacity is all that fits its block.
 static Array *allocateArray(const WitnessRtType *type, size_t stride,
                             size_t capacity) {
-  // An empty array is there to be appended to.
-  enum { SizeWhenEmpty = 320 };
   if (UNLIKELY(capacity > largestBlockSize / stride))
     witness_rt_fail("out of memory");
-  size_t size = capacity ? sizeof(Array) + capacity * stride : SizeWhenEmpty;
+  size_t size = sizeof(Array) + capacity * stride;
   Array *array = witness_rt_allocate(type, size);
   array->twiceCapacity =
       2 * ((sizeOfClass(sizeClassOf(size)) - sizeof(Array)) / stride);
@@ -269,6 +267,10 @@ static Array *allocateArray(const WitnessRtType *type, size_t stride,
 
 void *witness_rt_array_new(const WitnessRtType *type, size_t stride,
                            size_t count) {
+  // Nothing writes to an array without capacity.
+  static const Array empty;
+  if (!count)
+    return (void *)&empty;
   Array *array = allocateArray(type, stride, count);
   array->count = count;
   return array;
@@ -277,6 +279,10 @@ void *witness_rt_array_new(const WitnessRtType *type, size_t stride,
 OUT_OF_LINE __attribute__((returns_nonnull)) static Array *
 reallocateArray(const WitnessRtType *type, size_t stride, Array *old,
                 size_t capacity) {
+  // An empty array is about to be appended to, and most stay short.
+  enum { FirstSize = 320 - sizeof(Array) };
+  if (!old->count && capacity < FirstSize / stride)
+    capacity = FirstSize / stride;
   Array *array = allocateArray(type, stride, capacity);
   array->count = old->count;
   memcpy(array + 1, old + 1, old->count * stride);

@@ -34,7 +34,9 @@ public:
   SmallVector<Provided<Witness>, 1> findLibraryWitnesses(NameId original);
   bool usesPrelude() const { return isOnPrelude; }
   /// Whether it has our stand-ins for bodies that the library's SIL lacks.
-  bool isSupplement(const Module *module) const { return module && module == supplement; }
+  bool isSupplement(const Module *module) const {
+    return module && module == supplement;
+  }
 
 private:
   struct Part {

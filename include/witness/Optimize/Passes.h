@@ -33,6 +33,8 @@ void simplify(Types &types, Graph &graph);
 bool unrollLoops(Types &types, Graph &graph, size_t maxSize);
 /// Gives each loop one block that enters it and one that goes round again.
 void normalizeLoops(Types &types, Graph &graph);
+/// Those that only count.
+void removeEmptyLoops(Types &types, Graph &graph);
 void hoistInvariants(Types &types, Graph &graph);
 /// It may leave slots to promote.
 bool hoistArrayLoads(Types &types, Graph &graph);

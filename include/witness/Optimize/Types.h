@@ -50,10 +50,13 @@ public:
   }
   /// A builtin number that is no vector has one.
   uint32_t countLanes(TypeId type) const {
-    return isVector(type) ? BuiltinType::parse(builtinNameOf(context, type))->lanes : 1;
+    return isVector(type)
+               ? BuiltinType::parse(builtinNameOf(context, type))->lanes
+               : 1;
   }
   TypeId laneTypeOf(TypeId vector) const {
-    return builtinType(context, builtinNameOf(context, vector).split('x').second);
+    return builtinType(context,
+                       builtinNameOf(context, vector).split('x').second);
   }
   bool isFloat(TypeId type) const {
     return laneOf(type).value_or(ScalarType()).isFloat;

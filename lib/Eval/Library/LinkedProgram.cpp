@@ -74,7 +74,8 @@ LinkedProgram::LinkedProgram(Program &program, Toolchain *toolchain)
 
 LinkedProgram::LinkedProgram(Program &fork, const LinkedProgram &base)
     : Program(fork.context), program(fork), toolchain(base.toolchain),
-      supplement(base.supplement), isOnPrelude(base.isOnPrelude), all(base.all) {
+      supplement(base.supplement), isOnPrelude(base.isOnPrelude),
+      all(base.all) {
   for (const Part &part : base.parts)
     parts.push_back({part.name, part.buffer, part.module});
 }

@@ -382,8 +382,10 @@ std::optional<ExportedCode> witness::exportDerivatives(
     const Module &module, ArrayRef<ExportedWitness> witnesses,
     Diagnostics &diagnostics, const ExportOptions &options) {
   BoundaryLowering lowering(module, diagnostics, options.lowering);
+  // Profilers and backtraces must get through to the caller.
+  lowering.writer.attributes += " uwtable";
   if (options.isSanitized)
-    lowering.writer.attributes += " sanitize_address";
+    lowering.writer.attributes += R"( sanitize_address "frame-pointer"="all")";
   for (const ExportedWitness &witness : witnesses)
     lowering.add(witness);
   if (!lowering.hasFailed())

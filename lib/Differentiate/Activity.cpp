@@ -1,7 +1,7 @@
-// Propagates variation forward through linear nodes, and plans each call.
+// Propagates variation forward through linear nodes, and into callees.
 
 #include "Activity.h"
-#include "witness/Support/Status.h"
+#include "witness/IR/TypePrinter.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace witness;
@@ -49,18 +49,13 @@ void Activity::Propagator::markWritten(Node *handle) {
       continue;
     if (isOp(node, LinearOp::Locate))
       activity.hasChanged |=
-          activity.variedLocations.insert(node->substitutions).second;
+          activity.variedLocations.insert(node->substitutions);
     mark(node, isOp(node, LinearOp::Fresh) || isOp(node, LinearOp::Own) ||
                    isOp(node, LinearOp::Locate));
     if (isOp(node, LinearOp::Advance) || isOp(node, LinearOp::HandleOf) ||
         isOp(node, LinearOp::Read) || node->has(IsLent))
       work.push_back((*node)[0]);
-    for (BasicBlock *from : node->is(NodeKind::Parameter)
-                                ? node->block->predecessors
-                                : ArrayRef<BasicBlock *>())
-      work.push_back(
-          (*from->terminator)[llvm::find(node->block->parameters, node) -
-                              node->block->parameters.begin()]);
+    work.append(incomingValuesOf(node));
   }
 }
 
@@ -153,7 +148,6 @@ void Activity::noteForeignFunctions(TypeId type) {
 }
 
 void Activity::settle(const Graph &root) {
-  foreignFunctions.clear();
   for (Node *parameter : root.entry()->parameters)
     noteForeignFunctions(parameter->type);
   for (hasChanged = false; analyze(root, {}), std::exchange(hasChanged, false);)
@@ -231,7 +225,7 @@ const Linearized &Activity::adapterOf(uint32_t number, const Node &call) {
   Node *result;
   if (made.is(NodeKind::Closure)) {
     Node *captures = builder.op(LinearOp::Captured, site.captures,
-                                graph.entry()->parameters.back(), number);
+                                graph.entry()->parameters.back(), number, made.flags & OnStack);
     for (auto [index, capture] : llvm::enumerate(made.operands))
       capture = capture->is(NodeKind::Function) && capture->operands.empty()
                     ? builder.add(*capture)
@@ -249,7 +243,7 @@ const Linearized &Activity::adapterOf(uint32_t number, const Node &call) {
   }
   builder.ret(result, *adapter.type);
   graph.commit();
-  optimizer.optimize(graph);
+  optimizer.optimize(graph, /*budget=*/1);
   linearize(graph, adapter.type);
   return adapter;
 }
@@ -271,167 +265,22 @@ SmallVector<Node *, 2> Activity::capturesOf(NodeBuilder &builder,
   return {builder.compose(sites[site].captures, held)};
 }
 
-void Activity::addCallee(CallPlan &plan, const Linearized &callee) {
-  // Only an adapter takes the callee's own two leaves.
-  Mask inputs = plan.inputs;
-  inputs.resize(inputLeavesOf(shadows, *callee.type).size());
-  const Summary &summary = summarize(callee, inputs);
-  for (size_t index = 0; index < plan.outputs.size(); ++index)
-    plan.outputs[index] = plan.outputs[index] || summary.outputs[index];
-  plan.hasEffects |= summary.hasEffects;
-  plan.callees.push_back(&callee);
-}
-
-/// Generic code spells functions and metatypes in other ways than its
-/// instances.
-static bool passesAlike(const Context &context, ArrayRef<Passed> a,
-                        ArrayRef<Passed> b) {
-  return llvm::equal(a, b, [&](const Passed &x, const Passed &y) {
-    return x.type == y.type ? x.isOwned() == y.isOwned()
-                            : context[x.type].has(HasLowering) &&
-                                  context[y.type].has(HasLowering) &&
-                                  x.convention == y.convention;
-  });
-}
-
-static bool mayCall(const Context &context, const Call &call,
-                    const Call *type) {
-  return type && !type->numGenericParameters &&
-         passesAlike(context, type->arguments, call.arguments) &&
-         passesAlike(context, type->results, call.results) &&
-         (!type->throws() || call.throws());
-}
-
-void Activity::planDispatch(const Node &call, CallPlan &plan) {
-  plan.kind = CallPlan::Kind::Dispatch;
-  for (uint32_t number : llvm::to_vector(reachedSites)) {
-    if (!mayCall(context, *call.call, types.callOf(sites[number].node->type)))
-      continue;
-    plan.sites.push_back(number);
-    addCallee(plan, adapterOf(number, call));
+std::optional<Refusal> Activity::findComputingDeinitializer() {
+  for (TypeId key : llvm::to_vector(variedLocations)) {
+    TypeId owner = context[key].is(TypeKind::Member) ? context[key][0] : TypeId();
+    std::optional<Implementation> found =
+        owner && !types.specializer.isFromLibrary(owner)
+            ? types.specializer.findDeinitializer(owner)
+            : std::nullopt;
+    const Routine *routine = found ? &optimizer.routineOf(*found) : nullptr;
+    if (routine && routine->graph &&
+        summarize(linearizedOf(*routine),
+                  Mask(inputLeavesOf(shadows, *routine->type).size()))
+            .hasEffects)
+      return Refusal{"the 'deinit' of '" + spell(context, owner) +
+                         "', which stores what varies",
+                     routine->graph->entry()->terminator->origin, {},
+                     "do that in a method"};
   }
-}
-
-bool Activity::mayTouchLocations(const Node &call,
-                                 const Implementation &callee) {
-  if (variedLocations.empty())
-    return false;
-  if (!callee.function.module || !libraryNameOf(*callee.function.module))
-    return true;
-  std::function<bool(TypeId)> isOwn = [&](TypeId type) {
-    const Nominal *nominal =
-        type ? types.rules.types.catalog.find(type) : nullptr;
-    return type && ((nominal && nominal->declaration &&
-                     !types.specializer.isFromLibrary(type)) ||
-                    llvm::any_of(context[type].children(), isOwn));
-  };
-  return isOwn(call.substitutions) ||
-         (call.substitutions &&
-          llvm::any_of(types.argumentsIn(call.substitutions),
-                       [&](TypeId type) { return shadows.carries(type); }));
-}
-
-CallPlan Activity::plan(const Node &call, const Mask &inputs) {
-  using enum CallPlan::Kind;
-  const Call &type = *call.call;
-  SmallVector<Leaf> outputs = outputLeavesOf(shadows, type);
-  CallPlan plan{Nothing, inputs, Mask(outputs.size())};
-
-  SmallVector<uint32_t> varied;
-  bool passesMemory = false, passesObject = false;
-  size_t next = 0;
-  for (auto [index, argument] : llvm::enumerate(
-           ArrayRef(type.arguments).take_back(type.numParameters))) {
-    TypeId value = valueTypeOf(types, argument);
-    bool isVaried = false;
-    for (const Leaf &leaf : shadows.leavesOf(value))
-      if (inputs[next++]) {
-        isVaried |= leaf.kind != Leaf::Kind::Code;
-        passesMemory |= leaf.isAliased || leaf.kind == Leaf::Kind::Code;
-      }
-    bool isObject =
-        types.classOf(value) && !types.specializer.isFromLibrary(value);
-    passesObject |= isObject;
-    if (isVaried ||
-        (isObject && llvm::any_of(variedLocations, [&](TypeId key) {
-           return context[key].is(TypeKind::Member) &&
-                  llvm::is_contained(types.specializer.ancestryOf(value),
-                                     context[key][0]);
-         })))
-      varied.push_back(index);
-  }
-  bool hasCode = inputs[next], hasCaptures = inputs[next + 1];
-  // What it makes needs a shadow even if nothing in it varies yet.
-  bool makesMemory =
-      llvm::any_of(outputs, [](const Leaf &leaf) { return leaf.isAliased; });
-
-  absl::StatusOr<Implementation> callee = optimizer.resolve(call);
-  if (callee.ok() && isNonVarying(context, callee->function.item))
-    return plan;
-  bool touches =
-      callee.ok() ? mayTouchLocations(call, *callee) : !variedLocations.empty();
-  if (!touches && !makesMemory &&
-      (outputs.empty()
-           ? !passesMemory &&
-                 (varied.empty() ||
-                  (callee.ok() && !passesObject && callee->function.module &&
-                   libraryNameOf(*callee->function.module)))
-           : varied.empty() && !hasCaptures && !passesMemory))
-    return plan;
-
-  constexpr unsigned maxDepth = 4096;
-  const Routine *routine =
-      callee.ok() && !callee->specializedType && depth < maxDepth
-          ? &optimizer.routineOf(*callee)
-          : nullptr;
-  bool hasBody =
-      routine && routine->graph &&
-      inputLeavesOf(shadows, *routine->type).size() == next &&
-      outputLeavesOf(shadows, *routine->type).size() == outputs.size();
-  if (!varied.empty() && !(hasCaptures && !hasCode))
-    plan.rule = rules.find(call, callee.ok() ? &*callee : nullptr, hasBody,
-                           varied, shadows);
-  if (plan.rule) {
-    plan.kind = Rule;
-    for (auto [index, leaf] : llvm::enumerate(outputs))
-      plan.outputs[index] = leaf.kind != Leaf::Kind::Code;
-  }
-  hasDispatched |= hasCode;
-  if (hasCode && (plan.rule || varied.empty() ||
-                  llvm::none_of(foreignFunctions, [&](const Call *foreign) {
-                    return mayCall(context, type, foreign);
-                  }))) {
-    planDispatch(call, plan);
-    // Where no site is the callee it traps, and so the call must stay.
-    plan.hasEffects |= !varied.empty();
-  } else if (!plan.rule && hasBody) {
-    addCallee(plan, linearizedOf(*routine));
-    plan.kind = plan.hasEffects || llvm::is_contained(plan.outputs, true)
-                    ? Body
-                    : Nothing;
-  } else if (!plan.rule && (!varied.empty() || hasCaptures)) {
-    // The call that stays after a dispatch is for types that the program lacks.
-    plan.kind = call.has(IsFallback) ? Dispatch : Unsupported;
-    plan.outputs.assign(outputs.size(), plan.kind == Unsupported);
-    plan.hasEffects = plan.kind == Dispatch || passesObject ||
-                      (types.classOf(type.result) &&
-                       !types.specializer.isFromLibrary(type.result));
-    const Node *function = stripConversions(call[0]);
-    std::string name = callee.ok()
-                           ? quoteSymbol(context[callee->function->name])
-                       : function->is(NodeKind::Function)
-                           ? "'" + context[function->function->name].str() + "'"
-                           : "a function value";
-    plan.reason =
-        "a call of " + name + ": " +
-        (depth >= maxDepth           ? "calls are nested too deeply"
-         : routine && routine->graph ? "its type does not fit the call"
-         : routine
-             ? routine->obstacle + ", and no derivative is registered for it"
-         : function->is(NodeKind::Function)
-             ? "which function that runs is not known, and it is not "
-               "'@differentiable' in these arguments"
-             : "it is not '@differentiable'");
-  }
-  return plan;
+  return std::nullopt;
 }

@@ -20,6 +20,16 @@ struct Linearized {
   std::unique_ptr<Graph> graph;
 };
 
+/// What cannot be differentiated.
+struct Refusal {
+  std::string what;
+  opt::Origin origin;
+  /// From there back to the parameter.
+  SmallVector<std::pair<opt::Origin, std::string>> path;
+  std::string remedy = "register a derivative with '@derivative(of:)', or use "
+                       "'withoutDerivative(at:)'";
+};
+
 /// What a call does to shadows.
 struct CallPlan {
   enum class Kind : uint8_t {
@@ -40,8 +50,8 @@ struct CallPlan {
   SmallVector<const Linearized *, 1> callees;
   SmallVector<uint32_t, 1> sites;
   std::optional<Rule> rule;
-  /// Why it is unsupported.
-  std::string reason;
+  /// If it is unsupported.
+  Refusal refusal;
 };
 
 struct Variation {
@@ -81,6 +91,9 @@ public:
     return !variedLocations.empty() || hasDispatched;
   }
   void forget();
+  void startDerivative() { foreignFunctions.clear(); }
+  /// No linear node stands for a release.
+  std::optional<Refusal> findComputingDeinitializer();
 
   std::deque<Site> sites;
 
@@ -95,6 +108,9 @@ private:
   const Summary &summarize(const Linearized &function, const Mask &inputs);
   CallPlan plan(const Node &call, const Mask &inputs);
   void addCallee(CallPlan &plan, const Linearized &callee);
+  bool variesInMemory(TypeId type);
+  bool mayReachLocations(const Node &call);
+  Refusal explain(const Node &call, const opt::Routine *routine);
   bool mayTouchLocations(const Node &call, const Implementation &callee);
   void noteForeignFunctions(TypeId type);
   void planDispatch(const Node &call, CallPlan &plan);
@@ -110,7 +126,8 @@ private:
   absl::node_hash_map<const opt::Routine *, Linearized> routines;
   absl::node_hash_map<std::pair<uint32_t, const Call *>, Linearized> adapters;
   absl::node_hash_map<std::pair<const Linearized *, Mask>, Summary> summaries;
-  absl::flat_hash_set<TypeId> variedLocations;
+  /// A property is a Member, a global is Named, and a box is an Address.
+  llvm::SetVector<TypeId, SmallVector<TypeId>, absl::flat_hash_set<TypeId>> variedLocations;
   std::set<uint32_t> reachedSites;
   /// The types of the function values that no site has made.
   llvm::SetVector<const Call *> foreignFunctions;

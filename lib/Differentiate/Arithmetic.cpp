@@ -42,7 +42,6 @@ public:
     return add(result);
   }
   Term onlyIf(Term condition, Term value) override {
-    selects = true;
     return add(builder.select(
         builder.compute(Builtin::FCmpUNE,
                         {terms[condition], builder.real(type, 0)}),
@@ -50,7 +49,6 @@ public:
   }
 
   SmallVector<Node *, 16> terms;
-  bool selects = false;
 
 private:
   SmallVector<Node *, 3> lookUp(ArrayRef<Term> operands) const {
@@ -154,9 +152,10 @@ Node *ShadowBuilder::differentiate(Node *node,
   if (node->is(Select))
     return op(LinearOp::Choose, type, {(*node)[0], of(1), of(2)});
 
-  // What has left its loop may be infinite where the loop would not have used
-  // it.
-  uint16_t flags = node->has(opt::IsSpeculated) ? ZeroWins : 0;
+  // A slope may be infinite where the value is not used, or does not vary.
+  bool isTame = !node->has(opt::IsSpeculated) &&
+                (node->is(FAdd) || node->is(FSub) || node->is(FMul));
+  uint16_t flags = isTame ? 0 : ZeroWins;
   auto scale = [&](Node *shadow, Node *factor) {
     return isZero(shadow) || factor == real(node->type, 0) ? none
            : factor == real(node->type, 1)                 ? shadow
@@ -187,7 +186,6 @@ Node *ShadowBuilder::differentiate(Node *node,
       continue;
     Algebra::Term partial =
         algebra.derivativeOf(*primitive, operands, value, index, one);
-    flags |= algebra.selects ? ZeroWins : 0;
     total = sum(total, scale(of(index), algebra.terms[partial]));
   }
   return total;

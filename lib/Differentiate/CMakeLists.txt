@@ -1,6 +1,7 @@
 witness_add_layer(Differentiate USES IR Transform Eval Link Optimize SOURCES
   Activity.cpp
   Arithmetic.cpp
+  CallPlans.cpp
   Calls.cpp
   Cells.cpp
   Derivatives.cpp

@@ -100,20 +100,32 @@ bool Linearizer::linearizeGenericArithmetic(Node *call) {
   return true;
 }
 
-/// The library allocates a dictionary's storage out of sight, and empty.
-void Linearizer::giveCellsToValues(Node *storage, TypeId value) {
-  TypeId owner = types.specializer.superclassOf(storage->type);
+/// The library allocates the storage of a dictionary or a set out of sight, and
+/// empty.
+bool Linearizer::giveCellsToTable(Node *call) {
+  const Node *callee = stripConversions((*call)[0]);
+  StringRef name =
+      callee->is(NodeKind::Function) ? context[callee->function->name] : "";
+  bool isSet = name.starts_with("$ss11_SetStorageC");
+  TypeId owner = isSet || name.starts_with("$ss18_DictionaryStorageC")
+                     ? types.specializer.superclassOf(call->type)
+                     : TypeId();
   const Aggregate *fields = types.classOf(owner);
-  std::optional<uint32_t> index =
-      fields ? fields->find("_rawValues") : std::nullopt;
-  if (!index || !shadows.carries(value))
-    return;
-  Node *address =
-      add(NodeKind::FieldAddress, types.addressOf(fields->members[*index].type),
-          reinterpret(storage, owner), *index);
-  write(propertyOf(address, owner, *index),
-        op(LinearOp::Advance, shadows.handle,
-           {fresh(value, IsAlwaysVaried), integer(0)}));
+  if (!fields)
+    return false;
+  static constexpr StringRef columns[] = {"_rawKeys", "_rawValues", "_rawElements"};
+  for (auto [column, element] : llvm::zip(ArrayRef(columns).drop_front(isSet ? 2 : 0),
+                                          context[call->type].children()))
+    if (std::optional<uint32_t> index = fields->find(column);
+        index && shadows.carries(element)) {
+      Node *address = add(NodeKind::FieldAddress,
+                          types.addressOf(fields->members[*index].type),
+                          reinterpret(call, owner), *index);
+      write(propertyOf(address, owner, *index),
+            op(LinearOp::Advance, shadows.handle,
+               {fresh(element, IsAlwaysVaried), integer(0)}));
+    }
+  return true;
 }
 
 /// Appends the call too, since what stands for it later takes its inputs'
@@ -138,12 +150,8 @@ Shadow Linearizer::linearizeCall(Node *call) {
     return unsupported("an accessor or a key path that is chosen at run time",
                        ArrayRef(operands).drop_front(), {}, IsAlwaysNeeded);
 
-  if (TypeNode result = context[call->type];
-      result.is(TypeKind::Named) && result.numChildren == 2 &&
-      context[result.name()] == "_DictionaryStorage") {
-    giveCellsToValues(call, result[1]);
+  if (giveCellsToTable(call))
     return {};
-  }
 
   // The Outputs of one node are side by side.
   Shadow all = outputs(op(LinearOp::Invoke, {}, operands),
@@ -197,7 +205,7 @@ Shadow Linearizer::capture(Node *function) {
   if (known == sites.end())
     sites.push_back(site);
   return {
-      op(LinearOp::Capture, shadows.handle, function, number, IsAlwaysVaried),
+      op(LinearOp::Capture, shadows.handle, function, number, IsAlwaysVaried | (function->flags & OnStack)),
       handle};
 }
 

@@ -20,7 +20,7 @@ Generator::Generator(eval::LinkedProgram &program,
                                      (isNonVarying(context, function) &&
                                       !libraryNameOf(*callee.function.module));
                             },
-                            /*freezes=*/true}),
+                            /*freezes=*/true, /*dispatchesLate=*/true}),
       plain(specializer, {signature,
                           [this](const Implementation &callee) {
                             return isStandIn(callee);
@@ -204,6 +204,22 @@ Node *Generator::markTransposed(ShadowBuilder &builder, const Request &request,
   return result;
 }
 
+/// The `debug_value` that names an argument.
+std::optional<Origin> Generator::declarationOf(const Routine &routine,
+                                               uint32_t argument) {
+  const Implementation &own = routine.implementation;
+  if (!own.function->body)
+    return std::nullopt;
+  absl::StatusOr<const Instance *> instance = types.specializer.instantiate(
+      own.function.item, own.function.module, own.arguments);
+  if (instance.ok())
+    for (const Op &op : (*instance)->body.opsOf(BlockId(0)))
+      if (op.opcode() == Opcode::DebugValue &&
+          op.operand(0).value == (*instance)->body.argument(argument))
+        return Origin{*instance, &op};
+  return std::nullopt;
+}
+
 std::unique_ptr<Graph> Generator::buildMarked(const Request &request,
                                               const Routine &original,
                                               const Derivation &derivation) {
@@ -242,6 +258,7 @@ std::unique_ptr<Graph> Generator::buildMarked(const Request &request,
         continue;
       Node *address = addressAt(builder, position, type, arguments, nullptr),
            *mark = builder.op(LinearOp::MarkSource, {}, address, index);
+      mark->origin = declarationOf(original, position.index).value_or(mark->origin);
       if (selected.index < request.parameterNames.size())
         mark->name = context.getName(request.parameterNames[selected.index]);
       if (address != arguments[position.index])
@@ -363,6 +380,8 @@ bool Generator::buildDerivative(const Request &request) {
                    ? "a function that suspends"
                    : "its body: " + original.obstacle,
                original.obstacleOrigin};
+    if (StringRef(original.obstacle).contains("raw SIL"))
+      refusal->remedy = "give the Swift source, or SIL from 'swiftc -emit-sil'";
     return false;
   }
   Derivation derivation = derivationOf(*original.type, request.configuration);
@@ -378,6 +397,13 @@ bool Generator::buildDerivative(const Request &request) {
   careful.optimize(*marked, budget);
   activity.linearize(*marked, nullptr);
   activity.settle(*marked);
+  // What was generated before took no account of what varies in memory.
+  if (!std::exchange(hasStarted, true) && activity.isParticular()) {
+    variants.clear();
+    transposes.clear();
+  }
+  if ((refusal = activity.findComputingDeinitializer()))
+    return false;
   std::unique_ptr<Graph> graph =
       copyGraph(types, *roots.emplace_back(std::move(marked)));
   bool isBackwards = request.rule || request.kind == DerivativeKind::VJP;
@@ -429,6 +455,8 @@ bool Generator::buildDerivative(const Request &request) {
 }
 
 std::optional<Refusal> Generator::generate(const Request &request) {
+  hasStarted = false;
+  activity.startDerivative();
   if (buildDerivative(request))
     output.publish(request.derivative.name);
   // What is unfinished, or holds only for this derivative, is of no use to the

@@ -58,13 +58,10 @@ void DifferentialBuilder::findNeeds() {
     skeleton.add(value->block, &work);
     if (needs[value] == Need::Recomputed)
       work.append(value->operands);
+    work.append(incomingValuesOf(value));
     for (BasicBlock *from :
-         isMerged ? value->block->predecessors : ArrayRef<BasicBlock *>()) {
+         isMerged ? value->block->predecessors : ArrayRef<BasicBlock *>())
       skeleton.add(from, &work);
-      work.push_back(
-          (*from->terminator)[llvm::find(value->block->parameters, value) -
-                              value->block->parameters.begin()]);
-    }
   }
 }
 

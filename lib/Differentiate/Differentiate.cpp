@@ -6,6 +6,7 @@
 #include "witness/Link/Names.h"
 #include "witness/Link/Symbols.h"
 #include "witness/Support/Status.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/thread.h"
 
 using namespace witness;
@@ -43,6 +44,7 @@ private:
   std::optional<Refusal> generate(Witness &witness, DerivativeKind kind);
   std::string symbolOf(const Witness &witness, mangle::AutoDiffKind kind);
   Generator &generatorFor(TypeId signature);
+  std::pair<Location, std::string> locate(const opt::Origin &origin);
   void report(const Witness &witness, const Refusal &refusal, bool isError);
   void commit();
 
@@ -61,6 +63,7 @@ private:
   absl::flat_hash_map<TypeId, std::unique_ptr<Generator>> generators;
   std::optional<std::string> loss = findLoss();
   std::vector<Witness> completed;
+  absl::flat_hash_map<std::string, std::pair<Location, StringRef>> sources;
 };
 } // namespace
 
@@ -310,23 +313,46 @@ std::optional<Refusal> ModuleDifferentiator::generate(Witness &witness,
   return std::nullopt;
 }
 
+/// In the Swift source if that was the input. Else it is in the SIL, and the
+/// text says where that came from.
+std::pair<Location, std::string>
+ModuleDifferentiator::locate(const opt::Origin &origin) {
+  std::optional<opt::SwiftPosition> position =
+      options.hasSources ? opt::positionOf(origin, context) : std::nullopt;
+  if (position) {
+    auto [entry, isNew] = sources.try_emplace(position->file);
+    auto &[start, text] = entry->second;
+    if (isNew)
+      if (auto buffer = llvm::MemoryBuffer::getFile(position->file)) {
+        text = (*buffer)->getBuffer();
+        start = context.sources.addText(std::move(*buffer));
+      }
+    StringRef rest = text;
+    for (uint32_t line = 1; line < position->line; ++line)
+      rest = rest.split('\n').second;
+    if (start && position->column && position->column <= rest.size())
+      return {Location(start.index + (rest.data() - text.data()) + position->column - 1), ""};
+  }
+  return {origin.location(), opt::sourceOf(origin, context)};
+}
+
 void ModuleDifferentiator::report(const Witness &witness,
                                   const Refusal &refusal, bool isError) {
   const DiagnosticInfo &info = infoOf(Diag::CannotDifferentiate);
-  Location location =
-      refusal.origin.location() ? refusal.origin.location() : witness.location;
+  auto [location, source] = locate(refusal.origin);
   Diagnostic diagnostic{
       Diag::CannotDifferentiate, isError ? Severity::Error : Severity::Warning,
-      location,
+      location ? location : witness.location,
       llvm::formatv(info.format, demangledName(context[witness.original.name]),
-                    "there is no derivative of " + refusal.what +
-                        opt::sourceOf(refusal.origin, context))};
+                    "there is no derivative of " + refusal.what + source)};
   // The ends of a long path say most.
   constexpr size_t numShown = 3;
   for (auto [index, step] : llvm::enumerate(refusal.path))
-    if (index < numShown || index + numShown >= refusal.path.size())
-      diagnostic.note(step.first.location(), "{0}{1}", step.second,
-                      opt::sourceOf(step.first, context));
+    if (index < numShown || index + numShown >= refusal.path.size()) {
+      auto [at, suffix] = locate(step.first);
+      if (std::exchange(location, at) != at || index + 1 == refusal.path.size())
+        diagnostic.note(at, "{0}{1}", step.second, suffix);
+    }
   diagnostic.note({}, "{0}", refusal.remedy);
   diagnostics.add(std::move(diagnostic));
 }

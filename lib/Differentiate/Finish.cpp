@@ -79,10 +79,7 @@ static void hoistOwnership(ShadowBuilder &builder) {
           return;
         if (hoisted && handle->is(NodeKind::Parameter) &&
             handle->block == (*old)[0]->block) {
-          Node *&start =
-              at.block->terminator
-                  ->operands[llvm::find(handle->block->parameters, handle) -
-                             handle->block->parameters.begin()];
+          Node *&start = at.block->terminator->operands[positionOf(handle)];
           Node moved = *own;
           moved.operands = {start, hoisted};
           start = owners[hoisted] = at.add(moved);

@@ -47,6 +47,7 @@ private:
 
   // Derivatives.cpp
   bool buildDerivative(const Request &request);
+  std::optional<opt::Origin> declarationOf(const opt::Routine &routine, uint32_t argument);
   std::unique_ptr<Graph> buildMarked(const Request &request,
                                      const opt::Routine &original,
                                      const Derivation &derivation);
@@ -85,6 +86,8 @@ private:
   Activity activity{careful, shadows, rules};
   Output output;
   std::optional<Refusal> refusal;
+  /// Whether variants may be in progress, as when a rule is transposed for one.
+  bool hasStarted = false;
   absl::node_hash_map<
       std::tuple<const Linearized *, Mask, Mask, DerivativeKind>, Variant>
       variants;

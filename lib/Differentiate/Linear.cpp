@@ -111,7 +111,7 @@ Shadow ShadowBuilder::read(const Place &place, ArrayRef<Leaf> leaves) {
   if (place.kind == Place::Kind::Unknown)
     return unsupported(unknownPlace, {}, leaves, IsAlwaysVaried);
   if (place.kind == Place::Kind::None || place.kind == Place::Kind::ReadOnly ||
-      (place.handle && isZero(place.handle)))
+      place.isFrozen || (place.handle && isZero(place.handle)))
     return zeros(leaves);
   Shadow shadow;
   for (auto [index, leaf] : llvm::enumerate(leaves))
@@ -137,7 +137,7 @@ void ShadowBuilder::write(const Place &place, ArrayRef<Node *> shadow,
     else if (place.kind == Place::Kind::Cells)
       op(LinearOp::Write, {},
          {place.handle, place.position, place.count ? place.count : integer(0),
-          value},
+          place.isFrozen ? graph.undefined(value->type) : value},
          place.offset + index, flags | (place.isAliased ? IsAlwaysNeeded : 0),
          place.element);
 }

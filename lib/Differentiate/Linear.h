@@ -108,6 +108,9 @@ enum class LinearOp : uint8_t {
 enum LinearFlags : uint16_t {
   ZeroWins = opt::FirstClientFlag,
   Divides = ZeroWins << 1,
+  /// A Call that gets a value from `withoutDerivative` whose shadows are found
+  /// by address.
+  TakesFrozen = Divides,
   /// A Write, a Transfer or an Unsupported that matters whoever reads it.
   IsAlwaysNeeded = Divides << 1,
   /// A handle, or an Unsupported's results, that count as varied from the
@@ -148,6 +151,8 @@ struct Place {
   /// Among the leaves of the variables or of the element.
   uint32_t offset = 0;
   bool isAliased = false;
+  /// It reads as zero, and zero is written.
+  bool isFrozen = false;
 };
 
 class ShadowBuilder : public NodeBuilder {

@@ -55,6 +55,29 @@ void Linearizer::findEscapes() {
   });
 }
 
+/// A Freeze does not reach the shadows that are found by address.
+void Linearizer::followFreeze(Node *node) {
+  using enum NodeKind;
+  auto holdsFrozen = [&](Node *value) {
+    return frozen[value] != Frozen::Not &&
+           shadows.hides(types.rules.objectTypeOf(value->type));
+  };
+  bool projects =
+      llvm::is_contained({Extract, Payload, Load, FieldAddress, PartAddress,
+                          PayloadAddress, IndexAddress, ArrayBase, Reinterpret},
+                         node->kind) ||
+      node->is(Opcode::Upcast) || node->is(Opcode::ProjectBox);
+  if (Frozen state = node->is(Freeze) ? Frozen::Wholly
+                     : projects       ? frozen[(*node)[0]]
+                                      : Frozen::Not;
+      state != Frozen::Not)
+    frozen[node] = state;
+  else if (node->is(Call) && llvm::any_of(node->operands, holdsFrozen))
+    node->flags |= TakesFrozen;
+  else if (node->is(Store) && holdsFrozen((*node)[0]))
+    frozen[(*node)[1]] = std::max(frozen[(*node)[1]], Frozen::Partly);
+}
+
 Place Linearizer::placeForLocal(Node *address) {
   TypeId type = types.pointeeOf(address->type);
   if (!escapes[address] || !shadows.carries(type))
@@ -144,6 +167,8 @@ Shadow Linearizer::linearizeBuiltin(Node *node) {
         shadows.carries(element)) {
       Place to = placeAt(onlyShadowOf((*node)[1]), element),
             from = placeAt(onlyShadowOf((*node)[2]), element);
+      if (!to.handle || !from.handle)
+        return unsupported("memory that is bound to another type", contentsOfAll(node->operands), {}, IsAlwaysNeeded);
       op(LinearOp::Transfer, {},
          {to.handle, to.position, from.handle, from.position,
           convert(SExtOrBitCast, (*node)[3], types.int64)},
@@ -401,9 +426,12 @@ void Linearizer::run(const Call *type) {
             {NodeKind::CondBranch, NodeKind::Return, NodeKind::Unreachable},
             node->kind))
       return false;
+    followFreeze(node);
     if (!node->is(NodeKind::Call))
       append(node);
     Shadow shadow = linearize(node);
+    if (frozen[node] == Frozen::Wholly && types.rules.isAddress(node->type))
+      places[node].isFrozen = true;
     values[node] = std::move(shadow);
     return true;
   });

@@ -19,8 +19,8 @@ struct Site {
   SmallVector<Place, 2> places;
 };
 
-/// The leaves of a call's inputs are those of its arguments, in order, and then
-/// the two of the callee itself. Its outputs are those of its indirect results
+/// The leaves of a call's inputs are those of its arguments, in order. An Invoke
+/// has the two of the callee after them. Its outputs are those of its indirect results
 /// and inout arguments, and then those of its direct result.
 SmallVector<Leaf> inputLeavesOf(Shadows &shadows, const Call &type);
 SmallVector<Leaf> outputLeavesOf(Shadows &shadows, const Call &type);
@@ -62,6 +62,7 @@ private:
   Shadow contentsOfAll(ArrayRef<Node *> operands);
   Place placeForLocal(Node *address);
   void findEscapes();
+  void followFreeze(Node *node);
 
   void enter(const Call &type);
   void leave(const Call &type, const Node &terminator);
@@ -85,7 +86,7 @@ private:
   void lendArrays(Node *call);
   Shadow linearizeCall(Node *call);
   bool linearizeGenericArithmetic(Node *call);
-  void giveCellsToValues(Node *storage, TypeId value);
+  bool giveCellsToTable(Node *call);
   Shadow capture(Node *function);
   Shadow restoreCaptures(Node *node);
 
@@ -96,6 +97,8 @@ private:
   opt::NodeMap<Place> places;
   /// The locals whose address a pointer or a closure holds.
   opt::NodeMap<char> escapes;
+  enum class Frozen : uint8_t { Not, Partly, Wholly };
+  opt::NodeMap<Frozen> frozen;
 };
 
 } // namespace witness::ad

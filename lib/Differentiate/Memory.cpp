@@ -11,7 +11,7 @@ Node *Linearizer::pointerTo(Node *address) {
   if (place.kind == Place::Kind::Cells &&
       place.element == types.pointeeOf(address->type))
     return op(LinearOp::Advance, shadows.handle,
-              {place.handle, place.position});
+              {place.handle, place.position}, 0, 0, place.element);
   return unsupported("a pointer to a part of a value", contentsOf(address),
                      shadows.leavesOf(types.rawPointer),
                      place.kind == Place::Kind::None ? 0 : IsAlwaysVaried)[0];
@@ -19,6 +19,8 @@ Node *Linearizer::pointerTo(Node *address) {
 
 Place Linearizer::placeAt(Node *pointer, TypeId element) {
   bool isKnown = isOp(pointer, LinearOp::Advance);
+  if (isKnown && pointer->substitutions && pointer->substitutions != element)
+    return {Place::Kind::Unknown};
   Place place =
       isZero(pointer) ? cells(pointer, element)
       : isKnown
@@ -34,8 +36,18 @@ Node *Linearizer::ownedHandle(Node *handle) {
   return op(LinearOp::Own, shadows.handle, handle, 0, IsAlwaysVaried);
 }
 
+/// A cast looks through these, and they add no leaves.
+static TypeId withoutOptionals(const Context &context, TypeId type) {
+  while (context[type].isNamed(names::optional))
+    type = context[type][0];
+  return type;
+}
+
 /// Gives an existential new cells for a value of the type.
 Place Linearizer::erase(Node *existential, TypeId concrete) {
+  concrete = withoutOptionals(context, concrete);
+  if (types.isExistential(concrete) && types.rules.isAddress(existential->type))
+    return placeOf(existential);
   Node *handle = shadows.carries(concrete) ? fresh(concrete)
                                            : graph.undefined(shadows.handle);
   if (types.rules.isAddress(existential->type))
@@ -47,18 +59,21 @@ Place Linearizer::erase(Node *existential, TypeId concrete) {
 
 Shadow Linearizer::linearizeCast(Node *node) {
   Node *source = (*node)[0], *target = (*node)[node->operands.size() - 1];
-  TypeId from = types.pointeeOf(source->type),
-         to = types.pointeeOf(target->type);
   if (source == target)
     return {};
+  TypeId from = withoutOptionals(context, types.pointeeOf(source->type)),
+         to = withoutOptionals(context, types.pointeeOf(target->type));
   auto transfer = [&] {
     Shadow shadow = contentsOf(source);
-    if (types.isExistential(from) && !types.isExistential(to) &&
-        !types.enumOf(to))
-      write(placeOf(target), read(cells(shadow[0], to), shadows.leavesOf(to)));
-    else if (types.isExistential(to) && !types.isExistential(from) &&
-             !types.enumOf(from))
-      write(erase(target, from), shadow);
+    ArrayRef<Leaf> leaves = shadows.leavesOf(to);
+    if (types.isExistential(from) != types.isExistential(to))
+      types.isExistential(to)
+          ? write(erase(target, from), shadow)
+          : write(placeOf(target),
+                  shadow.empty() ? zeros(leaves) : read(cells(shadow[0], to), leaves));
+    else if (from != to && types.arrayElementOf(from))
+      write(placeOf(target),
+            unsupported("a cast of an array's elements", shadow, leaves));
     else
       write(placeOf(target), convertShadow(node, shadow, from, to));
   };

@@ -87,10 +87,17 @@ ad::findCheapestCut(opt::Types &types, ArrayRef<Node *> needed,
       reach(Network::source, value);
     else if (!isFree(value))
       cut.insert(value);
-  for (size_t next = 0; next < vertices.size(); ++next) {
+  // Else each of many blocks could compute one long chain again.
+  constexpr unsigned maxDepth = 16;
+  for (size_t next = 0, depth = 0, depthEnd = vertices.size();
+       next < vertices.size(); ++next) {
+    if (next == depthEnd) {
+      ++depth;
+      depthEnd = vertices.size();
+    }
     auto [value, start] = vertices.begin()[ptrdiff_t(next)];
     if (isRecomputable(types, *value) &&
-        (next < maxExplored || !sizeOnTape(types, *value)))
+        ((next < maxExplored && depth < maxDepth) || !sizeOnTape(types, *value)))
       for (Node *operand : value->operands)
         reach(start + 1, operand);
     else

@@ -25,7 +25,7 @@ private:
   };
 
   void findNeeded();
-  bool refuse(const Node &node, const llvm::Twine &what);
+  bool refuse(const Node &node, Refusal refusal);
   void tracePath(const Node &node);
   bool check(Node &node);
   bool rewriteCall(Node &call, Node &invoke);
@@ -75,11 +75,7 @@ void Generator::Pruner::findNeeded() {
     for (auto [position, operand] : llvm::enumerate(node->operands))
       if (!isOp(node, Result) || needed[position])
         need(operand);
-    for (BasicBlock *from : node->is(NodeKind::Parameter)
-                                ? node->block->predecessors
-                                : ArrayRef<BasicBlock *>())
-      need((*from->terminator)[llvm::find(node->block->parameters, node) -
-                               node->block->parameters.begin()]);
+    llvm::for_each(incomingValuesOf(node), need);
     for (Node *user :
          node->type == shadows.handle ? users[node] : ArrayRef<Node *>())
       if (writesCells(user) && (*user)[0] == node)
@@ -95,13 +91,7 @@ void Generator::Pruner::tracePath(const Node &node) {
   for (size_t next = 0; next < queue.size() && !start; ++next) {
     const Node *at = queue[next];
     SmallVector<Node *> earlier(at->operands.begin(), at->operands.end());
-    for (BasicBlock *from :
-         at->is(NodeKind::Parameter) && at->block != graph.entry()
-             ? at->block->predecessors
-             : ArrayRef<BasicBlock *>())
-      earlier.push_back(
-          (*from->terminator)[llvm::find(at->block->parameters, at) -
-                              at->block->parameters.begin()]);
+    earlier.append(incomingValuesOf(at));
     llvm::copy_if(users[at], std::back_inserter(earlier), writesCells);
     for (Node *each : earlier)
       if (each->block && variation.varies(each) &&
@@ -124,8 +114,9 @@ void Generator::Pruner::tracePath(const Node &node) {
       path.emplace_back(step->origin, "it gets a value that is computed here");
 }
 
-bool Generator::Pruner::refuse(const Node &node, const llvm::Twine &what) {
-  generator.refusal = {what.str(), node.origin};
+bool Generator::Pruner::refuse(const Node &node, Refusal refusal) {
+  refusal.origin = node.origin;
+  generator.refusal = std::move(refusal);
   tracePath(node);
   return false;
 }
@@ -134,12 +125,12 @@ bool Generator::Pruner::check(Node &node) {
   if (!isNeeded[&node])
     return true;
   if (isOp(&node, LinearOp::Unsupported))
-    return refuse(node, context[node.name]);
+    return refuse(node, {context[node.name].str()});
   if (isOp(&node, LinearOp::Invoke) &&
       variation.plansByNode[node.id].kind == CallPlan::Kind::Unsupported)
-    return refuse(node, variation.plansByNode[node.id].reason);
+    return refuse(node, variation.plansByNode[node.id].refusal);
   return !writesCells(&node) || variation.varies(node[0]) ||
-         refuse(node, "a write through a pointer that comes from outside");
+         refuse(node, {"a write through a pointer whose memory is not known"});
 }
 
 std::optional<Generator::Pruner::Outcome>
@@ -290,7 +281,7 @@ Generator::Pruner::dispatch(const Node &invoke, const CallPlan &plan) {
                        return std::get<0>(pair) &&
                               std::get<1>(pair).kind != Leaf::Kind::Code;
                      });
-    if (isVaried) {
+    if (isVaried || call.has(IsFallback)) {
       trapIf(boolean(true), "the derivative has no code for this callee");
       terminate(NodeKind::Unreachable, {});
     } else {
@@ -415,7 +406,7 @@ bool Generator::Pruner::run() {
   // The conversions for registered derivatives are new.
   graph.forEachNode([&](Node *node) {
     isSound = isSound && (!isOp(node, LinearOp::Unsupported) ||
-                          refuse(*node, context[node->name]));
+                          refuse(*node, {context[node->name].str()}));
   });
   promoteSlots(types, graph);
   lowerHandles();

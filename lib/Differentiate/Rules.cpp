@@ -48,7 +48,8 @@ bool ad::isHandWritten(Program &program, const Provided<Witness> &witness,
   std::optional<Provided<Function>> function =
       program.findFunction(symbol, witness.module);
   bool hasCompilersName = (root && mangle::getAutoDiffParts(*root)) ||
-                          program.context[symbol].contains("TJ");
+                          program.context[symbol].starts_with(
+                              program.context[witness->original.name].str() + "TJ");
   return !hasCompilersName ||
          (function &&
           program.context.view(function->item.attributes).has(Flag::Thunk));

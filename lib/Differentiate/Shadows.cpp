@@ -22,10 +22,36 @@ SmallVector<TypeId, 4> Shadows::membersOf(TypeId type) {
   return members;
 }
 
+/// A lazy collection has one whatever its generic arguments are.
+bool Shadows::holdsFunction(TypeId type, unsigned depth) {
+  constexpr unsigned maxDepth = 4;
+  return isFunctionType(context, type) ||
+         (depth < maxDepth && llvm::any_of(membersOf(type), [&](TypeId member) {
+            return member && holdsFunction(member, depth + 1);
+          }));
+}
+
+bool Shadows::hides(TypeId type) {
+  auto [entry, isNew] = hiders.try_emplace(type, false);
+  if (!isNew || !type || types.isTrivial(type))
+    return entry->second;
+  bool isLibrary = types.specializer.isFromLibrary(type);
+  bool refers =
+      context[type].is(TypeKind::Box) || (types.classOf(type) && !isLibrary) ||
+      llvm::any_of(isLibrary ? genericArgumentsOf(context, type) : membersOf(type),
+                   [&](TypeId part) {
+                     return hides(part) ||
+                            (isLibrary && carries(part) && !carries(type));
+                   });
+  return hiders[type] = refers;
+}
+
 /// An array's elements may hold that array again.
 bool Shadows::mayCarry(TypeId type, SmallVectorImpl<TypeId> &seen) {
-  if (llvm::is_contained(seen, type) || seen.size() > limits::typeDepth)
+  if (llvm::is_contained(seen, type))
     return false;
+  if (seen.size() > limits::typeDepth || holdsFunction(type))
+    return true;
   seen.push_back(type);
   if (TypeId element = types.arrayElementOf(type))
     return mayCarry(element, seen);

@@ -50,6 +50,9 @@ public:
 
   ArrayRef<Leaf> leavesOf(TypeId type);
   bool carries(TypeId type) { return !leavesOf(type).empty(); }
+  /// Whether it may refer to shadows that are found by address, as an object,
+  /// a box or a dictionary does.
+  bool hides(TypeId type);
   /// The first leaf of a part, or of a case's payload.
   uint32_t offsetOf(TypeId whole, uint32_t index);
   CellPosition positionOf(TypeId element, uint32_t leaf);
@@ -91,10 +94,12 @@ private:
   using Leaves = SmallVector<Leaf, 2>;
 
   Leaves computeLeaves(TypeId type);
+  bool holdsFunction(TypeId type, unsigned depth = 0);
   bool mayCarry(TypeId type, SmallVectorImpl<TypeId> &seen);
   SmallVector<TypeId, 4> membersOf(TypeId type);
 
   absl::node_hash_map<TypeId, Leaves> leaves, tangentLeaves;
+  absl::flat_hash_map<TypeId, bool> hiders;
 };
 
 } // namespace witness::ad

@@ -89,8 +89,13 @@ Node *SweepBuilder::lowerCapture(Node &node) {
   Node *site = integer(int64_t(node.bits + 1) << 32);
   if (node.operands.empty())
     return site;
-  retain(node[0]);
-  return compute(Builtin::Or, {site, tape.keepValue(spill(node[0])).second});
+  // What a closure borrows must not become shared, or each write would copy it.
+  Node *held = spill(node[0]);
+  if (node.has(OnStack))
+    held = spill(toPointer(held));
+  else
+    retain(node[0]);
+  return compute(Builtin::Or, {site, tape.keepValue(held).second});
 }
 
 /// Gives the value of a Custom node in the sweep, if it has one.
@@ -113,9 +118,12 @@ Node *SweepBuilder::lower(Node &node) {
     return nullptr;
   case Capture:
     return lowerCapture(node);
-  case Captured:
-    return load(tape.keptValue(
-        compute(Builtin::And, {node[0], integer(UINT32_MAX)}), node.type));
+  case Captured: {
+    Node *held = load(tape.keptValue(
+        compute(Builtin::And, {node[0], integer(UINT32_MAX)}),
+        node.has(OnStack) ? types.rawPointer : node.type));
+    return node.has(OnStack) ? load(toAddress(held, node.type)) : held;
+  }
   case Snapshot: {
     Node *copied = slot(types.pointeeOf(node[0]->type));
     copy(node[0], copied, node.has(Takes) ? Takes | Initializes : Initializes);

@@ -28,16 +28,6 @@ inline auto linearLeavesIn(ArrayRef<std::pair<uint32_t, Leaf>> leaves,
   });
 }
 
-/// What cannot be differentiated.
-struct Refusal {
-  std::string what;
-  opt::Origin origin;
-  /// From there back to the parameter.
-  SmallVector<std::pair<opt::Origin, std::string>> path;
-  std::string remedy = "register a derivative with '@derivative(of:)', or use "
-                       "'withoutDerivative(at:)'";
-};
-
 } // namespace witness::ad
 
 #endif // WITNESS_LIB_DIFFERENTIATE_VARIANT_H

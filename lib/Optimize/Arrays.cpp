@@ -11,11 +11,6 @@ static bool consumesArray(const Node &node) {
          node.is(NodeKind::GrowArray);
 }
 
-static size_t positionOf(const Node *parameter) {
-  return llvm::find(parameter->block->parameters, parameter) -
-         parameter->block->parameters.begin();
-}
-
 /// The arrays whose storage other nodes may change without giving a new value,
 /// and the arrays that are made from those.
 static NodeMap<char> findOpenedArrays(Types &types, const Graph &graph) {
@@ -213,9 +208,8 @@ void opt::removeUnreadArrays(Types &types, Graph &graph) {
     if (!element)
       return;
     bool isMerged = node->is(Parameter) && node->block != graph.entry();
-    for (BasicBlock *from :
-         isMerged ? node->block->predecessors : ArrayRef<BasicBlock *>())
-      arrays.unionSets(node, (*from->terminator)[positionOf(node)]);
+    for (Node *incoming : incomingValuesOf(node))
+      arrays.unionSets(node, incoming);
     arrays.unionSets(
         node, consumesArray(*node) ? (*node)[0]
               : isMerged || (node->is(NewArray) && types.isTrivial(element))

@@ -23,16 +23,8 @@ static bool removeClosures(Types &types, Graph &graph) {
   auto isRemoved = [&](const Node *node) {
     if (findKeyPath(node) == node)
       return !isNeeded[node];
-    if (!node->is(NodeKind::Closure) || isNeeded[node])
-      return false;
-    return node->has(OnStack) ||
-           llvm::none_of(
-               llvm::zip(llvm::reverse(llvm::drop_begin(node->operands)),
-                         llvm::reverse(node->call->arguments)),
-               [&](auto pair) {
-                 return isPassedIn(std::get<1>(pair)) &&
-                        types.rules.isAddress(std::get<0>(pair)->type);
-               });
+    return node->is(NodeKind::Closure) && !isNeeded[node] &&
+           !takesFromMemory(types, *node);
   };
   if (!hasClosure)
     return false;

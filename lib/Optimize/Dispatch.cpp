@@ -43,7 +43,7 @@ SmallVector<TypeId> Optimizer::candidatesFor(TypeId bound) {
     }
   }
   SmallVector<TypeId> found;
-  for (TypeId type : llvm::concat<TypeId>(*declaredTypes, erasedTypes))
+  for (TypeId type : llvm::concat<const TypeId>(*declaredTypes, madeTypes))
     if (!llvm::is_contained(found, type) &&
         !context[type].has(HasLocalArchetype) &&
         (specializer.isClass(bound)
@@ -142,13 +142,15 @@ Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
   TypeId instance = instanceTypeOf(context, self->type),
          declared = instance ? instance : types.rules.objectTypeOf(self->type);
   const Aggregate *aggregate = types.classOf(declared);
-  // The library's own subclasses are not looked for.
-  if (!aggregate || !aggregate->nominal->declaration ||
-      specializer.isFromLibrary(declared))
+  if (!aggregate || !aggregate->nominal->declaration)
     return nullptr;
+  // Of the library's subclasses, only those that are seen to be made are known.
+  bool isLibrary = specializer.isFromLibrary(declared);
   SmallVector<TypeId> candidates = candidatesFor(declared);
-  if (!llvm::is_contained(candidates, declared))
+  if (!isLibrary && !llvm::is_contained(candidates, declared))
     candidates.push_back(declared);
+  if (candidates.empty())
+    return nullptr;
   absl::flat_hash_map<TypeId, Implementation> targets;
   for (TypeId type : candidates) {
     FunctionName name = *method->function;
@@ -173,8 +175,14 @@ Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
             .type);
     return builder.call(callee, arguments, substitutions);
   };
-  // A subclass that is generic, local or elsewhere is no candidate, but has a
-  // table.
+  auto split = [&] {
+    return call.call->isCoroutine || candidates.size() > maxCandidates
+               ? nullptr
+               : chooseByType(builder, call, self, candidates, callAs);
+  };
+  if (isLibrary)
+    return split();
+  // A subclass that is no candidate still has a table.
   size_t numTables = 0;
   for (const Module *module : specializer.program.modules())
     for (const Table &table :
@@ -190,12 +198,10 @@ Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
       numTables || llvm::any_of(candidates, [&](TypeId type) {
         return targets[type].function->name != targets[declared].function->name;
       });
-  if (!isOverridden &&
-      !context[aggregate->nominal->declaration->text].contains("open "))
-    return callAs(declared);
-  return call.call->isCoroutine || candidates.size() > maxCandidates
-             ? nullptr
-             : chooseByType(builder, call, self, candidates, callAs);
+  return isOverridden ||
+                 context[aggregate->nominal->declaration->text].contains("open ")
+             ? split()
+             : callAs(declared);
 }
 
 Node *Optimizer::dispatch(NodeBuilder &builder, Node &call) {

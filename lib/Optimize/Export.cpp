@@ -190,7 +190,8 @@ void Exporter::BodyWriter::add(PhraseBuilder &phrase, Word word) {
 
 ValueId Exporter::BodyWriter::write(Opcode opcode, PhraseBuilder &phrase,
                                     unsigned numResults) {
-  if (origin.op) {
+  // swiftc reads no location after a float.
+  if (origin.op && opcode != Opcode::FloatLiteral) {
     PhraseView source = origin.instance->body.phraseOf(*origin.op);
     for (size_t position = 0; position + 2 < source.operands.size(); ++position)
       if (source.shape.pieces[position].contains(", loc ")) {

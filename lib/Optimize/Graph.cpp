@@ -177,6 +177,15 @@ void Graph::commit() {
   }
 }
 
+SmallVector<Node *, 2> opt::incomingValuesOf(const Node *node) {
+  SmallVector<Node *, 2> values;
+  if (node->is(NodeKind::Parameter))
+    for (size_t position = positionOf(node);
+         const BasicBlock *from : node->block->predecessors)
+      values.push_back((*from->terminator)[position]);
+  return values;
+}
+
 NodeMap<SmallVector<Node *, 2>> opt::findUsers(const Graph &graph) {
   NodeMap<SmallVector<Node *, 2>> users;
   graph.forEachNode([&](Node *node) {
@@ -262,16 +271,21 @@ void opt::print(const Graph &graph, const Context &context, raw_ostream &os) {
   });
 }
 
-std::string opt::sourceOf(const Origin &origin, const Context &context) {
+std::optional<SwiftPosition> opt::positionOf(const Origin &origin,
+                                             const Context &context) {
   if (!origin.op)
-    return "";
+    return std::nullopt;
   PhraseView phrase = origin.instance->body.phraseOf(*origin.op);
-  for (size_t position = 0; position + 2 < phrase.operands.size(); ++position)
-    if (phrase.shape.pieces[position].contains(", loc ") &&
-        phrase.operands[position + 1])
-      return llvm::formatv(
-          " ({0}:{1}:{2})",
-          unescapeString(context[NameId(phrase.operands[position])]),
-          phrase.operands[position + 1], phrase.operands[position + 2]);
-  return "";
+  ArrayRef<uint32_t> words = phrase.operands;
+  for (size_t at = 0; at + 2 < words.size(); ++at)
+    if (phrase.shape.pieces[at].contains(", loc ") && words[at + 1])
+      return SwiftPosition{unescapeString(context[NameId(words[at])]),
+                           words[at + 1], words[at + 2]};
+  return std::nullopt;
+}
+
+std::string opt::sourceOf(const Origin &origin, const Context &context) {
+  std::optional<SwiftPosition> at = positionOf(origin, context);
+  return at ? llvm::formatv(" ({0}:{1}:{2})", at->file, at->line, at->column).str()
+            : "";
 }

@@ -108,7 +108,7 @@ Node *Importer::keep(const Op &op, TypeId type, uint16_t flags) {
 Node *Importer::importPart(const Op &op, Node *whole, uint32_t index,
                            TypeId type) {
   if (index == Op::unresolved || !type)
-    return refuse("the members of a type are not known");
+    return refuse("the members of a type are not known, as when it is declared in a function");
   NodeKind kind = op.opcode() == Opcode::RefElementAddr ? NodeKind::FieldAddress
                   : op.info().resultCategory == TypeCategory::Address
                       ? NodeKind::PartAddress

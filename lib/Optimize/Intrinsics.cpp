@@ -20,7 +20,8 @@ enum class Intrinsic : uint8_t {
   Repeating,
   Allocate,
   Finalize,
-  WithoutDerivative
+  WithoutDerivative,
+  ConvertFloat
 };
 
 class IntrinsicBuilder : public NodeBuilder {
@@ -50,6 +51,11 @@ private:
     store(array, address);
     return array;
   }
+  Node *numberIn(Node *address) {
+    while (!types.laneOf(types.pointeeOf(address->type)))
+      address = part(address, 0);
+    return address;
+  }
   void yield(Node *address);
 
   const Call &type;
@@ -75,6 +81,8 @@ static Intrinsic classify(StringRef symbol) {
         .Default(None);
   return llvm::StringSwitch<Intrinsic>(symbol)
       .Case("$sS2ayxGycfC", Empty)
+      .Cases("$sSBsEyxqd__cSBRd__lufC", "$sSdSBsSByxqd__cSBRd__lufC",
+             "$sSfSBsSByxqd__cSBRd__lufC", ConvertFloat)
       .Case("$ss27_allocateUninitializedArrayySayxG_BptBwlF", Allocate)
       .Case("$ss27_finalizeUninitializedArrayySayxGABnlF", Finalize)
       .Case("$s16_Differentiation17withoutDerivative2atxx_tlF",
@@ -148,6 +156,11 @@ Node *IntrinsicBuilder::build(Intrinsic intrinsic) {
     copy(add(NodeKind::Freeze, arguments[1]->type, arguments[1]), arguments[0],
          Initializes);
     break;
+  case ConvertFloat: {
+    Node *to = numberIn(arguments[0]);
+    store(resize(load(numberIn(arguments[1])), types.pointeeOf(to->type)), to);
+    break;
+  }
   case None:
     llvm_unreachable("it is an intrinsic");
   }
@@ -161,11 +174,25 @@ Node *IntrinsicBuilder::buildMath(MathFunction function) {
                                   uint32_t(function)));
 }
 
+/// Whether it is the address of one of the library's floats.
+static bool holdsFloat(Types &types, const Passed &argument) {
+  TypeId type = types.pointeeOf(argument.type);
+  return type && types.context[type].is(TypeKind::Named) && types.partsOf(type) &&
+         llvm::is_contained<StringRef>(
+             {"Float16", "Float", "Double", "Float80", "CGFloat"},
+             types.context[types.context[type].name()]);
+}
+
 bool opt::buildIntrinsic(Optimizer &optimizer, Routine &routine) {
   Types &types = optimizer.types;
   const Function &function = routine.implementation.function.item;
   Intrinsic intrinsic = classify(types.context[function.name]);
   if (intrinsic == Intrinsic::WithoutDerivative && !optimizer.options.freezes)
+    intrinsic = Intrinsic::None;
+  if (ArrayRef<Passed> passed = routine.type->arguments;
+      intrinsic == Intrinsic::ConvertFloat &&
+      (passed.size() != 3 || !holdsFloat(types, passed[0]) ||
+        !holdsFloat(types, passed[1])))
     intrinsic = Intrinsic::None;
 
   NameId linkName =

@@ -205,8 +205,18 @@ bool opt::hoistArrayLoads(Types &types, Graph &graph) {
     if (plan.nodes.empty())
       continue;
     BasicBlock *before = guard(builder, plan.blocks[0], plan.entersIfTrue);
-    for (Node *node : plan.nodes)
+    // One array must have one value, or its shadows would differ.
+    llvm::SmallDenseMap<const Node *, Node *> stored;
+    for (Node *node : plan.nodes) {
       builder.append(node);
+      Node *first = node->operands.empty() ? nullptr : latest((*node)[0]);
+      if (node->is(NodeKind::Store))
+        stored[(*node)[1]] = first;
+      else if (node->is(NodeKind::Load) && stored.contains(first))
+        Graph::replace(node, stored[first]);
+      else if (node->is(NodeKind::UniqueArray) && first->is(node->kind))
+        Graph::replace(node, first);
+    }
     for (BasicBlock *block : plan.blocks)
       llvm::erase_if(block->nodes,
                      [&](Node *node) { return node->block == before; });

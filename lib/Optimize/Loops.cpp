@@ -53,14 +53,12 @@ std::optional<Induction> opt::inductionOf(const Flow &flow, Node *parameter) {
   if (!loop || flow.headerOf(loop) != header ||
       header->predecessors.size() != 2)
     return std::nullopt;
-  size_t position =
-      llvm::find(header->parameters, parameter) - header->parameters.begin();
   // Predecessors are in reverse postorder, so the latch comes last.
-  std::optional<int64_t> step =
-      offsetFrom(parameter, (*header->predecessors[1]->terminator)[position]);
+  SmallVector<Node *, 2> incoming = incomingValuesOf(parameter);
+  std::optional<int64_t> step = offsetFrom(parameter, incoming[1]);
   if (!step)
     return std::nullopt;
-  return Induction{(*header->predecessors[0]->terminator)[position], *step};
+  return Induction{incoming[0], *step};
 }
 
 /// How often the header most likely runs. Unrolling is right for any number.

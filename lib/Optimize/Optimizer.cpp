@@ -46,6 +46,8 @@ void Optimizer::build(Routine &routine) {
     routine.isLibrary = true;
   } else if (!function->body) {
     routine.obstacle = "it has no body";
+  } else if (isRunaway(routine)) {
+    routine.obstacle = "it calls itself with ever new types";
   } else if (auto instance =
                  specializer.instantiate(function.item, function.module,
                                          routine.implementation.arguments);
@@ -86,13 +88,29 @@ void Optimizer::measure(Routine &routine) {
   routine.graph->forEachNode([&](Node *node) {
     routine.opensExistential |=
         node->type && context[node->type].has(HasLocalArchetype);
-    if (TypeId erased =
+    if (TypeId made =
             node->is(Opcode::InitExistentialAddr)  ? types.pointeeOf(node->type)
             : node->is(Opcode::InitExistentialRef) ? (*node)[0]->type
-                                                   : TypeId();
-        erased && !llvm::is_contained(erasedTypes, erased))
-      erasedTypes.push_back(erased);
+            : node->is(Opcode::AllocRef)           ? node->type
+                                                   : TypeId())
+      madeTypes.insert(made);
   });
+}
+
+/// Whether it has met too many instances of a function that calls itself with
+/// ever larger types.
+bool Optimizer::isRunaway(const Routine &routine) {
+  constexpr unsigned usualDepth = 6, maxDeepInstances = 64;
+  std::function<bool(TypeId, unsigned)> isDeep = [&](TypeId type, unsigned level) {
+    return type && (level > usualDepth ||
+                    llvm::any_of(context[type].children(), [&](TypeId child) {
+                      return isDeep(child, level + 1);
+                    }));
+  };
+  return !routine.isLibrary &&
+         llvm::any_of(routine.implementation.arguments,
+                      [&](TypeId type) { return isDeep(type, 0); }) &&
+         ++numDeepInstances[routine.implementation.function->name] > maxDeepInstances;
 }
 
 const Routine &Optimizer::routineOf(const Implementation &implementation) {
@@ -216,20 +234,12 @@ Node *Optimizer::callDirectly(NodeBuilder &builder, const Node &closure,
                       types.argumentsIn(closure.substitutions));
 }
 
-/// One that has moved a value out of memory has no other way to reach it.
 static bool canCallDirectly(Types &types, const Node &closure,
                             const Node &call) {
   return closure.is(NodeKind::Closure) && !call.call->isCoroutine &&
          call.operands.size() + closure.operands.size() ==
              closure.call->arguments.size() + 2 &&
-         (closure.has(OnStack) ||
-          llvm::none_of(
-              llvm::zip(llvm::reverse(llvm::drop_begin(closure.operands)),
-                        llvm::reverse(closure.call->arguments)),
-              [&](auto pair) {
-                return isPassedIn(std::get<1>(pair)) &&
-                       types.rules.isAddress(std::get<0>(pair)->type);
-              }));
+         !takesFromMemory(types, closure);
 }
 
 /// Passes by address what a call of a specialization passes directly.
@@ -276,7 +286,7 @@ Node *Optimizer::loadConstant(NodeBuilder &builder, Node *address) {
                           : nullptr;
 }
 
-bool Optimizer::rewriteCalls(Graph &graph, size_t &budget) {
+bool Optimizer::rewriteCalls(Graph &graph, size_t &budget, bool dispatches) {
   // Inlining stops where a function would grow without bound.
   constexpr size_t maxNodes = 1 << 20;
   Flow flow(graph);
@@ -306,7 +316,7 @@ bool Optimizer::rewriteCalls(Graph &graph, size_t &budget) {
           builder,
           inlineCall(builder, *routine->graph, *routine->type, arguments),
           *routine->type, *call.call);
-    return call.has(IsDispatched) ? nullptr : dispatch(builder, call);
+    return dispatches && !call.has(IsDispatched) ? dispatch(builder, call) : nullptr;
   };
   builder.rewrite([&](Node *node) {
     Node *result = nullptr;
@@ -337,7 +347,9 @@ void Optimizer::optimize(Graph &graph, size_t budget) {
   size_t maxUnrolled = budget ? 1200 : 160;
   bool isHot = budget, isSimple = false;
   for (unsigned round = 0; round < maxRounds; ++round) {
-    if (rewriteCalls(graph, budget)) {
+    if (rewriteCalls(graph, budget, !options.dispatchesLate) ||
+        (options.dispatchesLate && isHot && isSimple &&
+         rewriteCalls(graph, budget, true))) {
       isSimple = false;
       continue;
     }

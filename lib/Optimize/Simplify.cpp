@@ -125,8 +125,7 @@ static Node *evaluateOnEdge(Node *node, const BasicBlock &block,
   if (node->block != &block)
     return node;
   if (node->is(NodeKind::Parameter))
-    return (*from.terminator)[llvm::find(block.parameters, node) -
-                              block.parameters.begin()];
+    return (*from.terminator)[positionOf(node)];
   Node *whole = node->is(NodeKind::Extract) || node->is(NodeKind::Payload)
                     ? evaluateOnEdge((*node)[0], block, from)
                     : node;

@@ -88,8 +88,7 @@ enum class NodeKind : uint8_t {
   Function,
   /// (callee, captures...) of the type `call`, with `substitutions`. It borrows
   /// its captures with `OnStack`, and else consumes them. Then a capture that
-  /// is
-  /// passed by address is given as a value, if it is loadable.
+  /// is passed by address is given as a value, if it is loadable.
   Closure,
   /// (closure): ends one that is `OnStack`.
   EndClosure,
@@ -133,12 +132,13 @@ enum NodeFlags : uint16_t {
   Takes = 2,
   OnStack = 4,
   Aborts = 8,
+  /// Of a Downcast, or of a Load whose array another value changes in place.
   Mutates = 16,
   HasEffects = 32,
   /// It has been moved out of a loop, so it may run where the source's did not.
   IsSpeculated = 64,
   /// It gives the same wherever it runs: an ArrayCount whose array no code
-  /// changes in place, say.
+  /// changes in place, or a Load or a Closure that may be done again.
   IsStable = 128,
   /// A call whose callee has been looked for among the types of the program.
   IsDispatched = 256,
@@ -160,6 +160,12 @@ struct Origin {
   const Op *op = nullptr;
 };
 
+/// A place in Swift source. The column counts bytes.
+struct SwiftPosition {
+  std::string file;
+  uint32_t line, column;
+};
+std::optional<SwiftPosition> positionOf(const Origin &origin, const Context &context);
 /// Such as ` (Model.swift:3:7)`, if the SIL says where the user's code has it.
 std::string sourceOf(const Origin &origin, const Context &context);
 
@@ -236,6 +242,13 @@ inline Node *latest(Node *node) {
     node = std::exchange(node->replacement, last);
   return last;
 }
+
+inline size_t positionOf(const Node *parameter) {
+  return llvm::find(parameter->block->parameters, parameter) -
+         parameter->block->parameters.begin();
+}
+/// What the predecessors pass to a block's parameter. Nothing for another node.
+SmallVector<Node *, 2> incomingValuesOf(const Node *node);
 
 /// A graph has at most one Return. Nodes have no lists of uses: a pass marks
 /// what it replaces or erases, and then commits.

@@ -134,6 +134,10 @@ Node *adaptResult(NodeBuilder &builder, Node *result, const Call &given,
 /// Looks through conversions of a function value.
 Node *stripConversions(Node *function);
 
+/// Whether a Closure has taken a value out of memory, and has no other way to
+/// reach it.
+bool takesFromMemory(Types &types, const Node &closure);
+
 /// The `keypath` instruction without indices that a value is, or null.
 const Node *findKeyPath(const Node *value);
 

@@ -5,6 +5,7 @@
 #define WITNESS_OPTIMIZE_OPTIMIZER_H
 
 #include "witness/Optimize/Passes.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace witness::opt {
 
@@ -31,6 +32,9 @@ struct OptimizerOptions {
   std::function<bool(const Implementation &)> keepsCallsOf;
   /// Whether to mark with Freeze what has no derivative.
   bool freezes = false;
+  /// Splits dynamic calls only where there is a budget, once the types that the
+  /// callees make are known.
+  bool dispatchesLate = false;
 };
 
 class Optimizer {
@@ -66,7 +70,8 @@ public:
 private:
   void build(Routine &routine);
   void measure(Routine &routine);
-  bool rewriteCalls(Graph &graph, size_t &budget);
+  bool rewriteCalls(Graph &graph, size_t &budget, bool dispatches);
+  bool isRunaway(const Routine &routine);
   const Routine *chooseInlined(const Node &call, bool isInLoop, size_t &budget);
   Node *callGeneric(NodeBuilder &builder, const Node &call,
                     const Implementation &generic);
@@ -86,8 +91,9 @@ private:
   absl::node_hash_map<std::pair<FunctionName, TypeId>,
                       absl::StatusOr<Implementation>>
       implementations;
-  /// The types that existentials have been made of.
-  SmallVector<TypeId> erasedTypes;
+  /// Those that existentials and objects have been made of.
+  llvm::SetVector<TypeId, SmallVector<TypeId>, absl::flat_hash_set<TypeId>> madeTypes;
+  absl::flat_hash_map<NameId, unsigned> numDeepInstances;
   std::optional<SmallVector<TypeId>> declaredTypes;
   unsigned depth = 0;
 };

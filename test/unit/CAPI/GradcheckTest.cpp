@@ -47,3 +47,18 @@ TEST_F(CAPITest, CheckingNoGradientIsNoPass) {
   EXPECT_FALSE(witnessGradientReportPassed(nullptr, s));
   EXPECT_EQ(takeCode(), WitnessCodeInvalidArgument);
 }
+
+TEST_F(CAPITest, GeneratesDerivativesThatPass) {
+  WitnessModule *loaded = witnessModuleLoad(
+      context, WITNESS_TEST_DIR "/lit/eval/Inputs/ok-loop.sil", s);
+  witnessModuleDifferentiateWitnesses(loaded, s);
+  WitnessGradientReport *report =
+      witnessGradientReportCreate(loaded, nullptr, s);
+  EXPECT_TRUE(witnessGradientReportPassed(report, s));
+  witnessGradientReportDestroy(report);
+  witnessModuleDifferentiate(loaded, "absent", nullptr, 0, s);
+  EXPECT_EQ(takeCode(), WitnessCodeNotFound);
+  witnessModuleDifferentiate(loaded, "absent", nullptr, 1, s);
+  EXPECT_EQ(takeCode(), WitnessCodeInvalidArgument);
+  witnessModuleDestroy(loaded);
+}

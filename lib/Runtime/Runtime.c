@@ -54,7 +54,7 @@ static unsigned sizeClassOf(size_t size) {
     witness_rt_fail("out of memory");
   size_t last = (size < LeastBlockSize ? LeastBlockSize : size) - 1;
   unsigned shift = 61 - __builtin_clzl(last);
-  return 4 * shift + (last >> shift & 3);
+  return 4 * shift + (unsigned)(last >> shift & 3);
 }
 
 static size_t sizeOfClass(size_t sizeClass) {

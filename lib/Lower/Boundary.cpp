@@ -145,8 +145,9 @@ bool BoundaryLowering::identify(const Function &original,
   if (original.linkage == Linkage::Private)
     return refuse(
         "it is private, so no other file can register its derivatives");
-  if (original.linkage == Linkage::NonAbi ||
-      original.linkage == Linkage::PackageNonAbi)
+  if (llvm::is_contained(
+          {Linkage::Shared, Linkage::NonAbi, Linkage::PackageNonAbi},
+          original.linkage))
     return refuse("it is emitted into its clients, and native code cannot be");
   if (mangle::hasVariadicParameter(*root))
     return refuse("a variadic parameter cannot cross; take an array");

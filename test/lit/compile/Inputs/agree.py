@@ -80,8 +80,8 @@ def write_call(call: Call) -> str:
             f"x = x0; var d = d0; {name}JVP({point}).differential({direction})",
             "let (value, slope) = (x, d)",
             f"x = x0; let pullback = {name}VJP({point}).pullback",
-            "let gradients = (0..<2).map { _ in d = slope; let rest = pullback(&d); return (d, rest) }",
-            "print(original, value, slope, x, gradients)",
+            "func gradient() -> Any { d = slope; let rest = pullback(&d); return (d, rest) }",
+            "print(original, value, slope, x, gradient(), gradient())",
         ]
     else:
         lines += [
@@ -129,8 +129,10 @@ def main(scratch: str, source: str, *left_out: str) -> None:
     Path(scratch).mkdir(parents=True, exist_ok=True)
     os.chdir(scratch)
     chosen = [source, *(f"--function={name}" for name in functions)]
-    output("witness-opt", "differentiate", *chosen, "-o", "module.sil")
-    output("witness-opt", "compile", *chosen, "-o", ".", "--save-llvm", "-Xcc", "-fsanitize=address")
+    output("witness-opt", "differentiate", *chosen, "--emit=binary", "-o", "module.wmod")
+    # Clang is 15 times as fast at -O0, and removes no access that the sanitizer should see.
+    flags = ["-Xcc", "-O0", "-Xcc", "-fsanitize=address"]
+    output("witness-opt", "compile", *chosen, "-o", ".", "--save-llvm", *flags)
     output("opt", "-passes=verify", "-disable-output", "Derivatives.ll")
     Path("main.swift").write_text(
         "import _Differentiation\nfunc run(_ call: () -> Void) { call() }\n"
@@ -142,7 +144,7 @@ def main(scratch: str, source: str, *left_out: str) -> None:
 
     faults = []
     for call, line in zip(calls, output("./main").splitlines(), strict=True):
-        expected = interpret(Path("module.sil"), call)
+        expected = interpret(Path("module.wmod"), call)
         if not agree(numbers(line), expected):
             faults.append(f"{call}:\n  {numbers(line)} natively\n  {expected} interpreted")
     if faults:

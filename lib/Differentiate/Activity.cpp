@@ -85,6 +85,10 @@ void Activity::Propagator::visit(Node *node) {
     for (auto [argument, parameter] :
          llvm::zip(node->operands, node->block->successors[0]->parameters))
       mark(parameter, anyVaries(argument));
+  if (node->is(Opcode::GlobalAddr) &&
+      activity.shadows.hides(activity.types.pointeeOf(node->type)))
+    activity.hasChanged |= !std::exchange(activity.usesGlobalObjects, true) &&
+                           !activity.variedLocations.empty();
   if (!node->is(NodeKind::Custom))
     return;
   switch (opOf(*node)) {
@@ -225,7 +229,8 @@ const Linearized &Activity::adapterOf(uint32_t number, const Node &call) {
   Node *result;
   if (made.is(NodeKind::Closure)) {
     Node *captures = builder.op(LinearOp::Captured, site.captures,
-                                graph.entry()->parameters.back(), number, made.flags & OnStack);
+                                graph.entry()->parameters.back(), number,
+                                made.flags & OnStack);
     for (auto [index, capture] : llvm::enumerate(made.operands))
       capture = capture->is(NodeKind::Function) && capture->operands.empty()
                     ? builder.add(*capture)
@@ -267,7 +272,8 @@ SmallVector<Node *, 2> Activity::capturesOf(NodeBuilder &builder,
 
 std::optional<Refusal> Activity::findComputingDeinitializer() {
   for (TypeId key : llvm::to_vector(variedLocations)) {
-    TypeId owner = context[key].is(TypeKind::Member) ? context[key][0] : TypeId();
+    TypeId owner =
+        context[key].is(TypeKind::Member) ? context[key][0] : TypeId();
     std::optional<Implementation> found =
         owner && !types.specializer.isFromLibrary(owner)
             ? types.specializer.findDeinitializer(owner)
@@ -279,7 +285,8 @@ std::optional<Refusal> Activity::findComputingDeinitializer() {
             .hasEffects)
       return Refusal{"the 'deinit' of '" + spell(context, owner) +
                          "', which stores what varies",
-                     routine->graph->entry()->terminator->origin, {},
+                     routine->graph->entry()->terminator->origin,
+                     {},
                      "do that in a method"};
   }
   return std::nullopt;

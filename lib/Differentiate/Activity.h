@@ -91,7 +91,10 @@ public:
     return !variedLocations.empty() || hasDispatched;
   }
   void forget();
-  void startDerivative() { foreignFunctions.clear(); }
+  void startDerivative() {
+    foreignFunctions.clear();
+    usesGlobalObjects = false;
+  }
   /// No linear node stands for a release.
   std::optional<Refusal> findComputingDeinitializer();
 
@@ -109,7 +112,8 @@ private:
   CallPlan plan(const Node &call, const Mask &inputs);
   void addCallee(CallPlan &plan, const Linearized &callee);
   bool variesInMemory(TypeId type);
-  bool mayReachLocations(const Node &call);
+  bool passesLocations(const Node &call);
+  bool sharesLocations() const;
   Refusal explain(const Node &call, const opt::Routine *routine);
   bool mayTouchLocations(const Node &call, const Implementation &callee);
   void noteForeignFunctions(TypeId type);
@@ -127,12 +131,13 @@ private:
   absl::node_hash_map<std::pair<uint32_t, const Call *>, Linearized> adapters;
   absl::node_hash_map<std::pair<const Linearized *, Mask>, Summary> summaries;
   /// A property is a Member, a global is Named, and a box is an Address.
-  llvm::SetVector<TypeId, SmallVector<TypeId>, absl::flat_hash_set<TypeId>> variedLocations;
+  llvm::SetVector<TypeId, SmallVector<TypeId>, absl::flat_hash_set<TypeId>>
+      variedLocations;
   std::set<uint32_t> reachedSites;
   /// The types of the function values that no site has made.
   llvm::SetVector<const Call *> foreignFunctions;
   unsigned round = 1, depth = 0;
-  bool hasChanged = false, hasDispatched = false;
+  bool hasChanged = false, hasDispatched = false, usesGlobalObjects = false;
 };
 
 } // namespace witness::ad

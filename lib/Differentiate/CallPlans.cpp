@@ -63,30 +63,38 @@ bool Activity::mayTouchLocations(const Node &call,
   };
   return isOwn(call.substitutions) ||
          (call.substitutions &&
-          llvm::any_of(types.argumentsIn(call.substitutions),
-                       [&](TypeId type) { return shadows.carries(type) || shadows.hides(type); }));
+          llvm::any_of(types.argumentsIn(call.substitutions), [&](TypeId type) {
+            return shadows.carries(type) || shadows.hides(type);
+          }));
 }
 
 /// Whether a value of the type may refer to memory that holds what varies.
 bool Activity::variesInMemory(TypeId type) {
-  bool isOwnClass = types.classOf(type) && !types.specializer.isFromLibrary(type);
+  bool isOwnClass =
+      types.classOf(type) && !types.specializer.isFromLibrary(type);
   return shadows.hides(type) && llvm::any_of(variedLocations, [&](TypeId key) {
-    if (!isOwnClass)
-      return !context[key].is(TypeKind::Named);
-    TypeId owner = context[key].is(TypeKind::Member) ? context[key][0] : TypeId();
-    return owner &&
-           (llvm::is_contained(types.specializer.ancestryOf(type), owner) ||
-            llvm::is_contained(types.specializer.ancestryOf(owner), type));
+           if (!isOwnClass)
+             return !context[key].is(TypeKind::Named);
+           TypeId owner =
+               context[key].is(TypeKind::Member) ? context[key][0] : TypeId();
+           return owner && (llvm::is_contained(
+                                types.specializer.ancestryOf(type), owner) ||
+                            llvm::is_contained(
+                                types.specializer.ancestryOf(owner), type));
+         });
+}
+
+bool Activity::passesLocations(const Node &call) {
+  return llvm::any_of(call.call->arguments, [&](const Passed &argument) {
+    return isInput(argument) && variesInMemory(valueTypeOf(types, argument));
   });
 }
 
-/// Of a call whose callee is not known.
-bool Activity::mayReachLocations(const Node &call) {
-  return llvm::any_of(variedLocations,
-                      [&](TypeId key) { return context[key].is(TypeKind::Named); }) ||
-         llvm::any_of(call.call->arguments, [&](const Passed &argument) {
-           return isInput(argument) && variesInMemory(valueTypeOf(types, argument));
-         });
+/// Whether any code may reach memory that varies, by way of a global.
+bool Activity::sharesLocations() const {
+  return llvm::any_of(variedLocations, [&](TypeId key) {
+    return usesGlobalObjects || context[key].is(TypeKind::Named);
+  });
 }
 
 static constexpr unsigned maxCallDepth = 4096;
@@ -96,19 +104,25 @@ Refusal Activity::explain(const Node &call, const Routine *routine) {
   absl::StatusOr<Implementation> callee = optimizer.resolve(call);
   const Node *function = stripConversions(call[0]);
   if (!function->is(NodeKind::Function))
-    return {"a call of a function value that is made elsewhere", {}, {},
-            "give it a '@differentiable(reverse)' type, or use 'withoutDerivative(at:)'"};
+    return {"a call of a function value that is made elsewhere",
+            {},
+            {},
+            "give it a '@differentiable(reverse)' type, or use "
+            "'withoutDerivative(at:)'"};
   Refusal refusal{"a call of " +
-      (callee.ok() ? quoteSymbol(context[callee->function->name])
-                   : "'" + context[function->function->name].str() + "'") +
-      ": "};
-  refusal.what += depth >= maxCallDepth ? "calls are nested too deeply"
-                  : !routine ? "which function that runs is not known, and it is not "
-                               "'@differentiable' in these arguments"
-                  : routine->graph ? "its type does not fit the call"
-                                   : routine->obstacle + ", and no derivative is known";
+                  (callee.ok()
+                       ? quoteSymbol(context[callee->function->name])
+                       : "'" + context[function->function->name].str() + "'") +
+                  ": "};
+  refusal.what +=
+      depth >= maxCallDepth ? "calls are nested too deeply"
+      : !routine       ? "which function that runs is not known, and it is not "
+                         "'@differentiable' in these arguments"
+      : routine->graph ? "its type does not fit the call"
+                       : routine->obstacle + ", and no derivative is known";
   if (routine && !callee->function->body && !routine->isLibrary)
-    refusal.remedy = "give its module's source or SIL with -I, " + refusal.remedy;
+    refusal.remedy =
+        "give its module's source or SIL with -I, " + refusal.remedy;
   return refusal;
 }
 
@@ -123,7 +137,8 @@ struct Arguments {
 };
 } // namespace
 
-static Arguments describe(Shadows &shadows, const Call &type, const Mask &inputs,
+static Arguments describe(Shadows &shadows, const Call &type,
+                          const Mask &inputs,
                           function_ref<bool(TypeId)> variesInMemory) {
   Types &types = shadows.types;
   Arguments all;
@@ -148,11 +163,10 @@ static Arguments describe(Shadows &shadows, const Call &type, const Mask &inputs
     if (isSure)
       all.surelyVaried.push_back(index);
   }
-  all.hidesShadows =
-      shadows.hides(type.result) ||
-      llvm::any_of(type.arguments, [&](const Passed &argument) {
-        return shadows.hides(valueTypeOf(types, argument));
-      });
+  all.hidesShadows = shadows.hides(type.result) ||
+                     llvm::any_of(type.arguments, [&](const Passed &argument) {
+                       return shadows.hides(valueTypeOf(types, argument));
+                     });
   return all;
 }
 
@@ -202,13 +216,17 @@ CallPlan Activity::plan(const Node &call, const Mask &inputs) {
   };
   if (!varied.empty() && !(hasCaptures && !hasCode))
     plan.rule = findRule(varied);
-  if (!plan.rule && hasBody && !given.surelyVaried.empty() && findRule(given.surelyVaried))
+  if (!plan.rule && hasBody && !given.surelyVaried.empty() &&
+      findRule(given.surelyVaried))
     return refuse({"a call of " + quoteSymbol(context[callee->function->name]) +
-                  ", whose registered derivative leaves out an array or an "
-                  "object that may vary"});
+                   ", whose registered derivative leaves out an array or an "
+                   "object that may vary"});
   if (plan.rule && type.throws() && llvm::any_of(type.arguments, isInout))
     return refuse({"a call of a registered derivative that may throw after it "
-                  "has changed an 'inout' argument", {}, {}, "return the new value instead"});
+                   "has changed an 'inout' argument",
+                   {},
+                   {},
+                   "return the new value instead"});
   if (plan.rule) {
     plan.kind = Rule;
     for (auto [index, leaf] : llvm::enumerate(outputs))
@@ -227,17 +245,20 @@ CallPlan Activity::plan(const Node &call, const Mask &inputs) {
     addCallee(plan, linearizedOf(*routine));
     bool hasOutputs = llvm::is_contained(plan.outputs, true);
     plan.kind = plan.hasEffects || hasOutputs ? Body : Nothing;
-    if (hasOutputs && call.has(TakesFrozen) && mayReachLocations(call))
-      return refuse({"a call that reads an object, a dictionary or an indirect "
-                    "enum that has no derivative here but one elsewhere", {}, {},
-                    "apply 'withoutDerivative(at:)' to the number that is read"});
-  } else if (bool reaches = !callee.ok() && mayReachLocations(call);
+    if (hasOutputs && call.has(TakesFrozen) && passesLocations(call))
+      return refuse(
+          {"a call that reads an object, a dictionary or an indirect "
+           "enum that has no derivative here but one elsewhere",
+           {},
+           {},
+           "apply 'withoutDerivative(at:)' to the number that is read"});
+  } else if (bool reaches =
+                 passesLocations(call) || (!callee.ok() && sharesLocations());
              !plan.rule && (!varied.empty() || hasCaptures || reaches)) {
-    plan.hasEffects =
-        call.has(IsFallback) || reaches || given.passesObject ||
-        (given.passesMutablePointer && !isLibrary) ||
-        (types.classOf(type.result) &&
-         !types.specializer.isFromLibrary(type.result));
+    plan.hasEffects = call.has(IsFallback) || given.passesObject ||
+                      ((reaches || given.passesMutablePointer) && !isLibrary) ||
+                      (types.classOf(type.result) &&
+                       !types.specializer.isFromLibrary(type.result));
     // The call that stays after a dispatch is for types that the program lacks.
     if (!call.has(IsFallback))
       return refuse(explain(call, routine));

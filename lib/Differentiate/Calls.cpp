@@ -113,9 +113,11 @@ bool Linearizer::giveCellsToTable(Node *call) {
   const Aggregate *fields = types.classOf(owner);
   if (!fields)
     return false;
-  static constexpr StringRef columns[] = {"_rawKeys", "_rawValues", "_rawElements"};
-  for (auto [column, element] : llvm::zip(ArrayRef(columns).drop_front(isSet ? 2 : 0),
-                                          context[call->type].children()))
+  static constexpr StringRef columns[] = {"_rawKeys", "_rawValues",
+                                          "_rawElements"};
+  for (auto [column, element] :
+       llvm::zip(ArrayRef(columns).drop_front(isSet ? 2 : 0),
+                 context[call->type].children()))
     if (std::optional<uint32_t> index = fields->find(column);
         index && shadows.carries(element)) {
       Node *address = add(NodeKind::FieldAddress,
@@ -204,9 +206,9 @@ Shadow Linearizer::capture(Node *function) {
   uint64_t number = known - sites.begin();
   if (known == sites.end())
     sites.push_back(site);
-  return {
-      op(LinearOp::Capture, shadows.handle, function, number, IsAlwaysVaried | (function->flags & OnStack)),
-      handle};
+  return {op(LinearOp::Capture, shadows.handle, function, number,
+             IsAlwaysVaried | (function->flags & OnStack)),
+          handle};
 }
 
 Shadow Linearizer::restoreCaptures(Node *node) {

@@ -270,8 +270,9 @@ void MapBuilder::addToCell(const Node &node, Node *tangent) {
   Node *handle = node[0], *array = load(part(tangent, 0)),
        *count = add(NodeKind::ArrayCount, types.int64, array);
   TypeId stored = types.arrayElementOf(array->type);
-  trapIf(compute(Builtin::And, {compute(Builtin::CmpNE, {count, integer(0)}),
-                                compute(Builtin::CmpNE, {count, primal(node[1])})}),
+  trapIf(compute(Builtin::And,
+                 {compute(Builtin::CmpNE, {count, integer(0)}),
+                  compute(Builtin::CmpNE, {count, primal(node[1])})}),
          "the tangent of an array has another count than the array");
   if (node.has(IsLent))
     return store(add(NodeKind::UniqueArray, array->type, array),

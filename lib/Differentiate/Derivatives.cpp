@@ -10,7 +10,7 @@ using namespace witness::opt;
 
 Generator::Generator(eval::LinkedProgram &program,
                      witness::Specializer &specializer, Exporter &exporter,
-                     TypeId signature)
+                     TypeId signature, bool hasSources)
     : program(program),
       careful(specializer, {signature,
                             [this](const Implementation &callee) {
@@ -20,7 +20,8 @@ Generator::Generator(eval::LinkedProgram &program,
                                      (isNonVarying(context, function) &&
                                       !libraryNameOf(*callee.function.module));
                             },
-                            /*freezes=*/true, /*dispatchesLate=*/true}),
+                            /*freezes=*/true, /*dispatchesLate=*/true,
+                            /*mayHaveForwarded=*/!hasSources}),
       plain(specializer, {signature,
                           [this](const Implementation &callee) {
                             return isStandIn(callee);
@@ -258,7 +259,8 @@ std::unique_ptr<Graph> Generator::buildMarked(const Request &request,
         continue;
       Node *address = addressAt(builder, position, type, arguments, nullptr),
            *mark = builder.op(LinearOp::MarkSource, {}, address, index);
-      mark->origin = declarationOf(original, position.index).value_or(mark->origin);
+      mark->origin =
+          declarationOf(original, position.index).value_or(mark->origin);
       if (selected.index < request.parameterNames.size())
         mark->name = context.getName(request.parameterNames[selected.index]);
       if (address != arguments[position.index])

@@ -125,8 +125,8 @@ std::optional<std::string> ModuleDifferentiator::findLoss() {
 Generator &ModuleDifferentiator::generatorFor(TypeId signature) {
   std::unique_ptr<Generator> &generator = generators[signature];
   if (!generator)
-    generator =
-        std::make_unique<Generator>(linked, specializer, exporter, signature);
+    generator = std::make_unique<Generator>(linked, specializer, exporter,
+                                            signature, options.hasSources);
   return *generator;
 }
 
@@ -331,7 +331,9 @@ ModuleDifferentiator::locate(const opt::Origin &origin) {
     for (uint32_t line = 1; line < position->line; ++line)
       rest = rest.split('\n').second;
     if (start && position->column && position->column <= rest.size())
-      return {Location(start.index + (rest.data() - text.data()) + position->column - 1), ""};
+      return {Location(start.index + (rest.data() - text.data()) +
+                       position->column - 1),
+              ""};
   }
   return {origin.location(), opt::sourceOf(origin, context)};
 }
@@ -345,14 +347,16 @@ void ModuleDifferentiator::report(const Witness &witness,
       location ? location : witness.location,
       llvm::formatv(info.format, demangledName(context[witness.original.name]),
                     "there is no derivative of " + refusal.what + source)};
-  // The ends of a long path say most.
+  // The ends of a long path say most, and the last step at each place.
   constexpr size_t numShown = 3;
-  for (auto [index, step] : llvm::enumerate(refusal.path))
-    if (index < numShown || index + numShown >= refusal.path.size()) {
-      auto [at, suffix] = locate(step.first);
-      if (std::exchange(location, at) != at || index + 1 == refusal.path.size())
-        diagnostic.note(at, "{0}{1}", step.second, suffix);
-    }
+  for (auto [index, step] : llvm::enumerate(refusal.path)) {
+    auto [at, suffix] = locate(step.first);
+    bool isLast = index + 1 == refusal.path.size();
+    if ((index < numShown || index + numShown >= refusal.path.size()) &&
+        (isLast ||
+         (at != location && at != locate(refusal.path[index + 1].first).first)))
+      diagnostic.note(at, "{0}{1}", step.second, suffix);
+  }
   diagnostic.note({}, "{0}", refusal.remedy);
   diagnostics.add(std::move(diagnostic));
 }

@@ -70,27 +70,28 @@ static void hoistOwnership(ShadowBuilder &builder) {
     if (isOp(node, LinearOp::Own) && node->operands.size() == 2)
       owners[(*node)[1]] = node;
   });
-  hoistUniqueness(
-      builder.types, builder.graph,
-      [&](NodeBuilder &at, Node *old, Node *hoisted) {
-        Node *own = owners.lookup(old),
-             *handle = own ? latest((*own)[0]) : nullptr;
-        if (!own)
-          return;
-        if (hoisted && handle->is(NodeKind::Parameter) &&
-            handle->block == (*old)[0]->block) {
-          Node *&start = at.block->terminator->operands[positionOf(handle)];
-          Node moved = *own;
-          moved.operands = {start, hoisted};
-          start = owners[hoisted] = at.add(moved);
-        } else if (hoisted || !own->has(IsLent)) {
-          // The array is its own by then, and only the handle may be missing.
-          own->operands.pop_back();
-          own->flags |= HasEffects;
-          return;
-        }
-        Graph::replace(own, handle);
-      });
+  hoistUniqueness(builder.types, builder.graph,
+                  [&](NodeBuilder &at, Node *old, Node *hoisted) {
+                    Node *own = owners.lookup(old),
+                         *handle = own ? latest((*own)[0]) : nullptr;
+                    if (!own)
+                      return;
+                    if (hoisted && handle->is(NodeKind::Parameter) &&
+                        handle->block == (*old)[0]->block) {
+                      Node *&start =
+                          at.block->terminator->operands[positionOf(handle)];
+                      Node moved = *own;
+                      moved.operands = {start, hoisted};
+                      start = owners[hoisted] = at.add(moved);
+                    } else if (hoisted || !own->has(IsLent)) {
+                      // The array is its own by then, and only the handle may
+                      // be missing.
+                      own->operands.pop_back();
+                      own->flags |= HasEffects;
+                      return;
+                    }
+                    Graph::replace(own, handle);
+                  });
 }
 
 static void expandOwnership(ShadowBuilder &builder,

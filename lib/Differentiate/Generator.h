@@ -12,7 +12,7 @@ namespace witness::ad {
 class Generator {
 public:
   Generator(eval::LinkedProgram &program, Specializer &specializer,
-            opt::Exporter &exporter, TypeId signature);
+            opt::Exporter &exporter, TypeId signature, bool hasSources);
 
   struct Request {
     /// With its generic arguments, which may be the signature's parameters.
@@ -47,7 +47,8 @@ private:
 
   // Derivatives.cpp
   bool buildDerivative(const Request &request);
-  std::optional<opt::Origin> declarationOf(const opt::Routine &routine, uint32_t argument);
+  std::optional<opt::Origin> declarationOf(const opt::Routine &routine,
+                                           uint32_t argument);
   std::unique_ptr<Graph> buildMarked(const Request &request,
                                      const opt::Routine &original,
                                      const Derivation &derivation);

@@ -168,7 +168,8 @@ Shadow Linearizer::linearizeBuiltin(Node *node) {
       Place to = placeAt(onlyShadowOf((*node)[1]), element),
             from = placeAt(onlyShadowOf((*node)[2]), element);
       if (!to.handle || !from.handle)
-        return unsupported("memory that is bound to another type", contentsOfAll(node->operands), {}, IsAlwaysNeeded);
+        return unsupported("memory that is bound to another type",
+                           contentsOfAll(node->operands), {}, IsAlwaysNeeded);
       op(LinearOp::Transfer, {},
          {to.handle, to.position, from.handle, from.position,
           convert(SExtOrBitCast, (*node)[3], types.int64)},

@@ -19,9 +19,9 @@ struct Site {
   SmallVector<Place, 2> places;
 };
 
-/// The leaves of a call's inputs are those of its arguments, in order. An Invoke
-/// has the two of the callee after them. Its outputs are those of its indirect results
-/// and inout arguments, and then those of its direct result.
+/// The leaves of a call's inputs are those of its arguments, in order. An
+/// Invoke has the two of the callee after them. Its outputs are those of its
+/// indirect results and inout arguments, and then those of its direct result.
 SmallVector<Leaf> inputLeavesOf(Shadows &shadows, const Call &type);
 SmallVector<Leaf> outputLeavesOf(Shadows &shadows, const Call &type);
 /// The type that has an argument's shadow.

@@ -10,8 +10,8 @@ Node *Linearizer::pointerTo(Node *address) {
   Place place = placeOf(address);
   if (place.kind == Place::Kind::Cells &&
       place.element == types.pointeeOf(address->type))
-    return op(LinearOp::Advance, shadows.handle,
-              {place.handle, place.position}, 0, 0, place.element);
+    return op(LinearOp::Advance, shadows.handle, {place.handle, place.position},
+              0, 0, place.element);
   return unsupported("a pointer to a part of a value", contentsOf(address),
                      shadows.leavesOf(types.rawPointer),
                      place.kind == Place::Kind::None ? 0 : IsAlwaysVaried)[0];
@@ -69,8 +69,9 @@ Shadow Linearizer::linearizeCast(Node *node) {
     if (types.isExistential(from) != types.isExistential(to))
       types.isExistential(to)
           ? write(erase(target, from), shadow)
-          : write(placeOf(target),
-                  shadow.empty() ? zeros(leaves) : read(cells(shadow[0], to), leaves));
+          : write(placeOf(target), shadow.empty()
+                                       ? zeros(leaves)
+                                       : read(cells(shadow[0], to), leaves));
     else if (from != to && types.arrayElementOf(from))
       write(placeOf(target),
             unsupported("a cast of an array's elements", shadow, leaves));

@@ -97,7 +97,8 @@ ad::findCheapestCut(opt::Types &types, ArrayRef<Node *> needed,
     }
     auto [value, start] = vertices.begin()[ptrdiff_t(next)];
     if (isRecomputable(types, *value) &&
-        ((next < maxExplored && depth < maxDepth) || !sizeOnTape(types, *value)))
+        ((next < maxExplored && depth < maxDepth) ||
+         !sizeOnTape(types, *value)))
       for (Node *operand : value->operands)
         reach(start + 1, operand);
     else

@@ -47,9 +47,10 @@ bool ad::isHandWritten(Program &program, const Provided<Witness> &witness,
   const mangle::Node *root = demangler.parse(program.context[symbol]);
   std::optional<Provided<Function>> function =
       program.findFunction(symbol, witness.module);
-  bool hasCompilersName = (root && mangle::getAutoDiffParts(*root)) ||
-                          program.context[symbol].starts_with(
-                              program.context[witness->original.name].str() + "TJ");
+  bool hasCompilersName =
+      (root && mangle::getAutoDiffParts(*root)) ||
+      program.context[symbol].starts_with(
+          program.context[witness->original.name].str() + "TJ");
   return !hasCompilersName ||
          (function &&
           program.context.view(function->item.attributes).has(Flag::Thunk));

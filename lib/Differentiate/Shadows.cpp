@@ -26,9 +26,12 @@ SmallVector<TypeId, 4> Shadows::membersOf(TypeId type) {
 bool Shadows::holdsFunction(TypeId type, unsigned depth) {
   constexpr unsigned maxDepth = 4;
   return isFunctionType(context, type) ||
-         (depth < maxDepth && llvm::any_of(membersOf(type), [&](TypeId member) {
-            return member && holdsFunction(member, depth + 1);
-          }));
+         (depth < maxDepth && llvm::any_of(
+                                  membersOf(type),
+                                  [&](TypeId member) {
+                                    return member &&
+                                           holdsFunction(member, depth + 1);
+                                  }));
 }
 
 bool Shadows::hides(TypeId type) {
@@ -38,7 +41,8 @@ bool Shadows::hides(TypeId type) {
   bool isLibrary = types.specializer.isFromLibrary(type);
   bool refers =
       context[type].is(TypeKind::Box) || (types.classOf(type) && !isLibrary) ||
-      llvm::any_of(isLibrary ? genericArgumentsOf(context, type) : membersOf(type),
+      llvm::any_of(isLibrary ? genericArgumentsOf(context, type)
+                             : membersOf(type),
                    [&](TypeId part) {
                      return hides(part) ||
                             (isLibrary && carries(part) && !carries(type));

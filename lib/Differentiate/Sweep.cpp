@@ -119,9 +119,9 @@ Node *SweepBuilder::lower(Node &node) {
   case Capture:
     return lowerCapture(node);
   case Captured: {
-    Node *held = load(tape.keptValue(
-        compute(Builtin::And, {node[0], integer(UINT32_MAX)}),
-        node.has(OnStack) ? types.rawPointer : node.type));
+    Node *held = load(
+        tape.keptValue(compute(Builtin::And, {node[0], integer(UINT32_MAX)}),
+                       node.has(OnStack) ? types.rawPointer : node.type));
     return node.has(OnStack) ? load(toAddress(held, node.type)) : held;
   }
   case Snapshot: {

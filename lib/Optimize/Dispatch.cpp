@@ -199,7 +199,8 @@ Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
         return targets[type].function->name != targets[declared].function->name;
       });
   return isOverridden ||
-                 context[aggregate->nominal->declaration->text].contains("open ")
+                 context[aggregate->nominal->declaration->text].contains(
+                     "open ")
              ? split()
              : callAs(declared);
 }

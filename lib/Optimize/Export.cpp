@@ -96,8 +96,10 @@ void Exporter::declare(NameId symbol, TypeId type, const Module *client) {
     Function declaration{{symbol, writtenTypeOf(type)}};
     // Attributes give a C function its name.
     if (found && !found->item.body &&
-        context.view(found->item.attributes).stringOf(Flag::AsmName))
+        context.view(found->item.attributes).stringOf(Flag::AsmName)) {
       declaration.attributes = found->item.attributes;
+      declaration.linkage = found->item.linkage;
+    }
     functions.push_back(declaration);
   } else {
     std::optional<Provided<Global>> found =

@@ -286,6 +286,7 @@ std::optional<SwiftPosition> opt::positionOf(const Origin &origin,
 
 std::string opt::sourceOf(const Origin &origin, const Context &context) {
   std::optional<SwiftPosition> at = positionOf(origin, context);
-  return at ? llvm::formatv(" ({0}:{1}:{2})", at->file, at->line, at->column).str()
+  return at ? llvm::formatv(" ({0}:{1}:{2})", at->file, at->line, at->column)
+                  .str()
             : "";
 }

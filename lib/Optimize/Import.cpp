@@ -12,9 +12,8 @@ class Importer : NodeBuilder {
 public:
   Importer(Optimizer &optimizer, const Instance &instance, Routine &routine)
       : NodeBuilder(optimizer.types, *routine.graph), instance(instance),
-        body(instance.body), routine(routine),
-        freezes(optimizer.options.freezes), values(body.numValues()),
-        blocks(body.numBlocks()) {}
+        body(instance.body), routine(routine), options(optimizer.options),
+        values(body.numValues()), blocks(body.numBlocks()) {}
 
   void run();
 
@@ -48,7 +47,7 @@ private:
   const Instance &instance;
   const TypedBody &body;
   Routine &routine;
-  const bool freezes;
+  const OptimizerOptions &options;
   /// A block's argument is its slot until the block is entered.
   std::vector<Node *> values;
   std::vector<BasicBlock *> blocks;
@@ -108,16 +107,29 @@ Node *Importer::keep(const Op &op, TypeId type, uint16_t flags) {
 Node *Importer::importPart(const Op &op, Node *whole, uint32_t index,
                            TypeId type) {
   if (index == Op::unresolved || !type)
-    return refuse("the members of a type are not known, as when it is declared in a function");
+    return refuse("the members of a type are not known, as when it is declared "
+                  "in a function");
   NodeKind kind = op.opcode() == Opcode::RefElementAddr ? NodeKind::FieldAddress
                   : op.info().resultCategory == TypeCategory::Address
                       ? NodeKind::PartAddress
                       : NodeKind::Extract;
   Node *part = add(kind, type, whole, index);
-  return freezes && !op.is(OpKind::TupleElement) && op.aggregate &&
+  return options.freezes && !op.is(OpKind::TupleElement) && op.aggregate &&
                  op.aggregate->members[index].isNoDerivative
              ? add(NodeKind::Freeze, type, part)
              : part;
+}
+
+/// Whether it is the address of a `@noDerivative` float in a local variable.
+static bool isFrozenLocal(Types &types, const Node *address) {
+  std::optional<ArrayRef<TypeId>> parts =
+      types.partsOf(types.pointeeOf(address->type));
+  bool isFrozen = false;
+  for (; address->is(NodeKind::Freeze) || address->is(NodeKind::PartAddress);
+       address = (*address)[0])
+    isFrozen |= address->is(NodeKind::Freeze);
+  return isFrozen && address->is(NodeKind::Slot) && parts &&
+         parts->size() == 1 && types.isFloat(parts->front());
 }
 
 Node *Importer::importMemory(const Op &op) {
@@ -143,6 +155,11 @@ Node *Importer::importMemory(const Op &op) {
   case Store: {
     if (op.opcode() == Opcode::Assign)
       return refuse("it is raw SIL, in which 'assign' may also initialize");
+    if (options.mayHaveForwarded && first->block &&
+        isFrozenLocal(types, operand(op, 1)))
+      return refuse(
+          "swiftc may have passed a value around this '@noDerivative' "
+          "property, which only the Swift source tells");
     Node *old = op.has(Flag::Assign) ? load(operand(op, 1)) : nullptr;
     store(first, operand(op, 1));
     if (old)

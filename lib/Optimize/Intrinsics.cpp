@@ -177,7 +177,8 @@ Node *IntrinsicBuilder::buildMath(MathFunction function) {
 /// Whether it is the address of one of the library's floats.
 static bool holdsFloat(Types &types, const Passed &argument) {
   TypeId type = types.pointeeOf(argument.type);
-  return type && types.context[type].is(TypeKind::Named) && types.partsOf(type) &&
+  return type && types.context[type].is(TypeKind::Named) &&
+         types.partsOf(type) &&
          llvm::is_contained<StringRef>(
              {"Float16", "Float", "Double", "Float80", "CGFloat"},
              types.context[types.context[type].name()]);
@@ -192,7 +193,7 @@ bool opt::buildIntrinsic(Optimizer &optimizer, Routine &routine) {
   if (ArrayRef<Passed> passed = routine.type->arguments;
       intrinsic == Intrinsic::ConvertFloat &&
       (passed.size() != 3 || !holdsFloat(types, passed[0]) ||
-        !holdsFloat(types, passed[1])))
+       !holdsFloat(types, passed[1])))
     intrinsic = Intrinsic::None;
 
   NameId linkName =

@@ -14,12 +14,13 @@ Node *opt::stripConversions(Node *function) {
 
 bool opt::takesFromMemory(Types &types, const Node &closure) {
   return !closure.has(OnStack) &&
-         llvm::any_of(llvm::zip(llvm::reverse(llvm::drop_begin(closure.operands)),
-                                llvm::reverse(closure.call->arguments)),
-                      [&](auto pair) {
-                        return isPassedIn(std::get<1>(pair)) &&
-                               types.rules.isAddress(std::get<0>(pair)->type);
-                      });
+         llvm::any_of(
+             llvm::zip(llvm::reverse(llvm::drop_begin(closure.operands)),
+                       llvm::reverse(closure.call->arguments)),
+             [&](auto pair) {
+               return isPassedIn(std::get<1>(pair)) &&
+                      types.rules.isAddress(std::get<0>(pair)->type);
+             });
 }
 
 /// They are kept in the entry block, where they dominate whatever may use them.

@@ -88,11 +88,11 @@ void Optimizer::measure(Routine &routine) {
   routine.graph->forEachNode([&](Node *node) {
     routine.opensExistential |=
         node->type && context[node->type].has(HasLocalArchetype);
-    if (TypeId made =
-            node->is(Opcode::InitExistentialAddr)  ? types.pointeeOf(node->type)
-            : node->is(Opcode::InitExistentialRef) ? (*node)[0]->type
-            : node->is(Opcode::AllocRef)           ? node->type
-                                                   : TypeId())
+    if (TypeId made = node->is(Opcode::InitExistentialAddr)
+                          ? types.pointeeOf(node->type)
+                      : node->is(Opcode::InitExistentialRef) ? (*node)[0]->type
+                      : node->is(Opcode::AllocRef)           ? node->type
+                                                             : TypeId())
       madeTypes.insert(made);
   });
 }
@@ -101,7 +101,8 @@ void Optimizer::measure(Routine &routine) {
 /// ever larger types.
 bool Optimizer::isRunaway(const Routine &routine) {
   constexpr unsigned usualDepth = 6, maxDeepInstances = 64;
-  std::function<bool(TypeId, unsigned)> isDeep = [&](TypeId type, unsigned level) {
+  std::function<bool(TypeId, unsigned)> isDeep = [&](TypeId type,
+                                                     unsigned level) {
     return type && (level > usualDepth ||
                     llvm::any_of(context[type].children(), [&](TypeId child) {
                       return isDeep(child, level + 1);
@@ -110,7 +111,8 @@ bool Optimizer::isRunaway(const Routine &routine) {
   return !routine.isLibrary &&
          llvm::any_of(routine.implementation.arguments,
                       [&](TypeId type) { return isDeep(type, 0); }) &&
-         ++numDeepInstances[routine.implementation.function->name] > maxDeepInstances;
+         ++numDeepInstances[routine.implementation.function->name] >
+             maxDeepInstances;
 }
 
 const Routine &Optimizer::routineOf(const Implementation &implementation) {
@@ -316,7 +318,8 @@ bool Optimizer::rewriteCalls(Graph &graph, size_t &budget, bool dispatches) {
           builder,
           inlineCall(builder, *routine->graph, *routine->type, arguments),
           *routine->type, *call.call);
-    return dispatches && !call.has(IsDispatched) ? dispatch(builder, call) : nullptr;
+    return dispatches && !call.has(IsDispatched) ? dispatch(builder, call)
+                                                 : nullptr;
   };
   builder.rewrite([&](Node *node) {
     Node *result = nullptr;

@@ -34,9 +34,11 @@ struct DifferentiateOptions {
   bool hasSources = false;
 };
 
-/// They keep swiftc from inlining a function that has a registered derivative.
+/// They keep swiftc from inlining a function that has a registered derivative,
+/// and from forwarding a value past a `@noDerivative` property.
 inline constexpr StringRef losslessSwiftcFlags[] = {
-    "-Xllvm", "-sil-disable-pass=mandatory-inlining"};
+    "-Xllvm", "-sil-disable-pass=mandatory-inlining", "-Xllvm",
+    "-sil-disable-pass=mandatory-redundant-load-elimination"};
 
 /// The module must verify. Gives the keys of the requests' witnesses, in order.
 /// It gives nothing, and leaves the module as it was, if it reports an error.

@@ -165,7 +165,8 @@ struct SwiftPosition {
   std::string file;
   uint32_t line, column;
 };
-std::optional<SwiftPosition> positionOf(const Origin &origin, const Context &context);
+std::optional<SwiftPosition> positionOf(const Origin &origin,
+                                        const Context &context);
 /// Such as ` (Model.swift:3:7)`, if the SIL says where the user's code has it.
 std::string sourceOf(const Origin &origin, const Context &context);
 

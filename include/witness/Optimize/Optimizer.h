@@ -35,6 +35,8 @@ struct OptimizerOptions {
   /// Splits dynamic calls only where there is a budget, once the types that the
   /// callees make are known.
   bool dispatchesLate = false;
+  /// Whether swiftc may have replaced the loads of locals by what was stored.
+  bool mayHaveForwarded = false;
 };
 
 class Optimizer {
@@ -92,7 +94,8 @@ private:
                       absl::StatusOr<Implementation>>
       implementations;
   /// Those that existentials and objects have been made of.
-  llvm::SetVector<TypeId, SmallVector<TypeId>, absl::flat_hash_set<TypeId>> madeTypes;
+  llvm::SetVector<TypeId, SmallVector<TypeId>, absl::flat_hash_set<TypeId>>
+      madeTypes;
   absl::flat_hash_map<NameId, unsigned> numDeepInstances;
   std::optional<SmallVector<TypeId>> declaredTypes;
   unsigned depth = 0;

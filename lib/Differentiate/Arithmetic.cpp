@@ -42,6 +42,7 @@ public:
     return add(result);
   }
   Term onlyIf(Term condition, Term value) override {
+    selects = true;
     return add(builder.select(
         builder.compute(Builtin::FCmpUNE,
                         {terms[condition], builder.real(type, 0)}),
@@ -49,6 +50,7 @@ public:
   }
 
   SmallVector<Node *, 16> terms;
+  bool selects = false;
 
 private:
   SmallVector<Node *, 3> lookUp(ArrayRef<Term> operands) const {
@@ -186,7 +188,13 @@ Node *ShadowBuilder::differentiate(Node *node,
       continue;
     Algebra::Term partial =
         algebra.derivativeOf(*primitive, operands, value, index, one);
-    total = sum(total, scale(of(index), algebra.terms[partial]));
+    Node *factor = algebra.terms[partial], *shadow = of(index);
+    // The operand that is not chosen gets nothing, even of an infinite adjoint.
+    if (algebra.selects)
+      shadow =
+          op(LinearOp::Choose, type,
+             {compute(FCmpUNE, {factor, real(node->type, 0)}), shadow, none});
+    total = sum(total, scale(shadow, factor));
   }
   return total;
 }

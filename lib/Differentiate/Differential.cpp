@@ -72,7 +72,8 @@ Node *DifferentialBuilder::tangentOf(Node *linear) {
   if (!isOpaque(type))
     return values[linear];
   Variable variable = variableOf(linear);
-  if (!isLocal(linear) || users[linear].size() > 1)
+  if (users[linear].size() > 1 ||
+      flow.loopOf(users[linear][0]->block) != flow.loopOf(linear->block))
     return duplicate(variable.slot);
   store(boolean(false), variable.isSet);
   return takeFrom(variable.slot);

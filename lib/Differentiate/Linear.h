@@ -24,7 +24,7 @@ enum class LinearOp : uint8_t {
   /// (a, b) and (a)
   Sum,
   Negate,
-  /// (a, factor). With `ZeroWins`, zero times anything is zero.
+  /// (a, factor). With `ZeroWins`, a zero `a` gives zero whatever the factor.
   Scale,
   /// (a, Snapshot): the same for an opaque tangent, which may also `Divide`.
   ScaleOpaque,

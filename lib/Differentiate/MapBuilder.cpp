@@ -162,10 +162,7 @@ Node *MapBuilder::scaled(const Node &node, Node *tangent) {
        *zero = real(factor->type, 0);
   if (!node.has(ZeroWins))
     return product;
-  return select(
-      compute(Builtin::Or, {compute(Builtin::FCmpOEQ, {tangent, zero}),
-                            compute(Builtin::FCmpOEQ, {factor, zero})}),
-      zero, product);
+  return select(compute(Builtin::FCmpOEQ, {tangent, zero}), zero, product);
 }
 
 Node *MapBuilder::duplicate(Node *tangent) {

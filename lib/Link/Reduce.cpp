@@ -2,6 +2,7 @@
 
 #include "witness/Link/Reduce.h"
 #include "absl/container/flat_hash_set.h"
+#include "witness/IR/TypeSystem/TypeCatalog.h"
 #include "witness/Link/Dependencies.h"
 #include "witness/Link/References.h"
 #include "witness/Text/MemberText.h"

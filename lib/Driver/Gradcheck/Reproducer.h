@@ -5,6 +5,7 @@
 
 #include "../LoadedProgram.h"
 #include "witness/Report/Finding.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace witness {
 

@@ -1,6 +1,7 @@
 // Describes types from their declarations and their layouts.
 
 #include "TypeTable.h"
+#include "../Machine/Memory.h"
 #include "witness/IR/TypePrinter.h"
 
 using namespace witness;

@@ -221,6 +221,9 @@ private:
   std::vector<Access> accesses;
 };
 
+extern template Machine::Outcome Machine::execute<false>(Place result);
+extern template Machine::Outcome Machine::execute<true>(Place result);
+
 } // namespace witness::eval
 
 #endif // WITNESS_LIB_EVAL_MACHINE_MACHINE_H

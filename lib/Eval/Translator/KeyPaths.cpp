@@ -272,10 +272,10 @@ bool Translator::applyKeyPath(StringRef name, const CallRequest &request) {
   std::optional<Access> access =
       llvm::StringSwitch<std::optional<Access>>(name)
           .Case("swift_readAtKeyPath", Access::Read)
-          .Cases("swift_modifyAtWritableKeyPath",
-                 "swift_modifyAtReferenceWritableKeyPath", Access::Modify)
-          .Cases("swift_setAtWritableKeyPath",
-                 "swift_setAtReferenceWritableKeyPath", Access::Set)
+          .Case("swift_modifyAtWritableKeyPath", Access::Modify)
+          .Case("swift_modifyAtReferenceWritableKeyPath", Access::Modify)
+          .Case("swift_setAtWritableKeyPath", Access::Set)
+          .Case("swift_setAtReferenceWritableKeyPath", Access::Set)
           .Default(gets ? std::optional(Access::Read) : std::nullopt);
   // The arguments are (result?, root, path, new value?).
   bool yields = !gets && access != Access::Set;

@@ -1,6 +1,10 @@
 // Counted objects, arrays and traces, on nothing but the C library. It is one
 // file, since `witness-opt compile` builds it into each object that it writes.
 
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT: the C library asks for it, for dl_iterate_phdr.
+#endif
+
 #include "witness/Runtime/Runtime.h"
 
 #include <pthread.h>
@@ -12,6 +16,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#ifdef __linux__
+#include <link.h>
+#endif
 
 #define OUT_OF_LINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
@@ -248,11 +256,9 @@ _Static_assert(sizeof(Array) == WitnessRtElementsOffset, "Swift's layout");
 /// Its capacity is all that fits its block.
 static Array *allocateArray(const WitnessRtType *type, size_t stride,
                             size_t capacity) {
-  // An empty array is there to be appended to.
-  enum { SizeWhenEmpty = 320 };
   if (UNLIKELY(capacity > largestBlockSize / stride))
     witness_rt_fail("out of memory");
-  size_t size = capacity ? sizeof(Array) + capacity * stride : SizeWhenEmpty;
+  size_t size = sizeof(Array) + capacity * stride;
   Array *array = witness_rt_allocate(type, size);
   array->twiceCapacity =
       2 * ((sizeOfClass(sizeClassOf(size)) - sizeof(Array)) / stride);
@@ -261,6 +267,10 @@ static Array *allocateArray(const WitnessRtType *type, size_t stride,
 
 void *witness_rt_array_new(const WitnessRtType *type, size_t stride,
                            size_t count) {
+  // Nothing writes to an array without capacity.
+  static const Array empty;
+  if (!count)
+    return (void *)&empty;
   Array *array = allocateArray(type, stride, count);
   array->count = count;
   return array;
@@ -269,6 +279,10 @@ void *witness_rt_array_new(const WitnessRtType *type, size_t stride,
 OUT_OF_LINE __attribute__((returns_nonnull)) static Array *
 reallocateArray(const WitnessRtType *type, size_t stride, Array *old,
                 size_t capacity) {
+  // An empty array is about to be appended to, and most stay short.
+  enum { FirstSize = 320 - sizeof(Array) };
+  if (!old->count && capacity < FirstSize / stride)
+    capacity = FirstSize / stride;
   Array *array = allocateArray(type, stride, capacity);
   array->count = old->count;
   memcpy(array + 1, old + 1, old->count * stride);
@@ -428,16 +442,37 @@ void witness_rt_once(void *word, WitnessRtAction action, void *argument) {
 
 //===-- Stale code --------------------------------------------------------===//
 
+#ifdef __linux__
+/// Sets a path if the program or shared library has this code in it.
+static int findOwnImage(struct dl_phdr_info *image, size_t size, void *path) {
+  (void)size;
+  uintptr_t own = (uintptr_t)&findOwnImage - image->dlpi_addr;
+  for (size_t index = 0; index < image->dlpi_phnum; ++index) {
+    const ElfW(Phdr) *segment = &image->dlpi_phdr[index];
+    if (segment->p_type == PT_LOAD &&
+        own - segment->p_vaddr < segment->p_memsz) {
+      *(const char **)path =
+          *image->dlpi_name ? image->dlpi_name : "/proc/self/exe";
+      return 1;
+    }
+  }
+  return 0;
+}
+#endif
+
 /// Such a program has neither the new source nor derivatives of it.
 static bool isNewerThanProgram(FILE *file) {
 #ifdef __linux__
+  const char *path = NULL;
   struct stat source, program;
-  if (fstat(fileno(file), &source) || stat("/proc/self/exe", &program))
+  if (!dl_iterate_phdr(findOwnImage, (void *)&path) ||
+      fstat(fileno(file), &source) || stat(path, &program))
     return false;
   return source.st_mtim.tv_sec != program.st_mtim.tv_sec
              ? source.st_mtim.tv_sec > program.st_mtim.tv_sec
              : source.st_mtim.tv_nsec > program.st_mtim.tv_nsec;
 #else
+  (void)file;
   return false;
 #endif
 }

@@ -46,6 +46,9 @@ if shutil.which("swiftc"):
         )
 else:
     lit_config.note("no swiftc on PATH: the tests that need Swift are skipped")
+# Under the sanitizers these take many minutes, or only repeat swiftc's work.
+if lit_config.params["sanitized"] == "OFF" or "long-tests" in lit_config.params:
+    config.available_features.add("long-tests")
 if platform.machine() == "x86_64":
     config.available_features.add("x86")
 if shutil.which("git"):

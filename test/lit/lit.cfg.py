@@ -33,6 +33,9 @@ config.substitutions += [
     ("%flatc", lit_config.params["flatc"]),
     # `%exits 2 COMMAND` passes if the command has that exit status.
     ("%exits", str(here / "Inputs" / "exits")),
+    # LLVM's YAML parser, which reads SwiftPM's plans, is not instrumented. It shares our code for
+    # new slabs of an arena, which poisons them, but not the code that unpoisons what is allocated.
+    ("%{allow-yaml}", "export ASAN_OPTIONS=allow_user_poisoning=0"),
 ]
 
 if shutil.which("swiftc"):

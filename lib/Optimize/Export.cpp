@@ -96,8 +96,10 @@ void Exporter::declare(NameId symbol, TypeId type, const Module *client) {
     Function declaration{{symbol, writtenTypeOf(type)}};
     // Attributes give a C function its name.
     if (found && !found->item.body &&
-        context.view(found->item.attributes).stringOf(Flag::AsmName))
+        context.view(found->item.attributes).stringOf(Flag::AsmName)) {
       declaration.attributes = found->item.attributes;
+      declaration.linkage = found->item.linkage;
+    }
     functions.push_back(declaration);
   } else {
     std::optional<Provided<Global>> found =
@@ -190,7 +192,8 @@ void Exporter::BodyWriter::add(PhraseBuilder &phrase, Word word) {
 
 ValueId Exporter::BodyWriter::write(Opcode opcode, PhraseBuilder &phrase,
                                     unsigned numResults) {
-  if (origin.op) {
+  // swiftc reads no location after a float.
+  if (origin.op && opcode != Opcode::FloatLiteral) {
     PhraseView source = origin.instance->body.phraseOf(*origin.op);
     for (size_t position = 0; position + 2 < source.operands.size(); ++position)
       if (source.shape.pieces[position].contains(", loc ")) {

@@ -33,6 +33,9 @@ config.substitutions += [
     ("%flatc", lit_config.params["flatc"]),
     # `%exits 2 COMMAND` passes if the command has that exit status.
     ("%exits", str(here / "Inputs" / "exits")),
+    # LLVM's YAML parser, which reads SwiftPM's plans, is not instrumented. It shares our code for
+    # new slabs of an arena, which poisons them, but not the code that unpoisons what is allocated.
+    ("%{allow-yaml}", "export ASAN_OPTIONS=allow_user_poisoning=0"),
 ]
 
 if shutil.which("swiftc"):
@@ -46,6 +49,9 @@ if shutil.which("swiftc"):
         )
 else:
     lit_config.note("no swiftc on PATH: the tests that need Swift are skipped")
+# Under the sanitizers these take many minutes, or only repeat swiftc's work.
+if lit_config.params["sanitized"] == "OFF" or "long-tests" in lit_config.params:
+    config.available_features.add("long-tests")
 if platform.machine() == "x86_64":
     config.available_features.add("x86")
 if shutil.which("git"):

@@ -134,11 +134,17 @@ Generator::callRule(NodeBuilder &builder, const Rule &rule, DerivativeKind kind,
                  builder.origin};
       return {};
     }
-    Node *callee = builder.function(name, context.canonical(*derivative));
+    // A method is looked up in its object, at run time.
+    Node *callee = builder.function(
+        name, context.canonical(*derivative),
+        name.kind == FunctionName::Kind::Derivative
+            ? ArrayRef<Node *>()
+            : ArrayRef(stripConversions((*call)[0])->operands));
     both = builder.call(
         callee, arguments,
         ArrayRef(rule.arguments)
             .take_front(countGenericParameters(context, callee->type)));
+    both->flags |= IsDispatched;
   } else if (const Function *transposed = transposeOf(rule, kind, *call)) {
     both = output.call(builder, *transposed, arguments);
   } else {

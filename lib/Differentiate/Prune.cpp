@@ -46,6 +46,8 @@ private:
   const Mask &needed;
   const DerivativeKind kind;
   NodeMap<char> isNeeded;
+  /// Of the needed parameters, from before their blocks are rewritten.
+  NodeMap<SmallVector<Node *, 2>> incoming;
 };
 
 static bool writesCells(const Node *node) {
@@ -75,7 +77,7 @@ void Generator::Pruner::findNeeded() {
     for (auto [position, operand] : llvm::enumerate(node->operands))
       if (!isOp(node, Result) || needed[position])
         need(operand);
-    llvm::for_each(incomingValuesOf(node), need);
+    llvm::for_each(incoming[node] = incomingValuesOf(node), need);
     for (Node *user :
          node->type == shadows.handle ? users[node] : ArrayRef<Node *>())
       if (writesCells(user) && (*user)[0] == node)
@@ -91,7 +93,7 @@ void Generator::Pruner::tracePath(const Node &node) {
   for (size_t next = 0; next < queue.size() && !start; ++next) {
     const Node *at = queue[next];
     SmallVector<Node *> earlier(at->operands.begin(), at->operands.end());
-    earlier.append(incomingValuesOf(at));
+    earlier.append(incoming[at]);
     llvm::copy_if(users[at], std::back_inserter(earlier), writesCells);
     for (Node *each : earlier)
       if (each->block && variation.varies(each) &&

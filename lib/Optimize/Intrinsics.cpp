@@ -68,7 +68,9 @@ static Intrinsic classify(StringRef symbol) {
   if (symbol.consume_front("$sSa") ||
       symbol.consume_front("$ss15ContiguousArrayV"))
     return llvm::StringSwitch<Intrinsic>(symbol)
-        .Cases("5countSivg", "8endIndexSivg", "9_getCountSiyF", Count)
+        .Case("5countSivg", Count)
+        .Case("8endIndexSivg", Count)
+        .Case("9_getCountSiyF", Count)
         .Case("yxSicig", Get)
         .Case("yxSicir", Read)
         .Case("yxSiciM", Modify)
@@ -76,13 +78,14 @@ static Intrinsic classify(StringRef symbol) {
         .Case("6appendyyxnF", Append)
         .Case("15reserveCapacityyySiF", Reserve)
         .Case("AByxGycfC", Empty)
-        .Cases("9repeating5countSayxGx_SitcfC", "9repeating5countAByxGx_SitcfC",
-               Repeating)
+        .Case("9repeating5countSayxGx_SitcfC", Repeating)
+        .Case("9repeating5countAByxGx_SitcfC", Repeating)
         .Default(None);
   return llvm::StringSwitch<Intrinsic>(symbol)
       .Case("$sS2ayxGycfC", Empty)
-      .Cases("$sSBsEyxqd__cSBRd__lufC", "$sSdSBsSByxqd__cSBRd__lufC",
-             "$sSfSBsSByxqd__cSBRd__lufC", ConvertFloat)
+      .Case("$sSBsEyxqd__cSBRd__lufC", ConvertFloat)
+      .Case("$sSdSBsSByxqd__cSBRd__lufC", ConvertFloat)
+      .Case("$sSfSBsSByxqd__cSBRd__lufC", ConvertFloat)
       .Case("$ss27_allocateUninitializedArrayySayxG_BptBwlF", Allocate)
       .Case("$ss27_finalizeUninitializedArrayySayxGABnlF", Finalize)
       .Case("$s16_Differentiation17withoutDerivative2atxx_tlF",

@@ -43,10 +43,15 @@ static TypeId withoutOptionals(const Context &context, TypeId type) {
   return type;
 }
 
+/// Its shadow is the handle of its value's cells.
+static bool isErased(Types &types, TypeId type) {
+  return types.isExistential(type) || types.context[type].is(TypeKind::Opened);
+}
+
 /// Gives an existential new cells for a value of the type.
 Place Linearizer::erase(Node *existential, TypeId concrete) {
   concrete = withoutOptionals(context, concrete);
-  if (types.isExistential(concrete) && types.rules.isAddress(existential->type))
+  if (isErased(types, concrete) && types.rules.isAddress(existential->type))
     return placeOf(existential);
   Node *handle = shadows.carries(concrete) ? fresh(concrete)
                                            : graph.undefined(shadows.handle);
@@ -66,8 +71,8 @@ Shadow Linearizer::linearizeCast(Node *node) {
   auto transfer = [&] {
     Shadow shadow = contentsOf(source);
     ArrayRef<Leaf> leaves = shadows.leavesOf(to);
-    if (types.isExistential(from) != types.isExistential(to))
-      types.isExistential(to)
+    if (isErased(types, from) != isErased(types, to))
+      isErased(types, to)
           ? write(erase(target, from), shadow)
           : write(placeOf(target), shadow.empty()
                                        ? zeros(leaves)

@@ -7,6 +7,14 @@
 using namespace witness;
 using namespace witness::opt;
 
+/// Of routines that are being built for inlining.
+static constexpr unsigned maxBuildDepth = 96;
+
+static bool isInLibrary(const Implementation &implementation) {
+  const Module *module = implementation.function.module;
+  return module && libraryNameOf(*module);
+}
+
 bool opt::isNonVarying(const Context &context, const Function &function) {
   PhraseView attributes = context.view(function.attributes);
   // The library rounds out of sight by the rules that it may get later.
@@ -132,8 +140,9 @@ const Routine &Optimizer::routineOf(const Implementation &implementation) {
       types.callOf(specializer.resolveWritten(
                        symbolTypeOf(context, function->type), function.module),
                    arguments);
-  routine.isLibrary = function.module && libraryNameOf(*function.module);
+  routine.isLibrary = isInLibrary(implementation);
   llvm::SaveAndRestore nested(depth, depth + 1);
+  routine.isCutShort = !routine.isLibrary && depth > maxBuildDepth;
   build(routine);
   routine.isFinished = true;
   return routine;
@@ -165,22 +174,21 @@ static bool isKnownFunction(Node *value) {
 const Routine *Optimizer::chooseInlined(const Node &call, bool isInLoop,
                                         size_t &budget) {
   constexpr size_t small = 40, large = 1000;
-  constexpr unsigned maxDepth = 96;
   absl::StatusOr<Implementation> callee = resolve(call);
-  if (!callee.ok() || callee->specializedType || depth > maxDepth ||
+  if (!callee.ok() || callee->specializedType ||
+      depth > (isInLibrary(*callee) ? 2 * maxBuildDepth : maxBuildDepth) ||
       (options.keepsCallsOf && options.keepsCallsOf(*callee)))
     return nullptr;
-  const Provided<Function> &function = callee->function;
   bool mustInline = call.call->isCoroutine,
        takesClosure =
            llvm::any_of(llvm::drop_begin(call.operands), isKnownFunction);
-  if (!mustInline && !takesClosure && function.module &&
-      libraryNameOf(*function.module) && handlesText(context, *call.call))
+  if (!mustInline && !takesClosure && isInLibrary(*callee) &&
+      handlesText(context, *call.call))
     return nullptr;
   const Routine &routine = routineOf(*callee);
   if (!routine.graph || routine.isRecursive ||
       routine.type->arguments.size() + 1 != call.operands.size() ||
-      (routine.opensExistential && !mustInline))
+      ((routine.opensExistential || routine.isCutShort) && !mustInline))
     return nullptr;
   if (mustInline || routine.size <= (takesClosure ? large : small))
     return &routine;

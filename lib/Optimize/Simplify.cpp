@@ -14,9 +14,12 @@ struct SameMeaning {
                       node->data);
   }
   size_t operator()(const Node *node) const {
-    return llvm::hash_combine(
-        keyOf(node),
-        llvm::hash_combine_range(node->operands.begin(), node->operands.end()));
+    // The rest of the key seldom tells nodes apart.
+    uint64_t word = node->type.index + uint64_t(node->index) * 31 +
+                    (uint64_t(node->kind) << 32) + uintptr_t(node->data);
+    for (const Node *operand : node->operands)
+      word = word * 0x10001 + operand->id;
+    return absl::HashOf(word);
   }
   bool operator()(const Node *a, const Node *b) const {
     return keyOf(a) == keyOf(b) && a->operands == b->operands;

@@ -23,6 +23,8 @@ struct Routine {
   size_t size = 0;
   bool hasLoop = false, opensExistential = false, isLibrary = false;
   bool isFinished = false, isRecursive = false;
+  /// Its callees were too deep to be inlined, so that it only looks small.
+  bool isCutShort = false;
 };
 
 struct OptimizerOptions {

@@ -68,3 +68,8 @@ public func guardedRoots(_ x: Double) -> Double {
   }
   return total
 }
+
+public func erasedTwice(_ x: Double) -> Double {
+  let stages: [any Stage] = [Gain(factor: x * x)], all: [Any] = [stages[0]]
+  return (all[0] as? any Stage)?.run(x) ?? 0
+}

@@ -27,9 +27,12 @@ void MapBuilder::vacate(Node *entry) {
       : tape.vacate(entry);
 }
 
-Node *MapBuilder::open(Node *handle, CellPosition position, Node *count) {
+Node *MapBuilder::open(Node *handle, CellPosition position, Node *count,
+                       bool isOnce) {
   if (!isOp(handle, LinearOp::LocalCell))
-    return tape.open(primal(handle), position.cell, position.stored, count);
+    return isOnce ? tape.openOutOfLine(primal(handle), position, count)
+                  : tape.open(primal(handle), position.cell, position.stored,
+                              count);
   Node *entry = entryOf(handle, position.stored), *old = load(entry),
        *size = add(NodeKind::ArrayCount, types.int64, old);
   choose(compute(Builtin::CmpSLT, {size, count}), [&] {
@@ -84,7 +87,8 @@ void MapBuilder::openCellsOf(LoopId loop) {
     CellPosition position = shadows.positionOf(cell.element, cell.leaf);
     store(open(cell.handle, position,
                compute(Builtin::Mul,
-                       {primal(cell.count), integer(position.stride)})),
+                       {primal(cell.count), integer(position.stride)}),
+               captures && !flow.loops[loop].parent),
           cell.slot);
   }
 }
@@ -164,11 +168,11 @@ void MapBuilder::accessLeaf(const Node &node,
   if (Node *opened = openSlots.lookup(&node))
     return access(leafAt(*this, load(opened), index, leaf));
   auto run = [&] {
-    access(
-        leafAt(*this,
-               open(node[0], position,
-                    compute(Builtin::Add, {start, integer(position.stride)})),
-               index, leaf));
+    access(leafAt(*this,
+                  open(node[0], position,
+                       compute(Builtin::Add, {start, integer(position.stride)}),
+                       captures && !flow.loopOf(node.block)),
+                  index, leaf));
   };
   isOpaque(leaf.type) ? choose(hasCells(node[0]), run) : run();
 }
@@ -265,42 +269,66 @@ Node *MapBuilder::packCell(const Node &node, TypeId type, bool takes) {
   return tangent;
 }
 
-/// A cell has storage of its own, since it is written to without asking.
+/// Takes the array. A cell has storage of its own, since it is written to
+/// without asking.
+static void accumulate(Output &output, NodeBuilder &builder, Node *entry,
+                       Node *array) {
+  Types &types = builder.types;
+  TypeId stored = types.arrayElementOf(array->type);
+  Node *old = builder.load(entry),
+       *count = builder.add(NodeKind::ArrayCount, types.int64, array),
+       *size = builder.add(NodeKind::ArrayCount, types.int64, old);
+  builder.choose(
+      builder.compute(Builtin::CmpEQ, {size, builder.integer(0)}),
+      [&] {
+        builder.store(builder.add(NodeKind::UniqueArray, array->type, array),
+                      entry);
+        builder.release(old);
+      },
+      [&] {
+        builder.choose(builder.compute(Builtin::CmpSLT, {size, count}), [&] {
+          builder.store(Tape(output, builder).resized(old, count), entry);
+          builder.release(old);
+        });
+        Node *cell = builder.load(entry);
+        builder.repeat(count, [&](Node *index) {
+          Node *sum = builder.slot(stored),
+               *element = builder.elementAddress(cell, index);
+          builder.call(
+              requirementOf(builder, "AdditiveArithmetic.\"+\"", stored),
+              {sum, element, builder.elementAddress(array, index),
+               builder.metatype(stored, Modifier::Thick)},
+              stored);
+          builder.copy(sum, element, Takes);
+        });
+        builder.release(array);
+      });
+}
+
 void MapBuilder::addToCell(const Node &node, Node *tangent) {
-  Node *handle = node[0], *array = load(part(tangent, 0)),
-       *count = add(NodeKind::ArrayCount, types.int64, array);
+  Node *given = part(tangent, 0), *array = load(given),
+       *count = add(NodeKind::ArrayCount, types.int64, array),
+       *isSet = compute(Builtin::CmpNE, {count, integer(0)});
   TypeId stored = types.arrayElementOf(array->type);
   trapIf(compute(Builtin::And,
-                 {compute(Builtin::CmpNE, {count, integer(0)}),
-                  compute(Builtin::CmpNE, {count, primal(node[1])})}),
+                 {isSet, compute(Builtin::CmpNE, {count, primal(node[1])})}),
          "the tangent of an array has another count than the array");
   if (node.has(IsLent))
     return store(add(NodeKind::UniqueArray, array->type, array),
-                 entryOf(handle, stored));
+                 entryOf(node[0], stored));
+  const Function &function = output.helper(
+      "add_to_cell", stored, {given->type, given->type}, {},
+      [&](NodeBuilder &inner, ArrayRef<Node *> arguments) {
+        accumulate(output, inner, arguments[0], inner.load(arguments[1]));
+        return nullptr;
+      });
   choose(
-      compute(Builtin::And,
-              {hasCells(handle), compute(Builtin::CmpNE, {count, integer(0)})}),
+      compute(Builtin::And, {hasCells(node[0]), isSet}),
       [&] {
-        Node *entry = entryOf(handle, stored), *old = load(entry);
-        choose(
-            compute(Builtin::CmpEQ,
-                    {add(NodeKind::ArrayCount, types.int64, old), integer(0)}),
-            [&] {
-              store(add(NodeKind::UniqueArray, array->type, array), entry);
-              release(old);
-            },
-            [&] {
-              Leaf leaf = shadows.leavesOf(node.substitutions)[0];
-              Node *first = open(
-                  handle, shadows.positionOf(node.substitutions, 0), count);
-              repeat(count, [&](Node *index) {
-                Node *term = leafAt(*this, elementAddress(array, integer(0)),
-                                    index, leaf);
-                addTo(leafAt(*this, first, index, leaf),
-                      isOpaque(leaf.type) ? duplicate(term) : load(term));
-              });
-              release(array);
-            });
+        // By way of copies, so that a local cell's address does not escape.
+        Node *entry = entryOf(node[0], stored), *cell = spill(load(entry));
+        output.call(*this, function, {cell, spill(array)});
+        store(load(cell), entry);
       },
       [&] { release(array); });
 }

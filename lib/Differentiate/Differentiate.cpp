@@ -230,6 +230,12 @@ std::string ModuleDifferentiator::symbolOf(const Witness &witness,
   absl::StatusOr<mangle::SymbolKey> key = namer.keyOf(witness, *providers[0]);
   if (key.ok())
     key->kind = kind;
+  // The derivatives of a C function go by its name in C.
+  if (FunctionId id = module.findFunction(witness.original.name);
+      id && key.ok())
+    if (NameId name =
+            context.view(module[id].attributes).stringOf(Flag::AsmName))
+      key->original = context[name].str();
   absl::StatusOr<std::string> symbol =
       key.ok() ? Mangler().mangle(*key) : key.status();
   constexpr StringRef suffixes[] = {"_jvp", "_vjp", "_differential",

@@ -110,8 +110,9 @@ protected:
   Node *hasCells(Node *handle);
   /// Makes a cell empty, and leaves its old array to the caller.
   void vacate(Node *entry);
-  /// The address of a cell's first element, once it has at least `count`.
-  Node *open(Node *handle, CellPosition position, Node *count);
+  /// The address of a cell's first element, once it has at least `count`. What
+  /// `isOnce` in a run of the map is kept short and not quick.
+  Node *open(Node *handle, CellPosition position, Node *count, bool isOnce);
   void findOpenCells();
   void findReloads();
   void openCellsOf(LoopId loop);

@@ -57,7 +57,8 @@ Output::helper(StringRef name, TypeId about, ArrayRef<TypeId> parameters,
   }
   if (result)
     type.results = {result};
-  function = declare("witness_" + name, type, /*isGeneric=*/false);
+  function = declare("witness_" + name, type,
+                     about && context[about].has(HasParameter));
   NodeBuilder builder(types, *graph);
   Node *value = build(builder, llvm::to_vector(graph->entry()->parameters));
   builder.terminate(NodeKind::Return, value ? value : builder.tuple({}));

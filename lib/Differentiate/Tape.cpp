@@ -508,6 +508,20 @@ Node *Tape::open(Node *handle, uint32_t cellNumber, TypeId stored,
   return builder.elementAddress(builder.load(entry), builder.integer(0));
 }
 
+Node *Tape::openOutOfLine(Node *handle, CellPosition position, Node *count) {
+  const Function &function = output.helper(
+      "open_cell_" + std::to_string(position.cell), position.stored,
+      {state()->type, types.int64, types.int64}, types.rawPointer,
+      [&](NodeBuilder &inner, ArrayRef<Node *> arguments) {
+        return inner.toPointer(Tape(output, inner, arguments[0])
+                                   .open(arguments[1], position.cell,
+                                         position.stored, arguments[2]));
+      });
+  return builder.toAddress(
+      output.call(builder, function, {state(), handle, count}),
+      position.stored);
+}
+
 Node *Tape::openInSweep(Node *handle, Node *count) {
   const Function &function = output.helper(
       "open_handles", {}, {state()->type, types.int64, types.int64},

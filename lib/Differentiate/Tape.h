@@ -122,6 +122,7 @@ public:
   void vacate(Node *entry);
   /// That of its first element, once it has at least `count`.
   Node *open(Node *handle, uint32_t cellNumber, TypeId stored, Node *count);
+  Node *openOutOfLine(Node *handle, CellPosition position, Node *count);
   Node *openInSweep(Node *handle, Node *count);
   void initializeWithZero(Node *element);
   /// A new array of `count` tangents: those of the old one, and then zeros.

@@ -68,6 +68,14 @@ Shadow Linearizer::linearizeCast(Node *node) {
     return {};
   TypeId from = withoutOptionals(context, types.pointeeOf(source->type)),
          to = withoutOptionals(context, types.pointeeOf(target->type));
+  auto isPlainStruct = [&](TypeId type) {
+    return types.partsOf(type) && !types.arrayElementOf(type) &&
+           !context[type].is(TypeKind::Tuple) &&
+           !context[type].has(HasParameter);
+  };
+  // Such a cast fails.
+  if (from != to && isPlainStruct(from) && isPlainStruct(to))
+    return {};
   auto transfer = [&] {
     Shadow shadow = contentsOf(source);
     ArrayRef<Leaf> leaves = shadows.leavesOf(to);

@@ -12,11 +12,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import native
-from .compiler import SOURCE, Build, build_all
+from .compiler import SOURCE, Build, blamed, build_all
 from .process import execute, outcome_of_compiled
 from .program import PULLBACK_SEED, Argument, Broke, Call, Function, Outcome, Returned, Trapped, source_of
 
 DERIVED = "derived.wmod"
+# Of those that `gradcheck` does not skip.
 LEAST_PASSED = 0.9
 # The two sides add the same terms in other orders. This is relative to the largest number.
 TOLERANCE = {"Float": 1e-3, "Double": 1e-9}
@@ -75,6 +76,17 @@ class Checker:
         self.outcomes[f"FAULT: {kind}"] += 1
         print(f"FAULT  {kind} in {self.folder}", *details, sep="\n  ", flush=True)
 
+    def write(self, functions: Sequence[Function]) -> Sequence[Function]:
+        """Leaves out those that swiftc's type checker gives up on."""
+        written = [unmarked(function) for function in functions]
+        (self.folder / SOURCE).write_text(source_of(written), encoding="utf-8")
+        checked = execute(self.folder, "swiftc", "-typecheck", "-suppress-warnings", SOURCE)
+        lost = {each.name for each in blamed(written, checked.errors)}
+        if not lost:
+            return functions
+        self.outcomes["skipped: swiftc fails on it"] += len(lost)
+        return self.write([function for function in functions if function.name not in lost])
+
     def accepted_by(self, command: list[str], functions: Sequence[Function]) -> list[Function]:
         """Runs it on the functions that it does not refuse."""
         names = (f"--function={function.name}" for function in functions)
@@ -90,9 +102,7 @@ class Checker:
                 return self.accepted_by(command, rest) if rest else []
         if error.endswith(("[cannot-differentiate]", "[cannot-lower]")):
             reason = re.sub(r"\b[a-z]\d+(_\d+)?\b|\(\S+:\d+\)", "_", error)
-            self.outcomes[f"{command[0]} refuses: {reason}"] += 1
-        elif finished.status == 2 and SOURCE in finished.errors:
-            self.outcomes["skipped: swiftc fails on it"] += len(functions)
+            self.outcomes[f"{command[0]} refuses: {reason}"] += len(functions)
         else:
             self.fail(f"{command[0]} broke", functions[0].name, error)
         return []
@@ -169,8 +179,8 @@ def check(
     """`natively` is "plain", "sanitized", or None to leave `compile` out."""
     folder = scratch / f"derived-{functions[0].name}"
     folder.mkdir(exist_ok=True)
-    (folder / SOURCE).write_text(source_of(map(unmarked, functions)), encoding="utf-8")
     checker = Checker(tool, folder, natively == "sanitized", Counter(functions=len(functions)))
+    functions = checker.write(functions)
     accepted = checker.accepted_by(["differentiate", "--emit=binary", "-o", DERIVED], functions)
     passed = list(checker.judge(accepted)) if accepted else []
     if natively and passed:
@@ -186,7 +196,8 @@ def finish(outcomes: Counter[str]) -> bool:
     """Prints the counts, and says whether the test has passed."""
     for outcome, count in sorted(outcomes.items()):
         print(f"{count:6} {outcome}")
-    is_enough = outcomes["passed"] >= LEAST_PASSED * outcomes["functions"]
+    skipped = sum(count for outcome, count in outcomes.items() if outcome.startswith("skipped"))
+    is_enough = outcomes["passed"] >= LEAST_PASSED * max(outcomes["functions"] - skipped, 1)
     if not is_enough:
         print(f"TOO FEW: at least {LEAST_PASSED:.0%} must pass")
     return is_enough and not any(outcome.startswith("FAULT") for outcome in outcomes)

@@ -1,7 +1,8 @@
 """Has witness-opt generate the derivatives, and checks them in both modes.
 
 `gradcheck` judges them. What `compile` makes of them must then give what the interpreter gives, and
-the VJP is also set beside swiftc's, where there is one. That one is sometimes wrong, so it only counts.
+the VJP is also set beside swiftc's, where there is one. That one is sometimes wrong, so it only
+counts.
 """
 
 import json
@@ -14,7 +15,17 @@ from pathlib import Path
 from . import native
 from .compiler import SOURCE, Build, build_all
 from .process import execute, outcome_of_compiled
-from .program import PULLBACK_SEED, Argument, Broke, Call, Function, Outcome, Returned, Trapped, source_of
+from .program import (
+    PULLBACK_SEED,
+    Argument,
+    Broke,
+    Call,
+    Function,
+    Outcome,
+    Returned,
+    Trapped,
+    source_of,
+)
 
 DERIVED = "derived.wmod"
 LEAST_PASSED = 0.9
@@ -50,7 +61,9 @@ default: break
 
 def unmarked(function: Function) -> Function:
     *needs, own = function.declarations
-    return replace(function, declarations=(*needs, own.replace("@differentiable(reverse)\n", "", 1)))
+    return replace(
+        function, declarations=(*needs, own.replace("@differentiable(reverse)\n", "", 1))
+    )
 
 
 def agree(expected: Outcome, actual: Outcome, real: str) -> bool:
@@ -84,7 +97,9 @@ class Checker:
         error = finished.first_error()
         if len(functions) > 1 and finished.status != 2:
             half = len(functions) // 2
-            parts = (self.accepted_by(command, part) for part in (functions[:half], functions[half:]))
+            parts = (
+                self.accepted_by(command, part) for part in (functions[:half], functions[half:])
+            )
             rest = [function for part in parts for function in part]
             if len(rest) < len(functions):
                 return self.accepted_by(command, rest) if rest else []
@@ -137,7 +152,9 @@ class Checker:
         (self.folder / "main.swift").write_text(main, encoding="utf-8")
         inputs = ["main.swift", SOURCE, "out/Derivatives.swift", "out/Derivatives.o"]
         flags = ["-wmo", "-suppress-warnings", *["-sanitize=address"] * self.is_sanitized]
-        linked = execute(self.folder, "swiftc", *flags, "-module-name", "Generated", *inputs, "-o", "ours")
+        linked = execute(
+            self.folder, "swiftc", *flags, "-module-name", "Generated", *inputs, "-o", "ours"
+        )
         if linked.status != 0:
             self.fail("cannot link", linked.first_error())
         return functions if linked.status == 0 else []

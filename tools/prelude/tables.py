@@ -76,7 +76,7 @@ def integers() -> list[Row]:
 
 
 def primitives() -> dict[str, list[str]]:
-    """The derivatives of each row of Primitives.def by its operands, in Swift."""
+    """The derivatives by each operand, in Swift, of the rows of Primitives.def that Swift has."""
     text = re.sub(r"//.*", "", (EVAL / "Primitives.def").read_text(encoding="utf-8"))
     formulas = {}
     for row in re.findall(r"^PRIMITIVE\((.*(?:\n .*)*)\)$", text, re.MULTILINE):
@@ -88,7 +88,8 @@ def primitives() -> dict[str, list[str]]:
                 columns.append("")
             else:
                 columns[-1] += character
-        formulas[columns[0]] = [column.strip() for column in columns[4:]]
+        if columns[2].strip() != '""':
+            formulas[columns[0]] = [column.strip() for column in columns[4:]]
     return formulas
 
 

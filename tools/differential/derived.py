@@ -1,12 +1,7 @@
 """Has witness-opt generate the derivatives, and checks them in both modes.
 
 `gradcheck` judges them. What `compile` makes of them must then give what the interpreter gives, and
-<<<<<<< HEAD
 the VJP is also set beside swiftc's, which is sometimes wrong, so that a difference only counts.
-=======
-the VJP is also set beside swiftc's, where there is one. That one is sometimes wrong, so it only
-counts.
->>>>>>> ci
 """
 
 import json

@@ -54,7 +54,9 @@ def output(*command: str | Path) -> str:
 
 
 def time_client(client: Path, size: int) -> Timing:
-    _, inputs, value, checksum, _, *measured = map(float, output(client, str(size)).split())
+    # A process starts with its parent's peak memory, so a small parent runs it.
+    printed = output("sh", "-c", '"$@"; exit', "sh", client, str(size))
+    _, inputs, value, checksum, _, *measured = map(float, printed.split())
     return Timing(int(inputs), value, checksum, *measured)
 
 

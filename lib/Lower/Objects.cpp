@@ -425,6 +425,11 @@ NativeValue FunctionLowering::lowerOther(const Node *node) {
     return record(functions);
   }
   case DifferentiableFunctionExtract:
+    if (const Node *bundle = originOfFunction(context, first);
+        bundle->is(Opcode::DifferentiableFunction) &&
+        bundleIndexOf(phrase) >= bundle->operands.size())
+      fail("the code asks for a derivative, as 'gradient(at:)' does, that "
+           "swiftc has not made; compute it outside, and pass it in");
     return part(get(first), bundleIndexOf(phrase));
   case CheckedCastBr:
   case CheckedCastAddrBr:

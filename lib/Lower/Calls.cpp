@@ -7,17 +7,6 @@
 using namespace witness;
 using namespace witness::lower;
 
-TypeId lower::openedTypeIn(const Context &context, TypeId type) {
-  if (!type || !context[type].has(HasLocalArchetype))
-    return {};
-  if (context[type].is(TypeKind::Opened))
-    return type;
-  for (TypeId child : context[type].children())
-    if (TypeId opened = openedTypeIn(context, child))
-      return opened;
-  return {};
-}
-
 const opt::Node *lower::originOfFunction(const Context &context,
                                          const opt::Node *function) {
   while (function->is(opt::NodeKind::Reinterpret))
@@ -27,23 +16,10 @@ const opt::Node *lower::originOfFunction(const Context &context,
                                 : nullptr;
   if (!bundle || !bundle->is(Opcode::DifferentiableFunction))
     return function;
-  uint32_t index = bundleIndexOf(context.view(*function->phrase));
+  uint32_t index = opt::bundleIndexOf(context.view(*function->phrase));
   return index < bundle->operands.size()
              ? originOfFunction(context, (*bundle)[index])
              : function;
-}
-
-static TypeId closeOpened(Context &context, TypeId type, TypeId opened,
-                          TypeId concrete) {
-  if (type == opened)
-    return concrete;
-  return type && context[type].has(HasLocalArchetype)
-             ? rewriteChildren(context, type,
-                               [&](TypeId child) {
-                                 return closeOpened(context, child, opened,
-                                                    concrete);
-                               })
-             : type;
 }
 
 Word ModuleLowering::missingDerivative() {
@@ -133,11 +109,11 @@ bool ModuleLowering::extend(Dispatcher &dispatcher) {
       continue;
     FunctionName name = dispatcher.callee;
     name.self =
-        isOpened ? closeOpened(context, name.self, receiver, type) : type;
-    absl::StatusOr<const opt::Routine *> target =
-        resolve(name, isOpened ? closeOpened(context, dispatcher.substitutions,
-                                             receiver, type)
-                               : dispatcher.substitutions);
+        isOpened ? opt::closeOpened(context, name.self, receiver, type) : type;
+    absl::StatusOr<const opt::Routine *> target = resolve(
+        name, isOpened ? opt::closeOpened(context, dispatcher.substitutions,
+                                          receiver, type)
+                       : dispatcher.substitutions);
     ValueWriter user(*this);
     if (target.ok())
       dispatcher.targets.emplace_back(descriptor, addressOf(user, **target));
@@ -206,7 +182,7 @@ FunctionLowering::Callee FunctionLowering::findCallee(const Node *function,
            instance = instanceTypeOf(context, self);
     return dispatch(instance ? instance : self, descriptorOfValue((*named)[0]));
   }
-  if (TypeId opened = openedTypeIn(context, substitutions))
+  if (TypeId opened = opt::openedTypeIn(context, substitutions))
     return dispatch(opened, loadWord(pointerType, slotOfOpened(opened)));
   absl::StatusOr<const opt::Routine *> found =
       parent.resolve(name, substitutions);

@@ -8,13 +8,6 @@
 
 namespace witness::lower {
 
-/// The first opened type that a type mentions, if any.
-TypeId openedTypeIn(const Context &context, TypeId type);
-
-/// The part of a bundle that a `differentiable_function_extract` takes.
-inline uint32_t bundleIndexOf(const PhraseView &phrase) {
-  return phrase.has(Flag::VJP) ? 2 : phrase.has(Flag::JVP);
-}
 /// Looks through conversions and bundles.
 const opt::Node *originOfFunction(const Context &context,
                                   const opt::Node *function);

@@ -40,7 +40,7 @@ NativeValue FunctionLowering::lowerMetatype(const Node *node) {
   if (isOpened(context, type))
     return as(node, loadWord(pointerType, slotOfOpened(type)));
   if (!type || hasDynamicSelf(context, node->type) ||
-      openedTypeIn(context, type)) {
+      opt::openedTypeIn(context, type)) {
     fail("its type is known only at run time");
     return zero(layoutOf(node));
   }
@@ -217,7 +217,7 @@ FunctionLowering::lowerExistential(const Node *node, const PhraseView &phrase) {
                        {descriptor, sizeOfObjects(descriptor)});
   };
   auto open = [&](const Word &descriptor, const Word &result) {
-    storeWord(descriptor, slotOfOpened(openedTypeIn(context, node->type)));
+    storeWord(descriptor, slotOfOpened(opt::openedTypeIn(context, node->type)));
     return as(node, result);
   };
   switch (node->opcode) {
@@ -267,7 +267,7 @@ static std::optional<bool> castMetatype(opt::Types &types, TypeId from,
        from = types.context[from][0])
     if (types.context[from].is(Modifier::Any))
       return std::nullopt;
-  if (!instance || !goal || openedTypeIn(types.context, instance))
+  if (!instance || !goal || opt::openedTypeIn(types.context, instance))
     return std::nullopt;
   // An existential type conforms to nothing.
   bool isBound =
@@ -427,10 +427,10 @@ NativeValue FunctionLowering::lowerOther(const Node *node) {
   case DifferentiableFunctionExtract:
     if (const Node *bundle = originOfFunction(context, first);
         bundle->is(Opcode::DifferentiableFunction) &&
-        bundleIndexOf(phrase) >= bundle->operands.size())
+        opt::bundleIndexOf(phrase) >= bundle->operands.size())
       fail("the code asks for a derivative, as 'gradient(at:)' does, that "
            "swiftc has not made; compute it outside, and pass it in");
-    return part(get(first), bundleIndexOf(phrase));
+    return part(get(first), opt::bundleIndexOf(phrase));
   case CheckedCastBr:
   case CheckedCastAddrBr:
   case UnconditionalCheckedCast:

@@ -53,25 +53,26 @@ SmallVector<TypeId> Optimizer::candidatesFor(TypeId bound) {
   return found;
 }
 
-static TypeId findOpened(const Context &context, TypeId type) {
+TypeId opt::openedTypeIn(const Context &context, TypeId type) {
   if (!type || !context[type].has(HasLocalArchetype))
     return {};
   if (context[type].is(TypeKind::Opened))
     return type;
   for (TypeId child : context[type].children())
-    if (TypeId opened = findOpened(context, child))
+    if (TypeId opened = openedTypeIn(context, child))
       return opened;
   return {};
 }
 
-static TypeId replaceType(Context &context, TypeId type, TypeId old,
-                          TypeId with) {
-  if (type == old)
-    return with;
+TypeId opt::closeOpened(Context &context, TypeId type, TypeId opened,
+                        TypeId concrete) {
+  if (type == opened)
+    return concrete;
   return type && context[type].has(HasLocalArchetype)
              ? rewriteChildren(context, type,
                                [&](TypeId child) {
-                                 return replaceType(context, child, old, with);
+                                 return closeOpened(context, child, opened,
+                                                    concrete);
                                })
              : type;
 }
@@ -120,11 +121,11 @@ Node *Optimizer::dispatchOpened(NodeBuilder &builder, const Node &call,
     return nullptr;
   return chooseByType(builder, call, subject, candidates, [&](TypeId type) {
     FunctionName name = *callee->function;
-    name.self = replaceType(context, name.self, opened, type);
+    name.self = closeOpened(context, name.self, opened, type);
     SmallVector<Node *> arguments;
     for (auto [argument, passed] :
          llvm::zip(llvm::drop_begin(call.operands), call.call->arguments)) {
-      TypeId closed = replaceType(context, argument->type, opened, type);
+      TypeId closed = closeOpened(context, argument->type, opened, type);
       arguments.push_back(argument->type == types.addressOf(opened)
                               ? builder.add(NodeKind::Downcast, closed,
                                             argument, 0,
@@ -132,7 +133,7 @@ Node *Optimizer::dispatchOpened(NodeBuilder &builder, const Node &call,
                               : builder.reinterpret(argument, closed));
     }
     return builder.call(builder.function(name, callee->type), arguments,
-                        types.argumentsIn(replaceType(
+                        types.argumentsIn(closeOpened(
                             context, call.substitutions, opened, type)));
   });
 }
@@ -207,7 +208,7 @@ Node *Optimizer::dispatchMethod(NodeBuilder &builder, const Node &call) {
 
 Node *Optimizer::dispatch(NodeBuilder &builder, Node &call) {
   Node *callee = stripConversions(call[0]);
-  TypeId opened = findOpened(context, call.substitutions);
+  TypeId opened = openedTypeIn(context, call.substitutions);
   bool isMethod = callee->is(NodeKind::Function) &&
                   callee->function->kind == FunctionName::Kind::Method &&
                   !callee->function->self;

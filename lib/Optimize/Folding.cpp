@@ -236,10 +236,7 @@ Node *NodeBuilder::fold(const Node &node) {
     if (node.is(Opcode::DifferentiableFunctionExtract))
       if (Node *bundle = stripConversions(node[0]);
           bundle->is(Opcode::DifferentiableFunction)) {
-        PhraseView phrase = context.view(*node.phrase);
-        size_t index = phrase.has(Flag::JVP)   ? 1
-                       : phrase.has(Flag::VJP) ? 2
-                                               : 0;
+        uint32_t index = bundleIndexOf(context.view(*node.phrase));
         if (index < bundle->operands.size() && node.type)
           return reinterpret((*bundle)[index], node.type);
       }

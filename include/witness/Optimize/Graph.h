@@ -170,6 +170,11 @@ std::optional<SwiftPosition> positionOf(const Origin &origin,
 /// Such as ` (Model.swift:3:7)`, if the SIL says where the user's code has it.
 std::string sourceOf(const Origin &origin, const Context &context);
 
+/// The part of a bundle that a `differentiable_function_extract` takes.
+inline uint32_t bundleIndexOf(const PhraseView &phrase) {
+  return phrase.has(Flag::VJP) ? 2 : phrase.has(Flag::JVP);
+}
+
 struct Node {
   bool is(NodeKind other) const { return kind == other; }
   bool is(Opcode other) const {

@@ -106,6 +106,12 @@ private:
 /// `withoutDerivative(at:)`, and the functions that are marked `@noDerivative`.
 bool isNonVarying(const Context &context, const Function &function);
 
+/// The first opened type that a type mentions, if any.
+TypeId openedTypeIn(const Context &context, TypeId type);
+/// The type with `concrete` in place of `opened`.
+TypeId closeOpened(Context &context, TypeId type, TypeId opened,
+                   TypeId concrete);
+
 } // namespace witness::opt
 
 #endif // WITNESS_OPTIMIZE_OPTIMIZER_H
